@@ -1,0 +1,65 @@
+"""The one family of errors. Each names its cause and, where it can, the place and the mend."""
+
+from collections.abc import Iterable
+
+
+class KnotenError(Exception):
+    """An expected failure, as opposed to a bug."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        hint: str | None = None,
+        path: str | None = None,
+        line: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.path = path
+        self.line = line
+
+    def __str__(self) -> str:
+        if self.path:
+            return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
+        return f"line {self.line}: {self.message}" if self.line else self.message
+
+    def to_json(self) -> dict[str, object]:
+        return {"error": str(self), **({"hint": self.hint} if self.hint else {})}
+
+
+class InvalidInput(KnotenError):
+    """An argument or a file cannot be understood."""
+
+
+class NotFound(KnotenError):
+    """The graph, node or metric that was asked for does not exist."""
+
+    def __init__(self, message: str, *, hint: str | None = None, **choices: list[str]) -> None:
+        super().__init__(message, hint=hint)
+        self.choices = choices
+
+    def to_json(self) -> dict[str, object]:
+        return {**super().to_json(), **self.choices}
+
+
+class StorageError(KnotenError):
+    """The disk, the lock or git did not do what was asked."""
+
+
+def nearest(word: str, legal: Iterable[str]) -> str | None:
+    """The legal word that `word` is most likely a slip for."""
+    import difflib
+
+    by_folded = {candidate.casefold(): candidate for candidate in legal}
+    close = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    return by_folded[close[0]] if close else None
+
+
+def suggest(word: str, legal: Iterable[str]) -> str:
+    """A sentence that offers the nearest legal word, or else lists them."""
+    choices = list(legal)
+    if guess := nearest(word, choices):
+        return f"Did you mean '{guess}'?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none."

@@ -1,0 +1,1 @@
+"""Text in and out: YAML values, markdown outlines, in-place edits and search terms."""

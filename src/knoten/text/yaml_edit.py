@@ -1,0 +1,250 @@
+"""Edits spliced into YAML text at the parser's marks, so that every other byte stays."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import yaml
+from yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode, SequenceNode
+
+from knoten.errors import InvalidInput
+from knoten.text.files import unix_lines
+from knoten.text.values import KeyPath, Value, lookup, same
+from knoten.text.yaml_read import read_yaml
+from knoten.text.yaml_write import block, double_quoted, inline, pair
+
+
+class YamlEditor:
+    """A YAML mapping under edit. Each edit is read back, and refused if it meant anything else."""
+
+    def __init__(self, text: str, newline: str = "\n") -> None:
+        self.text = text
+        self._newline = newline
+
+    def set(self, path: tuple[str, ...], value: Value) -> None:
+        """Give `path` this value, making the mappings on the way to it."""
+        expected = self._values()
+        holder = expected
+        for key in path[:-1]:
+            if holder.get(key) is None:
+                holder[key] = {}
+            elif not isinstance(holder[key], dict):
+                raise InvalidInput(f"'{key}' is not a mapping, so it cannot hold '{path[-1]}'")
+            holder = holder[key]
+        holder[path[-1]] = value
+        self._accept(self._set(self._root(), path, value), expected, path)
+
+    def extend(self, key: str, items: list[Value]) -> None:
+        """Add to the list under a top-level key, in the style that the list already has."""
+        expected = self._values()
+        present = expected.get(key)
+        if present is not None and not isinstance(present, list):
+            raise InvalidInput(f"'{key}' is not a list, so nothing can be added to it")
+        expected[key] = [*(present or []), *items]
+        entry = _entry(self._root(), key)
+        if entry and isinstance(entry[1], SequenceNode) and present and _written_here(*entry):
+            self._accept(self._extend(entry[1], items), expected, (key,))
+        else:
+            self.set((key,), expected[key])
+
+    def insert(self, key: str, position: int, item: Value) -> None:
+        """Put an item into a top-level list, before the one now at `position`."""
+        expected = self._values()
+        entry = _entry(self._root(), key)
+        if not entry or not _written_here(*entry) or position >= len(expected[key] or []):
+            self.extend(key, [item])
+            return
+        expected[key].insert(position, item)
+        follower = entry[1].value[position]
+        if getattr(entry[1], "flow_style", False):
+            at = _start(follower)
+            text = self._splice(at, at, f"{inline(item, in_flow=True)}, ")
+        else:
+            at = self._line_start(dash := self._dash(follower))
+            text = self._insert_lines(at, [f"- {inline(item)}"], dash - at)
+        self._accept(text, expected, (key,))
+
+    def remove(self, key: str, position: int) -> None:
+        """Take one item out of a top-level list. The key goes with the last item."""
+        expected = self._values()
+        del expected[key][position]
+        root = self._root()
+        entry = _entry(root, key)
+        if root is None or entry is None or not _written_here(*entry):
+            self.set((key,), expected[key])
+            return
+        name, items = entry
+        if expected[key] or root.flow_style:
+            text = self._without(items, position)
+        else:
+            del expected[key]
+            text = self._splice(self._line_start(_start(name)), self._line_after(items), "")
+        self._accept(text, expected, (key,))
+
+    def _set(self, mapping: MappingNode | None, path: tuple[str, ...], value: Value) -> str:
+        key, *inner = path
+        entry = _entry(mapping, key)
+        if entry and inner and isinstance(entry[1], MappingNode) and _written_here(*entry):
+            return self._set(entry[1], tuple(inner), value)
+        if entry and inner and isinstance(entry[1], MappingNode):
+            raise _tangled(path)
+        for name in reversed(inner):
+            value = {name: value}
+        if mapping and entry:
+            return self._replace(mapping, *entry, value)
+        return self._add(mapping, key, value)
+
+    def _add(self, mapping: MappingNode | None, key: str, value: Value) -> str:
+        if mapping and mapping.flow_style:
+            return self._add_in_flow(mapping, pair(key, value, in_flow=True))
+        if mapping is None or _column(mapping.value[0][0]) == 0:
+            return self._insert_lines(len(self.text), block(key, value), 0)
+        indent = _column(mapping.value[0][0])
+        return self._insert_lines(self._line_after(mapping), block(key, value), indent)
+
+    def _replace(self, mapping: MappingNode, key: Node, old: Node, value: Value) -> str:
+        if not _written_here(key, old):
+            raise _tangled((key.value,))
+        in_flow = bool(mapping.flow_style)
+        colon = self.text.find(":", _end(key)) + 1
+        end = max(self._content_end(old), colon)
+        nested = block(key.value, value)[1:]
+        if nested and not in_flow:
+            below = YamlEditor(self._splice(colon, end, ""), self._newline)
+            return below._insert_lines(below._next_line(colon), nested, _column(key))
+        new = inline(value, in_flow=in_flow)
+        if isinstance(old, ScalarNode) and isinstance(value, str):
+            new = _requoted(value, old.style) or new
+        if end == colon or "\n" in self.text[colon : _start(old)]:
+            return self._splice(colon, end, f" {new}")
+        return self._splice(_start(old), end, new)
+
+    def _extend(self, items: SequenceNode, added: list[Value]) -> str:
+        if items.flow_style:
+            return self._add_in_flow(items, inline(added)[1:-1])
+        last = items.value[-1]
+        dash = self._dash(last)
+        indent = dash - self._line_start(dash)
+        lines: list[str] = []
+        for item in added:
+            if isinstance(item, dict) and isinstance(last, MappingNode) and not last.flow_style:
+                first, *rest = (pair(key, value) for key, value in item.items())
+                lines += [f"- {first}", *(f"  {line}" for line in rest)]
+            else:
+                lines.append(f"- {inline(item)}")
+        return self._insert_lines(self._line_after(items), lines, indent)
+
+    def _without(self, items: Node, position: int) -> str:
+        item = items.value[position]
+        if not getattr(items, "flow_style", False):
+            return self._splice(self._line_start(self._dash(item)), self._line_after(item), "")
+        if position + 1 < len(items.value):
+            return self._splice(_start(item), _start(items.value[position + 1]), "")
+        start = _end(items.value[position - 1]) if position else _start(item)
+        return self._splice(start, _end(item), "")
+
+    def _add_in_flow(self, collection: CollectionNode, text: str) -> str:
+        if not collection.value:
+            return self._splice(_end(collection) - 1, _end(collection) - 1, text)
+        end = self._content_end(_last_child(collection))
+        return self._splice(end, end, f", {text}")
+
+    def _insert_lines(self, at: int, lines: list[str], indent: int) -> str:
+        opening = "" if at == 0 or self.text[at - 1] in "\r\n" else self._newline
+        added = "".join(" " * indent + line + self._newline for line in lines)
+        return self._splice(at, at, opening + added)
+
+    def _content_end(self, node: Node) -> int:
+        """Where the node's own text stops. A block's end mark runs on over blanks and comments."""
+        while isinstance(node, CollectionNode) and not node.flow_style:
+            last = _last_child(node)
+            if _start(last) < _start(node):  # an alias, whose marks are those of its anchor
+                break
+            node = last
+        return len(self.text[: _end(node)].rstrip())
+
+    def _dash(self, item: Node) -> int:
+        return self.text.rfind("-", 0, _start(item))
+
+    def _line_start(self, index: int) -> int:
+        return max(self.text.rfind("\n", 0, index), self.text.rfind("\r", 0, index)) + 1
+
+    def _next_line(self, index: int) -> int:
+        ending = re.compile(r"\r\n?|\n").search(self.text, index)
+        return ending.end() if ending else len(self.text)
+
+    def _line_after(self, node: Node) -> int:
+        return self._next_line(self._content_end(node))
+
+    def _splice(self, start: int, end: int, new: str) -> str:
+        return self.text[:start] + new + self.text[end:]
+
+    def _root(self) -> MappingNode | None:
+        root = yaml.compose(self.text, yaml.CSafeLoader)
+        return root if isinstance(root, MappingNode) else None
+
+    def _values(self) -> dict[str, Any]:
+        return _unshared(read_yaml(unix_lines(self.text)).value or {})  # type: ignore[return-value]
+
+    def _accept(self, text: str, expected: Value, path: KeyPath) -> None:
+        try:
+            actual = read_yaml(unix_lines(text)).value or {}
+        except InvalidInput as error:
+            raise _tangled(path, error.message) from None
+        if not same(actual, expected):
+            reads_back = same(lookup(actual, path), lookup(expected, path))
+            raise _tangled(path, "other values would change" if reads_back else None)
+        self.text = text
+
+
+def _tangled(path: KeyPath, why: str | None = None) -> InvalidInput:
+    name = ".".join(map(str, path))
+    return InvalidInput(
+        f"cannot edit '{name}' in place: {why or 'it would not read back as given'}",
+        hint="If it uses a YAML anchor or alias, write the value out and try again.",
+    )
+
+
+def _unshared(value: Value) -> Value:
+    """A copy in which aliases no longer share their lists and mappings."""
+    if isinstance(value, dict):
+        return {key: _unshared(item) for key, item in value.items()}
+    return [_unshared(item) for item in value] if isinstance(value, list) else value
+
+
+def _requoted(text: str, style: str | None) -> str | None:
+    if style == "'" and text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    return double_quoted(text) if style == '"' else None
+
+
+def _entry(mapping: MappingNode | None, key: str) -> tuple[Node, Node] | None:
+    return (
+        next((entry for entry in mapping.value if entry[0].value == key), None) if mapping else None
+    )
+
+
+def _written_here(key: Node, value: Node) -> bool:
+    """False for an alias, since the composer gives it the marks of its anchor."""
+    return _start(value) >= _end(key)
+
+
+def _last_child(collection: CollectionNode) -> Node:
+    last: Node | tuple[Node, Node] = collection.value[-1]
+    if isinstance(last, tuple):
+        key, value = last
+        return value if _written_here(key, value) else key
+    return last
+
+
+def _start(node: Node) -> int:
+    return int(node.start_mark.index)
+
+
+def _end(node: Node) -> int:
+    return int(node.end_mark.index)
+
+
+def _column(node: Node) -> int:
+    return int(node.start_mark.column)
