@@ -1,0 +1,1 @@
+"""What a graph is made of: nodes, links, vocabulary, snapshots, changes and violations."""

@@ -1,0 +1,65 @@
+"""Which names can be ids and files, on every platform that a clone may reach."""
+
+import re
+
+from knoten.errors import InvalidInput
+
+NODES = "nodes"
+ATTACHMENTS = "attachments"
+
+_ID = r"[a-z0-9][a-z0-9_-]*"
+_LONGEST_ID = 200
+_DEVICE = r"(?i)(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\..*)?"
+
+
+def node_id(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(".md")
+
+
+def node_path(node_id: str) -> str:
+    return f"{NODES}/{node_id}.md"
+
+
+def attachment_path(node_id: str, name: str) -> str:
+    return f"{ATTACHMENTS}/{node_id}/{name}"
+
+
+def is_node_name(name: str) -> bool:
+    """Dot files belong to editors and file systems, and a README describes its folder."""
+    return name.endswith(".md") and name[0] != "." and name.lower() != "readme.md"
+
+
+def is_node_path(path: str) -> bool:
+    top, *below = path.split("/")
+    hidden = any(part.startswith(".") for part in below)
+    return top == NODES and bool(below) and not hidden and is_node_name(below[-1])
+
+
+def stays_inside(path: str) -> bool:
+    """Whether a relative path keeps within the graph, and away from git's own files."""
+    return "\\" not in path and all(
+        part not in ("", ".", "..") and ":" not in part[:2] and not part.lower().startswith(".git")
+        for part in path.split("/")
+    )
+
+
+def unportable(name: str) -> str | None:
+    """Why Windows cannot hold a file of this name, if it cannot."""
+    if re.fullmatch(_DEVICE, name):
+        return "Windows reserves that name"
+    if found := re.search(r'[<>:"/\\|?*\x00-\x1f]|[. ]$', name):
+        return f"Windows forbids {found[0]!r} there"
+    return None
+
+
+def check_id(name: str, what: str = "id") -> None:
+    if not re.fullmatch(_ID, name):
+        slug = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-_")
+        raise InvalidInput(
+            f"'{name}' is not a valid {what}: use lower-case letters, digits, '-' and '_'",
+            hint=f"Try '{slug}'." if slug else None,
+        )
+    if len(name) > _LONGEST_ID:
+        raise InvalidInput(f"the {what} is longer than {_LONGEST_ID} characters")
+    if reason := unportable(name) or (name == "readme" and "that file is never read as a node"):
+        raise InvalidInput(f"'{name}' is not a valid {what}: {reason}", hint=f"Try '{name}-1'.")

@@ -1,0 +1,93 @@
+"""Nodes and the links between them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from knoten.text.document import Document
+from knoten.text.markdown import find_section, one_line
+from knoten.text.values import Value, as_text, is_missing
+
+
+class Link(NamedTuple):
+    """A typed link. Any other keys that it was written with stay in its node's `fields`."""
+
+    source: str
+    rel: str
+    to: str
+
+    def other_end(self, node_id: str) -> str:
+        return self.to if node_id == self.source else self.source
+
+
+class Head(NamedTuple):
+    """What a list shows of a node, which a snapshot can give without loading the node."""
+
+    id: str
+    type: str
+    status: str
+    title: str
+    tags: list[str]
+    created: str
+    moved: str
+
+
+class Node:
+    def __init__(self, node_id: str, path: str | None, document: Document) -> None:
+        self.id = node_id
+        self.path = path
+        self.document = document
+        self.fields = fields = document.fields
+        self.title = document.title
+        self.body = document.body
+        self.type = as_text(fields.get("type"))
+        self.status = as_text(fields.get("status"))
+        self.links = [
+            Link(node_id, as_text(link["rel"]), as_text(link["to"]))
+            for link in self.listed("links")
+            if isinstance(link, dict)
+        ]
+
+    @property
+    def tags(self) -> list[str]:
+        return [as_text(tag) for tag in self.listed("tags")]
+
+    @property
+    def attachments(self) -> list[str]:
+        return [as_text(name) for name in self.listed("attachments")]
+
+    @property
+    def results(self) -> dict[str, Value]:
+        return self.mapping("results")
+
+    @property
+    def head(self) -> Head:
+        created, updated = (as_text(self.fields.get(key)) for key in ("created", "updated"))
+        moved = max(created, updated)
+        return Head(self.id, self.type, self.status, self.title, self.tags, created, moved)
+
+    def listed(self, key: str) -> list[Value]:
+        value = self.fields.get(key)
+        return value if isinstance(value, list) else []
+
+    def mapping(self, key: str) -> dict[str, Value]:
+        value = self.fields.get(key)
+        return value if isinstance(value, dict) else {}
+
+    def targets(self, rel: str) -> list[str]:
+        return list(dict.fromkeys(link.to for link in self.links if link.rel == rel))
+
+    def section(self, heading: str) -> str | None:
+        found = find_section(self.document.sections, self.body, heading)
+        return found.text(self.body) if found else None
+
+    def says(self, heading: str, limit: int | None = None) -> str | None:
+        """A section on one line, or None if it has nothing to say yet."""
+        text = self.section(heading)
+        return None if text is None or is_missing(text) else one_line(text, limit)
+
+    def line(self, key: str) -> int:
+        return self.document.lines.get(key, 1)
+
+    def with_fields(self, **fields: Value) -> Node:
+        return Node(self.id, self.path, self.document._replace(fields=self.fields | fields))

@@ -1,0 +1,131 @@
+"""A snapshot with a change laid over it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from knoten.model.config import Config
+from knoten.model.node import Head, Link, Node
+from knoten.model.snapshot import ALL, Delta, Filter, Match, Snapshot, file_order
+
+
+class Overlay(Snapshot):
+    """`base` as it would be with these nodes and files. None stands for a removal."""
+
+    def __init__(
+        self,
+        base: Snapshot,
+        nodes: Mapping[str, Node | None],
+        files: Mapping[str, bytes | None] | None = None,
+        config: Config | None = None,
+    ) -> None:
+        self.base = base
+        self.config = config or base.config
+        self._nodes = nodes
+        self._files = files or {}
+        self.unreadable = [file for file in base.unreadable if file.path not in self._files]
+
+    @property
+    def delta(self) -> Delta:
+        return {node_id: self.base.node(node_id) for node_id in self._nodes}
+
+    def node(self, node_id: str) -> Node | None:
+        return self._nodes[node_id] if node_id in self._nodes else self.base.node(node_id)
+
+    def head(self, node_id: str) -> Head | None:
+        if node_id not in self._nodes:
+            return self.base.head(node_id)
+        node = self._nodes[node_id]
+        return node.head if node else None
+
+    def path(self, node_id: str) -> str | None:
+        if node_id not in self._nodes:
+            return self.base.path(node_id)
+        node = self._nodes[node_id]
+        return node.path if node else None
+
+    def namesakes(self, node_id: str) -> list[str]:
+        folded = node_id.casefold()
+        laid = (other for other in self._nodes if other.casefold() == folded and other != node_id)
+        return sorted(other for other in {*laid, *self.base.namesakes(node_id)} if self.path(other))
+
+    def ids(self, where: Filter = ALL) -> list[str]:
+        kept = [node_id for node_id in self.base.ids(where) if node_id not in self._nodes]
+        return sorted([*kept, *(node.id for node in self._own(where))], key=file_order)
+
+    def count(self, where: Filter = ALL) -> int:
+        covered = [key for key in self._nodes if where.ids is None or key in where.ids]
+        hidden = self.base.count(where._replace(ids=covered))
+        return self.base.count(where) - hidden + len(self._own(where))
+
+    def heads(
+        self, where: Filter = ALL, *, limit: int | None = None, recent_first: bool = False
+    ) -> list[Head]:
+        enough = None if limit is None else limit + len(self._nodes)
+        kept = self.base.heads(where, limit=enough, recent_first=recent_first)
+        heads = [head for head in kept if head.id not in self._nodes]
+        heads += [node.head for node in self._own(where)]
+        heads.sort(key=lambda head: file_order(head.id))
+        if recent_first:
+            heads.sort(key=lambda head: head.moved, reverse=True)
+        return heads[:limit]
+
+    def nodes(self, where: Filter = ALL) -> Iterator[Node]:
+        kept = (node for node in self.base.nodes(where) if node.id not in self._nodes)
+        return iter(sorted([*kept, *self._own(where)], key=lambda node: file_order(node.id)))
+
+    def links(
+        self,
+        rels: Collection[str] | None = None,
+        *,
+        sources: Collection[str] | None = None,
+        targets: Collection[str] | None = None,
+    ) -> list[Link]:
+        kept = self.base.links(rels, sources=sources, targets=targets)
+        links = [link for link in kept if link.source not in self._nodes]
+        links += [
+            link
+            for node in self._own(Filter(ids=sources))
+            for link in node.links
+            if (rels is None or link.rel in rels) and (targets is None or link.to in targets)
+        ]
+        return sorted(links, key=lambda link: link.source)
+
+    def search(self, text: str, weak_limit: int = 0) -> list[Match]:
+        """Searches the nodes as the base has them: a change is looked up once it has landed."""
+        return [match for match in self.base.search(text, weak_limit) if self.head(match.id)]
+
+    def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
+        return self.base.matched_words(text, ids)
+
+    def read(self, path: str) -> bytes | None:
+        return self._files[path] if path in self._files else self.base.read(path)
+
+    def size(self, path: str) -> int | None:
+        if path not in self._files:
+            return self.base.size(path)
+        data = self._files[path]
+        return None if data is None else len(data)
+
+    def recall(self, name: str) -> tuple[Any, Delta] | None:
+        earlier = self.base.recall(name) if self.config is self.base.config else None
+        return (earlier[0], self.delta | earlier[1]) if earlier else None
+
+    def _own(self, where: Filter) -> list[Node]:
+        ids = self._nodes if where.ids is None else set(where.ids).intersection(self._nodes)
+        nodes = (self._nodes[node_id] for node_id in ids)
+        return [node for node in nodes if node and self._passes(node, where)]
+
+    def _passes(self, node: Node, where: Filter) -> bool:
+        moved = node.head.moved
+        return (
+            (where.types is None or node.type in where.types)
+            and (where.statuses is None or node.status in where.statuses)
+            and node.status != where.except_status
+            and (where.tags is None or any(tag in where.tags for tag in node.tags))
+            and (where.since is None or moved >= where.since)
+            and (where.until is None or "" < moved[: len(where.until)] <= where.until)
+            and (where.field is None or where.field in node.fields)
+            and not (where.reopenable and not node.says(self.config.words.heading.reopen))
+        )

@@ -1,0 +1,162 @@
+"""A read-only view of a graph at one state. Every read and every rule takes one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from knoten.errors import InvalidInput, KnotenError, NotFound, nearest
+from knoten.model.config import Config
+from knoten.model.node import Head, Link, Node
+from knoten.text.values import Value
+
+Plain = TypeVar("Plain")
+"""Data that survives a trip through JSON."""
+
+Delta = dict[str, Node | None]
+"""The ids that differ between two states, each with the node that the earlier state had."""
+
+
+@dataclass
+class Unreadable:
+    """A file that could not be read. A node's id counts as taken all the same."""
+
+    path: str
+    line: int
+    message: str
+    hint: str | None = None
+
+    @classmethod
+    def because(cls, path: str, error: KnotenError) -> Unreadable:
+        return cls(path, error.line or 1, error.message, error.hint)
+
+    def error(self) -> InvalidInput:
+        return InvalidInput(self.message, hint=self.hint, path=self.path, line=self.line)
+
+
+class Filter(NamedTuple):
+    """Which nodes to take. None sets no condition, and a collection means any one of these."""
+
+    ids: Collection[str] | None = None
+    types: Collection[str] | None = None
+    statuses: Collection[str] | None = None
+    except_status: str | None = None
+    tags: Collection[str] | None = None
+    since: str | None = None
+    until: str | None = None
+    field: str | None = None
+    """Only nodes whose frontmatter has this top-level key."""
+    reopenable: bool = False
+    """Only nodes that say what would reopen them."""
+
+
+ALL = Filter()
+
+
+class Match(NamedTuple):
+    id: str
+    weak: bool
+    """It shares parts of words with the query, but no whole word."""
+
+
+class Snapshot(ABC):
+    """Lists of nodes come in the order of their file names, and links in the order written."""
+
+    config: Config
+    unreadable: list[Unreadable]
+
+    @abstractmethod
+    def node(self, node_id: str) -> Node | None: ...
+
+    @abstractmethod
+    def head(self, node_id: str) -> Head | None: ...
+
+    @abstractmethod
+    def path(self, node_id: str) -> str | None:
+        """The file that has taken this id, readable or not."""
+
+    @abstractmethod
+    def namesakes(self, node_id: str) -> list[str]:
+        """Other ids that a file system which ignores case would confuse with this one."""
+
+    @abstractmethod
+    def ids(self, where: Filter = ALL) -> list[str]: ...
+
+    @abstractmethod
+    def heads(
+        self, where: Filter = ALL, *, limit: int | None = None, recent_first: bool = False
+    ) -> list[Head]: ...
+
+    @abstractmethod
+    def nodes(self, where: Filter = ALL) -> Iterator[Node]: ...
+
+    @abstractmethod
+    def links(
+        self,
+        rels: Collection[str] | None = None,
+        *,
+        sources: Collection[str] | None = None,
+        targets: Collection[str] | None = None,
+    ) -> list[Link]:
+        """Links by their source's id, then as written. A target need not exist."""
+
+    @abstractmethod
+    def search(self, text: str, weak_limit: int = 0) -> list[Match]:
+        """Every node that shares a word with `text`, and the best weak matches, best first."""
+
+    @abstractmethod
+    def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]: ...
+
+    @abstractmethod
+    def read(self, path: str) -> bytes | None:
+        """A file of the graph, straight from its source."""
+
+    @abstractmethod
+    def size(self, path: str) -> int | None: ...
+
+    def count(self, where: Filter = ALL) -> int:
+        return len(self.ids(where))
+
+    def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
+        """The id and value of each node that has this top-level key."""
+        return ((node.id, node.fields[key]) for node in self.nodes(Filter(field=key)))
+
+    def reopen_conditions(self, where: Filter) -> dict[str, str]:
+        heading = self.config.words.heading.reopen
+        return {node.id: text for node in self.nodes(where) if (text := node.says(heading))}
+
+    def remember(self, name: str, compute: Callable[[], Plain]) -> Plain:
+        """An answer that follows from the nodes and the config, kept for as long as they last."""
+        return compute()
+
+    def recall(self, name: str) -> tuple[Any, Delta] | None:
+        """An answer recorded for an earlier state under the same config, and what changed since."""
+        return None
+
+    def record(self, name: str, answer: object) -> None:  # noqa: B027
+        """Offer an answer for `recall` to give back later."""
+
+    def resolve(self, name: str) -> str | None:
+        """The id that a name stands for. Every name that a user gives passes through here."""
+        return name if self.path(name) or self.head(name) else None
+
+    def require(self, name: str) -> Node:
+        """The node of this name, or an error that says why there is none."""
+        node_id = self.resolve(name)
+        if node_id is None:
+            ids = self.ids()
+            guess = nearest(name, ids)
+            hint = f"Did you mean '{guess}'?" if guess else "`knoten index` lists them all."
+            raise NotFound(f"no node '{name}'", hint=hint, available=ids)
+        if node := self.node(node_id):
+            return node
+        raise next(file for file in self.unreadable if file.path == self.path(node_id)).error()
+
+    def citers(self, node_id: str, rel: str) -> list[str]:
+        return list(dict.fromkeys(link.source for link in self.links([rel], targets=[node_id])))
+
+
+def file_order(node_id: str) -> str:
+    return f"{node_id}.md"

@@ -1,0 +1,77 @@
+"""What a graph does against its own rules, and the refusal of a write."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from knoten.errors import KnotenError
+from knoten.model.node import Node
+from knoten.model.plain import plain
+
+
+@dataclass
+class Violation:
+    node: str
+    rule: str
+    message: str
+    demand: str = ""
+    """Which of the rule's demands is unmet."""
+    subject: str = ""
+    """What that demand is about: a heading, a field, a link's target."""
+    path: str | None = None
+    line: int | None = None
+    mend: str | None = None
+    """Flags of `commit` and `update` that would settle it."""
+    warning: bool = False
+
+    @classmethod
+    def on(
+        cls,
+        node: Node,
+        rule: str,
+        message: str,
+        *,
+        key: str = "",
+        demand: str = "",
+        subject: str = "",
+        mend: str | None = None,
+        warning: bool = False,
+    ) -> Violation:
+        """A violation that points at the line of the frontmatter's `key`."""
+        return cls(
+            node.id, rule, message, demand, subject, node.path, node.line(key), mend, warning
+        )
+
+    @property
+    def identity(self) -> tuple[str, str, str, str]:
+        """What makes two violations the same one. The wording does not."""
+        return self.rule, self.node, self.demand, self.subject
+
+
+class Refused(KnotenError):
+    """A write was turned down, and nothing was written."""
+
+    def __init__(
+        self,
+        node: str,
+        reason: str,
+        *,
+        hint: str | None = None,
+        violations: Sequence[Violation] = (),
+        flags: Sequence[str] = (),
+    ) -> None:
+        super().__init__(reason, hint=hint)
+        self.node = node
+        self.violations = list(violations)
+        self.flags = list(flags)
+        """What the same command lacks, as it would be typed."""
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "status": "REJECTED",
+            "node": self.node,
+            "reason": self.message,
+            "violations": plain(self.violations),
+            "hint": self.hint or "Nothing was written.",
+        }

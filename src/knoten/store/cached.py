@@ -1,0 +1,235 @@
+"""A snapshot that answers from a view of the cache."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Callable, Collection, Iterator
+from typing import TYPE_CHECKING, Any
+
+from knoten.errors import InvalidInput
+from knoten.model.config import CONFIG_FILE, Config
+from knoten.model.node import Head, Link, Node
+from knoten.model.snapshot import (
+    ALL,
+    Delta,
+    Filter,
+    Match,
+    Plain,
+    Snapshot,
+    Unreadable,
+    file_order,
+)
+from knoten.store.documents import load, unpack, unpack_value
+from knoten.store.source import Source
+from knoten.store.view import View
+from knoten.text.files import SIZE_LIMIT
+from knoten.text.values import Value
+
+if TYPE_CHECKING:
+    from knoten.store.search import SearchIndex
+
+_HEAD = "id, type, status, title, tags, created, moved"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class CachedSnapshot(Snapshot):
+    def __init__(self, view: View, source: Source) -> None:
+        self._view = view
+        self._db = view.db
+        self._source = source
+        self._heads: dict[str, Head | None] = {}
+        self._answers: dict[str, Any] = {}
+        self.unreadable = view.unreadable()
+        try:
+            data = source.read(CONFIG_FILE, SIZE_LIMIT) or b""
+            self.config = view.documents.config(data, view.words)
+        except InvalidInput as error:
+            data = b""
+            self.config = Config(None, {}, view.words)
+            self.unreadable.insert(0, Unreadable.because(CONFIG_FILE, error))
+        self._config_source = data
+
+    def node(self, node_id: str) -> Node | None:
+        return next(self.nodes(Filter(ids=[node_id])), None)
+
+    def head(self, node_id: str) -> Head | None:
+        if node_id not in self._heads:
+            query = f"SELECT {_HEAD} FROM nodes WHERE view = ? AND name = ?"
+            row = self._db.execute(query, [self._view.name, file_order(node_id)]).fetchone()
+            self._heads[node_id] = _head(row) if row else None
+        return self._heads[node_id]
+
+    def path(self, node_id: str) -> str | None:
+        return self._view.path(node_id)
+
+    def namesakes(self, node_id: str) -> list[str]:
+        return sorted({other for other, _ in self._view.files_like(node_id)} - {node_id})
+
+    def ids(self, where: Filter = ALL) -> list[str]:
+        return [node_id for (node_id,) in self._select("id", where)]
+
+    def count(self, where: Filter = ALL) -> int:
+        return int(self._select("count(*)", where, order="1").fetchone()[0])
+
+    def heads(
+        self, where: Filter = ALL, *, limit: int | None = None, recent_first: bool = False
+    ) -> list[Head]:
+        order = "moved DESC, name" if recent_first else "name"
+        return [_head(row) for row in self._select(_HEAD, where, order=order, limit=limit)]
+
+    def nodes(self, where: Filter = ALL) -> Iterator[Node]:
+        for node_id, path, *packed in self._select("id, path, fields, rest", where, whole=True):
+            yield Node(node_id, path, unpack(*packed))
+
+    def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
+        for node_id, fields in self._select("id, fields", Filter(field=key), whole=True):
+            yield node_id, unpack_value(fields)[key]
+
+    def reopen_conditions(self, where: Filter) -> dict[str, str]:
+        return dict(self._select("id, reopen", where._replace(reopenable=True)))
+
+    def links(
+        self,
+        rels: Collection[str] | None = None,
+        *,
+        sources: Collection[str] | None = None,
+        targets: Collection[str] | None = None,
+    ) -> list[Link]:
+        asked = [("source", sources), ("target", targets), ("rel", rels)]
+        given = [(column, among) for column, among in asked if among is not None]
+        # Without statistics SQLite would walk the whole view to spare itself the sort.
+        narrowest = given[0][0] if given else "source"
+        index = "" if narrowest == "source" else f"INDEXED BY links_by_{narrowest}"
+        tests = "".join(
+            f" AND {'' if column == narrowest else '+'}{column} {_AMONG}" for column, _ in given
+        )
+        rows = self._db.execute(
+            f"SELECT source, rel, target FROM links {index} WHERE view = ?{tests}"
+            " ORDER BY source, position",
+            [self._view.name, *(json.dumps(list(among)) for _, among in given)],
+        )
+        return list(map(Link._make, rows))
+
+    def search(self, text: str, weak_limit: int = 0) -> list[Match]:
+        return self._search_index.search(text, weak_limit)
+
+    def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
+        return self._search_index.matched_words(text, ids)
+
+    def read(self, path: str) -> bytes | None:
+        return self._source.read(path)
+
+    def size(self, path: str) -> int | None:
+        return self._source.size(path)
+
+    def remember(self, name: str, compute: Callable[[], Plain]) -> Plain:
+        if name not in self._answers:
+            stored = self._stored(name)
+            fresh = stored and stored[0] == self._view.generation
+            self._answers[name] = stored[1] if stored and fresh else self._store(name, compute())
+        answer: Plain = self._answers[name]
+        return answer
+
+    def recall(self, name: str) -> tuple[Any, Delta] | None:
+        stored = self._stored(name)
+        if stored is None:
+            return None
+        generation, answer = stored
+        if generation == self._view.generation:
+            return answer, {}
+        delta: Delta = dict.fromkeys(self._view.unmarked_ids(name))
+        delta |= {mark.id: self._view.node(mark) for mark in self._view.outdated_marks(name)}
+        return answer, delta
+
+    def record(self, name: str, answer: object) -> None:
+        self._view.move_marks(name)
+        self._store(name, answer)
+
+    def ids_differing_from(self, other: CachedSnapshot) -> list[str]:
+        one_way = (
+            "SELECT id FROM (SELECT id, path, digest FROM files WHERE view = {}"
+            " EXCEPT SELECT id, path, digest FROM files WHERE view = {})"
+        )
+        query = f"{one_way.format(':a', ':b')} UNION {one_way.format(':b', ':a')}"
+        rows = self._db.execute(query, {"a": self._view.name, "b": other._view.name})
+        return [node_id for (node_id,) in rows]
+
+    @functools.cached_property
+    def _search_index(self) -> SearchIndex:
+        from knoten.store.search import SearchIndex
+
+        index = SearchIndex(self._view)
+        self.remember("search", index.catch_up)
+        return index
+
+    def _stored(self, name: str) -> tuple[int, Any] | None:
+        row = self._db.execute(
+            "SELECT generation, answer FROM answers WHERE view = ? AND name = ? AND config = ?",
+            [self._view.name, name, self._config_source],
+        ).fetchone()
+        return (row[0], load(row[1])) if row else None
+
+    def _store(self, name: str, answer: Plain) -> Plain:
+        row = [
+            self._view.name,
+            name,
+            self._view.generation,
+            self._config_source,
+            json.dumps(answer),
+        ]
+        self._db.execute("REPLACE INTO answers VALUES (?, ?, ?, ?, ?)", row)
+        return answer
+
+    def _select(
+        self,
+        columns: str,
+        where: Filter,
+        *,
+        order: str = "name",
+        limit: int | None = None,
+        whole: bool = False,
+    ) -> Any:
+        tests, values = zip(("view = ?", [self._view.name]), *_conditions(where), strict=True)
+        joined = "CROSS JOIN documents USING (digest)" if whole else ""
+        return self._db.execute(
+            f"SELECT {columns} FROM nodes {_best_index(where)} {joined}"
+            f" WHERE {' AND '.join(tests)} ORDER BY {order} LIMIT ?",
+            [*(value for some in values for value in some), -1 if limit is None else limit],
+        )
+
+
+def _conditions(where: Filter) -> Iterator[tuple[str, list[object]]]:
+    names = None if where.ids is None else map(file_order, where.ids)
+    for column, among in (("name", names), ("type", where.types), ("status", where.statuses)):
+        if among is not None:
+            yield f"{column} {_AMONG}", [json.dumps(list(among))]
+    if where.except_status is not None:
+        yield "status != ?", [where.except_status]
+    if where.tags is not None:
+        tagged = f"EXISTS (SELECT 1 FROM json_each(tags) WHERE value {_AMONG})"
+        yield tagged, [json.dumps(list(where.tags))]
+    if where.since is not None:
+        yield "moved >= ?", [where.since]
+    if where.until is not None:
+        yield "moved != '' AND substr(moved, 1, ?) <= ?", [len(where.until), where.until]
+    if where.field == "attachments":
+        yield "instr(keys, '\"attachments\"')", []
+    if where.field is not None:
+        yield "EXISTS (SELECT 1 FROM json_each(keys) WHERE value = ?)", [where.field]
+    if where.reopenable:
+        yield "reopen NOT NULL", []
+
+
+def _best_index(where: Filter) -> str:
+    if where.ids is not None:
+        return "INDEXED BY nodes_by_name"
+    if where.field == "attachments":
+        return "INDEXED BY nodes_attached"
+    if where.statuses is not None:
+        return "INDEXED BY nodes_by_status"
+    return "INDEXED BY nodes_by_type" if where.types is not None else ""
+
+
+def _head(row: Any) -> Head:
+    return Head(row[0], row[1], row[2], row[3], load(row[4]), row[5], row[6])

@@ -1,0 +1,103 @@
+"""Parsed files in the cache, keyed by their content."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from typing import Any
+
+from knoten.errors import InvalidInput
+from knoten.model.config import CONFIG_FILE, Config
+from knoten.model.vocabulary import Vocabulary
+from knoten.resources import resource
+from knoten.text.document import Document, parse
+from knoten.text.files import decode, refuse_conflict_markers, unix_lines
+from knoten.text.markdown import Section
+from knoten.text.values import KeyPath, Spelled, Value, leaves, lookup
+
+
+class Documents:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def get(self, digest: str | None) -> Document | None:
+        found = self._db.execute("SELECT fields, rest FROM documents WHERE digest = ?", [digest])
+        row = found.fetchone()
+        return unpack(*row) if row else None
+
+    def add(self, digest: str, data: bytes) -> Document:
+        document = parse(decode(data))
+        row = digest, _pack_value(document.fields), json.dumps(document[1:])
+        self._db.execute("INSERT INTO documents VALUES (?, ?, ?)", row)
+        return document
+
+    def drop_unused(self) -> None:
+        """Once they outnumber those in use, which keeps the cost of an edit constant on average."""
+        held, used = self._db.execute(
+            "SELECT (SELECT count(*) FROM documents), (SELECT count(*) FROM files)"
+        ).fetchone()
+        if held > 2 * used + 100:
+            self._db.execute(
+                "DELETE FROM documents WHERE digest NOT IN"
+                " (SELECT digest FROM files WHERE digest NOT NULL"
+                "  UNION SELECT digest FROM marks WHERE digest NOT NULL)"
+            )
+
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._settings(resource("packs/core.yaml").encode())[0])
+
+    def config(self, data: bytes, core: Vocabulary) -> Config:
+        settings, lines = self._settings(data)
+        return Config(settings, lines, core)
+
+    def _settings(self, data: bytes) -> Any:
+        row = self._db.execute("SELECT parsed FROM settings WHERE source = ?", [data]).fetchone()
+        if row:
+            return unpack_value(row[0])
+        settings, lines = parse_settings(data)
+        parsed: Value = [settings, dict(lines)]
+        self._db.execute("INSERT INTO settings VALUES (?, ?)", [data, _pack_value(parsed)])
+        return parsed
+
+
+def parse_settings(data: bytes) -> tuple[Value, dict[str, int]]:
+    from knoten.text.yaml_read import read_yaml
+
+    try:
+        text = unix_lines(decode(data))
+        refuse_conflict_markers(text)
+        return read_yaml(text, is_text=_is_word)
+    except InvalidInput as error:
+        error.path = CONFIG_FILE
+        raise
+
+
+def _is_word(path: KeyPath) -> bool:
+    return len(path) == 2 and isinstance(path[1], int)
+
+
+def unpack(fields: str, rest: str) -> Document:
+    lines, body, title, sections = load(rest)
+    return Document(unpack_value(fields), lines, body, title, [Section(*at) for at in sections])
+
+
+def _pack_value(value: Value) -> str:
+    """JSON, followed by the spellings of the numbers that JSON would respell."""
+    spelled = [(path, leaf.text) for path, leaf in leaves(value) if isinstance(leaf, Spelled)]
+    return json.dumps([value, *spelled])
+
+
+def unpack_value(packed: str) -> Any:
+    value, *spelled = load(packed)
+    for path, text in spelled:
+        holder: Any = lookup(value, path[:-1])
+        holder[path[-1]] = Spelled(text)
+    return value
+
+
+def load(text: str) -> Any:
+    """JSON from the cache. If it does not parse, there is damage that SQLite missed."""
+    try:
+        return json.loads(text)
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError("damaged row") from error

@@ -1,0 +1,100 @@
+"""A graph's files as they lie on disk. No symbolic link is ever followed."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from collections.abc import Mapping
+
+from knoten.errors import InvalidInput
+from knoten.model.names import NODES, is_node_name, is_node_path, stays_inside
+from knoten.store.source import UNSETTLED, Stamp, symbolic_link
+
+# A second edit within one tick of the file system's clock leaves the same stat data, so a stamp
+# is trusted only once it is older than the coarsest tick, FAT's.
+SETTLING_NS = 2_000_000_000
+# On Windows `st_ctime` is the time of creation, and nothing betrays an edit that restores mtime.
+_HAS_CHANGE_TIME = os.name != "nt"
+
+
+class Folder:
+    def __init__(self, root: str, pending: Mapping[str, bytes | None] | None = None) -> None:
+        """`pending` is what an unfinished change has yet to write. It is laid over the files."""
+        self.root = root
+        self._pending = pending or {}
+        self._real_folders = {""}
+
+    def stamps(self) -> dict[str, Stamp]:
+        stamps: dict[str, Stamp] = {}
+        horizon = time.time_ns() - SETTLING_NS if _HAS_CHANGE_TIME else 0
+        if self._status(NODES):
+            self._scan(NODES, horizon, stamps)
+        for path, data in self._pending.items():
+            if data is None:
+                stamps.pop(path, None)
+            elif is_node_path(path):
+                stamps[path] = UNSETTLED
+        return stamps
+
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        if path in self._pending:
+            return self._pending[path]
+        try:
+            status = self._status(path)
+            if status is None:
+                return None
+            if not stat.S_ISREG(status.st_mode):
+                raise InvalidInput("not an ordinary file", path=path)
+            with open(os.path.join(self.root, path), "rb") as file:
+                return file.read(limit + 1 if limit and status.st_size > limit else -1)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise InvalidInput(error.strerror or str(error), path=path) from None
+
+    def size(self, path: str) -> int | None:
+        if path in self._pending:
+            data = self._pending[path]
+            return None if data is None else len(data)
+        try:
+            status = self._status(path)
+        except (InvalidInput, OSError, ValueError):
+            return None
+        return status.st_size if status and stat.S_ISREG(status.st_mode) else None
+
+    def _status(self, path: str) -> os.stat_result | None:
+        if not stays_inside(path):
+            raise InvalidInput("not a path that knoten may use inside a graph", path=path)
+        folder = path.rpartition("/")[0]
+        if folder not in self._real_folders:
+            if self._status(folder) is None:
+                return None
+            self._real_folders.add(folder)
+        try:
+            status = os.lstat(os.path.join(self.root, path))
+        except FileNotFoundError:
+            return None
+        if stat.S_ISLNK(status.st_mode):
+            raise symbolic_link(path)
+        return status
+
+    def _scan(self, folder: str, horizon: int, stamps: dict[str, Stamp]) -> None:
+        with os.scandir(os.path.join(self.root, folder)) as entries:
+            for entry in entries:
+                name = entry.name
+                if entry.is_dir() and name[0] != ".":
+                    if entry.is_symlink():
+                        stamps[f"{folder}/{name}"] = UNSETTLED
+                    else:
+                        self._scan(f"{folder}/{name}", horizon, stamps)
+                elif is_node_name(name):
+                    try:
+                        seen = entry.stat(follow_symlinks=False)
+                    except FileNotFoundError:
+                        continue
+                    stamps[f"{folder}/{name}"] = (
+                        hash((seen.st_ctime_ns, seen.st_mtime_ns, seen.st_size, seen.st_ino))
+                        if seen.st_ctime_ns < horizon
+                        else UNSETTLED
+                    )

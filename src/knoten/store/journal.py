@@ -1,0 +1,188 @@
+"""Writing a change so that a process killed at any instant leaves the old graph or the new one.
+
+One file is simply renamed into place. Several are first written to a staging folder, and the change
+counts as made from the moment that this folder is renamed to the journal. Until its last file has
+been moved into place, reads lay the journal over the graph.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import json
+import os
+import stat
+from typing import NamedTuple
+
+from knoten.errors import InvalidInput, StorageError
+from knoten.model.change import Edit
+from knoten.model.names import ATTACHMENTS
+from knoten.store.folder import Folder
+from knoten.store.source import digest
+
+JOURNAL = ".knoten.journal"
+_STAGING = ".knoten.staging"
+_SCRATCH = ".knoten.tmp"
+_MANIFEST = "manifest.json"
+
+
+class _Step(NamedTuple):
+    number: int
+    path: str
+    content: bytes | None
+
+
+def publish(root: str, edits: list[Edit]) -> None:
+    """Write all of the edits. The caller holds the lock."""
+    folder = Folder(root)
+    for edit in edits:
+        if folder.read(edit.path) != edit.before:
+            message = "changed by something else during this write, so nothing was written"
+            raise StorageError(message, path=edit.path, hint="Run the command again.")
+    if len(edits) == 1 and edits[0].after is not None:
+        _replace(root, edits[0])
+    elif edits:
+        _write_journal(root, edits)
+        _finish(root, [_Step(number, edit.path, edit.after) for number, edit in enumerate(edits)])
+
+
+def recover(root: str) -> str | None:
+    """Finish or drop a killed writer's journal, under the lock. Says so if it had to drop it."""
+    _clear_staging(root)
+    if not os.path.lexists(os.path.join(root, JOURNAL)):
+        return None
+    steps = _remaining(root)
+    _finish(root, steps or [])
+    if steps is None:
+        return "The rest of an interrupted write was dropped, because its files have changed since."
+    return None
+
+
+def pending(root: str) -> dict[str, bytes | None]:
+    """What a journal has yet to write, for a read to lay over the files."""
+    if not os.path.lexists(os.path.join(root, JOURNAL)):
+        return {}
+    return {step.path: step.content for step in _remaining(root) or []}
+
+
+def activity(root: str) -> tuple[int, bool]:
+    """Differs before and after a read if a change to several files began or ended during it."""
+    return os.stat(root).st_mtime_ns, os.path.lexists(os.path.join(root, JOURNAL))
+
+
+def _remaining(root: str) -> list[_Step] | None:
+    """The steps still to take, or None if the files are no longer the ones that it was about."""
+    _refuse_if_tracked(root)
+    folder = Folder(root)
+    steps = []
+    for number, (path, old, new) in enumerate(_manifest(folder)):
+        # In this order, a live writer that moves the one onto the other is seen either way.
+        staged, now = folder.read(f"{JOURNAL}/{number}"), _digest(folder.read(path))
+        if now == new:
+            continue
+        # Staged content is gone once it has been moved, so a file that was reset stays reset.
+        if now != old or _digest(staged) != new:
+            return None
+        steps.append(_Step(number, path, staged))
+    return steps
+
+
+def _manifest(folder: Folder) -> list[tuple[str, str | None, str | None]]:
+    try:
+        entries = json.loads(folder.read(f"{JOURNAL}/{_MANIFEST}") or "[]")
+        return [(str(path), old, new) for path, old, new in entries]
+    except (ValueError, TypeError):
+        hint = "Look through that folder, then remove it."
+        raise InvalidInput("the journal is damaged", path=JOURNAL, hint=hint) from None
+
+
+def _refuse_if_tracked(root: str) -> None:
+    from knoten.store.git import Repository
+
+    repository = Repository.around(root)
+    if repository and repository.tracks(os.path.join(root, JOURNAL)):
+        raise InvalidInput(
+            "git tracks this journal, so it came with a clone and is not trusted",
+            path=JOURNAL,
+            hint=f"Remove it with `git rm -r {JOURNAL}`.",
+        )
+
+
+def _write_journal(root: str, edits: list[Edit]) -> None:
+    manifest = [[edit.path, _digest(edit.before), _digest(edit.after)] for edit in edits]
+    staging = os.path.join(root, _STAGING)
+    os.mkdir(staging)
+    try:
+        _write(os.path.join(staging, ".gitignore"), b"*\n")
+        _write(os.path.join(staging, _MANIFEST), json.dumps(manifest).encode())
+        for number, edit in enumerate(edits):
+            _stage(root, edit, os.path.join(staging, str(number)))
+        os.rename(staging, os.path.join(root, JOURNAL))
+    finally:
+        _clear_staging(root)
+
+
+def _finish(root: str, steps: list[_Step]) -> None:
+    for number, path, content in steps:
+        target = os.path.join(root, path)
+        if content is None:
+            os.unlink(target)
+            _remove_empty_folders(root, path)
+        else:
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            os.replace(os.path.join(root, JOURNAL, str(number)), target)
+    os.rename(os.path.join(root, JOURNAL), os.path.join(root, _STAGING))
+    _clear_staging(root)
+
+
+def _clear_staging(root: str) -> None:
+    if os.path.lexists(staging := os.path.join(root, _STAGING)):
+        import shutil
+
+        shutil.rmtree(staging)
+
+
+def _remove_empty_folders(root: str, path: str) -> None:
+    with contextlib.suppress(OSError):
+        while (path := path.rpartition("/")[0]).startswith(ATTACHMENTS):
+            os.rmdir(os.path.join(root, path))
+
+
+def _replace(root: str, edit: Edit) -> None:
+    target = os.path.join(root, edit.path)
+    scratch = os.path.join(os.path.dirname(target), _SCRATCH)
+    _remove(scratch)
+    try:
+        _stage(root, edit, scratch)
+        os.replace(scratch, target)
+    finally:
+        _remove(scratch)
+
+
+def _stage(root: str, edit: Edit, staged: str) -> None:
+    target = os.path.join(root, edit.path)
+    # Found out now, while the change can still be given up whole.
+    os.makedirs(folder := os.path.dirname(target), exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), folder)
+    if edit.after is None:
+        return
+    _write(staged, edit.after, 0o777 if edit.executable else 0o666)
+    if edit.before is not None and not edit.executable:
+        os.chmod(staged, stat.S_IMODE(os.stat(target).st_mode))
+
+
+def _write(path: str, data: bytes, mode: int = 0o666) -> None:
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _remove(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def _digest(data: bytes | None) -> str | None:
+    return None if data is None else digest(data)

@@ -1,0 +1,49 @@
+"""Finding the graph that a command is about."""
+
+import os
+
+from knoten.errors import NotFound
+from knoten.model.config import CONFIG_FILE
+
+GIT_SETTING = "knoten.graph"
+
+
+def starting_folder(path: str | os.PathLike[str] | None) -> str:
+    named = path or os.environ.get("KNOTEN_GRAPH")
+    folder = os.path.realpath(os.path.expanduser(named or "."))
+    if not os.path.isdir(folder):
+        origin = "" if path else ", which KNOTEN_GRAPH names"
+        raise NotFound(f"no folder {folder}{origin}")
+    return folder
+
+
+def find_root(start: str) -> str:
+    """The nearest graph at or above `start`, else the one that the repository around it names."""
+    folder = start
+    while not _is_graph(folder):
+        if folder == (folder := os.path.dirname(folder)):
+            return _named_by_git(start)
+    return folder
+
+
+def _named_by_git(start: str) -> str:
+    from knoten.store.git import Repository
+
+    repository = Repository.around(start)
+    named = repository.ask("config", "--type=path", GIT_SETTING) if repository else None
+    if not repository or not named:
+        raise NotFound(
+            f"no {CONFIG_FILE} in {start} or above it",
+            hint="Start a graph with `knoten init NAME`, or name one with `knoten -C DIR`.",
+        )
+    root = os.path.realpath(os.path.join(repository.main_top, named))
+    if not _is_graph(root):
+        raise NotFound(
+            f"no {CONFIG_FILE} in {root}, which the git setting {GIT_SETTING} names",
+            hint=f"Point it at the graph with `git config {GIT_SETTING} DIR`.",
+        )
+    return root
+
+
+def _is_graph(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, CONFIG_FILE))

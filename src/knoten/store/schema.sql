@@ -1,0 +1,41 @@
+-- What depends on content alone, shared by every view.
+CREATE TABLE documents (digest TEXT NOT NULL UNIQUE, fields TEXT NOT NULL, rest TEXT NOT NULL);
+CREATE TABLE settings (source BLOB PRIMARY KEY, parsed TEXT NOT NULL);
+
+-- A view is the graph at one state: the work tree, the index, a commit.
+CREATE TABLE views (view TEXT PRIMARY KEY, generation INTEGER NOT NULL);
+CREATE TABLE files (
+    view TEXT, path TEXT, stamp, id TEXT NOT NULL, folded TEXT NOT NULL, digest TEXT,
+    problem TEXT,  -- why the content cannot be read
+    shadowed INTEGER NOT NULL DEFAULT 0,  -- an earlier file has the same id
+    PRIMARY KEY (view, path)
+) WITHOUT ROWID;
+CREATE INDEX files_by_id ON files (view, folded);
+CREATE INDEX files_at_fault ON files (view) WHERE problem IS NOT NULL OR shadowed;
+CREATE TABLE nodes (
+    view TEXT, name TEXT,  -- the file name, which gives the order
+    id TEXT, path TEXT, digest TEXT,
+    type TEXT, status TEXT, title TEXT, tags TEXT, created TEXT, moved TEXT,
+    keys TEXT,  -- of the frontmatter, as a JSON list
+    reopen TEXT
+);
+CREATE UNIQUE INDEX nodes_by_name ON nodes (view, name);
+CREATE INDEX nodes_by_status ON nodes (view, status, type, name, id);
+CREATE INDEX nodes_by_type ON nodes (view, type);
+CREATE INDEX nodes_attached ON nodes (view, name) WHERE instr(keys, '"attachments"');
+CREATE TABLE links (
+    view TEXT, source TEXT, position INTEGER, rel TEXT, target TEXT,
+    PRIMARY KEY (view, source, position)
+) WITHOUT ROWID;
+CREATE INDEX links_by_target ON links (view, target, rel);
+CREATE INDEX links_by_rel ON links (view, rel, source, position, target);
+
+-- Derived answers. One that is kept up to date step by step has marks: the files as it saw them.
+CREATE TABLE answers (
+    view TEXT, name TEXT, generation INTEGER, config BLOB, answer TEXT,
+    PRIMARY KEY (view, name)
+);
+CREATE TABLE marks (
+    mark INTEGER PRIMARY KEY, view TEXT, name TEXT, path TEXT, id TEXT, digest TEXT,
+    UNIQUE (view, name, path)
+);

@@ -1,0 +1,38 @@
+"""What a snapshot is made from: the files of a folder, of git's index or of a commit."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from knoten.errors import InvalidInput
+
+Stamp = int | str
+"""Differs whenever a file's content may differ. A string is the digest of that content."""
+
+UNSETTLED = -1
+"""The stamp of a file that must be read again every time. `hash` never returns it."""
+
+
+class Source(Protocol):
+    def stamps(self) -> dict[str, Stamp]:
+        """Every node file by its path in the graph."""
+
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        """None for a file that is absent. With `limit`, one byte past it is enough."""
+
+    def size(self, path: str) -> int | None: ...
+
+
+def digest(data: bytes) -> str:
+    """Git's own id for this content, so that the work tree and commits share parsed nodes."""
+    import hashlib
+
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def symbolic_link(path: str) -> InvalidInput:
+    return InvalidInput(
+        "a symbolic link, which could lead out of the graph",
+        path=path,
+        hint="Put the real file or folder in its place.",
+    )

@@ -1,0 +1,98 @@
+"""A graph's files as git holds them, in a commit or in the index."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from typing import IO
+
+from knoten.errors import InvalidInput, StorageError
+from knoten.model.config import CONFIG_FILE
+from knoten.model.names import ATTACHMENTS, NODES, is_node_path
+from knoten.store.git import Repository
+from knoten.store.source import UNSETTLED, Stamp, symbolic_link
+
+_SYMLINK, _CONFLICT = "symlink", "conflict"
+_EMPTY_BLOBS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # under SHA-1 and SHA-256
+_PARTS = (CONFIG_FILE, NODES, ATTACHMENTS)
+
+
+class Tree:
+    def __init__(self, repository: Repository, blobs: dict[str, str]) -> None:
+        self._repository = repository
+        self._blobs = blobs
+        self._reader: subprocess.Popen[bytes] | None = None
+
+    @classmethod
+    def of_commit(cls, root: str, commit: str | None) -> Tree:
+        """The graph at `root` as a commit has it. No commit is an empty graph."""
+        here = Repository(root)  # git gives paths relative to the folder that it runs in
+        listing = here.run("ls-tree", "-r", "-z", commit, "--", *_PARTS) if commit else b""
+        blobs = {}
+        for entry in os.fsdecode(listing).split("\0")[:-1]:
+            about, _, path = entry.partition("\t")
+            blobs[path] = _SYMLINK if about[:2] == "12" else about.rpartition(" ")[2]
+        return cls(here, blobs)
+
+    @classmethod
+    def of_index(cls, root: str, repository: Repository) -> Tree:
+        """What `git commit` would record."""
+        here, index = Repository(root), repository.index_environment()
+        listing = here.run("ls-files", "--stage", "-z", "--", *_PARTS, stdin=b"", **index)
+        blobs = {}
+        for entry in os.fsdecode(listing).split("\0")[:-1]:
+            about, _, path = entry.partition("\t")
+            merged = about[-1] == "0"
+            blobs[path] = _SYMLINK if about[:2] == "12" else about[7:-2] if merged else _CONFLICT
+        if empty := [path for path, blob in blobs.items() if blob.startswith(_EMPTY_BLOBS)]:
+            # `git add -N` leaves an empty entry that no commit records.
+            intended = here.run("diff-files", "-z", "--name-only", "--diff-filter=A", "--relative",
+                                "--", *empty, stdin=b"", **index)  # fmt: skip
+            for path in os.fsdecode(intended).split("\0")[:-1]:
+                del blobs[path]
+        return cls(here, blobs)
+
+    def stamps(self) -> dict[str, Stamp]:
+        return {
+            path: UNSETTLED if blob in (_SYMLINK, _CONFLICT) else blob
+            for path, blob in self._blobs.items()
+            if is_node_path(path)
+        }
+
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        blob = self._blobs.get(path)
+        if blob is None:
+            return None
+        if blob == _SYMLINK:
+            raise symbolic_link(path)
+        if blob == _CONFLICT:
+            raise InvalidInput("unresolved merge conflict", path=path)
+        size, stream = self._ask("contents", blob)
+        data = stream.read(size if limit is None else min(size, limit + 1))
+        if len(data) < size:
+            self.close()  # cheaper than reading to the end of a huge file
+        else:
+            stream.read(1)
+        return data
+
+    def size(self, path: str) -> int | None:
+        blob = self._blobs.get(path)
+        return None if blob in (None, _SYMLINK, _CONFLICT) else self._ask("info", str(blob))[0]
+
+    def close(self) -> None:
+        if reader := self._reader:
+            self._reader = None
+            with reader:
+                reader.kill()
+
+    def _ask(self, command: str, blob: str) -> tuple[int, IO[bytes]]:
+        self._reader = reader = self._reader or self._repository.start(
+            "cat-file", "--batch-command"
+        )
+        assert reader.stdin and reader.stdout
+        reader.stdin.write(f"{command} {blob}\n".encode())
+        reader.stdin.flush()
+        size = reader.stdout.readline().rpartition(b" ")[2].strip()
+        if not size.isdigit():
+            raise StorageError(f"git cannot read the object {blob}")
+        return int(size), reader.stdout
