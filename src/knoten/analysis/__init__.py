@@ -1,0 +1,1 @@
+"""What follows from a graph, as pure functions of a snapshot."""

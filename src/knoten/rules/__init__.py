@@ -1,0 +1,1 @@
+"""What is legal, as pure functions of a snapshot."""

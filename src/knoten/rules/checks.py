@@ -1,0 +1,146 @@
+"""The checks that hold in every graph, whatever it declares."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+from knoten.errors import nearest, suggest
+from knoten.model import names
+from knoten.model.node import Link, Node
+from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.violation import Violation
+from knoten.text.values import as_text
+
+RESERVED_IDS = (
+    "mismatched-id",
+    "malformed-results",
+    "malformed-repro",
+    "missing-type",
+    "unknown-type",
+    "malformed-tags",
+    "unknown-tag",
+    "missing-status",
+    "unknown-status",
+    "authored-backlink",
+    "unknown-relation",
+    "dangling-edge",
+    "missing-attachment",
+    "not-a-gate",
+    "supersession",
+)
+"""In the order of output. Later checks stay off this list, so that no rule's id turns illegal."""
+
+_SECOND_BLOCK = r"\s*---[ \t]*\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---"
+
+
+def check_node(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    """Like a demand, these look at a node and its direct neighbours only."""
+    yield from _name(node, snapshot)
+    yield from _shapes(node)
+    yield from _vocabulary(node, snapshot)
+    for position, link in enumerate(node.links):
+        for rule, message, mend in _link_faults(link, snapshot):
+            subject, key = f"{link.rel}={link.to}", f"links.{position}"
+            yield Violation.on(node, rule, message, key=key, subject=subject, mend=mend)
+    yield from _methods_as_gates(node, snapshot)
+    if re.match(_SECOND_BLOCK, node.body):
+        message = "The body opens with a second frontmatter block, which is read as prose."
+        yield Violation.on(node, "second-frontmatter", message, warning=True)
+
+
+def check_attachments(snapshot: Snapshot) -> Iterator[Violation]:
+    for node in snapshot.nodes(Filter(field="attachments")):
+        if not isinstance(node.fields["attachments"], list | None):
+            message = "`attachments` must be a list of file names."
+            yield Violation.on(node, "missing-attachment", message, key="attachments")
+        for name in node.attachments:
+            if snapshot.size(path := names.attachment_path(node.id, name)) is None:
+                message = f"{path} is listed, but is not a file of the graph."
+                yield Violation.on(
+                    node, "missing-attachment", message, key="attachments", subject=name
+                )
+
+
+def _name(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    if (written := as_text(node.fields.get("id"))) not in ("", node.id):
+        message = f"`id` is '{written}', but the file's name makes it '{node.id}'."
+        yield Violation.on(node, "mismatched-id", message, key="id")
+    if reason := names.unportable(f"{node.id}.md"):
+        yield Violation.on(node, "unportable-id", f"Rename the file: {reason}.")
+    if node.id != node.id.casefold():
+        for other in snapshot.namesakes(node.id):
+            message = f"'{other}' differs only in case, so macOS and Windows see one file."
+            yield Violation.on(node, "unportable-id", message, subject=other)
+
+
+def _shapes(node: Node) -> Iterator[Violation]:
+    for key in ("results", "repro"):
+        if not isinstance(node.fields.get(key), dict | None):
+            message = f"`{key}` must hold `name: value` pairs."
+            yield Violation.on(node, f"malformed-{key}", message, key=key)
+    if not isinstance(node.fields.get("tags"), list | None):
+        yield Violation.on(node, "malformed-tags", "`tags` must be a list: [a, b].", key="tags")
+
+
+def _vocabulary(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    config = snapshot.config
+    if not node.type:
+        choices = f" {suggest('', config.node_types)}" if config.node_types else ""
+        yield Violation.on(
+            node, "missing-type", f"A node needs a type.{choices}", mend="--type ..."
+        )
+    elif config.node_types and node.type not in config.node_types:
+        yield _undeclared(node, "type", "type", node.type, config.node_types)
+    for tag in node.tags if config.tags else ():
+        if tag not in config.tags:
+            yield _undeclared(node, "tag", "tags", tag, config.tags)
+    if config.statuses and not node.status:
+        message = f"A node needs a status. {suggest('', config.statuses)}"
+        yield Violation.on(node, "missing-status", message, mend="--status ...")
+    elif config.statuses and node.status not in config.statuses:
+        yield _undeclared(node, "status", "status", node.status, config.statuses)
+
+
+def _undeclared(node: Node, kind: str, key: str, word: str, known: Collection[str]) -> Violation:
+    message = f"graph.yaml declares no {kind} '{word}'. {suggest(word, known)}"
+    return Violation.on(node, f"unknown-{kind}", message, key=key, subject=word)
+
+
+def _link_faults(link: Link, snapshot: Snapshot) -> Iterator[tuple[str, str, str | None]]:
+    config, words = snapshot.config, snapshot.config.words
+    if written := words.written_as.get(link.rel):
+        message = f"{link.rel} is computed. Write {written}={link.source} on '{link.to}' instead."
+        yield "authored-backlink", message, None
+    elif link.rel not in words.relations:
+        by_short_name = {rel.partition(":")[2]: rel for rel in words.relations}
+        guess = (
+            by_short_name.get(nearest(link.rel, by_short_name) or "")
+            if ":" not in link.rel
+            else None
+        )
+        advice = suggest(guess or link.rel, words.relations)
+        yield "unknown-relation", f"There is no relation '{link.rel}'. {advice}", None
+    target = snapshot.head(link.to)
+    if target is None and not snapshot.resolve(link.to):
+        yield "dangling-edge", f"{link.rel} points at '{link.to}', which does not exist.", None
+    elif target and link.rel in (words.rel.survived, words.rel.killed):
+        if target.id == link.source:
+            yield "not-a-gate", f"{link.rel} points at the node itself.", None
+        elif config.gate_type in config.node_types and target.type not in (
+            config.gate_type,
+            words.type.former_gate,
+        ):
+            message = f"{link.rel} points at '{link.to}', of type '{target.type}'."
+            yield "not-a-gate", f"{message} `knoten gates` lists the gates.", None
+
+
+def _methods_as_gates(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    """Reported on the old gate and not on its citers, since one change of type mends them all."""
+    config, words = snapshot.config, snapshot.config.words
+    if node.type != words.type.former_gate or words.type.gate not in config.node_types:
+        return
+    for link in snapshot.links([words.rel.survived, words.rel.killed], targets=[node.id]):
+        message = f"'{link.source}' cites it as a gate, but its type is '{node.type}'."
+        mend = f"--field type={words.type.gate}"
+        yield Violation.on(node, "not-a-gate", message, key="type", subject=link.source, mend=mend)

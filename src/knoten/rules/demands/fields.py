@@ -1,0 +1,107 @@
+"""Demands on a node's frontmatter."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from knoten.errors import InvalidInput, nearest
+from knoten.model.config import Config
+from knoten.model.node import Node
+from knoten.model.snapshot import Snapshot
+from knoten.rules.demands.base import (
+    WORD_SCHEMA,
+    WORDS_SCHEMA,
+    Blank,
+    Demand,
+    Named,
+    Unmet,
+    flag,
+    lack,
+    one_word,
+    words,
+)
+from knoten.text.values import Value, as_text, is_missing, is_placeholder, key_path, lookup
+
+# Fields that are not plain text, and so have a flag of their own.
+_OWN_FLAGS = {
+    "results": "--result NAME=VALUE",
+    "repro": "--field repro.cmd=...",
+    "tags": "--tag TAG",
+    "links": "--link REL=ID",
+    "attachments": None,
+}
+
+
+class RequireField(Demand):
+    """The frontmatter has this key, with a value."""
+
+    key = "require_field"
+    schema = WORD_SCHEMA
+
+    def __init__(self, setting: Value, config: Config) -> None:
+        self.field = one_word(setting)
+
+    def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
+        path = key_path(node.fields, self.field)
+        if is_missing(value := lookup(node.fields, path)):
+            mend = _OWN_FLAGS.get(self.field, flag("field", f"{self.field}=..."))
+            detail = lack(f"field '{self.field}'", value)
+            yield Unmet(self.field, detail, mend, path[0], is_placeholder(value))
+
+    def blanks(self) -> list[Blank]:
+        return [] if self.field in _OWN_FLAGS else [Blank(path=key_path({}, self.field))]
+
+
+class RequireFieldOneOf(Demand):
+    """Each of these fields holds one of the values listed for it."""
+
+    key = "require_field_one_of"
+    schema: ClassVar[Value] = {
+        "type": "object",
+        "additionalProperties": {"type": "array", "minItems": 1},
+    }
+
+    def __init__(self, setting: Value, config: Config) -> None:
+        lists = setting.values() if isinstance(setting, dict) else [None]
+        if not isinstance(setting, dict) or not all(isinstance(v, list) and v for v in lists):
+            raise InvalidInput("takes a list of values for each field: `{cause: [a, b]}`")
+        self.allowed = {field: words(values) for field, values in setting.items()}
+
+    def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
+        for field, allowed in self.allowed.items():
+            path = key_path(node.fields, field)
+            value = lookup(node.fields, path)
+            if is_missing(value):
+                detail = lack(f"field '{field}'", value)
+            elif (text := as_text(value)) not in allowed:
+                guess = nearest(text, allowed)
+                detail = f"{field} is '{text}'" + (f", a slip for '{guess}'?" if guess else "")
+            else:
+                continue
+            detail += f"; one of: {', '.join(allowed)}"
+            yield Unmet(
+                field, detail, flag("field", f"{field}=..."), path[0], is_placeholder(value)
+            )
+
+    def blanks(self) -> list[Blank]:
+        return [Blank(path=key_path({}, field)) for field in self.allowed]
+
+    def named(self) -> Iterator[Named]:
+        if "status" in self.allowed:
+            yield Named("status", self.allowed["status"])
+        if "type" in self.allowed:
+            yield Named("type", self.allowed["type"])
+
+
+class ForbidFields(Demand):
+    """The frontmatter has none of these keys."""
+
+    key = "forbid_fields"
+    schema = WORDS_SCHEMA
+
+    def __init__(self, setting: Value, config: Config) -> None:
+        self.fields = words(setting)
+
+    def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
+        if present := [field for field in self.fields if field in node.fields]:
+            listed = ", ".join(present)
+            yield Unmet(listed, f"must not have: {listed}", None, present[0])

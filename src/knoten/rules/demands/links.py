@@ -1,0 +1,142 @@
+"""Demands on the links from a node and to it."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from knoten.errors import InvalidInput, suggest
+from knoten.model.config import Config
+from knoten.model.node import Node
+from knoten.model.snapshot import Snapshot
+from knoten.rules.demands.base import (
+    WORD_SCHEMA,
+    WORDS_SCHEMA,
+    Demand,
+    Named,
+    Unmet,
+    flag,
+    one_word,
+    words,
+)
+from knoten.text.values import Value
+
+_FAR_END: dict[str, Value] = {
+    "rel": WORD_SCHEMA,
+    "type": WORDS_SCHEMA,
+    "status": WORDS_SCHEMA,
+    "min": {"type": "integer", "minimum": 1},
+}
+
+
+class RequireEdge(Demand):
+    """The node has a link of this relation."""
+
+    key = "require_edge"
+    schema = WORD_SCHEMA
+
+    def __init__(self, setting: Value, config: Config) -> None:
+        self.rel = one_word(setting)
+
+    def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
+        if not node.targets(self.rel):
+            yield Unmet(self.rel, None, flag("link", f"{self.rel}=ID"), "links")
+
+    def named(self) -> list[Named]:
+        return [Named("relation", [self.rel])]
+
+
+class _FarEnd(Demand):
+    """At least `min` distinct nodes of some type and status are at the far end of a relation."""
+
+    schema: ClassVar[Value] = {
+        "type": "object",
+        "properties": _FAR_END,
+        "required": ["rel"],
+        "additionalProperties": False,
+    }
+
+    def __init__(self, setting: Value, config: Config) -> None:
+        if not isinstance(setting, dict) or not isinstance(setting.get("rel"), str):
+            raise InvalidInput("takes one mapping: `{rel: ..., type: ..., status: ..., min: 1}`")
+        for key in setting:
+            if key not in _FAR_END:
+                raise InvalidInput(
+                    f"has the unknown key '{key}'",
+                    hint=f"{suggest(key, _FAR_END)} Between braces, quote words that have commas.",
+                )
+        minimum = setting.get("min", 1)
+        if type(minimum) is not int or minimum < 1:
+            raise InvalidInput("needs a whole number of at least 1 for `min`")
+        self.rel = one_word(setting["rel"])
+        self.types = words(setting.get("type"))
+        self.statuses = words(setting.get("status"))
+        self.minimum = minimum
+        self.wanted = " ".join(filter(None, ["/".join(self.statuses), "/".join(self.types)]))
+
+    def named(self) -> list[Named]:
+        return [Named("type", self.types), Named("status", self.statuses)]
+
+    def _shortfall(self, far: list[str], snapshot: Snapshot, mend: str | None) -> Iterator[Unmet]:
+        count = sum(
+            (not self.types or head.type in self.types)
+            and (not self.statuses or head.status in self.statuses)
+            for head in filter(None, map(snapshot.head, far))
+        )
+        if count < self.minimum:
+            wanted = f"{self.rel} {self.wanted or 'node'}"
+            yield Unmet(wanted, f"needs {self.minimum} × {wanted}, has {count}", mend, "links")
+
+
+class RequireEdgeTarget(_FarEnd):
+    """The node links by `rel` to at least `min` nodes of this type and status."""
+
+    key = "require_edge_target"
+
+    def __init__(self, setting: Value, config: Config) -> None:
+        # The original's starter has `{type: source, finding}`, which YAML reads as two keys.
+        self.from_starter = False
+        if isinstance(setting, dict) and setting.get("finding", "") is None:
+            self.from_starter = setting.get("type") == "source"
+            if self.from_starter:
+                setting = {key: value for key, value in setting.items() if key != "finding"}
+        super().__init__(setting, config)
+        if written := config.words.written_as.get(self.rel):
+            raise InvalidInput(
+                f"names the inverse '{self.rel}'",
+                hint=f"Write '{written}', or use `{RequireBacklink.key}`.",
+            )
+
+    def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
+        return self._shortfall(node.targets(self.rel), snapshot, flag("link", f"{self.rel}=ID"))
+
+    def named(self) -> list[Named]:
+        return [Named("relation", [self.rel]), *super().named()]
+
+    def cautions(self) -> Iterator[str]:
+        if self.from_starter:
+            yield (
+                "`type: source, finding` between braces reads as `type: source` and a stray key, "
+                'so a finding does not count. Write `type: "source, finding"`.'
+            )
+
+
+class RequireBacklink(_FarEnd):
+    """At least `min` nodes of this type and status link to the node. `rel` is the inverse."""
+
+    key = "require_backlink"
+
+    def __init__(self, setting: Value, config: Config) -> None:
+        super().__init__(setting, config)
+        if relation := config.words.relations.get(self.rel):
+            raise InvalidInput(
+                f"names '{self.rel}', which is written on the other node",
+                hint=f"Write its inverse, '{relation.inverse}'.",
+            )
+        self.written = config.words.written_as.get(self.rel, "")
+
+    def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
+        for unmet in self._shortfall(snapshot.citers(node.id, self.written), snapshot, None):
+            how = f"{unmet.detail}; file that node with --link {self.written}={node.id}"
+            yield unmet._replace(detail=how)
+
+    def named(self) -> list[Named]:
+        return [Named("inverse", [self.rel]), *super().named()]

@@ -1,0 +1,70 @@
+"""Every violation of a snapshot. After a change, only its neighbourhood is checked again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from knoten.model.node import Node
+from knoten.model.snapshot import ALL, Delta, Filter, Snapshot, file_order
+from knoten.model.violation import Violation
+from knoten.rules.checks import RESERVED_IDS, check_attachments, check_node
+from knoten.rules.rule import Rule, declared_rules
+from knoten.rules.supersession import check_supersession
+
+_Rows = list[list[Any]]  # violations as the cache keeps them
+
+_NEARBY = "violations"
+_RANK = {name: rank for rank, name in enumerate(RESERVED_IDS)}
+
+
+def violations(snapshot: Snapshot) -> list[Violation]:
+    """Warnings are among them."""
+    rules = declared_rules(snapshot)
+    far = snapshot.remember("supersession", lambda: _rows(check_supersession(snapshot)))
+    found = [Violation(*row) for row in [*_nearby(snapshot, rules), *far]]
+    found += check_attachments(snapshot)
+    return [*(fault for rule in rules for fault in rule.faults()), *sorted(found, key=_order)]
+
+
+def _nearby(snapshot: Snapshot, rules: list[Rule]) -> _Rows:
+    """The violations that depend on no more than a node and its direct neighbours."""
+    kept: _Rows = []
+    scope = ALL
+    if earlier := snapshot.recall(_NEARBY):
+        kept, delta = list(earlier[0]), earlier[1]
+        if not delta:
+            return kept
+        stale = _neighbourhood(snapshot, delta)
+        kept, scope = [row for row in kept if row[0] not in stale], Filter(ids=stale)
+    for node in snapshot.nodes(scope):
+        kept += _rows(_check(node, snapshot, rules))
+    snapshot.record(_NEARBY, kept)
+    return kept
+
+
+def _check(node: Node, snapshot: Snapshot, rules: list[Rule]) -> Iterator[Violation]:
+    yield from check_node(node, snapshot)
+    for rule in rules:
+        yield from rule.check(node, snapshot)
+
+
+def _neighbourhood(snapshot: Snapshot, delta: Delta) -> set[str]:
+    return {
+        *delta,
+        *(link.to for old in delta.values() if old for link in old.links),
+        *(link.to for link in snapshot.links(sources=delta)),
+        *(link.source for link in snapshot.links(targets=delta)),
+        *(other for node_id in delta for other in snapshot.namesakes(node_id)),
+    }
+
+
+def _rows(found: Iterator[Violation]) -> _Rows:
+    return [list(vars(violation).values()) for violation in found]
+
+
+def _order(violation: Violation) -> tuple[int, str, int]:
+    """Node by node: first the built-in checks, then gates, supersession, and the graph's rules."""
+    rank = _RANK.get(violation.rule, len(_RANK) if violation.demand else 0)
+    phase = rank if rank >= _RANK["not-a-gate"] else 0
+    return phase, file_order(violation.node), rank

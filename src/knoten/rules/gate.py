@@ -1,0 +1,92 @@
+"""The one gate that every write passes: a change is refused for the violations that it adds."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from knoten.model.node import Node
+from knoten.model.overlay import Overlay
+from knoten.model.snapshot import Snapshot
+from knoten.model.violation import Violation
+from knoten.rules.engine import violations
+from knoten.rules.supersession import TAKEN
+from knoten.text.values import same
+
+
+class Judgement(NamedTuple):
+    added: list[Violation]
+    """These refuse the change."""
+    consequences: list[Violation]
+    """What bad news does to other nodes. It is never a reason to leave that news unrecorded."""
+    older: list[Violation]
+    warnings: list[Violation]
+
+
+def judge(before: Snapshot | None, after: Snapshot, changed: Collection[str]) -> Judgement:
+    """`changed` holds the ids that differ. With no `before`, every violation counts as added."""
+    known = {found.identity for found in violations(before) if not found.warning} if before else ()
+    judgement = Judgement([], [], [], [])
+    new: list[Violation] = []
+    for found in violations(after):
+        if found.warning:
+            judgement.warnings.append(found)
+        else:
+            (judgement.older if found.identity in known else new).append(found)
+    bad_news = _BadNews(before, after, changed if new else ())
+    for found in new:
+        (judgement.consequences if bad_news.explains(found) else judgement.added).append(found)
+    return judgement
+
+
+class _BadNews:
+    """Asks whether a violation would be there had no other node fallen or recorded a result."""
+
+    def __init__(self, before: Snapshot | None, after: Snapshot, changed: Collection[str]) -> None:
+        self._after = after
+        self._without: dict[tuple[int, str | None], set[tuple[str, ...]] | None] = {}
+        # Between two commits a node can be opened, live and die, so both pasts are tried.
+        self._pasts: tuple[dict[str, Node], dict[str, Node]] = ({}, {})
+        for node_id in changed:
+            if node := after.node(node_id):
+                self._add_pasts(before.node(node_id) if before else None, node)
+
+    def explains(self, violation: Violation) -> bool:
+        if violation.demand == TAKEN:  # brought about by the superseder's own flip
+            return False
+        return any(self._vanishes(violation, number) for number in range(len(self._pasts)))
+
+    def _add_pasts(self, old: Node | None, new: Node) -> None:
+        words = self._after.config.words
+        fell = new.status in words.fallen and (old is None or old.status != new.status)
+        if old:
+            past = new
+            if fell or old.status == words.status.alive != new.status:
+                past = past.with_fields(status=old.status)
+            if not same(old.results, new.results):
+                past = past.with_fields(results=old.results)
+            if past is not new:
+                self._pasts[0][new.id] = past
+        if fell and (old.status not in words.verdicts if old else "updated" in new.fields):
+            self._pasts[1][new.id] = new.with_fields(status=words.status.alive)
+
+    def _vanishes(self, violation: Violation, number: int) -> bool:
+        past = self._pasts[number]
+        # A node's own news is no excuse for its own violations. Only its neighbours' can be, which
+        # keeps the cost of refusing many deaths at once linear.
+        own = violation.node if violation.node in past else None
+        if (number, own) not in self._without:
+            others = {
+                key: past[key] for key in (self._neighbours(own) if own else past) if key in past
+            }
+            self._without[number, own] = (
+                {found.identity for found in violations(Overlay(self._after, others))}
+                if others
+                else None
+            )
+        still_there = self._without[number, own]
+        return still_there is not None and violation.identity not in still_there
+
+    def _neighbours(self, node_id: str) -> set[str]:
+        links = [*self._after.links(sources=[node_id]), *self._after.links(targets=[node_id])]
+        return {link.other_end(node_id) for link in links} - {node_id}
