@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.cli.options import json_option
+from knoten.cli.prose import TITLE_WIDTH, counted, some, table
+from knoten.ops.frontier import Frontier, FrontierRow, frontier
+from knoten.text.markdown import one_line
+
+_ROWS = 10
+_CLUSTER_IDS = 8
+_OFFER_WIDTH = 120
+_HEADINGS = {
+    "compressible": "COMPRESSIBLE: could one general claim stand for these?",
+    "open": "OPEN: started and not settled",
+    "unchecked": "UNCHECKED: alive, but through no gate",
+    "reopenable": "REOPENABLE: dead, with a way back",
+    "untested_gates": "UNTESTED GATES: no claim has faced them",
+}
+
+
+@click.command("frontier")
+@click.option("--all", "everything", is_flag=True, help="Every row, and not ten to a band.")
+@json_option
+@click.pass_obj
+def command(invocation: Invocation, everything: bool) -> None:
+    """What to work on next, most recent first."""
+    limit = None if everything or invocation.as_json else _ROWS
+    invocation.report(frontier.run(invocation.workspace, limit=limit), _prose)
+
+
+def _prose(result: Frontier) -> Iterator[str]:
+    shape = result.shape
+    counts = [counted(shape.rules, "rule"), counted(shape.specifics, "specific")]
+    counts += [counted(shape.clusters, "cluster")] if shape.clusters else []
+    counts += [f"best {m.name} {m.best} ({m.best_id})" for m in shape.metrics if m.best_id]
+    yield " · ".join(counts)
+    for band, heading in _HEADINGS.items():
+        if total := result.totals[band]:
+            yield from ["", heading]
+            yield from _clusters(result) if band == "compressible" else _rows(getattr(result, band))
+            if more := total - len(getattr(result, band)):
+                yield f"  … and {more} more; --all lists them"
+    if not any(result.totals.values()):
+        yield 'Nothing is waiting. File an idea: knoten idea "..."'
+
+
+def _clusters(result: Frontier) -> Iterator[str]:
+    for cluster in result.compressible:
+        ((kind, key),) = cluster.shared.items()
+        members = f"{len(cluster.ids)} × {cluster.type}"
+        yield f"  {members} on {cluster.question}, sharing the {kind} {key}"
+        yield f"    {some(cluster.ids, _CLUSTER_IDS)}"
+
+
+def _rows(rows: list[FrontierRow]) -> Iterator[str]:
+    rows = sorted(rows, key=lambda row: row.moved or "", reverse=True)
+    lines = table([(row.id, one_line(row.title, TITLE_WIDTH)) for row in rows], "  ")
+    for row, line in zip(rows, lines, strict=True):
+        yield line
+        if row.reopen_if:
+            yield f"    reopen if : {one_line(row.reopen_if, _OFFER_WIDTH)}"

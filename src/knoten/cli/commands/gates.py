@@ -1,0 +1,27 @@
+from collections.abc import Iterator
+
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.cli.options import json_option
+from knoten.cli.prose import fact
+from knoten.ops.gates import Gates, gates
+
+
+@click.command("gates")
+@json_option
+@click.pass_obj
+def command(invocation: Invocation) -> None:
+    """What a claim must survive here, and each gate's record."""
+    invocation.report(gates.run(invocation.workspace), _prose)
+
+
+def _prose(result: Gates) -> Iterator[str]:
+    for gate in result.gates:
+        unused = "" if gate.killed or gate.survived else ": never applied"
+        yield f"{gate.id}  (killed {len(gate.killed)}, survived by {len(gate.survived)}{unused})"
+        yield f"  {gate.title}"
+        yield from fact("the rule", gate.rule)
+        yield from fact("why", gate.why_it_exists)
+    if not result.gates:
+        yield result.note

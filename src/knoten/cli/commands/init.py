@@ -1,0 +1,32 @@
+from collections.abc import Iterator
+
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.cli.options import TEXT, json_option
+from knoten.ops.init import Initialised, init
+
+
+@click.command("init")
+@click.argument("name", type=TEXT)
+@click.option("--question", type=TEXT, help="What the graph sets out to answer.")
+@click.option(
+    "--strict", is_flag=True, help="Demand gates, and each step from question to finding."
+)
+@click.option("--no-git", is_flag=True, help="Make a plain folder.")
+@json_option
+@click.pass_obj
+def command(
+    invocation: Invocation, name: str, question: str | None, strict: bool, no_git: bool
+) -> None:
+    """Start a graph in a new folder, as a git repository of its own."""
+    parent = invocation.folder or "."
+    result = init(name, question=question, strict=strict, git=not no_git, parent=parent)
+    invocation.report(result, lambda made: _prose(made, name))
+
+
+def _prose(result: Initialised, name: str) -> Iterator[str]:
+    yield f"+ {name}/ with {', '.join(result.files[:3])}"
+    for note in result.notes:
+        yield from note.split("\n")
+    yield f"Next: cd {name}, then knoten frontier"

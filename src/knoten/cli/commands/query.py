@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.cli.options import TEXT, json_option
+from knoten.cli.prose import badge, fact, fate, some
+from knoten.ops.query import QueryResult, query
+from knoten.text.markdown import one_line
+from knoten.text.values import as_text
+
+_PROSE_LIMIT, _JSON_LIMIT = 10, 20
+_WIDTH = 200
+_INDENT = "    "
+
+
+@click.command("query")
+@click.argument("term", type=TEXT, nargs=-1, required=True)
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Hits to show: 10, in JSON 20.")
+@json_option
+@click.pass_obj
+def command(invocation: Invocation, term: tuple[str, ...], limit: int | None) -> None:
+    """Has this been tried? Search ids, titles, tags, frontmatter and prose, best first."""
+    limit = limit or (_JSON_LIMIT if invocation.as_json else _PROSE_LIMIT)
+    invocation.report(query.run(invocation.workspace, " ".join(term), limit=limit), _prose)
+
+
+def _prose(result: QueryResult) -> Iterator[str]:
+    claims = {claim.id: claim for claim in result.claims}
+    for hit in result.hits:
+        how = "weak: parts of words only" if hit.weak else f"matched: {some(hit.matched, 8)}"
+        yield f"[{badge(hit.verdict)}] {hit.id}  ({how})"
+        if hit.title:
+            yield _INDENT + one_line(hit.title, _WIDTH)
+        if claim := claims.get(hit.id):
+            yield from fate(claim, _INDENT, _WIDTH)
+            yield from fact("results", one_line(as_text(claim.results)[1:-1], _WIDTH), _INDENT)
+    if more := result.total + len(result.related) - sum(not hit.weak for hit in result.hits):
+        yield f"{more} more share a word; --limit N shows more."
+    yield result.note

@@ -1,0 +1,85 @@
+"""The options with which `commit` and `update` say what goes into a node."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.cli.options import PAIR, TEXT, Command, dry_run_option, expand_ids, grouped, json_option
+from knoten.cli.prose import counted
+from knoten.errors import InvalidInput
+from knoten.ops.supersede import Compression
+from knoten.text.document import is_name
+from knoten.text.values import Value, scalar
+
+Pairs = tuple[tuple[str, str], ...]
+
+_pairs = functools.partial(click.option, type=PAIR, multiple=True)
+_OPTIONS = [
+    click.option("--status", type=TEXT, help="Such as open, alive, dead or retracted."),
+    click.option("--title", type=TEXT, help="The claim, in one line."),
+    _pairs("--section", "sections", metavar="HEADING=TEXT", help="Prose under a heading."),
+    _pairs("--link", "links", metavar="REL=TO", help="A link; TO of - reads ids from stdin."),
+    _pairs("--result", "results", metavar="KEY=VALUE", help="A measurement."),
+    _pairs(
+        "--field", "fields", metavar="KEY=VALUE", help="Frontmatter, such as cause or repro.cmd."
+    ),
+    click.option("--tag", "tags", type=TEXT, multiple=True, metavar="TAG", help="A tag."),
+    dry_run_option,
+    json_option,
+]
+_AS_FLOAT_PRINTS = {"nan": math.nan, "inf": math.inf, "-inf": -math.inf}
+
+
+def content_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def content_arguments(
+    invocation: Invocation,
+    *,
+    sections: Pairs,
+    links: Pairs,
+    results: Pairs,
+    fields: Pairs,
+    **rest: Any,
+) -> dict[str, Any]:
+    """The parsed options as an operation's arguments."""
+    for name, texts in grouped(results).items():
+        if len(set(texts)) > 1:
+            raise InvalidInput(f"the result '{name}' is given twice: {' and '.join(texts)}")
+    return {
+        "sections": grouped(sections),
+        "links": link_arguments(invocation, links),
+        "results": {name: _result(name, text.strip()) for name, text in results},
+        "fields": dict(fields),
+        **rest,
+    }
+
+
+def link_arguments(invocation: Invocation, links: Pairs) -> list[tuple[str, str]]:
+    return [(rel, to) for rel, name in links for to in expand_ids(invocation, name)]
+
+
+def compression_lines(compressed: Compression | None) -> Iterator[str]:
+    if compressed and compressed.flipped:
+        yield f"  superseded: {', '.join(compressed.flipped)}"
+        rules, specifics = (
+            counted(compressed.rules, "rule"),
+            counted(compressed.specifics, "specific"),
+        )
+        yield f"  the graph now stands on {rules} and {specifics}"
+
+
+def _result(name: str, text: str) -> Value:
+    if is_name(("results", name)):
+        return text
+    value = _AS_FLOAT_PRINTS.get(text.lower(), scalar(text))
+    return text if value is None else value

@@ -1,0 +1,26 @@
+"""Telling the user why a command failed, and what to type next."""
+
+import shlex
+
+from knoten.cli.invocation import Invocation
+from knoten.cli.prose import counted, violation_lines
+from knoten.cli.terminal import warn
+from knoten.errors import KnotenError
+from knoten.model.violation import Refused
+
+
+def explain(error: KnotenError, invocation: Invocation) -> None:
+    if isinstance(error, Refused) and error.flags:
+        again = " ".join([shlex.join(invocation.words), *error.flags])
+        error.hint = (
+            f"Nothing was written. Next, with your own words in place of the dots:\n{again}"
+        )
+    if invocation.as_json:
+        invocation.print_json(error.to_json())
+    elif isinstance(error, Refused) and error.violations:
+        reasons = counted(len(error.violations), "reason")
+        warn(
+            f"REJECTED, for {reasons}", error.hint, violation_lines(error.violations, places=False)
+        )
+    else:
+        warn(str(error), error.hint)

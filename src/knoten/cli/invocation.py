@@ -1,0 +1,63 @@
+"""One command line: the graph that it is about, and how its result is printed."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from knoten.cli.terminal import say, warn
+
+if TYPE_CHECKING:
+    from knoten.ops.operation import Result, Workspace
+
+Shown = TypeVar("Shown", bound="Result")
+
+_LONG_JOB = 500  # steps
+_UNREADABLE_SHOWN = 20
+
+
+class Invocation:
+    def __init__(self, words: list[str]) -> None:
+        self.words = words
+        self.folder: str | None = None
+        self.as_json = False
+        self.stdin_taken = False
+        self.exit_code = 0
+
+    @property
+    def workspace(self) -> Workspace:
+        from knoten.ops.operation import Workspace
+
+        return Workspace(self.folder, progress=_progress)
+
+    def report(
+        self, result: Shown, prose: Callable[[Shown], Iterable[str]], *, ok: bool | None = None
+    ) -> None:
+        """Unless `ok` says otherwise, an answer that lacks an unreadable file is a failure."""
+        unreadable = getattr(result, "unreadable", [])
+        self.exit_code = int(not ok if ok is not None else bool(unreadable))
+        if self.as_json:
+            self.print_json(result.to_json())
+            return
+        say(prose(result))
+        for file in unreadable[:_UNREADABLE_SHOWN]:
+            warn(f"cannot read {file.error()}", file.hint)
+        if len(unreadable) > _UNREADABLE_SHOWN:
+            warn(f"{len(unreadable) - _UNREADABLE_SHOWN} more cannot be read; --json lists them")
+
+    def print_json(self, shape: object) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            sys.stdout.write(json.dumps(shape, indent=2, allow_nan=False) + "\n")
+
+
+def _progress(steps: Collection[str], label: str) -> Iterator[str]:
+    if len(steps) < _LONG_JOB or not sys.stderr.isatty():
+        yield from steps
+        return
+    with click.progressbar(steps, label=label, file=sys.stderr, update_min_steps=50) as bar:
+        yield from bar

@@ -1,0 +1,108 @@
+"""Options and argument types that several commands share."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.errors import InvalidInput, KnotenError
+from knoten.text.files import SIZE_LIMIT, decode
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class _Text(click.ParamType[str]):
+    """Under an ASCII locale Python hands over other characters as escaped bytes."""
+
+    name = "text"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return value.encode("utf-8", "surrogateescape").decode("utf-8")
+        except UnicodeError:
+            self.fail("the text is not UTF-8", param, ctx)
+
+
+class _Pair(click.ParamType[tuple[str, str]]):
+    name = "pair"
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[str, str]:
+        key, equals, text = TEXT.convert(value, param, ctx).partition("=")
+        if not equals or not key.strip():
+            self.fail(f"{value!r} is not of the form {param and param.metavar}", param, ctx)
+        return key.strip(), text
+
+
+TEXT = _Text()
+PAIR = _Pair()
+
+
+def _ask_for_json(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if context.obj:
+        context.obj.as_json = wanted
+
+
+json_option = click.option(
+    "--json",
+    is_flag=True,
+    expose_value=False,
+    is_eager=True,
+    callback=_ask_for_json,
+    help="Print JSON.",
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
+
+
+def node_argument(name: str = "node", **settings: Any) -> Callable[[Command], Command]:
+    return click.argument(name, type=TEXT, shell_complete=_complete_id, **settings)
+
+
+def _complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from knoten.ops.index import index
+    from knoten.ops.operation import Workspace
+
+    with contextlib.suppress(KnotenError):
+        rows = index.run(Workspace(context.find_root().params.get("folder")), all=True, limit=None)
+        return [row.id for row in rows.nodes if row.id.startswith(typed)]
+    return []
+
+
+def grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
+
+
+def read_text(invocation: Invocation, path: str | None) -> str | None:
+    """The text of a file, or of standard input for `-`."""
+    if path is None:
+        return None
+    if path == "-":
+        if invocation.stdin_taken:
+            raise click.UsageError("Only one argument can be read from standard input.")
+        invocation.stdin_taken = True
+    try:
+        with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+            return decode(file.read(SIZE_LIMIT + 1))
+    except OSError as error:
+        raise InvalidInput(error.strerror or str(error), path=path) from None
+    except InvalidInput as error:
+        error.path = "standard input" if path == "-" else path
+        raise
+
+
+def expand_ids(invocation: Invocation, name: str) -> list[str]:
+    """The id itself, or for `-` those on standard input, one to a line."""
+    if name != "-":
+        return [name.strip()]
+    if ids := (read_text(invocation, "-") or "").split():
+        return ids
+    raise InvalidInput("standard input held no ids, so nothing was written")

@@ -1,0 +1,105 @@
+"""Pieces of prose that several commands share."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from knoten.text.markdown import one_line
+
+if TYPE_CHECKING:
+    from knoten.model.violation import Violation
+    from knoten.ops.draft import Written
+    from knoten.ops.summary import Summary
+
+TITLE_WIDTH = 100
+
+_MARKS = {"ALIVE": "✓ ", "DEAD": "✗ ", "RETRACTED": "⊘ "}
+_WIDEST_COLUMN = 40
+_VIOLATIONS_SHOWN = 50
+
+
+def badge(verdict: str) -> str:
+    return _MARKS.get(verdict, "") + verdict
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def some(words: Sequence[str], limit: int | None) -> str:
+    more = len(words) - limit if limit else 0
+    return ", ".join(words[:limit]) + (f" and {more} more" if more > 0 else "")
+
+
+def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
+    """Aligned columns. One long cell juts out, and does not widen every row."""
+    widths = [
+        max((len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN), default=0)
+        for column in zip(*rows, strict=True)
+    ]
+    return [
+        indent
+        + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        for row in rows
+    ]
+
+
+def fact(label: str, text: str | None, indent: str = "  ") -> list[str]:
+    return [f"{indent}{label:<12} : {text}"] if text else []
+
+
+def fate(summary: Summary, indent: str, width: int | None = None) -> Iterator[str]:
+    """What became of a node, and at whose hand."""
+    for label, ids in (
+        ("killed by", summary.killed_by),
+        ("survived", summary.survived_gates),
+        ("blocked by", summary.blocked_by),
+        ("retracts", summary.retracts),
+        ("RETRACTED by", summary.retracted_by),
+        ("superseded by", summary.superseded_by),
+    ):
+        yield from fact(label, some(ids or [], 8), indent)
+    yield from fact("cause", summary.cause, indent)
+    if width:
+        yield from fact("why it died", one_line(summary.why_it_died or "", width), indent)
+    yield from fact("reopen if", one_line(summary.what_would_reopen_this or "", width), indent)
+
+
+def violation_lines(
+    violations: Sequence[Violation], *, limit: int | None = _VIOLATIONS_SHOWN, places: bool = True
+) -> Iterator[str]:
+    """With `places`, each node gets its file and line, and the command that would mend it."""
+    for node, group in itertools.groupby(violations[:limit], lambda found: found.node):
+        found = list(group)
+        place = f"  ({found[0].path}:{found[0].line})" if places and found[0].path else ""
+        yield f"  {'!' if found[0].warning else '✗'} {node}{place}"
+        yield from (f"      [{each.rule}] {one_line(each.message)}" for each in found)
+        if places and (mends := dict.fromkeys(each.mend for each in found if each.mend)):
+            yield f"      mend: knoten update {node} {' '.join(mends)}"
+    if limit and len(violations) > limit:
+        yield f"  … and {len(violations) - limit} more; `knoten validate --all` lists them"
+
+
+def headed(
+    heading: str, violations: Sequence[Violation] | None, limit: int | None = 20
+) -> Iterator[str]:
+    if violations:
+        yield heading
+        yield from violation_lines(violations, limit=limit)
+
+
+def aftermath(written: Written) -> Iterator[str]:
+    """What any write has to add to its own first line."""
+    if written.diff is not None:
+        yield from (line.removesuffix("\r") for line in written.diff.split("\n")[:-1])
+        yield "Dry run: nothing was written."
+    yield from headed("Because of this, these now need attention:", written.consequences)
+    yield from headed("Still to fill in:", written.warnings)
+    if total := written.older_violations_total:
+        heading = f"{counted(total, 'older violation')}, which did not block this write:"
+        yield from headed(heading, written.older_violations[:3])
+        if total > 3:
+            yield f"  … and {total - 3} more; `knoten validate` lists them"
+    yield from written.notes

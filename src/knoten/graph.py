@@ -1,0 +1,72 @@
+"""The library's front door."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from knoten.ops import (
+    attach,
+    commit,
+    frontier,
+    gates,
+    hook,
+    idea,
+    index,
+    init,
+    metric,
+    new,
+    path,
+    query,
+    schema,
+    show,
+    skill,
+    update,
+    validate,
+)
+from knoten.ops.operation import Clock, Workspace, local_time
+
+
+class Graph:
+    """A research graph on disk. Each command is a method, and each call sees the files as they are.
+
+    `path` is the graph's folder or any place from which the command line would find it. `clock`
+    dates the changes that `actor` makes.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        actor: str | None = None,
+        clock: Clock = local_time,
+    ) -> None:
+        self._workspace = Workspace(path, actor=actor, clock=clock)
+
+    def __repr__(self) -> str:
+        return f"Graph({self._workspace.root!r})"
+
+    @property
+    def root(self) -> Path:
+        return Path(self._workspace.root)
+
+    frontier = frontier.frontier
+    index = index.index
+    query = query.query
+    show = show.show
+    gates = gates.gates
+    path = path.path
+    metric = metric.metric
+    validate = validate.validate
+
+    new = new.new
+    idea = idea.idea
+    commit = commit.commit
+    update = update.update
+    detach = attach.detach
+    attach = attach.attach
+    hook = hook.hook
+
+    init = staticmethod(init.init)
+    skill = staticmethod(skill.skill)
+    schema = staticmethod(schema.schema)

@@ -1,0 +1,1 @@
+"""One typed function for each thing that a user can ask or do."""

@@ -1,0 +1,114 @@
+"""Filing a node."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from knoten.errors import InvalidInput
+from knoten.model.node import Node
+from knoten.ops.arguments import Words
+from knoten.ops.content import Fields, Links, Sections, add_content, set_fields
+from knoten.ops.draft import Draft, Written, refusing
+from knoten.ops.lookalikes import LookAlike, look_alikes
+from knoten.ops.operation import Call, operation
+from knoten.ops.supersede import Compression, retire_targets
+from knoten.text.document import parse_frontmatter
+from knoten.text.files import BOM, encode, refuse_conflict_markers, unix_lines
+from knoten.text.markdown import trim
+
+
+@dataclass
+class Committed(Written):
+    status: str
+    """COMMITTED, or DRY_RUN."""
+    node: str
+    path: str | None
+    graph_size: int
+    next: str
+    compressed: Compression | None = None
+    similar: list[LookAlike] | None = None
+    warning: str | None = None
+
+
+@operation(writes=True)
+def commit(
+    call: Call,
+    id: str,
+    *,
+    type: str | None = None,
+    status: str | None = None,
+    title: str | None = None,
+    sections: Sections | None = None,
+    links: Links = (),
+    results: Fields | None = None,
+    fields: Fields | None = None,
+    tags: Words = (),
+    frontmatter: str | None = None,
+    body: str | None = None,
+    text: str | None = None,
+    dry_run: bool = False,
+) -> Committed:
+    """File a new node, if it keeps the graph's rules. It does not call git.
+
+    `text` is a whole node file; `frontmatter` and `body` are its two halves. The other arguments
+    add to these, or do without them.
+    """
+    draft = Draft(call, dry_run)
+    with refusing(id):
+        editor = draft.create(id, _node_file(frontmatter, body, text))
+        named = {"type": type, "status": status}
+        set_fields(editor, {key: word for key, word in named.items() if word is not None})
+        if not editor.fields().get("created"):
+            set_fields(editor, {"created": draft.today})
+        if title is not None:
+            editor.set_title(title)
+        set_fields(editor, fields or {})
+        add_content(editor, tags=tags, links=links, results=results or {}, sections=sections or {})
+        return file_node(draft, id)
+
+
+def file_node(draft: Draft, node_id: str) -> Committed:
+    """Submit a draft whose main business is one new node."""
+    node = draft.node(node_id)
+    assert node
+    compressed = None if node.status in draft.words.fallen else retire_targets(draft, node)
+    outcome = Committed(
+        "DRY_RUN" if draft.dry_run else "COMMITTED",
+        node.id,
+        node.path,
+        draft.after().count(),
+        next_step(node, draft),
+        compressed,
+    )
+    draft.submit(outcome, [node.id])
+    if similar := look_alikes(node, draft.before):
+        outcome.similar = similar
+        outcome.warning = (
+            f"This looks like {len(similar)} settled claim{'s' * (len(similar) > 1)}. If it asks "
+            "the same thing, link to that node, or supersede or retract it."
+        )
+    return outcome
+
+
+def next_step(node: Node, draft: Draft) -> str:
+    if node.status == draft.words.status.open:
+        return f"When you know how it went: knoten update {node.id} --status ..."
+    return "Save it with `git add` and `git commit`; `knoten frontier` shows what is left."
+
+
+def _node_file(frontmatter: str | None, body: str | None, text: str | None) -> bytes:
+    if text is not None:
+        if frontmatter is not None or body is not None:
+            raise InvalidInput("give either a whole node, or its frontmatter and body")
+        return encode(text.removeprefix(BOM))
+    fields, prose = (unix_lines((half or "").removeprefix(BOM)) for half in (frontmatter, body))
+    fields = re.sub(r"\A\s*---[ \t]*\n|^---\s*\Z", "", fields, flags=re.MULTILINE)
+    try:
+        refuse_conflict_markers(fields)
+        parse_frontmatter(fields)
+    except InvalidInput as error:
+        error.path = "frontmatter"
+        raise
+    fields += "\n" * (fields[-1:] not in ("", "\n"))
+    return encode(f"---\n{fields}---\n" + (f"\n{trim(prose)}\n" if prose.strip() else ""))

@@ -1,0 +1,158 @@
+"""A change in the making: edits gather here, and are judged once."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from knoten.errors import InvalidInput, NotFound, nearest
+from knoten.model import names
+from knoten.model.change import Change, Edit
+from knoten.model.node import Node
+from knoten.model.overlay import Overlay
+from knoten.model.violation import Refused, Violation
+from knoten.ops.operation import Call, Report
+from knoten.rules.gate import judge
+from knoten.rules.rule import declared_rules
+from knoten.text.editor import BLANK_NODE, NodeEditor
+
+_OLDER_SHOWN = 20
+_GUESSES = 20
+
+
+@dataclass(kw_only=True)
+class Written(Report):
+    """What every write reports."""
+
+    changed: list[str] = field(default_factory=list)
+    """The files that were written, or that a dry run would write."""
+    diff: str | None = None
+    """Given by a dry run only."""
+    consequences: list[Violation] = field(default_factory=list)
+    """What this write's bad news does to other nodes. `validate` fails until they are settled."""
+    older_violations: list[Violation] = field(default_factory=list)
+    older_violations_total: int = 0
+    warnings: list[Violation] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+Outcome = TypeVar("Outcome", bound=Written)
+
+
+class Draft:
+    def __init__(self, call: Call, dry_run: bool) -> None:
+        self.before = call.read()
+        self.rules = declared_rules(self.before)
+        self.words = self.before.config.words
+        self.dry_run = dry_run
+        self.objections: list[Violation] = []
+        """Reasons to refuse that lie in the change itself and not in the state that results."""
+        self.unmet: list[Violation] = []
+        self._call = call
+        self._time = call.workspace.clock()
+        self._editors: dict[str, tuple[str, NodeEditor]] = {}
+        self._files: dict[str, Edit] = {}
+
+    @property
+    def today(self) -> str:
+        return self._time.date().isoformat()
+
+    def create(self, node_id: str, data: bytes = BLANK_NODE) -> NodeEditor:
+        names.check_id(node_id)
+        for taken in filter(self.before.resolve, [node_id, *self.before.namesakes(node_id)]):
+            raise InvalidInput(
+                f"'{node_id}' is taken: {self.before.path(taken) or taken} already exists",
+                hint=f"Change that node with `knoten update {taken}`, or choose another id.",
+            )
+        path = names.node_path(node_id)
+        self._files[path] = Edit(path, None, None)
+        self._editors[node_id] = path, NodeEditor(data)
+        return self._editors[node_id][1]
+
+    def edit(self, node: Node) -> NodeEditor:
+        if node.id not in self._editors:
+            assert node.path
+            data = self.before.read(node.path)
+            self._files[node.path] = Edit(node.path, data, data)
+            self._editors[node.id] = node.path, NodeEditor(data or b"")
+        return self._editors[node.id][1]
+
+    def stamp(self, node_id: str) -> None:
+        """Date an edited node, unless the edit turned out to change nothing."""
+        path, editor = self._editors[node_id]
+        if editor.to_bytes() != self._files[path].before:
+            editor.frontmatter.set(("updated",), self.today)
+
+    def put(self, path: str, data: bytes | None, *, executable: bool = False) -> None:
+        """Write a file that is not a node, or remove it."""
+        self._files[path] = Edit(path, self.before.read(path), data, executable)
+
+    def node(self, node_id: str) -> Node | None:
+        """A node as it stands in this draft."""
+        if node_id not in self._editors:
+            return self.before.node(node_id)
+        path, editor = self._editors[node_id]
+        return Node(node_id, path, editor.document())
+
+    def after(self) -> Overlay:
+        nodes = {node_id: self.node(node_id) for node_id in self._editors}
+        return Overlay(self.before, nodes, {edit.path: edit.after for edit in self._edits()})
+
+    def submit(
+        self,
+        outcome: Outcome,
+        subjects: Sequence[str],
+        excused: Callable[[Violation], bool] = lambda _: False,
+    ) -> Outcome:
+        """Judge the draft. If it passes it will be written, and `outcome` is completed."""
+        after = self.after()
+        judgement = judge(self.before, after, self._editors)
+        self.unmet = [found for found in judgement.added if excused(found)]
+        if reasons := self.objections + [found for found in judgement.added if not excused(found)]:
+            raise _refusal(subjects, reasons, after)
+        call = self._call
+        call.change = Change(
+            self._edits(), call.name, call.arguments, call.workspace.actor, self._time
+        )
+        older = sorted(judgement.older, key=lambda found: found.node not in self._editors)
+        outcome.changed = [edit.path for edit in call.change.edits]
+        outcome.diff = call.change.diff() if self.dry_run else None
+        outcome.consequences = judgement.consequences
+        outcome.older_violations = older[:_OLDER_SHOWN]
+        outcome.older_violations_total = len(older)
+        outcome.warnings = [found for found in judgement.warnings if found.node in self._editors]
+        outcome.notes = call.notes
+        return outcome
+
+    def _edits(self) -> list[Edit]:
+        edited = {path: editor.to_bytes() for path, editor in self._editors.values()}
+        edits = (
+            edit._replace(after=edited.get(path, edit.after)) for path, edit in self._files.items()
+        )
+        return [edit for edit in edits if edit.before != edit.after]
+
+
+@contextlib.contextmanager
+def refusing(node: str) -> Iterator[None]:
+    """Turn bad input into a refusal, so that a write is turned down in one way only."""
+    try:
+        yield
+    except (InvalidInput, NotFound) as error:
+        raise Refused(node, str(error), hint=error.hint) from error
+
+
+def _refusal(subjects: Sequence[str], reasons: list[Violation], after: Overlay) -> Refused:
+    for found in [found for found in reasons if found.rule == "dangling-edge"][:_GUESSES]:
+        if guess := nearest(found.subject.partition("=")[2], after.base.ids()):
+            found.message += f" Did you mean '{guess}'?"
+    mends = dict.fromkeys(found.mend for found in reasons if found.mend and found.node in subjects)
+    hint = "Nothing was written. Mend the above and run it again"
+    return Refused(
+        subjects[0],
+        "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in reasons),
+        hint=f"{hint}, adding: {' '.join(mends)}" if mends else f"{hint}.",
+        violations=reasons,
+        flags=list(mends),
+    )

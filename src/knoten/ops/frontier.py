@@ -1,0 +1,106 @@
+"""What should I work on next?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from knoten.analysis import compression, metrics
+from knoten.analysis.compression import Cluster
+from knoten.analysis.metrics import MetricSummary
+from knoten.model.snapshot import Filter, Snapshot, file_order
+from knoten.ops.arguments import check_limit
+from knoten.ops.operation import Call, Report, operation
+
+_NOTE = "knoten does not judge whether a condition for reopening is met. That is the research."
+
+
+@dataclass
+class Shape:
+    rules: int
+    specifics: int
+    metrics: list[MetricSummary]
+    clusters: int
+
+
+@dataclass
+class FrontierRow:
+    id: str
+    title: str
+    moved: str | None = None
+    """The later of `created` and `updated`."""
+    reopen_if: str | None = None
+
+
+@dataclass
+class Frontier(Report):
+    shape: Shape
+    compressible: list[Cluster]
+    open: list[FrontierRow]
+    unchecked: list[FrontierRow]
+    reopenable: list[FrontierRow]
+    untested_gates: list[FrontierRow]
+    totals: dict[str, int]
+    """How many rows each band has, with or without a limit."""
+    note: str
+
+
+@operation()
+def frontier(call: Call, *, limit: int | None = None) -> Frontier:
+    """Open work, unchecked claims, dead ends that could reopen, and findings to generalise.
+
+    Bands are in id order. With `limit`, each keeps only that many of its most recent rows.
+    """
+    check_limit(limit)
+    snapshot = call.read()
+    words = snapshot.config.words
+    rules, specifics, clusters = snapshot.remember("compression", lambda: _compression(snapshot))
+    bands = {
+        "open": Filter(statuses=[words.status.open]),
+        "unchecked": Filter(ids=snapshot.remember("unchecked", lambda: _unchecked(snapshot))),
+        "reopenable": Filter(statuses=words.fallen, reopenable=True),
+        "untested_gates": Filter(ids=snapshot.remember("untested", lambda: _untested(snapshot))),
+    }
+    rows = {name: _rows(snapshot, members, limit) for name, members in bands.items()}
+    totals = {name: snapshot.count(members) for name, members in bands.items()}
+    return Frontier(
+        Shape(rules, specifics, metrics.summaries(snapshot), len(clusters)),
+        [Cluster(**cluster) for cluster in clusters[:limit]],
+        rows["open"],
+        rows["unchecked"],
+        rows["reopenable"],
+        rows["untested_gates"],
+        {"compressible": len(clusters), **totals},
+        _NOTE,
+    )
+
+
+def _compression(snapshot: Snapshot) -> list[Any]:
+    clusters = [vars(cluster) for cluster in compression.clusters(snapshot)]
+    return [*compression.rules_and_specifics(snapshot), clusters]
+
+
+def _unchecked(snapshot: Snapshot) -> list[str]:
+    words = snapshot.config.words
+    claims = Filter(
+        types=[words.type.hypothesis, words.type.finding], statuses=[words.status.alive]
+    )
+    checked = {link.source for link in snapshot.links([words.rel.survived])}
+    return [node_id for node_id in snapshot.ids(claims) if node_id not in checked]
+
+
+def _untested(snapshot: Snapshot) -> list[str]:
+    rel = snapshot.config.words.rel
+    gates = snapshot.ids(Filter(types=[snapshot.config.gate_type]))
+    tested = {link.to for link in snapshot.links([rel.survived, rel.killed], targets=gates)}
+    return [gate for gate in gates if gate not in tested]
+
+
+def _rows(snapshot: Snapshot, members: Filter, limit: int | None) -> list[FrontierRow]:
+    heads = snapshot.heads(members, limit=limit, recent_first=limit is not None)
+    heads.sort(key=lambda head: file_order(head.id))
+    shown = members if limit is None else Filter(ids=[head.id for head in heads])
+    offers = snapshot.reopen_conditions(shown) if members.reopenable else {}
+    return [
+        FrontierRow(head.id, head.title, head.moved or None, offers.get(head.id)) for head in heads
+    ]

@@ -1,0 +1,45 @@
+"""What must a claim survive here?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from knoten.model.snapshot import Filter
+from knoten.ops.operation import Call, Report, operation
+
+_NOTE = "Read these before you design an experiment: its result will have to face them."
+
+
+@dataclass
+class Gate:
+    id: str
+    title: str
+    killed: list[str]
+    survived: list[str]
+    rule: str | None = None
+    why_it_exists: str | None = None
+
+
+@dataclass
+class Gates(Report):
+    gates: list[Gate]
+    note: str
+
+
+@operation()
+def gates(call: Call) -> Gates:
+    """Every gate, with its rule and the claims that it killed or let through."""
+    snapshot = call.read()
+    words, gate_type = snapshot.config.words, snapshot.config.gate_type
+    found = [
+        Gate(
+            node.id,
+            node.title,
+            snapshot.citers(node.id, words.rel.killed),
+            snapshot.citers(node.id, words.rel.survived),
+            node.says(words.heading.rule),
+            node.says(words.heading.reason),
+        )
+        for node in snapshot.nodes(Filter(types=[gate_type]))
+    ]
+    return Gates(found, _NOTE if found else f"No gates yet. Add one: `knoten new {gate_type} ID`.")

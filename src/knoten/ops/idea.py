@@ -1,0 +1,64 @@
+"""An idea filed in one line, before it is lost."""
+
+from __future__ import annotations
+
+import re
+import zlib
+
+from knoten.model.snapshot import Filter
+from knoten.ops.commit import Committed, file_node
+from knoten.ops.content import add_content, set_fields
+from knoten.ops.draft import Draft, refusing
+from knoten.ops.new import scaffold
+from knoten.ops.operation import Call, operation
+from knoten.text.markdown import one_line
+from knoten.text.terms import FUNCTION_WORDS
+
+_INTUITION = "source-own-intuition"
+_SLUG_LENGTH = 48
+
+
+@operation(writes=True)
+def idea(call: Call, text: str, *, source: str | None = None, dry_run: bool = False) -> Committed:
+    """File an open idea, derived from the graph's question and from `source` or own intuition."""
+    draft = Draft(call, dry_run)
+    words = draft.words
+    title = one_line(text)
+    node_id = _id_for(title, draft)
+    with refusing(node_id):
+        questions = draft.before.ids(Filter(types=[words.type.question]))
+        origins = questions if len(questions) == 1 else []
+        origins.append(draft.before.require(source).id if source else _own_intuition(draft))
+        editor = draft.create(node_id)
+        set_fields(
+            editor, {"type": words.type.idea, "status": words.status.open, "created": draft.today}
+        )
+        editor.set_title(title)
+        add_content(editor, tags=(), links={words.rel.derived: origins}, results={}, sections={})
+        scaffold(draft, node_id, editor)
+        return file_node(draft, node_id)
+
+
+def _id_for(title: str, draft: Draft) -> str:
+    """Where the words do not tell two ideas apart, a hash does, so that clones never collide."""
+    first, *rest = re.findall(r"[a-z0-9]+", title.lower()) or ["untitled"]
+    wanted = [word for word in rest if word not in FUNCTION_WORDS]
+    slug = first
+    while wanted and len(slug) <= _SLUG_LENGTH:
+        slug += f"-{wanted.pop(0)}"
+    node_id = f"idea-{slug[: 2 * _SLUG_LENGTH]}"
+    taken = draft.before.head(node_id)
+    lossy = wanted or any(character.isalpha() and not character.isascii() for character in title)
+    if lossy or (taken and taken.title != title):
+        return f"{node_id}-{zlib.crc32(title.encode(errors='replace')):08x}"
+    return node_id
+
+
+def _own_intuition(draft: Draft) -> str:
+    """It is undated, so that two clones that each make it write the same bytes and merge."""
+    if not draft.before.resolve(_INTUITION):
+        editor = draft.create(_INTUITION)
+        fields = {"type": draft.words.type.source, "status": draft.words.status.alive}
+        set_fields(editor, fields | {"origin": "own intuition"})
+        editor.set_title("Own intuition")
+    return _INTUITION

@@ -1,0 +1,167 @@
+"""What an operation is, and how one is run against a graph."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, overload
+
+from knoten.errors import StorageError
+from knoten.model.plain import plain
+from knoten.model.snapshot import Snapshot, Unreadable
+from knoten.store import journal
+from knoten.store.cache import Cache, with_cache
+from knoten.store.locate import find_root, starting_folder
+from knoten.store.store import Store
+from knoten.store.view import Progress
+
+if TYPE_CHECKING:
+    from knoten.model.change import Change
+
+Clock = Callable[[], datetime]
+
+
+class Result:
+    def to_json(self) -> dict[str, Any]:
+        """What the command prints under `--json`."""
+        shape: dict[str, Any] = plain(self)
+        return shape
+
+
+@dataclass(kw_only=True)
+class Report(Result):
+    """An answer about a graph. It is incomplete if any file was unreadable."""
+
+    unreadable: list[Unreadable] = field(default_factory=list)
+
+
+Parameters = ParamSpec("Parameters")
+Answer = TypeVar("Answer", bound=Result)
+
+
+def local_time() -> datetime:
+    return datetime.now().astimezone()
+
+
+def unreported(steps: Collection[str], label: str) -> Iterable[str]:
+    return steps
+
+
+class Workspace:
+    """A graph's folder, and who works on it by which clock."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        actor: str | None = None,
+        clock: Clock = local_time,
+        progress: Progress = unreported,
+    ) -> None:
+        self.root = find_root(starting_folder(path))
+        self.actor = actor or os.environ.get("KNOTEN_ACTOR")
+        self.clock = clock
+        self.progress = progress
+
+
+class Call:
+    """One run of an operation: what it reads through, and where it leaves its change."""
+
+    def __init__(
+        self, workspace: Workspace, name: str, arguments: Mapping[str, object], store: Store
+    ) -> None:
+        self.workspace = workspace
+        self.name = name
+        self.arguments = arguments
+        self.store = store
+        self.notes: list[str] = []
+        self.unreadable: list[Unreadable] = []
+        self.change: Change | None = None
+
+    def read(self) -> Snapshot:
+        snapshot = self.store.work_tree()
+        self.unreadable = snapshot.unreadable
+        return snapshot
+
+
+class _HasWorkspace(Protocol):
+    _workspace: Workspace
+
+
+class Operation(Generic[Parameters, Answer]):
+    """A function of a `Call`. It may be run again if the cache fails, so it writes nothing itself.
+
+    As an attribute of `Graph` it is a method. One that is `local` runs a command, uses a remote or
+    takes a path outside the graph, so no server may offer it.
+    """
+
+    def __init__(
+        self, function: Callable[Concatenate[Call, Parameters], Answer], writes: bool, local: bool
+    ) -> None:
+        self.function = function
+        self.name = function.__name__
+        self.writes = writes
+        self.local = local
+        self.__doc__ = function.__doc__
+
+    def run(
+        self, workspace: Workspace, /, *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> Answer:
+        names = self.function.__code__.co_varnames[1:]
+        arguments = dict(zip(names, args, strict=False)) | kwargs
+        writing = self.writes and not arguments.get("dry_run")
+        notes: list[str] = []
+
+        def attempt(cache: Cache) -> tuple[Answer, Change | None]:
+            store = Store(workspace.root, cache, workspace.progress, cleanup)
+            call = Call(workspace, self.name, arguments, store)
+            call.notes += notes
+            answer = self.function(call, *args, **kwargs)
+            if isinstance(answer, Report):
+                answer.unreadable = call.unreadable
+            return answer, call.change
+
+        with storage_errors(), contextlib.ExitStack() as cleanup:
+            if writing:
+                from knoten.store.lock import locked
+
+                cleanup.enter_context(locked(workspace.root))
+                notes += filter(None, [journal.recover(workspace.root)])
+            answer, change = with_cache(workspace.root, attempt, exclusive=writing)
+            if change and writing:
+                journal.publish(workspace.root, change.edits)
+        return answer
+
+    @overload
+    def __get__(self, graph: None, owner: type) -> Operation[Parameters, Answer]: ...
+
+    @overload
+    def __get__(self, graph: _HasWorkspace, owner: type) -> Callable[Parameters, Answer]: ...
+
+    def __get__(self, graph: _HasWorkspace | None, owner: type) -> object:
+        from types import MethodType
+
+        @functools.wraps(self.function)
+        def method(graph: _HasWorkspace, /, *args: Any, **kwargs: Any) -> Answer:
+            return self.run(graph._workspace, *args, **kwargs)
+
+        return self if graph is None else MethodType(method, graph)
+
+
+def operation(
+    *, writes: bool = False, local: bool = False
+) -> Callable[[Callable[Concatenate[Call, Parameters], Answer]], Operation[Parameters, Answer]]:
+    return lambda function: Operation(function, writes, local)
+
+
+@contextlib.contextmanager
+def storage_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        path = None if error.filename is None else str(error.filename)
+        raise StorageError(error.strerror or str(error), path=path) from error

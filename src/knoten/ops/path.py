@@ -1,0 +1,37 @@
+"""How did we get from one node to another?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from knoten.analysis.lineage import shortest_route
+from knoten.ops.operation import Call, Report, operation
+
+
+@dataclass
+class Hop:
+    node: str
+    via: str | None = None
+    """The relation that led here, after `←` if it was followed against its direction."""
+
+
+@dataclass
+class Route(Report):
+    path: list[Hop] | None
+    hops: int | None = None
+    note: str | None = None
+
+
+@operation()
+def path(call: Call, a: str, b: str) -> Route:
+    """The shortest chain of links between two nodes, whichever way each link points."""
+    snapshot = call.read()
+    start, end = snapshot.require(a).id, snapshot.require(b).id
+    links = shortest_route(snapshot, start, end)
+    if links is None:
+        return Route(None, note=f"No chain of links joins {start} and {end}.")
+    hops = [Hop(start)]
+    for link in links:
+        here = hops[-1].node
+        hops.append(Hop(link.other_end(here), link.rel if link.source == here else f"←{link.rel}"))
+    return Route(hops, len(links))

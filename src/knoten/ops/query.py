@@ -1,0 +1,69 @@
+"""Has this been tried?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from knoten.model.snapshot import Filter
+from knoten.ops.arguments import check_limit
+from knoten.ops.operation import Call, Report, operation
+from knoten.ops.summary import Summary, summarise
+
+_MISS = (
+    "No node shares a word with this. That proves nothing: it may have been tried in other words. "
+    "Read `knoten index` before you call it new."
+)
+_HIT = "Matched by keyword. Work that is worded differently shows up in `knoten index`."
+
+
+@dataclass
+class Hit:
+    id: str
+    verdict: str
+    title: str
+    matched: list[str]
+    weak: bool
+    """It shares only parts of words with the query."""
+
+
+@dataclass
+class QueryResult(Report):
+    query: str
+    total: int
+    """How many nodes with a verdict share a word with the query."""
+    truncated: bool
+    claims: list[Summary]
+    related_gates: list[str]
+    related: list[str]
+    """The nodes without a verdict that share a word."""
+    hits: list[Hit]
+    note: str
+
+
+@operation()
+def query(call: Call, term: str, *, limit: int = 20) -> QueryResult:
+    """Search every node by keyword, best first. A miss is no proof that something is untried."""
+    check_limit(limit)
+    snapshot = call.read()
+    words = snapshot.config.words
+    matches = snapshot.search(term, weak_limit=limit)
+    sharing = [match.id for match in matches if not match.weak]
+    settled = set(snapshot.ids(Filter(statuses=words.verdicts))) if sharing else set()
+    gates = set(snapshot.ids(Filter(types=[snapshot.config.gate_type])))
+    claims = [node_id for node_id in sharing if node_id in settled]
+    best = {match.id: match.weak for match in matches[:limit]}
+    heads = {head.id: head for head in snapshot.heads(Filter(ids=best))}
+    matched = snapshot.matched_words(term, best)
+    return QueryResult(
+        query=term,
+        total=len(claims),
+        truncated=len(claims) > limit,
+        claims=[summarise(snapshot.require(node_id), snapshot) for node_id in claims[:limit]],
+        related_gates=[node_id for node_id in sharing if node_id in gates],
+        related=[node_id for node_id in sharing if node_id not in settled],
+        hits=[
+            Hit(key, words.verdict(heads[key].status), heads[key].title, matched[key], weak)
+            for key, weak in best.items()
+        ],
+        note=_HIT if sharing else _MISS,
+    )

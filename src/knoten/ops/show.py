@@ -1,0 +1,58 @@
+"""One node in full."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from knoten.model.snapshot import Snapshot
+from knoten.ops.operation import Call, Report, operation
+from knoten.ops.summary import Summary, summarise
+from knoten.text.markdown import trim
+from knoten.text.values import Value
+
+
+@dataclass
+class AttachmentFile:
+    path: str
+    size_kb: float | None = None
+    missing: bool | None = None
+
+
+@dataclass(kw_only=True)
+class NodeDetail(Report, Summary):
+    path: str | None
+    frontmatter: dict[str, Value]
+    links: list[dict[str, Value]]
+    backlinks: list[dict[str, str]]
+    body: str
+    covers: str | None = None
+    attachment_files: list[AttachmentFile] | None = None
+
+
+@operation()
+def show(call: Call, node: str) -> NodeDetail:
+    """The whole of one node: its fields, its links both ways, its prose and its files."""
+    snapshot = call.read()
+    words = snapshot.config.words
+    found = snapshot.require(node)
+    summary = summarise(found, snapshot)
+    return NodeDetail(
+        **vars(summary),
+        path=found.path,
+        frontmatter=found.fields,
+        links=[link for link in found.listed("links") if isinstance(link, dict)],
+        backlinks=[
+            {"rel": words.inverse(link.rel), "to": link.source}
+            for link in snapshot.links(targets=[found.id])
+        ],
+        body=trim(found.body),
+        covers=found.says(words.heading.covers),
+        attachment_files=[_file(path, snapshot) for path in summary.attachments or []] or None,
+    )
+
+
+def _file(path: str, snapshot: Snapshot) -> AttachmentFile:
+    size = snapshot.size(path)
+    if size is None:
+        return AttachmentFile(path, missing=True)
+    return AttachmentFile(path, size_kb=round(size / 1024, 1))

@@ -1,0 +1,63 @@
+"""What became of a node, as `query` and `show` tell it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from knoten.model.names import attachment_path
+from knoten.model.node import Node
+from knoten.model.snapshot import Snapshot
+from knoten.text.values import Value, as_text
+
+_EXCERPT = 400
+
+
+@dataclass(kw_only=True)
+class Summary:
+    id: str
+    type: str
+    verdict: str
+    title: str
+    cause: str | None = None
+    killed_by: list[str] | None = None
+    survived_gates: list[str] | None = None
+    retracts: list[str] | None = None
+    blocked_by: list[str] | None = None
+    retracted_by: list[str] | None = None
+    superseded_by: list[str] | None = None
+    warning: str | None = None
+    why_it_died: str | None = None
+    what_would_reopen_this: str | None = None
+    results: dict[str, Value] | None = None
+    repro: dict[str, Value] | None = None
+    attachments: list[str] | None = None
+
+
+def summarise(node: Node, snapshot: Snapshot) -> Summary:
+    words = snapshot.config.words
+    retracted_by = snapshot.citers(node.id, words.rel.retracts)
+    superseded_by = snapshot.citers(node.id, words.rel.supersedes)
+    warning = None
+    if retracted_by:
+        warning = f"Retracted by {', '.join(retracted_by)}. Do not build on it."
+    elif superseded_by:
+        warning = f"Superseded by {', '.join(superseded_by)}. Build on that instead."
+    return Summary(
+        id=node.id,
+        type=node.type,
+        verdict=words.verdict(node.status),
+        title=node.title,
+        cause=as_text(node.fields.get("cause")) or None,
+        killed_by=node.targets(words.rel.killed) or None,
+        survived_gates=node.targets(words.rel.survived) or None,
+        retracts=node.targets(words.rel.retracts) or None,
+        blocked_by=node.targets(words.rel.blocked) or None,
+        retracted_by=retracted_by or None,
+        superseded_by=superseded_by or None,
+        warning=warning,
+        why_it_died=node.says(words.heading.death, _EXCERPT),
+        what_would_reopen_this=node.says(words.heading.reopen, _EXCERPT),
+        results=node.results or None,
+        repro=node.mapping("repro") or None,
+        attachments=[attachment_path(node.id, name) for name in node.attachments] or None,
+    )

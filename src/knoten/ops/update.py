@@ -1,0 +1,124 @@
+"""Moving nodes through their life."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from knoten.errors import InvalidInput, suggest
+from knoten.model.node import Node
+from knoten.ops.arguments import Words, several
+from knoten.ops.commit import next_step
+from knoten.ops.content import (
+    Fields,
+    Links,
+    Sections,
+    add_content,
+    link_pairs,
+    rewritten_results,
+    set_fields,
+)
+from knoten.ops.draft import Draft, Written, refusing
+from knoten.ops.operation import Call, operation
+from knoten.ops.supersede import Compression, retire_targets
+from knoten.text.editor import NodeEditor
+from knoten.text.files import BOM
+from knoten.text.values import is_missing
+
+
+@dataclass
+class Updated(Written):
+    status: str
+    """UPDATED, or DRY_RUN."""
+    node: str
+    """The first of `nodes`."""
+    node_status: str
+    nodes: list[str]
+    next: str
+    compressed: Compression | None = None
+
+
+@operation(writes=True)
+def update(
+    call: Call,
+    nodes: Words,
+    *,
+    status: str | None = None,
+    title: str | None = None,
+    append: str | None = None,
+    sections: Sections | None = None,
+    links: Links = (),
+    unlink: Links = (),
+    results: Fields | None = None,
+    fields: Fields | None = None,
+    tags: Words = (),
+    dry_run: bool = False,
+) -> Updated:
+    """Change the status of one node or several, and add to them, as one change.
+
+    A section that is missing, empty or TODO is filled, and any other is added to. `title` fills a
+    missing or TODO title. A result that is on record cannot be changed.
+    """
+    draft = Draft(call, dry_run)
+    names = several(nodes)
+    with refusing(names[0] if names else ""):
+        if not names:
+            raise InvalidInput("no node was named")
+        if not any([status, title, append, sections, links, unlink, results, fields, tags]):
+            hint = (
+                "Give --status, --section, --append, --link, --unlink, --result, --field or --tag."
+            )
+            raise InvalidInput("there is nothing to change", hint=hint)
+        olds = list({old.id: old for old in map(draft.before.require, names)}.values())
+        _check_linked(olds, unlink)
+        for old in olds:
+            editor = draft.edit(old)
+            _unlink(editor, old, unlink)
+            set_fields(editor, {"status": status} if status else {})
+            _fill_title(editor, old, title)
+            editor.append((append or "").removeprefix(BOM))
+            add_content(
+                editor, tags=tags, links=links, results=results or {}, sections=sections or {}
+            )
+            set_fields(editor, fields or {})
+            if "updated" not in (fields or {}):
+                draft.stamp(old.id)
+        compressed = None
+        for old in olds:
+            new = draft.node(old.id)
+            assert new
+            draft.objections += rewritten_results(old, new)
+            if new.status == draft.words.status.alive:
+                compressed = retire_targets(draft, new) or compressed
+        ids = [old.id for old in olds]
+        first = draft.node(ids[0])
+        assert first
+        done = "DRY_RUN" if dry_run else "UPDATED"
+        outcome = Updated(done, first.id, first.status, ids, next_step(first, draft), compressed)
+        return draft.submit(outcome, ids)
+
+
+def _check_linked(nodes: list[Node], unlink: Links) -> None:
+    present = {f"{link.rel}={link.to}" for node in nodes for link in node.links}
+    for rel, to in link_pairs(unlink):
+        if (link := f"{rel}={to}") not in present:
+            raise InvalidInput(
+                f"there is no link {link} to remove", hint=suggest(link, sorted(present))
+            )
+
+
+def _unlink(editor: NodeEditor, node: Node, unlink: Links) -> None:
+    unwanted = link_pairs(unlink)
+    for position, link in reversed(list(enumerate(node.links))):
+        if (link.rel, link.to) in unwanted:
+            editor.frontmatter.remove("links", position)
+
+
+def _fill_title(editor: NodeEditor, node: Node, title: str | None) -> None:
+    if title is None or title.strip() == node.title:
+        return
+    if not is_missing(node.title):
+        raise InvalidInput(
+            f"'{node.id}' has a title already, and what was claimed stays",
+            hint="File the new claim as its own node, which may supersede or retract this one.",
+        )
+    editor.set_title(title)
