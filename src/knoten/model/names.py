@@ -24,15 +24,14 @@ def attachment_path(node_id: str, name: str) -> str:
     return f"{ATTACHMENTS}/{node_id}/{name}"
 
 
-def is_node_name(name: str) -> bool:
-    """Dot files belong to editors and file systems, and a README describes its folder."""
-    return name.endswith(".md") and name[0] != "." and name.lower() != "readme.md"
-
-
 def is_node_path(path: str) -> bool:
-    top, *below = path.split("/")
-    hidden = any(part.startswith(".") for part in below)
-    return top == NODES and bool(below) and not hidden and is_node_name(below[-1])
+    """Dot files belong to editors and file systems, and a README describes its folder."""
+    return (
+        path[-3:] == ".md"
+        and path[:6] == "nodes/"
+        and "/." not in path
+        and path[-10:].lower() != "/readme.md"
+    )
 
 
 def stays_inside(path: str) -> bool:

@@ -96,6 +96,9 @@ class Overlay(Snapshot):
         """Searches the nodes as the base has them: a change is looked up once it has landed."""
         return [match for match in self.base.search(text, weak_limit) if self.head(match.id)]
 
+    def search_titles(self, text: str, limit: int) -> list[str]:
+        return list(filter(self.head, self.base.search_titles(text, limit)))
+
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
         return self.base.matched_words(text, ids)
 

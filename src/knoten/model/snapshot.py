@@ -57,6 +57,7 @@ ALL = Filter()
 
 class Match(NamedTuple):
     id: str
+    status: str
     weak: bool
     """It shares parts of words with the query, but no whole word."""
 
@@ -105,6 +106,10 @@ class Snapshot(ABC):
     @abstractmethod
     def search(self, text: str, weak_limit: int = 0) -> list[Match]:
         """Every node that shares a word with `text`, and the best weak matches, best first."""
+
+    @abstractmethod
+    def search_titles(self, text: str, limit: int) -> list[str]:
+        """The nodes whose id, title or tags share most with `text`, best first."""
 
     @abstractmethod
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]: ...

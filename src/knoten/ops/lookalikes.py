@@ -25,7 +25,7 @@ class LookAlike:
 def look_alikes(node: Node, snapshot: Snapshot) -> list[LookAlike]:
     """The best matches by search whose id or title shares two words with the node's."""
     words = snapshot.config.words
-    ranked = [match.id for match in snapshot.search(node.title or node.id)[:_CANDIDATES]]
+    ranked = snapshot.search_titles(node.title or node.id, _CANDIDATES)
     settled = {head.id: head for head in snapshot.heads(Filter(ranked, statuses=words.verdicts))}
     own = _naming_words(node.id, node.title)
     retired = node.targets(words.rel.supersedes)

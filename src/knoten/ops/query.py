@@ -47,10 +47,9 @@ def query(call: Call, term: str, *, limit: int = 20) -> QueryResult:
     snapshot = call.read()
     words = snapshot.config.words
     matches = snapshot.search(term, weak_limit=limit)
-    sharing = [match.id for match in matches if not match.weak]
-    settled = set(snapshot.ids(Filter(statuses=words.verdicts))) if sharing else set()
+    sharing = [match for match in matches if not match.weak]
     gates = set(snapshot.ids(Filter(types=[snapshot.config.gate_type])))
-    claims = [node_id for node_id in sharing if node_id in settled]
+    claims = [match.id for match in sharing if match.status in words.verdicts]
     best = {match.id: match.weak for match in matches[:limit]}
     heads = {head.id: head for head in snapshot.heads(Filter(ids=best))}
     matched = snapshot.matched_words(term, best)
@@ -59,8 +58,8 @@ def query(call: Call, term: str, *, limit: int = 20) -> QueryResult:
         total=len(claims),
         truncated=len(claims) > limit,
         claims=[summarise(snapshot.require(node_id), snapshot) for node_id in claims[:limit]],
-        related_gates=[node_id for node_id in sharing if node_id in gates],
-        related=[node_id for node_id in sharing if node_id not in settled],
+        related_gates=[match.id for match in sharing if match.id in gates],
+        related=[match.id for match in sharing if match.status not in words.verdicts],
         hits=[
             Hit(key, words.verdict(heads[key].status), heads[key].title, matched[key], weak)
             for key, weak in best.items()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from knoten.model.node import Node
@@ -23,7 +23,7 @@ class Judgement(NamedTuple):
     warnings: list[Violation]
 
 
-def judge(before: Snapshot | None, after: Snapshot, changed: Collection[str]) -> Judgement:
+def judge(before: Snapshot | None, after: Snapshot, changed: Iterable[str]) -> Judgement:
     """`changed` holds the ids that differ. With no `before`, every violation counts as added."""
     known = {found.identity for found in violations(before) if not found.warning} if before else ()
     judgement = Judgement([], [], [], [])
@@ -42,7 +42,7 @@ def judge(before: Snapshot | None, after: Snapshot, changed: Collection[str]) ->
 class _BadNews:
     """Asks whether a violation would be there had no other node fallen or recorded a result."""
 
-    def __init__(self, before: Snapshot | None, after: Snapshot, changed: Collection[str]) -> None:
+    def __init__(self, before: Snapshot | None, after: Snapshot, changed: Iterable[str]) -> None:
         self._after = after
         self._without: dict[tuple[int, str | None], set[tuple[str, ...]] | None] = {}
         # Between two commits a node can be opened, live and die, so both pasts are tried.

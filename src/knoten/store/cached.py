@@ -114,6 +114,9 @@ class CachedSnapshot(Snapshot):
     def search(self, text: str, weak_limit: int = 0) -> list[Match]:
         return self._search_index.search(text, weak_limit)
 
+    def search_titles(self, text: str, limit: int) -> list[str]:
+        return self._search_index.search_titles(text, limit)
+
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
         return self._search_index.matched_words(text, ids)
 
@@ -132,36 +135,29 @@ class CachedSnapshot(Snapshot):
         return answer
 
     def recall(self, name: str) -> tuple[Any, Delta] | None:
-        stored = self._stored(name)
-        if stored is None:
+        stored, backlog = self._stored(name), self._view.backlog(name)
+        if stored is None or backlog is None:
             return None
-        generation, answer = stored
-        if generation == self._view.generation:
-            return answer, {}
-        delta: Delta = dict.fromkeys(self._view.unmarked_ids(name))
-        delta |= {mark.id: self._view.node(mark) for mark in self._view.outdated_marks(name)}
-        return answer, delta
+        return stored[1], {earlier.id: earlier.node for earlier in backlog}
 
     def record(self, name: str, answer: object) -> None:
-        self._view.move_marks(name)
+        self._view.caught_up(name)
         self._store(name, answer)
 
-    def ids_differing_from(self, other: CachedSnapshot) -> list[str]:
+    def ids_differing_from(self, other: CachedSnapshot) -> Iterator[str]:
         one_way = (
             "SELECT id FROM (SELECT id, path, digest FROM files WHERE view = {}"
             " EXCEPT SELECT id, path, digest FROM files WHERE view = {})"
         )
         query = f"{one_way.format(':a', ':b')} UNION {one_way.format(':b', ':a')}"
         rows = self._db.execute(query, {"a": self._view.name, "b": other._view.name})
-        return [node_id for (node_id,) in rows]
+        yield from (node_id for (node_id,) in rows.fetchall())
 
     @functools.cached_property
     def _search_index(self) -> SearchIndex:
         from knoten.store.search import SearchIndex
 
-        index = SearchIndex(self._view)
-        self.remember("search", index.catch_up)
-        return index
+        return SearchIndex(self._view)
 
     def _stored(self, name: str) -> tuple[int, Any] | None:
         row = self._db.execute(

@@ -34,13 +34,13 @@ class Documents:
     def drop_unused(self) -> None:
         """Once they outnumber those in use, which keeps the cost of an edit constant on average."""
         held, used = self._db.execute(
-            "SELECT (SELECT count(*) FROM documents), (SELECT count(*) FROM files)"
+            "SELECT (SELECT count(*) FROM documents), (SELECT count(*) FROM nodes)"
         ).fetchone()
         if held > 2 * used + 100:
             self._db.execute(
                 "DELETE FROM documents WHERE digest NOT IN"
                 " (SELECT digest FROM files WHERE digest NOT NULL"
-                "  UNION SELECT digest FROM marks WHERE digest NOT NULL)"
+                "  UNION SELECT digest FROM backlog WHERE digest NOT NULL)"
             )
 
     def vocabulary(self) -> Vocabulary:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from knoten.errors import InvalidInput
-from knoten.model.names import NODES, is_node_name, is_node_path, stays_inside
+from knoten.model.names import NODES, is_node_path, stays_inside
 from knoten.store.source import UNSETTLED, Stamp, symbolic_link
 
 # A second edit within one tick of the file system's clock leaves the same stat data, so a stamp
@@ -80,21 +81,30 @@ class Folder:
         return status
 
     def _scan(self, folder: str, horizon: int, stamps: dict[str, Stamp]) -> None:
-        with os.scandir(os.path.join(self.root, folder)) as entries:
+        with _entries(os.path.join(self.root, folder)) as entries:
             for entry in entries:
-                name = entry.name
-                if entry.is_dir() and name[0] != ".":
-                    if entry.is_symlink():
-                        stamps[f"{folder}/{name}"] = UNSETTLED
-                    else:
-                        self._scan(f"{folder}/{name}", horizon, stamps)
-                elif is_node_name(name):
-                    try:
-                        seen = entry.stat(follow_symlinks=False)
-                    except FileNotFoundError:
-                        continue
-                    stamps[f"{folder}/{name}"] = (
-                        hash((seen.st_ctime_ns, seen.st_mtime_ns, seen.st_size, seen.st_ino))
-                        if seen.st_ctime_ns < horizon
-                        else UNSETTLED
-                    )
+                path = f"{folder}/{entry.name}"
+                try:
+                    seen = entry.stat(follow_symlinks=False)
+                except FileNotFoundError:
+                    continue
+                if entry.is_dir():
+                    if entry.is_symlink() and entry.name[0] != ".":
+                        stamps[path] = UNSETTLED
+                    elif entry.name[0] != ".":
+                        self._scan(path, horizon, stamps)
+                elif is_node_path(path):
+                    changed = seen.st_ctime_ns
+                    stamp = hash((changed, seen.st_mtime_ns, seen.st_size, seen.st_ino))
+                    stamps[path] = stamp if changed < horizon else UNSETTLED
+
+
+@contextlib.contextmanager
+def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Where it can, by descriptor, which spares each stat the walk down from the root."""
+    with contextlib.ExitStack() as cleanup:
+        if os.scandir not in os.supports_fd:
+            yield cleanup.enter_context(os.scandir(folder))
+            return
+        cleanup.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+        yield cleanup.enter_context(os.scandir(descriptor))

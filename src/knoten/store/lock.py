@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import sys
+import time
 from collections.abc import Iterator
 
 from knoten.errors import StorageError
@@ -12,15 +14,34 @@ PATIENCE_SECONDS = 120
 
 @contextlib.contextmanager
 def locked(root: str) -> Iterator[None]:
-    import filelock
-
-    lock = filelock.FileLock(os.path.join(root, LOCK_FILE))
-    try:
-        lock.acquire(timeout=PATIENCE_SECONDS, poll_interval=0.02)
-    except filelock.Timeout:
-        message = f"another writer has held the lock for {PATIENCE_SECONDS} seconds"
-        raise StorageError(message, path=LOCK_FILE, hint="Try again once it is done.") from None
-    try:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    with contextlib.ExitStack() as holding:
+        while not _try_lock(os.path.join(root, LOCK_FILE), holding):
+            if time.monotonic() > deadline:
+                message = f"another writer has held the lock for {PATIENCE_SECONDS} seconds"
+                raise StorageError(message, path=LOCK_FILE, hint="Try again once it is done.")
+            time.sleep(0.01)
         yield
-    finally:
-        lock.release()
+
+
+if sys.platform == "win32":
+
+    def _try_lock(path: str, holding: contextlib.ExitStack) -> bool:
+        import filelock
+
+        with contextlib.suppress(filelock.Timeout):
+            return bool(holding.enter_context(filelock.FileLock(path).acquire(blocking=False)))
+        return False
+
+else:
+    # Here filelock would make the same call, and its import takes an eighth of a write.
+    def _try_lock(path: str, holding: contextlib.ExitStack) -> bool:
+        import fcntl
+
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+        with contextlib.ExitStack() as attempt, contextlib.suppress(BlockingIOError):
+            attempt.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            holding.push(attempt.pop_all())
+            return True
+        return False

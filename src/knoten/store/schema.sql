@@ -3,9 +3,9 @@ CREATE TABLE documents (digest TEXT NOT NULL UNIQUE, fields TEXT NOT NULL, rest 
 CREATE TABLE settings (source BLOB PRIMARY KEY, parsed TEXT NOT NULL);
 
 -- A view is the graph at one state: the work tree, the index, a commit.
-CREATE TABLE views (view TEXT PRIMARY KEY, generation INTEGER NOT NULL);
+CREATE TABLE views (view TEXT PRIMARY KEY, generation INTEGER NOT NULL, stamps BLOB NOT NULL);
 CREATE TABLE files (
-    view TEXT, path TEXT, stamp, id TEXT NOT NULL, folded TEXT NOT NULL, digest TEXT,
+    view TEXT, path TEXT, id TEXT NOT NULL, folded TEXT NOT NULL, digest TEXT,
     problem TEXT,  -- why the content cannot be read
     shadowed INTEGER NOT NULL DEFAULT 0,  -- an earlier file has the same id
     PRIMARY KEY (view, path)
@@ -13,6 +13,7 @@ CREATE TABLE files (
 CREATE INDEX files_by_id ON files (view, folded);
 CREATE INDEX files_at_fault ON files (view) WHERE problem IS NOT NULL OR shadowed;
 CREATE TABLE nodes (
+    number INTEGER PRIMARY KEY,
     view TEXT, name TEXT,  -- the file name, which gives the order
     id TEXT, path TEXT, digest TEXT,
     type TEXT, status TEXT, title TEXT, tags TEXT, created TEXT, moved TEXT,
@@ -30,12 +31,14 @@ CREATE TABLE links (
 CREATE INDEX links_by_target ON links (view, target, rel);
 CREATE INDEX links_by_rel ON links (view, rel, source, position, target);
 
--- Derived answers. One that is kept up to date step by step has marks: the files as it saw them.
+-- Derived answers.
 CREATE TABLE answers (
     view TEXT, name TEXT, generation INTEGER, config BLOB, answer TEXT,
     PRIMARY KEY (view, name)
 );
-CREATE TABLE marks (
-    mark INTEGER PRIMARY KEY, view TEXT, name TEXT, path TEXT, id TEXT, digest TEXT,
-    UNIQUE (view, name, path)
+-- Those that are kept up to date step by step, and the nodes that changed since, as they were then.
+CREATE TABLE followers (view TEXT, name TEXT, PRIMARY KEY (view, name));
+CREATE TABLE backlog (
+    view TEXT, name TEXT, id TEXT, number INTEGER, path TEXT, digest TEXT,
+    PRIMARY KEY (view, name, id)
 );

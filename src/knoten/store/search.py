@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import heapq
 import json
+import math
 from collections.abc import Collection, Iterable
 
 from knoten.model.node import Node
-from knoten.model.snapshot import Match
-from knoten.store.view import Mark, View
+from knoten.model.snapshot import Match, file_order
+from knoten.store.view import View
 from knoten.text.terms import fold, grams, indexed_terms, query_terms
 from knoten.text.values import as_text, leaves
 
-_MARKS = "search"
+_FOLLOWER = "search"
 _TITLE_WEIGHT = 2
 _TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+_'"
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
@@ -27,39 +28,42 @@ class SearchIndex:
         self._db = view.db
         self._words = f"words_{view.name}"
         self._grams = f"grams_{view.name}"
-
-    def catch_up(self) -> None:
-        for table, stemmer in ((self._words, "porter "), (self._grams, "")):
-            self._db.execute(
-                f"CREATE VIRTUAL TABLE IF NOT EXISTS {table}"
-                f" USING fts5(title, body, content='', tokenize=\"{stemmer}{_TOKENIZER}\")"
-            )
-        removed, added = self._view.move_marks(_MARKS)
-        for mark in removed:
-            self._write(mark, "delete")
-        by_path = {mark.path: mark for mark in added}
-        for path in self._view.progress(by_path, "Indexing words"):
-            self._write(by_path[path], None)
+        self._catch_up()
 
     def search(self, text: str, weak_limit: int) -> list[Match]:
         terms = query_terms(text)
         whole = self._scores(self._words, terms)
         partial = self._scores(self._grams, {gram for term in terms for gram in grams(term)})
-        ids = self._ids(whole.keys() | partial.keys() if weak_limit else whole)
-        ranked = [(-score - partial.pop(n, 0), ids[n], False) for n, score in whole.items()]
-        if weak_limit:
-            ranked += heapq.nsmallest(weak_limit, ((-s, ids[n], True) for n, s in partial.items()))
-        return [Match(node_id, weak) for _, node_id, weak in sorted(ranked)]
+        scores = {number: score + partial.pop(number, 0) for number, score in whole.items()}
+        # Ties with the last weak match stay in, until the ids have settled their order.
+        cut = min(heapq.nlargest(weak_limit, partial.values()), default=math.inf)
+        scores |= {number: score for number, score in partial.items() if score >= cut}
+        rows = self._db.execute(
+            "SELECT number, n.id, status FROM json_each(?) CROSS JOIN nodes n ON number = value",
+            [json.dumps(list(scores))],
+        )
+        ranked = sorted((-scores[n], node_id, status, n in partial) for n, node_id, status in rows)
+        spare = {row[1] for row in [row for row in ranked if row[3]][weak_limit:]}
+        return [Match._make(row[1:]) for row in ranked if row[1] not in spare]
+
+    def search_titles(self, text: str, limit: int) -> list[str]:
+        if not (terms := query_terms(text)):
+            return []
+        rows = self._db.execute(
+            f"SELECT id FROM {self._words}(?) w CROSS JOIN nodes ON number = w.rowid"
+            f" ORDER BY bm25({self._words}), id LIMIT ?",
+            [f"title : ({_any_of(terms)})", limit],
+        )
+        return [node_id for (node_id,) in rows]
 
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
-        paths = json.dumps([self._view.path(node_id) for node_id in ids])
+        names = json.dumps([file_order(node_id) for node_id in ids])
         matched: dict[str, list[str]] = {node_id: [] for node_id in ids}
         for term in query_terms(text):
             rows = self._db.execute(
-                f"SELECT id FROM marks CROSS JOIN {self._words} ON {self._words}.rowid = mark"
-                " WHERE view = ? AND name = ? AND path IN (SELECT value FROM json_each(?))"
-                f" AND {self._words} MATCH ?",
-                [self._view.name, _MARKS, paths, _any_of([term])],
+                f"SELECT id FROM nodes CROSS JOIN {self._words}(?) w ON w.rowid = number"
+                " WHERE view = ? AND name IN (SELECT value FROM json_each(?))",
+                [_any_of([term]), self._view.name, names],
             )
             for (node_id,) in rows:
                 matched[node_id].append(term)
@@ -79,19 +83,39 @@ class SearchIndex:
         best = min(scores.values(), default=1)
         return {number: score / best for number, score in scores.items()}
 
-    def _ids(self, numbers: Iterable[int]) -> dict[int, str]:
-        query = "SELECT mark, id FROM marks WHERE mark IN (SELECT value FROM json_each(?))"
-        return dict(self._db.execute(query, [json.dumps(list(numbers))]))
+    def _catch_up(self) -> None:
+        backlog = self._view.backlog(_FOLLOWER)
+        if backlog == []:
+            return
+        for table, stemmer in ((self._words, "porter "), (self._grams, "")):
+            self._db.execute(
+                f"CREATE VIRTUAL TABLE IF NOT EXISTS {table}"
+                f" USING fts5(title, body, content='', tokenize=\"{stemmer}{_TOKENIZER}\")"
+            )
+        for earlier in backlog or ():
+            # A table that stores no text can delete a row only when given the same terms again.
+            self._write(earlier.number, earlier.node, "delete")
+        query = "SELECT id, number, path, digest FROM nodes WHERE view = ?"
+        arguments = [self._view.name]
+        if backlog:
+            query += " AND name IN (SELECT value FROM json_each(?))"
+            arguments.append(json.dumps([file_order(earlier.id) for earlier in backlog]))
+        # FTS5 flushes its buffer whenever a row number is not above the last.
+        rows = {row[0]: row[1:] for row in self._db.execute(f"{query} ORDER BY +number", arguments)}
+        for node_id in self._view.progress(rows, "Indexing words"):
+            number, path, key = rows[node_id]
+            self._write(number, self._view.node(node_id, path, key))
+        self._view.caught_up(_FOLLOWER)
 
-    def _write(self, mark: Mark, command: str | None) -> None:
-        """A table that stores no text can delete a row only when given the same terms again."""
-        if node := self._view.node(mark):
-            columns = zip(*map(indexed_terms, _searchable(node)), strict=True)
-            for table, (title, body) in zip((self._words, self._grams), columns, strict=True):
-                self._db.execute(
-                    f"INSERT INTO {table} ({table}, rowid, title, body) VALUES (?, ?, ?, ?)",
-                    [command, mark.number, title, body],
-                )
+    def _write(self, number: int | None, node: Node | None, command: str | None = None) -> None:
+        if node is None:
+            return
+        columns = zip(*map(indexed_terms, _searchable(node)), strict=True)
+        for table, (title, body) in zip((self._words, self._grams), columns, strict=True):
+            self._db.execute(
+                f"INSERT INTO {table} ({table}, rowid, title, body) VALUES (?, ?, ?, ?)",
+                [command, number, title, body],
+            )
 
 
 def _searchable(node: Node) -> tuple[str, str]:

@@ -48,7 +48,7 @@ class Store:
         from knoten.store.tree import Tree
 
         tree = Tree.of_index(self.root, self.repository())
-        if tree.stamps() and tree.size(CONFIG_FILE) is None:
+        if tree.size(CONFIG_FILE) is None and tree.stamps():
             hint = f"Stage it with `git add {CONFIG_FILE}`."
             raise NotFound(f"the commit would hold nodes but no {CONFIG_FILE}", hint=hint)
         return self._from_git("staged", tree)

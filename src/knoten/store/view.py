@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import marshal
 import sqlite3
-from collections.abc import Callable, Collection, Iterable
+import zlib
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput
@@ -20,13 +22,20 @@ Progress = Callable[[Collection[str], str], Iterable[str]]
 """Given the steps of a long job and its label, yields the steps as it reports on them."""
 
 
-class Mark(NamedTuple):
-    """A file as a derived answer saw it. An unreadable file has no document."""
+class Earlier(NamedTuple):
+    """An id that changed, with its row of `nodes` and its node as they were, if it had any."""
 
-    number: int
     id: str
-    path: str
-    digest: str | None
+    number: int | None
+    node: Node | None
+
+
+class _Content(NamedTuple):
+    """A file's digest and document, or else why it has none. A file that is gone has neither."""
+
+    digest: str | None = None
+    document: Document | None = None
+    problem: str | None = None
 
 
 class View:
@@ -36,22 +45,30 @@ class View:
         self.progress = progress
         self.documents = Documents(db)
         self.words = self.documents.vocabulary()
-        row = db.execute("SELECT generation FROM views WHERE view = ?", [name]).fetchone()
+        row = db.execute("SELECT generation, stamps FROM views WHERE view = ?", [name]).fetchone()
         self.generation: int = row[0] if row else 0
+        self._seen: dict[str, Stamp | None] = _thaw(row[1]) if row else {}
 
-    def follow(self, source: Source, stamps: dict[str, Stamp]) -> None:
+    def follow(self, source: Source, stamps: Mapping[str, Stamp]) -> None:
         """Parse the files whose stamps differ from those last seen, and no others."""
-        seen = dict(self.db.execute("SELECT path, stamp FROM files WHERE view = ?", [self.name]))
-        if seen == stamps:
+        if self._seen == stamps:
             return
-        stale = [path for path, stamp in stamps.items() if seen.get(path) != stamp]
-        stale += seen.keys() - stamps.keys()
+        stale = {path for path, _ in stamps.items() ^ self._seen.items()}
+        seen: dict[str, Stamp | None] = dict(stamps)
         changed = False
         for path in self.progress(sorted(stale), "Reading nodes"):
-            changed |= self._refresh(source, path, stamps.get(path), known=path in seen)
+            stamp = stamps.get(path)
+            content = _Content() if stamp is None else self._read(source, path, stamp)
+            changed |= self._replace(path, content)
+            # A failure to read may pass without any change to the file.
+            if stamp is not None and (stamp == UNSETTLED or not content.digest):
+                seen[path] = None
+        if changed or seen != self._seen:
+            self._seen = seen
+            self.generation += changed
+            row = [self.name, self.generation, _freeze(seen)]
+            self.db.execute("REPLACE INTO views VALUES (?, ?, ?)", row)
         if changed:
-            self.generation += 1
-            self.db.execute("REPLACE INTO views VALUES (?, ?)", [self.name, self.generation])
             self.documents.drop_unused()
 
     def unreadable(self) -> list[Unreadable]:
@@ -74,77 +91,66 @@ class View:
         query = "SELECT id, path FROM files INDEXED BY files_by_id WHERE view = ? AND folded = ?"
         return self.db.execute(query, [self.name, node_id.casefold()]).fetchall()
 
-    def node(self, mark: Mark) -> Node | None:
-        document = self.documents.get(mark.digest)
-        return Node(mark.id, mark.path, document) if document else None
+    def backlog(self, follower: str) -> list[Earlier] | None:
+        """What changed since `follower` last caught up, or None if it never has."""
+        place = [self.name, follower]
+        query = "SELECT 1 FROM followers WHERE view = ? AND name = ?"
+        if not self.db.execute(query, place).fetchone():
+            return None
+        query = "SELECT id, number, path, digest FROM backlog WHERE view = ? AND name = ?"
+        return [
+            Earlier(node_id, number, self.node(node_id, path, key))
+            for node_id, number, path, key in self.db.execute(query, place).fetchall()
+        ]
 
-    def outdated_marks(self, name: str) -> list[Mark]:
-        """What the answer `name` saw that is no longer so."""
-        rows = self.db.execute(
-            "SELECT mark, id, path, digest FROM marks m WHERE view = ? AND name = ? AND NOT EXISTS"
-            " (SELECT 1 FROM files f WHERE f.view = m.view AND f.path = m.path"
-            "  AND f.digest IS m.digest AND NOT shadowed)",
-            [self.name, name],
-        )
-        return [Mark(*row) for row in rows]
+    def caught_up(self, follower: str) -> None:
+        place = [self.name, follower]
+        self.db.execute("INSERT OR IGNORE INTO followers VALUES (?, ?)", place)
+        self.db.execute("DELETE FROM backlog WHERE view = ? AND name = ?", place)
 
-    def unmarked_ids(self, name: str) -> list[str]:
-        rows = self.db.execute(f"SELECT id {_UNMARKED}", {"view": self.name, "name": name})
-        return [node_id for (node_id,) in rows]
+    def node(self, node_id: str, path: str | None, key: str | None) -> Node | None:
+        document = self.documents.get(key)
+        return Node(node_id, path, document) if document else None
 
-    def move_marks(self, name: str) -> tuple[list[Mark], list[Mark]]:
-        """Bring the marks of `name` up to date. Gives those removed and those added."""
-        removed = self.outdated_marks(name)
-        self.db.executemany("DELETE FROM marks WHERE mark = ?", [mark[:1] for mark in removed])
-        added = self.db.execute(
-            f"INSERT INTO marks SELECT NULL, :view, :name, path, id, digest {_UNMARKED}"
-            " RETURNING mark, id, path, digest",
-            {"view": self.name, "name": name},
-        )
-        return removed, sorted(Mark(*row) for row in added)
-
-    def _refresh(self, source: Source, path: str, stamp: Stamp | None, known: bool) -> bool:
-        """Bring one file up to date, and say whether its content differed."""
-        key, document, problem = (None, None, None)
-        if stamp is not None:
-            key, document, problem = self._read(source, path, stamp)
-        # A failure to read may pass without any change to the file.
-        kept_stamp = None if stamp == UNSETTLED or problem else stamp
-        place = [self.name, path]
-        if known:
-            query = "SELECT digest, problem, stamp FROM files WHERE view = ? AND path = ?"
-            *content, old_stamp = self.db.execute(query, place).fetchone()
-            if content == [key, problem]:
-                if old_stamp != kept_stamp:
-                    update = "UPDATE files SET stamp = ? WHERE view = ? AND path = ?"
-                    self.db.execute(update, [kept_stamp, *place])
-                return False
+    def _replace(self, path: str, content: _Content) -> bool:
+        """Bring one file up to date, and say whether it differed."""
+        place, node_id = [self.name, path], names.node_id(path)
+        query = "SELECT digest, problem FROM files WHERE view = ? AND path = ?"
+        old = self.db.execute(query, place).fetchone() if path in self._seen else None
+        if (old or (None, None)) == (content.digest, content.problem):
+            return False
+        self._note_in_backlogs(node_id)
+        contested = old or self.path(node_id)
+        if old:
             self.db.execute("DELETE FROM files WHERE view = ? AND path = ?", place)
-        node_id = names.node_id(path)
-        rivals = [other for twin, other in self.files_like(node_id) if twin == node_id]
-        if key or problem:
-            row = [*place, kept_stamp, node_id, node_id.casefold(), key, problem]
-            self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, 0)", row)
-        if known or rivals:
+        if content.digest or content.problem:
+            row = [*place, node_id, node_id.casefold(), content.digest, content.problem]
+            self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, 0)", row)
+        if contested:
             self._elect(node_id)
-        elif key and document:
-            self._insert(Node(node_id, path, document), key)
+        elif content.digest and content.document:
+            self._insert(Node(node_id, path, content.document), content.digest)
         return True
 
-    def _read(
-        self, source: Source, path: str, stamp: Stamp
-    ) -> tuple[str | None, Document | None, str | None]:
-        """A file's digest and document, or else why it has none."""
+    def _note_in_backlogs(self, node_id: str) -> None:
+        self.db.execute(
+            "INSERT OR IGNORE INTO backlog SELECT f.view, f.name, ?, number, path, digest"
+            " FROM followers f LEFT JOIN nodes n ON n.view = f.view AND n.name = ?"
+            " WHERE f.view = ?",
+            [node_id, file_order(node_id), self.name],
+        )
+
+    def _read(self, source: Source, path: str, stamp: Stamp) -> _Content:
         if isinstance(stamp, str) and (document := self.documents.get(stamp)):
-            return stamp, document, None
+            return _Content(stamp, document)
         try:
             data = source.read(path, SIZE_LIMIT)
             if data is None:
-                return None, None, None
+                return _Content()
             key = digest(data)
-            return key, self.documents.get(key) or self.documents.add(key, data), None
+            return _Content(key, self.documents.get(key) or self.documents.add(key, data))
         except InvalidInput as error:
-            return None, None, json.dumps([error.line or 1, error.message, error.hint])
+            return _Content(problem=json.dumps([error.line or 1, error.message, error.hint]))
 
     def _elect(self, node_id: str) -> None:
         """Make the node of this id anew, from the first of the files that claim it."""
@@ -159,13 +165,13 @@ class View:
             [first, self.name, node_id.casefold(), node_id],
         )
         key = dict(rows).get(first)
-        if key and (document := self.documents.get(key)):
-            self._insert(Node(node_id, first, document), key)
+        if key and (node := self.node(node_id, first, key)):
+            self._insert(node, key)
 
     def _insert(self, node: Node, key: str) -> None:
         head = node.head
         self.db.execute(
-            "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(self.name, file_order(node.id), node.id, node.path, key),
                 *(head.type, head.status, head.title, json.dumps(head.tags)),
@@ -183,11 +189,17 @@ class View:
         return Unreadable(path, 1, message, "Rename or remove one of the two files.")
 
 
-_UNMARKED = (
-    "FROM files f WHERE view = :view AND NOT shadowed AND NOT EXISTS"
-    " (SELECT 1 FROM marks m WHERE m.view = :view AND m.name = :name AND m.path = f.path"
-    "  AND m.digest IS f.digest)"
-)
+def _freeze(stamps: dict[str, Stamp | None]) -> bytes:
+    """Every command loads these, and as rows they would cost it half as much as its scan."""
+    return zlib.compress(marshal.dumps(stamps), level=0)  # for the checksum
+
+
+def _thaw(frozen: bytes) -> dict[str, Stamp | None]:
+    try:
+        stamps: dict[str, Stamp | None] = marshal.loads(zlib.decompress(frozen))
+    except (zlib.error, TypeError) as error:
+        raise sqlite3.DatabaseError("damaged stamps") from error
+    return stamps
 
 
 def _shallow_first(path: str) -> tuple[int, str]:

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.text.values import is_missing
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+
+
+# Without a fence, an HTML block, an underline or an indented hash, the headings are just the lines
+# that open with hashes. Most bodies are so, and loading the parser would add a fifth to a write.
+_INTRICATE = r"(?m)```|~~~|^ {0,3}(?:<|[-=]+[ \t]*$)|^ {1,3}#"
 
 
 class Section(NamedTuple):
@@ -33,11 +38,23 @@ class Outline(NamedTuple):
 
 
 def outline(body: str) -> Outline:
+    intricate = "\r" in body or "\0" in body or re.search(_INTRICATE, body)
+    headings, fences = parsed_blocks(body) if intricate else (list(_plain_headings(body)), [])
+    unfinished: list[int] = []
+    for position, heading in enumerate(headings):
+        while unfinished and headings[unfinished[-1]].level >= heading.level:
+            ended = unfinished.pop()
+            headings[ended] = headings[ended]._replace(end=heading.start)
+        unfinished.append(position)
+    title = next((found for found in headings if found.level == 1 and found.heading), None)
+    return Outline(title, [found for found in headings if found is not title], fences)
+
+
+def parsed_blocks(body: str) -> tuple[list[Section], list[range]]:
+    """The headings outside lists and quotes, each running to the end, and the code fences."""
     offsets = [0, *(ending.end() for ending in re.finditer(r"\r\n?|\n", body)), len(body)]
     tokens = _parser().parse(body)
-    headings: list[Section] = []
-    unfinished: list[int] = []
-    fences = []
+    headings, fences = [], []
     for position, token in enumerate(tokens):
         if token.map is None:
             continue
@@ -45,15 +62,17 @@ def outline(body: str) -> Outline:
         if token.type == "fence":
             fences.append(range(start, stop))
         elif token.type == "heading_open" and token.level == 0:
-            level = int(token.tag[1])
-            while unfinished and headings[unfinished[-1]].level >= level:
-                ended = unfinished.pop()
-                headings[ended] = headings[ended]._replace(end=start)
-            unfinished.append(len(headings))
             text = tokens[position + 1].content.replace("\n", " ")
-            headings.append(Section(text, level, start, stop, len(body)))
-    title = next((found for found in headings if found.level == 1 and found.heading), None)
-    return Outline(title, [found for found in headings if found is not title], fences)
+            headings.append(Section(text, int(token.tag[1]), start, stop, len(body)))
+    return headings, fences
+
+
+def _plain_headings(body: str) -> Iterator[Section]:
+    for line in re.finditer(r"(?m)^(#{1,6})((?:[ \t].*)?)(?:\n|\Z)", body):
+        text = line[2].rstrip(" \t")
+        unclosed = text.rstrip("#")
+        text = unclosed if unclosed.endswith((" ", "\t")) else text
+        yield Section(text.strip(), len(line[1]), *line.span(), len(body))
 
 
 def find_section(sections: Sequence[Section], body: str, name: str) -> Section | None:

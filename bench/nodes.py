@@ -1,0 +1,133 @@
+"""Reads, writes and cold starts on graphs of node files."""
+
+import functools
+import itertools
+import os
+import shutil
+import time
+from pathlib import Path
+
+from bench.graphs import GATES, QUESTION, Writer
+from bench.measure import BASELINE, FLOOR, Cost, git, heading, knoten, medians, python, row
+from knoten.store.folder import SETTLING_NS
+
+ROUNDS = {50: 21, 5_000: 9, 50_000: 3}
+SLOW_ROUNDS = {50: 3, 5_000: 3, 50_000: 1}
+TIMES_FASTER = {"warm": 45, "write": 25, "first validate": 2, "first query": 1}
+
+
+class Trial:
+    def __init__(self, scratch: Path, size: int) -> None:
+        self.size = size
+        self.root = scratch / f"graph-{size}"
+        self.writer = Writer()
+        self.alive = self.writer.graph(self.root, size)
+        self.counter = itertools.count()
+        for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+            git(self.root, *arguments)
+        time.sleep(SETTLING_NS / 1e9)
+        self.search = " ".join(self.writer.lexicon[rank] for rank in (30, 300, 3000))
+
+    def measure(self) -> dict[str, dict[str, Cost]]:
+        slow = medians(
+            {
+                "baseline": lambda: python(self.root, BASELINE),
+                "first validate": lambda: self._cold("validate"),
+                "first query": lambda: self._cold("query", self.search),
+            },
+            SLOW_ROUNDS[self.size],
+        )
+        costs = {"slow": slow}
+        for kind, jobs in (("warm", self._reads()), ("write", self._writes())):
+            medians(jobs, 1)
+            costs[kind] = medians(jobs, ROUNDS[self.size])
+        return costs
+
+    def _reads(self):
+        middle = self.alive[len(self.alive) // 2]
+        commands = [
+            ["show", middle],
+            ["index"],
+            ["query", self.search],
+            ["frontier"],
+            ["gates"],
+            ["path", self.alive[-1], QUESTION],
+        ]
+        jobs = {words[0]: functools.partial(knoten, self.root, *words) for words in commands}
+        return {"floor": lambda: python(self.root, FLOOR), **jobs}
+
+    def _writes(self):
+        node = self.alive[0]
+        return {
+            "commit": lambda: knoten(
+                self.root,
+                *("commit", f"hyp-new-{next(self.counter)}", "--type", "hypothesis"),
+                *("--status", "alive", "--title", self.writer.prose(9)),
+                *("--result", "n_independent=40", "--link", f"prov:wasDerivedFrom={node}"),
+                *("--link", f"kn:survivedGate={GATES[0]}"),
+            ),
+            "update": lambda: knoten(
+                self.root, "update", node, "--result", f"extra_{next(self.counter)}=1"
+            ),
+            "show after a hand edit": lambda: self._after_edit("show", node),
+            "query after a hand edit": lambda: self._after_edit("query", self.search),
+            "frontier after a hand edit": lambda: self._after_edit("frontier"),
+            "validate after a hand edit": lambda: self._after_edit("validate"),
+            "validate --staged": lambda: self._after_edit("validate", "--staged"),
+        }
+
+    def _cold(self, *arguments: str) -> Cost:
+        shutil.rmtree(os.environ["KNOTEN_CACHE_DIR"], ignore_errors=True)
+        return knoten(self.root, *arguments)
+
+    def _after_edit(self, *arguments: str) -> Cost:
+        path = f"nodes/{self.alive[1]}.md"
+        with (self.root / path).open("a") as file:
+            file.write(self.writer.prose(5) + "\n")
+        if "--staged" in arguments:
+            git(self.root, "add", path)
+        return knoten(self.root, *arguments)
+
+
+def run(scratch: Path, sizes: list[int]) -> None:
+    earlier: dict[str, Cost] = {}
+    for size in sizes:
+        costs = Trial(scratch, size).measure()
+        baseline, floor = costs["slow"].pop("baseline"), costs["warm"].pop("floor")
+        heading(f"{size:,} nodes")
+        row("baseline", baseline, f"{baseline.seconds / floor.seconds:.0f} x floor")
+        row("floor", floor, "")
+        for kind, group in costs.items():
+            for work, taken in group.items():
+                ratios = baseline.seconds / taken.seconds, taken.seconds / floor.seconds
+                _judge(
+                    work, work if kind == "slow" else kind, size, taken, ratios, earlier.get(work)
+                )
+                if size == 5_000:
+                    earlier[work] = taken
+
+
+def _judge(
+    work: str, kind: str, size: int, taken: Cost, ratios: tuple[float, float], at_5000: Cost | None
+) -> None:
+    faster, floors = ratios
+    measured = [f"{faster:.1f} x faster"] * (size > 50) + [f"{floors:.1f} x floor"] * (
+        kind == "warm"
+    )
+    targets: dict[str, bool] = {}
+    if kind == "warm" and size == 50:
+        targets["3 x floor"] = floors <= 3
+    elif kind == "warm":
+        least = TIMES_FASTER[kind] if size == 5_000 else 100
+        targets[f"{least} x faster or 2.5 x floor"] = faster >= least or floors <= 2.5
+    elif size == 5_000:
+        targets[f"{TIMES_FASTER[kind]} x faster"] = faster >= TIMES_FASTER[kind]
+    if size == 50_000:
+        most = 150 if kind == "warm" else 800
+        targets[f"{most} MB"] = taken.megabytes <= most
+        if at_5000:
+            growth = taken.seconds / at_5000.seconds
+            measured.append(f"{growth:.1f} x its time at 5,000")
+            targets["12 x"] = growth <= 12
+    if targets:
+        row(work, taken, ", ".join(measured), ", ".join(targets), all(targets.values()))
