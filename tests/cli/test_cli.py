@@ -26,7 +26,10 @@ def lab(lab):
         body=DEAD,
     )
     lab.node(
-        "hyp-shots", "kn:survivedGate=gate-fair", tags="[prompt]", body="# Shots beat voting\n"
+        "hyp-shots",
+        "kn:survivedGate=gate-fair",
+        tags="[prompt]",
+        body="# Shots\nThey beat voting.\n",
     )
     lab.node("ret-oops", "npx:retracts=hyp-shots", type="retraction", body="# Leaked\n")
     return lab
@@ -42,13 +45,13 @@ PROSE = {
     reopen if    : A proof task.
     results      : acc: 0.790
 [✓ ALIVE] hyp-shots  (matched: voting)
-    Shots beat voting
+    Shots
     survived     : gate-fair
     RETRACTED by : ret-oops
 Matched by keyword. Work that is worded differently shows up in `knoten index`.
 """,
     "index --type finding": """\
-hyp-shots  ✓ ALIVE  [prompt] Shots beat voting
+hyp-shots  ✓ ALIVE  [prompt] Shots
 hyp-vote   ✗ DEAD   Voting beats greedy
 """,
     "show ret-oops": """\

@@ -57,6 +57,7 @@ def test_demands_on_results(lab, demand, passing, failing):
         ("Why it died\n---\nNoise.", True),
         ("## Why it died\n\n## Next\nx", False),
         ("## Why it died\nTODO", False),
+        ("## Why it died\n...", False),
         ("```sh\n## Why it died\nNoise.\n```", False),
         ("# Why it died\nA title is no section.", False),
     ],

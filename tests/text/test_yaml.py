@@ -71,7 +71,7 @@ def test_anchors_and_merge_keys_work_as_in_pyyaml():
         ("a: 1\nb: 'open\nc: 2\nd: 3\n", "invalid YAML", 2),
         ("a: 1\nb: *Warmup\n", "names no anchor", 2),
         ("a: 1\nb: \x01", "invalid YAML", 2),
-        ("a: !!python/object/apply:os.getcwd []\nb: !x y", "unknown YAML tag", 1),
+        ("a: !!python/name:os.getcwd x", "unknown YAML tag", 1),
         ("a: {{x}}", "a key must be plain text", 1),
         ("a: 1\n---\nb: 2", "second YAML document", 2),
         ("a: " + "[" * 100_000, "limit of 64", 1),

@@ -166,16 +166,12 @@ class CachedSnapshot(Snapshot):
         ).fetchone()
         return (row[0], load(row[1])) if row else None
 
-    def _store(self, name: str, answer: Plain) -> Plain:
-        row = [
-            self._view.name,
-            name,
-            self._view.generation,
-            self._config_source,
-            json.dumps(answer),
-        ]
+    def _store(self, name: str, answer: object) -> Any:
+        """Gives the answer back as a later command will find it."""
+        stored = json.dumps(answer)
+        row = [self._view.name, name, self._view.generation, self._config_source, stored]
         self._db.execute("REPLACE INTO answers VALUES (?, ?, ?, ?, ?)", row)
-        return answer
+        return json.loads(stored)
 
     def _select(
         self,

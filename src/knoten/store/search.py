@@ -15,7 +15,9 @@ from knoten.text.values import as_text, leaves
 
 _FOLLOWER = "search"
 _TITLE_WEIGHT = 2
-_TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+_'"
+_GRAM_WEIGHT = 0.5
+_RERANKED = 500
+_TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
              "repro", "attachments"}  # fmt: skip
 
@@ -33,7 +35,12 @@ class SearchIndex:
     def search(self, text: str, weak_limit: int) -> list[Match]:
         terms = query_terms(text)
         whole = self._scores(self._words, terms)
-        partial = self._scores(self._grams, {gram for term in terms for gram in grams(term)})
+        # Nearly every node shares some 4-gram, and scoring them all would double a query's time.
+        # So where whole words give plenty of hits, 4-grams only reorder the best of those.
+        bar = heapq.nlargest(_RERANKED, whole.values())[_RERANKED - 1 :]
+        among = [number for number, score in whole.items() if score >= bar[0]] if bar else None
+        pieces = {gram for term in terms for gram in grams(term)}
+        partial = self._scores(self._grams, pieces, _GRAM_WEIGHT, among)
         scores = {number: score + partial.pop(number, 0) for number, score in whole.items()}
         # Ties with the last weak match stay in, until the ids have settled their order.
         cut = min(heapq.nlargest(weak_limit, partial.values()), default=math.inf)
@@ -74,14 +81,21 @@ class SearchIndex:
             for node_id, terms in matched.items()
         }
 
-    def _scores(self, table: str, terms: Collection[str]) -> dict[int, float]:
-        """Each matching row's score as a share of the best."""
+    def _scores(
+        self, table: str, terms: Collection[str], weight: float = 1, among: list[int] | None = None
+    ) -> dict[int, float]:
+        """Each matching row's score, scaled so that the best has `weight`."""
         if not terms:
             return {}
         query = f"SELECT rowid, bm25({table}, {_TITLE_WEIGHT}, 1) FROM {table}(?)"
-        scores = dict(self._db.execute(query, [_any_of(sorted(terms))]))
-        best = min(scores.values(), default=1)
-        return {number: score / best for number, score in scores.items()}
+        arguments = [_any_of(sorted(terms))]
+        if among is not None:
+            # The plus keeps this one search, where FTS5 would start anew for each row.
+            query += " WHERE +rowid IN (SELECT value FROM json_each(?))"
+            arguments.append(json.dumps(among))
+        scores = dict(self._db.execute(query, arguments))
+        scale = weight / min(scores.values(), default=1)
+        return {number: score * scale for number, score in scores.items()}
 
     def _catch_up(self) -> None:
         backlog = self._view.backlog(_FOLLOWER)

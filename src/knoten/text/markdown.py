@@ -62,7 +62,7 @@ def parsed_blocks(body: str) -> tuple[list[Section], list[range]]:
         if token.type == "fence":
             fences.append(range(start, stop))
         elif token.type == "heading_open" and token.level == 0:
-            text = tokens[position + 1].content.replace("\n", " ")
+            text = tokens[position + 1].content.replace("\n", " ").strip()
             headings.append(Section(text, int(token.tag[1]), start, stop, len(body)))
     return headings, fences
 

@@ -55,8 +55,7 @@ def content_words(text: str) -> set[str]:
 
 
 def grams(word: str) -> list[str]:
-    padded = f"_{word}_"
-    return [padded[at : at + _GRAM] for at in range(len(padded) - _GRAM + 1)]
+    return [word[at : at + _GRAM] for at in range(max(len(word) - _GRAM + 1, 1))]
 
 
 @functools.lru_cache(maxsize=100_000)

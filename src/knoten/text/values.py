@@ -92,7 +92,8 @@ def leaves(value: Value, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Value]]:
 def is_missing(value: Value) -> bool:
     """Whether `value` says nothing: it is empty, a placeholder or NaN throughout."""
     if isinstance(value, str):
-        return value.strip() in ("", PLACEHOLDER, "NaN", "nan")
+        # Dots are what a refusal's advice leaves for the user's own words.
+        return value.strip() in ("", PLACEHOLDER, "...", "NaN", "nan")
     if isinstance(value, list | dict):
         return all(is_missing(leaf) for _, leaf in leaves(value))
     return value is None or value != value

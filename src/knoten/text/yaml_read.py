@@ -13,6 +13,7 @@ from knoten.text.values import KeyPath, Value, as_text, scalar
 
 DEPTH_LIMIT = 64
 
+_TOO_DEEP = f"YAML nesting passes the limit of {DEPTH_LIMIT} levels"
 _CORE_TAG = "tag:yaml.org,2002:"
 _RESOLVED_TAGS = {f"{_CORE_TAG}{name}" for name in ("int", "float", "bool", "null")}
 _QUOTING_HINT = "If a value holds ': ' or ' #', or starts with one of *&@[{%!`, put it in quotes."
@@ -40,10 +41,11 @@ def read_yaml(
         # An unclosed quote or bracket is noticed far below the place where it opened.
         opened = error.context_mark if "block" not in (error.context or "block") else None
         mark = opened or error.problem_mark
+        line = first_line + (mark.line if mark else 0)
+        if "nesting depth" in str(error.problem):  # the parser looks ahead, and may notice first
+            raise InvalidInput(_TOO_DEEP, line=line) from None
         raise InvalidInput(
-            f"invalid YAML: {error.problem}",
-            line=first_line + (mark.line if mark else 0),
-            hint=_QUOTING_HINT,
+            f"invalid YAML: {error.problem}", line=line, hint=_QUOTING_HINT
         ) from None
     except yaml.reader.ReaderError as error:
         raise InvalidInput(
@@ -155,7 +157,7 @@ class _Reader:
 
     def _reach(self, event: yaml.Event, depth: int) -> None:
         if depth > DEPTH_LIMIT:
-            raise self._error(event, f"YAML nesting passes the limit of {DEPTH_LIMIT} levels")
+            raise self._error(event, _TOO_DEEP)
         self._deepest = max(self._deepest, depth)
 
     def _line(self, event: yaml.Event) -> int:
