@@ -1,0 +1,28 @@
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+export PATH := $(VENV)/bin:$(PATH)
+
+.PHONY: demo test lint bench docs
+
+demo: .venv/installed
+	sh examples/demo.sh
+
+test: .venv/installed
+	.venv/bin/pytest -q -n auto
+
+lint: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+bench: .venv/installed
+	.venv/bin/python -m bench $(ARGS)
+
+docs: .venv/installed
+	.venv/bin/python -m tests.reference > docs/commands.md
+
+.venv/installed: pyproject.toml
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --editable '.[dev]'
+	touch $@
