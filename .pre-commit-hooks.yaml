@@ -6,3 +6,18 @@
   pass_filenames: false
   # A commit that only deletes a node names no file, and is the one that leaves links dangling.
   always_run: true
+
+- id: knoten-lint
+  name: lint the knowledge commit's message
+  entry: knoten lint
+  language: python
+  stages: [commit-msg]
+  always_run: true
+
+# The id under which ckc-lint publishes the same hook.
+- id: ckc
+  name: lint the knowledge commit's message
+  entry: ckc-lint
+  language: python
+  stages: [commit-msg]
+  always_run: true

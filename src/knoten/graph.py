@@ -6,14 +6,18 @@ import os
 from pathlib import Path
 
 from knoten.ops import (
+    affected,
     attach,
+    build,
     commit,
+    effective,
     frontier,
     gates,
     hook,
     idea,
     index,
     init,
+    lint,
     metric,
     new,
     path,
@@ -21,6 +25,7 @@ from knoten.ops import (
     schema,
     show,
     skill,
+    status,
     update,
     validate,
 )
@@ -31,7 +36,8 @@ class Graph:
     """A research graph on disk. Each command is a method, and each call sees the files as they are.
 
     `path` is the graph's folder or any place from which the command line would find it. `clock`
-    dates the changes that `actor` makes.
+    dates the changes that `actor` makes. `fixture` is a file of commit messages to read instead,
+    and `claims` a registry to use in place of the history's own `claims.toml`.
     """
 
     def __init__(
@@ -40,8 +46,10 @@ class Graph:
         *,
         actor: str | None = None,
         clock: Clock = local_time,
+        fixture: str | os.PathLike[str] | None = None,
+        claims: str | os.PathLike[str] | None = None,
     ) -> None:
-        self._workspace = Workspace(path, actor=actor, clock=clock)
+        self._workspace = Workspace(path, actor=actor, clock=clock, fixture=fixture, claims=claims)
 
     def __repr__(self) -> str:
         return f"Graph({self._workspace.root!r})"
@@ -58,6 +66,10 @@ class Graph:
     path = path.path
     metric = metric.metric
     validate = validate.validate
+    affected = affected.affected
+    effective = effective.effective
+    status = status.status
+    build = build.build
 
     new = new.new
     idea = idea.idea
@@ -68,5 +80,6 @@ class Graph:
     hook = hook.hook
 
     init = staticmethod(init.init)
+    lint = staticmethod(lint.lint)
     skill = staticmethod(skill.skill)
     schema = staticmethod(schema.schema)

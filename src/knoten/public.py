@@ -1,18 +1,23 @@
 """The public names: `Graph`, the result types and the errors. They are kept for ever."""
 
 from knoten.analysis.compression import Cluster
+from knoten.analysis.doubt import Chain
 from knoten.analysis.metrics import MetricSummary, Point
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError
 from knoten.graph import Graph
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Refused, Violation
+from knoten.ops.affected import Affected, AffectedNode
 from knoten.ops.attach import Attachments
+from knoten.ops.build import ClaimGraph
 from knoten.ops.commit import Committed
+from knoten.ops.effective import Effective, Standing
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
 from knoten.ops.hook import HookStatus
 from knoten.ops.index import IndexResult, IndexRow
 from knoten.ops.init import Initialised
+from knoten.ops.lint import Linted
 from knoten.ops.lookalikes import LookAlike
 from knoten.ops.metric import Metrics, MetricSeries
 from knoten.ops.new import Scaffolded
@@ -20,17 +25,25 @@ from knoten.ops.path import Hop, Route
 from knoten.ops.query import Hit, QueryResult
 from knoten.ops.show import AttachmentFile, NodeDetail
 from knoten.ops.skill import Skill
+from knoten.ops.status import StaleStatus, Status
 from knoten.ops.summary import Summary
 from knoten.ops.supersede import Compression
 from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
+from knoten.rules.lint import Finding
 
 __all__ = [
+    "Affected",
+    "AffectedNode",
     "AttachmentFile",
     "Attachments",
+    "Chain",
+    "ClaimGraph",
     "Cluster",
     "Committed",
     "Compression",
+    "Effective",
+    "Finding",
     "Frontier",
     "FrontierRow",
     "Gate",
@@ -44,6 +57,7 @@ __all__ = [
     "Initialised",
     "InvalidInput",
     "KnotenError",
+    "Linted",
     "LookAlike",
     "MetricSeries",
     "MetricSummary",
@@ -57,6 +71,9 @@ __all__ = [
     "Scaffolded",
     "Shape",
     "Skill",
+    "StaleStatus",
+    "Standing",
+    "Status",
     "StorageError",
     "Summary",
     "Unreadable",

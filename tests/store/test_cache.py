@@ -41,7 +41,7 @@ edits = st.one_of(
 
 
 def answers(graph):
-    asked = [graph.validate, graph.frontier, graph.gates, graph.metric]
+    asked = [graph.validate, graph.frontier, graph.gates, graph.metric, graph.status]
     asked += [
         lambda: graph.index(all=True),
         lambda: graph.query("warmup batch"),

@@ -125,7 +125,7 @@ def test_the_order_in_which_a_graph_is_found(tmp_path, monkeypatch):
     git(tmp_path, "init", "-q")
     monkeypatch.chdir(tmp_path)
     with pytest.raises(NotFound, match=r"no graph\.yaml"):
-        Graph()
+        Graph().index()
     git(tmp_path, "config", "knoten.graph", "d")
     assert Graph().root == named.root
     monkeypatch.chdir(above.node("deep/x").parent)

@@ -9,7 +9,7 @@ from knoten.model.overlay import Overlay
 from knoten.model.snapshot import Filter
 from knoten.ops.operation import unreported
 from knoten.store.cache import Cache
-from knoten.store.store import Store
+from knoten.store.store import Place, Store
 
 
 @pytest.fixture(params=["work tree", "index", "commit", "overlay"])
@@ -27,7 +27,7 @@ def snapshot(request, lab):
     with contextlib.ExitStack() as cleanup:
         cache = Cache(str(lab.root), exclusive=True)
         cleanup.callback(cache.close, keep=False)
-        store = Store(str(lab.root), cache, unreported, cleanup)
+        store = Store(Place(str(lab.root)), cache, unreported, cleanup)
         if request.param == "work tree":
             yield store.work_tree()
             return

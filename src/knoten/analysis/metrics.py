@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from knoten.analysis.doubt import in_question, retracted
 from knoten.model.config import Goal
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.values import is_number
@@ -23,7 +24,7 @@ class Point:
     """At least as good as every earlier point that counts."""
     verdict: str
     counts: bool
-    """False for a point that can hold no record, because it was retracted."""
+    """False for a point that can hold no record, because it is retracted or in question."""
     builds_on: list[str] = field(default_factory=list)
 
 
@@ -46,7 +47,7 @@ def points(snapshot: Snapshot, name: str) -> list[Point]:
     }
     heads = snapshot.heads(Filter(ids=values))
     heads.sort(key=lambda head: (not head.created, head.created, head.id))
-    withdrawn = retracted_ids(snapshot)
+    withdrawn = retracted(snapshot) | in_question(snapshot).keys()
     sign = -1 if snapshot.config.metrics[name] == "min" else 1
     series = []
     top: float | None = None
@@ -78,16 +79,6 @@ def summaries(snapshot: Snapshot) -> list[MetricSummary]:
 
     rows: list[Any] = snapshot.remember("metrics", compute) if snapshot.config.metrics else []
     return [MetricSummary(*row) for row in rows]
-
-
-def retracted_ids(snapshot: Snapshot) -> set[str]:
-    """Nodes with that status, and those that an alive node retracts."""
-    words = snapshot.config.words
-    links = snapshot.links([words.rel.retracts])
-    sources = {link.source for link in links}
-    alive = set(snapshot.ids(Filter(ids=sources, statuses=[words.status.alive])))
-    by_status = snapshot.ids(Filter(statuses=[words.status.retracted]))
-    return {*by_status, *(link.to for link in links if link.source in alive)}
 
 
 def difference(value: float, other: float) -> float:

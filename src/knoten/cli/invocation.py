@@ -13,6 +13,7 @@ import click
 from knoten.cli.terminal import say, warn
 
 if TYPE_CHECKING:
+    from knoten.model.snapshot import Unreadable
     from knoten.ops.operation import Result, Workspace
 
 Shown = TypeVar("Shown", bound="Result")
@@ -25,6 +26,8 @@ class Invocation:
     def __init__(self, words: list[str]) -> None:
         self.words = words
         self.folder: str | None = None
+        self.fixture: str | None = None
+        self.claims: str | None = None
         self.as_json = False
         self.stdin_taken = False
         self.exit_code = 0
@@ -33,7 +36,7 @@ class Invocation:
     def workspace(self) -> Workspace:
         from knoten.ops.operation import Workspace
 
-        return Workspace(self.folder, progress=_progress)
+        return Workspace(self.folder, progress=_progress, fixture=self.fixture, claims=self.claims)
 
     def report(
         self, result: Shown, prose: Callable[[Shown], Iterable[str]], *, ok: bool | None = None
@@ -45,6 +48,9 @@ class Invocation:
             self.print_json(result.to_json())
             return
         say(prose(result))
+        self.name_unreadable(unreadable)
+
+    def name_unreadable(self, unreadable: list[Unreadable]) -> None:
         for file in unreadable[:_UNREADABLE_SHOWN]:
             warn(f"cannot read {file.error()}", file.hint)
         if len(unreadable) > _UNREADABLE_SHOWN:

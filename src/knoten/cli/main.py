@@ -23,13 +23,15 @@ DAILY = {
     "index": "the graph, one line for each node",
     "show": "one node in full",
     "gates": "what a claim must survive",
+    "affected": "what would fall with a node",
     "commit": "file a node",
     "update": "change a status, add results, links or prose",
     "validate": "check the graph's rules (the default)",
 }
 GROUPED = {
-    "Read": ["path", "metric"],
+    "Read": ["path", "metric", "effective", "status"],
     "Write": ["new", "idea", "attach", "detach"],
+    "Commits": ["lint", "build"],
     "Set up": ["init", "hook", "skill", "completion", "schema"],
 }
 COMMANDS = [*DAILY, *(name for names in GROUPED.values() for name in names)]

@@ -60,6 +60,36 @@ json_option = click.option(
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
 
 
+def history_options(command: Command) -> Command:
+    """claimgraph's ways to say which history is meant."""
+
+    def keep(context: click.Context, parameter: click.Parameter, path: str | None) -> None:
+        if context.obj and path is not None:
+            setattr(context.obj, {"repo": "folder"}.get(name := str(parameter.name), name), path)
+
+    kept: dict[str, Any] = {
+        "expose_value": False,
+        "callback": keep,
+        "type": click.Path(readable=False),
+    }
+    for add in (
+        click.option(
+            "-c", "--claims", metavar="FILE", help="The registry, if not claims.toml.", **kept
+        ),
+        click.option(
+            "-f",
+            "--from-fixture",
+            "fixture",
+            metavar="FILE",
+            help="Commit messages with --- between them.",
+            **kept,
+        ),
+        click.argument("repo", required=False, **kept),
+    ):
+        command = add(command)
+    return command
+
+
 def node_argument(name: str = "node", **settings: Any) -> Callable[[Command], Command]:
     return click.argument(name, type=TEXT, shell_complete=_complete_id, **settings)
 

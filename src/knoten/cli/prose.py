@@ -20,8 +20,12 @@ _WIDEST_COLUMN = 40
 _VIOLATIONS_SHOWN = 50
 
 
-def badge(verdict: str) -> str:
-    return _MARKS.get(verdict, "") + verdict
+def badge(verdict: str, in_question: bool = False) -> str:
+    return _MARKS.get(verdict, "") + verdict + ", ? IN QUESTION" * in_question
+
+
+def route(ids: Sequence[str], relations: Sequence[str]) -> str:
+    return " ".join(f"{rel} {node_id}" for rel, node_id in zip(relations, ids[1:], strict=True))
 
 
 def counted(number: int, noun: str) -> str:
@@ -61,6 +65,12 @@ def fate(summary: Summary, indent: str, width: int | None = None) -> Iterator[st
         ("superseded by", summary.superseded_by),
     ):
         yield from fact(label, some(ids or [], 8), indent)
+    yield from (
+        fact("in question", summary.rests_on_fallen and f"{summary.rests_on_fallen} fell", indent)
+        if width
+        else ()
+    )
+    yield from fact("UNBLOCKED", summary.unblocked, indent)
     yield from fact("cause", summary.cause, indent)
     if width:
         yield from fact("why it died", one_line(summary.why_it_died or "", width), indent)
@@ -95,6 +105,10 @@ def aftermath(written: Written) -> Iterator[str]:
     if written.diff is not None:
         yield from (line.removesuffix("\r") for line in written.diff.split("\n")[:-1])
         yield "Dry run: nothing was written."
+    if written.shaken:
+        yield f"Now in question: {some(written.shaken, 20)}"
+    if written.unblocked:
+        yield f"Now unblocked: {some(written.unblocked, 20)}"
     yield from headed("Because of this, these now need attention:", written.consequences)
     yield from headed("Still to fill in:", written.warnings)
     if total := written.older_violations_total:

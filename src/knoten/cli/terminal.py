@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -14,13 +14,14 @@ _ESCAPES = {
     for code in [*range(0x20), *range(0x7F, 0xA0), *_REORDERING]
     if chr(code) != "\t"
 }
-_COLOURS = {"✓": "green", "✗": "red", "⊘": "magenta"}
+_REMARKS_SHOWN = 10
+_COLOURS = {"✓": "green", "✗": "red", "⊘": "magenta", "?": "yellow"}
 
 
 def say(lines: Iterable[str]) -> None:
     text = "".join(f"{_safe(line)}\n" for line in lines)
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
-        click.echo(re.sub(r"[✓✗⊘]( [A-Z]{4,})?", _coloured, text), nl=False)
+        click.echo(re.sub(r"[✓✗⊘]( [A-Z]{4,})?|\? IN QUESTION", _coloured, text), nl=False)
         return
     with contextlib.suppress(BrokenPipeError):
         sys.stdout.write(text)
@@ -33,6 +34,13 @@ def warn(message: str, hint: str | None = None, details: Iterable[str] = ()) -> 
     sys.stderr.write(
         "".join(f"{_safe(line)}\n" for line in [f"knoten: {message}", *details, *hints])
     )
+
+
+def warn_of(remarks: Sequence[str]) -> None:
+    for remark in remarks[:_REMARKS_SHOWN]:
+        warn(f"warning: {remark}")
+    if len(remarks) > _REMARKS_SHOWN:
+        warn(f"{len(remarks) - _REMARKS_SHOWN} more warnings; `knoten status --json` lists them")
 
 
 def _safe(line: str) -> str:

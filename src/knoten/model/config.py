@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from typing import Literal
 
 from knoten.errors import InvalidInput, KnotenError, suggest
-from knoten.model.vocabulary import Vocabulary
-from knoten.text.values import Value, as_text
+from knoten.model.vocabulary import Pack, Vocabulary
+from knoten.text.values import Value, as_text, comma_list
 
 CONFIG_FILE = "graph.yaml"
 FORMAT = 1
@@ -19,8 +21,13 @@ KEYS = (
     "tags",
     "compressible",
     "metrics",
+    "relations",
+    "ranks",
+    "commits",
     "rules",
 )
+
+RELATION_KEYS = ("inverse", "carries")
 
 Goal = Literal["min", "max"]
 
@@ -32,7 +39,8 @@ class NewerFormat(KnotenError):
 class Config:
     """An empty list of types, statuses or tags declares nothing, and so allows any word."""
 
-    def __init__(self, settings: Value, lines: dict[str, int], core: Vocabulary) -> None:
+    def __init__(self, settings: Value, lines: dict[str, int], pack: Callable[[str], Pack]) -> None:
+        """`pack` loads a vocabulary pack by its name."""
         self.lines = lines
         if not isinstance(settings, dict | None):
             raise self.error("", "the file must be `key: value` lines")
@@ -41,11 +49,17 @@ class Config:
         for key in self.settings:
             if key not in KEYS:
                 raise self.error(key, f"unknown key '{key}'", suggest(key, KEYS))
-        self.words = core
+        self.commits = self._commits()
         self.name = as_text(self.settings.get("name"))
         self.node_types = self._node_types()
         self.statuses = self._words("statuses")
         self.tags = self._words("tags")
+        packs = [pack(name) for name in ["core", *["ckc"] * bool(self.commits)]]
+        self.words = Vocabulary(*packs)
+        if "relations" in self.settings or "ranks" in self.settings:
+            self.words = Vocabulary(
+                *packs, {"relations": self._relations(), "ranks": self._ranks()}
+            )
         self.compressible = self._compressible()
         self.metrics = self._metrics()
         self.rules = self._rules()
@@ -86,6 +100,59 @@ class Config:
             if not isinstance(meaning, str) or not meaning.strip():
                 raise self.error("node_types", f"the type '{name}' needs its meaning, as text")
         return {name: as_text(meaning) for name, meaning in declared.items()}
+
+    def _commits(self) -> str | None:
+        path = self.settings.get("commits")
+        if "commits" in self.settings and not (path and isinstance(path, str)):
+            hint = (
+                "Write `commits: .` for the graph's own repository, or `..` for the one around it."
+            )
+            raise self.error("commits", "`commits` must be a path", hint)
+        return path if isinstance(path, str) else None
+
+    def _relations(self) -> Pack:
+        declared = self.settings.get("relations") or {}
+        hint = "Write `NAME: {inverse: OTHER, carries: [dead, retracted]}` under `relations:`."
+        if not isinstance(declared, dict):
+            raise self.error("relations", "`relations` must be a mapping", hint)
+        relations = {}
+        for name, traits in declared.items():
+            if not isinstance(traits, dict) or re.search(r"[\s=]|^$", name):
+                raise self.error("relations", f"the relation '{name}' is malformed", hint)
+            relations[name] = self._relation(name, traits)
+        known = {name: relation.inverse for name, relation in self.words.relations.items()}
+        inverses = known | {name: t["inverse"] for name, t in relations.items() if "inverse" in t}
+        spellings = [*inverses, *inverses.values()]
+        for word in (word for word in spellings if spellings.count(word) > 1):
+            raise self.error("relations", f"'{word}' names more than one relation or inverse")
+        return relations
+
+    def _relation(self, name: str, traits: dict[str, Value]) -> dict[str, Value]:
+        for key in traits.keys() - RELATION_KEYS:
+            message = f"the relation '{name}' has the unknown key '{key}'"
+            raise self.error("relations", message, suggest(key, RELATION_KEYS))
+        inverse = traits.get("inverse", "kept" if name in self.words.relations else None)
+        if not inverse or not isinstance(inverse, str):
+            raise self.error("relations", f"the relation '{name}' needs an `inverse`")
+        if "carries" not in traits:
+            return traits
+        kinds = comma_list(traits["carries"])
+        for kind in (kind for kind in kinds if kind not in self.words.falls):
+            message = f"the relation '{name}' cannot carry '{kind}'"
+            raise self.error("relations", message, suggest(kind, self.words.falls))
+        return traits | {"carries": list(kinds), "general": False}
+
+    def _ranks(self) -> dict[str, float]:
+        """Weakest first, spread over the span from open to alive. A fall stays lowest."""
+        ladder = [
+            word for word in self._words("ranks") if word not in ("fallen", *self.words.falls)
+        ]
+        for word in ladder:
+            if self.statuses and word not in (*self.statuses, *self.words.meaning):
+                message = f"`ranks` names '{word}', which is not in `statuses`"
+                raise self.error("ranks", message, suggest(word, self.statuses))
+        top = self.words.ranks[self.words.status.alive]
+        return {word: top * step / max(len(ladder) - 1, 1) for step, word in enumerate(ladder)}
 
     def _compressible(self) -> list[str]:
         if "compressible" not in self.settings:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from knoten.text.document import Document
 from knoten.text.markdown import find_section, one_line
-from knoten.text.values import Value, as_text, is_missing
+from knoten.text.values import Value, as_text, comma_list, is_missing
+
+OWN_KEY = "knoten"
+"""The one frontmatter key under which knoten keeps what it records for its own use."""
 
 
 class Link(NamedTuple):
@@ -33,7 +38,16 @@ class Head(NamedTuple):
 
 
 class Node:
-    def __init__(self, node_id: str, path: str | None, document: Document) -> None:
+    """One with no `path` is a claim made in a commit. `aliases` resolves its links' targets."""
+
+    def __init__(
+        self,
+        node_id: str,
+        path: str | None,
+        document: Document,
+        aliases: Mapping[str, str] = MappingProxyType({}),
+    ) -> None:
+        self._aliases = aliases
         self.id = node_id
         self.path = path
         self.document = document
@@ -43,7 +57,7 @@ class Node:
         self.type = as_text(fields.get("type"))
         self.status = as_text(fields.get("status"))
         self.links = [
-            Link(node_id, as_text(link["rel"]), as_text(link["to"]))
+            Link(node_id, as_text(link["rel"]), aliases.get(to := as_text(link["to"]), to))
             for link in self.listed("links")
             if isinstance(link, dict)
         ]
@@ -59,6 +73,10 @@ class Node:
     @property
     def results(self) -> dict[str, Value]:
         return self.mapping("results")
+
+    @property
+    def other_names(self) -> list[str]:
+        return comma_list(self.mapping(OWN_KEY).get("aliases"))
 
     @property
     def head(self) -> Head:
@@ -90,4 +108,5 @@ class Node:
         return self.document.lines.get(key, 1)
 
     def with_fields(self, **fields: Value) -> Node:
-        return Node(self.id, self.path, self.document._replace(fields=self.fields | fields))
+        document = self.document._replace(fields=self.fields | fields)
+        return Node(self.id, self.path, document, self._aliases)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from knoten.model.config import Config
 from knoten.model.node import Head, Link, Node
 from knoten.model.snapshot import ALL, Delta, Filter, Match, Snapshot, file_order
+from knoten.text.values import Value
 
 
 class Overlay(Snapshot):
@@ -20,6 +22,7 @@ class Overlay(Snapshot):
         files: Mapping[str, bytes | None] | None = None,
         config: Config | None = None,
     ) -> None:
+        super().__init__()
         self.base = base
         self.config = config or base.config
         self._nodes = nodes
@@ -44,6 +47,29 @@ class Overlay(Snapshot):
             return self.base.path(node_id)
         node = self._nodes[node_id]
         return node.path if node else None
+
+    def alias_of(self, name: str) -> str | None:
+        if name in self._other_names:
+            return self._other_names[name]
+        node_id = self.base.alias_of(name)
+        return None if node_id in self._nodes else node_id
+
+    @functools.cached_property
+    def _other_names(self) -> dict[str, str]:
+        return {name: node.id for node in self._own(ALL) for name in node.other_names}
+
+    def statuses(self, where: Filter = ALL) -> dict[str, str]:
+        kept = {
+            key: word for key, word in self.base.statuses(where).items() if key not in self._nodes
+        }
+        return kept | {node.id: node.status for node in self._own(where)}
+
+    def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
+        yield from (pair for pair in self.base.field_values(key) if pair[0] not in self._nodes)
+        yield from ((node.id, node.fields[key]) for node in self._own(Filter(field=key)))
+
+    def remarks(self) -> list[str]:
+        return self.base.remarks()
 
     def namesakes(self, node_id: str) -> list[str]:
         folded = node_id.casefold()

@@ -68,6 +68,9 @@ class Snapshot(ABC):
     config: Config
     unreadable: list[Unreadable]
 
+    def __init__(self) -> None:
+        self._answers: dict[str, Any] = {}
+
     @abstractmethod
     def node(self, node_id: str) -> Node | None: ...
 
@@ -77,6 +80,10 @@ class Snapshot(ABC):
     @abstractmethod
     def path(self, node_id: str) -> str | None:
         """The file that has taken this id, readable or not."""
+
+    @abstractmethod
+    def alias_of(self, name: str) -> str | None:
+        """The node that has `name` among its other names."""
 
     @abstractmethod
     def namesakes(self, node_id: str) -> list[str]:
@@ -101,7 +108,7 @@ class Snapshot(ABC):
         sources: Collection[str] | None = None,
         targets: Collection[str] | None = None,
     ) -> list[Link]:
-        """Links by their source's id, then as written. A target need not exist."""
+        """Links by their source's id, then as written. Targets are resolved, and need not exist."""
 
     @abstractmethod
     def search(self, text: str, weak_limit: int = 0) -> list[Match]:
@@ -124,6 +131,13 @@ class Snapshot(ABC):
     def count(self, where: Filter = ALL) -> int:
         return len(self.ids(where))
 
+    def statuses(self, where: Filter = ALL) -> dict[str, str]:
+        return {head.id: head.status for head in self.heads(where)}
+
+    def remarks(self) -> list[str]:
+        """What was odd in the commit history, though it could be read."""
+        return []
+
     def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
         """The id and value of each node that has this top-level key."""
         return ((node.id, node.fields[key]) for node in self.nodes(Filter(field=key)))
@@ -134,6 +148,12 @@ class Snapshot(ABC):
 
     def remember(self, name: str, compute: Callable[[], Plain]) -> Plain:
         """An answer that follows from the nodes and the config, kept for as long as they last."""
+        if name not in self._answers:
+            self._answers[name] = self._derive(name, compute)
+        answer: Plain = self._answers[name]
+        return answer
+
+    def _derive(self, name: str, compute: Callable[[], object]) -> object:
         return compute()
 
     def recall(self, name: str) -> tuple[Any, Delta] | None:
@@ -145,7 +165,7 @@ class Snapshot(ABC):
 
     def resolve(self, name: str) -> str | None:
         """The id that a name stands for. Every name that a user gives passes through here."""
-        return name if self.path(name) or self.head(name) else None
+        return name if self.path(name) or self.head(name) else self.alias_of(name)
 
     def require(self, name: str) -> Node:
         """The node of this name, or an error that says why there is none."""
@@ -158,6 +178,11 @@ class Snapshot(ABC):
         if node := self.node(node_id):
             return node
         raise next(file for file in self.unreadable if file.path == self.path(node_id)).error()
+
+    def resolved(self, node: Node) -> Node:
+        """A node from elsewhere, with its links' targets as this snapshot resolves them."""
+        aliases = {link.to: self.resolve(link.to) or link.to for link in node.links}
+        return Node(node.id, node.path, node.document, aliases)
 
     def citers(self, node_id: str, rel: str) -> list[str]:
         return list(dict.fromkeys(link.source for link in self.links([rel], targets=[node_id])))

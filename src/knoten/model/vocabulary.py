@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
+
+Pack = dict[str, Any]
 
 
 class Relation(NamedTuple):
     inverse: str
     roots: bool = False
+    carries: Sequence[str] = ()
+    general: bool = False
+    rests: bool = False
+    closes: bool = False
+    """Its source is one of the proofs of its target."""
+    replaces: bool = False
+    """It flags its target as superseded, and changes no status."""
 
 
 class Statuses(SimpleNamespace):
@@ -46,24 +56,45 @@ class Roles(SimpleNamespace):
     retracts: str
     supersedes: str
     derived: str
+    tests: str
 
 
 class Vocabulary:
-    def __init__(self, pack: dict[str, Any]) -> None:
-        self.pack = pack
-        self.status = Statuses(**pack["statuses"])
-        self.type = Types(**pack["types"])
-        self.heading = Headings(**pack["sections"])
-        self.rel = Roles(**pack["roles"])
-        self.relations = {name: Relation(**traits) for name, traits in pack["relations"].items()}
+    def __init__(self, core: Pack, *additions: Pack) -> None:
+        """Later packs add relations, ranks and statuses, and change the traits that they name."""
+        self.status = status = Statuses(**core["statuses"])
+        self.type = Types(**core["types"])
+        self.heading = Headings(**core["sections"])
+        self.rel = Roles(**core["roles"])
+        self.ranks: dict[str, float] = {}
+        self.meaning = {word: word for word in vars(status).values()}
+        """For each status that has a meaning, the core status that it amounts to."""
+        self.skip_falls: set[str] = set()
+        """The statuses that a fall beneath them does not lower."""
+        traits: dict[str, dict[str, Any]] = {}
+        for pack in (core, *additions):
+            self.skip_falls.update(pack["ranks"] if pack.get("ranks_skip_falls") else ())
+            self.ranks |= pack.get("ranks", {})
+            self.meaning |= pack.get("meanings", {})
+            for name, declared in pack.get("relations", {}).items():
+                traits[name] = traits.get(name, {}) | declared
+        self.relations = {name: Relation(**declared) for name, declared in traits.items()}
         self.written_as = {relation.inverse: name for name, relation in self.relations.items()}
-        self.rooting = [name for name, relation in self.relations.items() if relation.roots]
-        self.fallen = (self.status.dead, self.status.retracted)
-        self.verdicts = (self.status.alive, *self.fallen)
+        self.rooting = self.relations_that("roots")
+        self.falls = (status.dead, status.retracted)
+        """The kinds of fall."""
+        self.fallen = self.statuses_meaning(*self.falls)
+        self.verdicts = self.statuses_meaning(status.alive, *self.falls)
+
+    def statuses_meaning(self, *core: str) -> list[str]:
+        return [word for word, meaning in self.meaning.items() if meaning in core]
+
+    def relations_that(self, trait: str) -> list[str]:
+        return [name for name, relation in self.relations.items() if getattr(relation, trait)]
 
     def verdict(self, status: str) -> str:
-        """A status as it is shown: verdicts in capitals, and a dash for none."""
-        return status.upper() if status in self.verdicts else status or "-"
+        """A status as it is shown: the core verdicts in capitals, and a dash for none."""
+        return status.upper() if status in (self.status.alive, *self.falls) else status or "-"
 
     def inverse(self, rel: str) -> str:
         return self.relations[rel].inverse if rel in self.relations else f"←{rel}"

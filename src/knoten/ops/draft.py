@@ -7,15 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from knoten.analysis.doubt import in_question
+from knoten.analysis.unblocked import unblocked
 from knoten.errors import InvalidInput, NotFound, nearest
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.node import Node
 from knoten.model.overlay import Overlay
 from knoten.model.violation import Refused, Violation
+from knoten.ops.in_commits import belongs_to_commits
 from knoten.ops.operation import Call, Report
 from knoten.rules.gate import judge
 from knoten.rules.rule import declared_rules
+from knoten.store.locate import no_graph
 from knoten.text.editor import BLANK_NODE, NodeEditor
 
 _OLDER_SHOWN = 20
@@ -30,6 +34,10 @@ class Written(Report):
     """The files that were written, or that a dry run would write."""
     diff: str | None = None
     """Given by a dry run only."""
+    shaken: list[str] = field(default_factory=list)
+    """The nodes that this write puts in question."""
+    unblocked: list[str] = field(default_factory=list)
+    """The nodes whose wall or death it puts in doubt."""
     consequences: list[Violation] = field(default_factory=list)
     """What this write's bad news does to other nodes. `validate` fails until they are settled."""
     older_violations: list[Violation] = field(default_factory=list)
@@ -60,12 +68,20 @@ class Draft:
         return self._time.date().isoformat()
 
     def create(self, node_id: str, data: bytes = BLANK_NODE) -> NodeEditor:
-        names.check_id(node_id)
-        for taken in filter(self.before.resolve, [node_id, *self.before.namesakes(node_id)]):
+        for taken in filter(
+            None, map(self.before.resolve, [node_id, *self.before.namesakes(node_id)])
+        ):
+            if (claim := self.before.node(taken)) and not claim.path:
+                if not claim.status and not claim.listed("commits"):
+                    continue  # only depended on so far, so a file may be what was meant
+                raise belongs_to_commits(claim, self._call.store.pack("ckc"))
             raise InvalidInput(
-                f"'{node_id}' is taken: {self.before.path(taken) or taken} already exists",
+                f"'{node_id}' is taken: {self.before.path(taken)} already exists",
                 hint=f"Change that node with `knoten update {taken}`, or choose another id.",
             )
+        if not self._call.store.place.has_files:
+            raise no_graph(self._call.store.root)
+        names.check_id(node_id)
         path = names.node_path(node_id)
         self._files[path] = Edit(path, None, None)
         self._editors[node_id] = path, NodeEditor(data)
@@ -73,7 +89,8 @@ class Draft:
 
     def edit(self, node: Node) -> NodeEditor:
         if node.id not in self._editors:
-            assert node.path
+            if node.path is None:
+                raise belongs_to_commits(node, self._call.store.pack("ckc"))
             data = self.before.read(node.path)
             self._files[node.path] = Edit(node.path, data, data)
             self._editors[node.id] = node.path, NodeEditor(data or b"")
@@ -97,7 +114,9 @@ class Draft:
         return Node(node_id, path, editor.document())
 
     def after(self) -> Overlay:
-        nodes = {node_id: self.node(node_id) for node_id in self._editors}
+        drafted = {node_id: self.node(node_id) for node_id in self._editors}
+        resolver = Overlay(self.before, drafted)
+        nodes = {key: node and resolver.resolved(node) for key, node in drafted.items()}
         return Overlay(self.before, nodes, {edit.path: edit.after for edit in self._edits()})
 
     def submit(
@@ -119,6 +138,9 @@ class Draft:
         older = sorted(judgement.older, key=lambda found: found.node not in self._editors)
         outcome.changed = [edit.path for edit in call.change.edits]
         outcome.diff = call.change.diff() if self.dry_run else None
+        doubted, freed = in_question(self.before), unblocked(self.before)
+        outcome.shaken = [key for key in in_question(after) if key not in doubted]
+        outcome.unblocked = [key for key in unblocked(after) if key not in freed]
         outcome.consequences = judgement.consequences
         outcome.older_violations = older[:_OLDER_SHOWN]
         outcome.older_violations_total = len(older)

@@ -7,7 +7,9 @@ from typing import Any
 
 from knoten.analysis import compression, metrics
 from knoten.analysis.compression import Cluster
+from knoten.analysis.doubt import in_question
 from knoten.analysis.metrics import MetricSummary
+from knoten.analysis.unblocked import unblocked
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.ops.arguments import check_limit
 from knoten.ops.operation import Call, Report, operation
@@ -30,12 +32,16 @@ class FrontierRow:
     moved: str | None = None
     """The later of `created` and `updated`."""
     reopen_if: str | None = None
+    because: str | None = None
+    """Why it is in question, or unblocked."""
 
 
 @dataclass
 class Frontier(Report):
     shape: Shape
+    in_question: list[FrontierRow]
     compressible: list[Cluster]
+    unblocked: list[FrontierRow]
     open: list[FrontierRow]
     unchecked: list[FrontierRow]
     reopenable: list[FrontierRow]
@@ -47,7 +53,7 @@ class Frontier(Report):
 
 @operation()
 def frontier(call: Call, *, limit: int | None = None) -> Frontier:
-    """Open work, unchecked claims, dead ends that could reopen, and findings to generalise.
+    """Claims in question, open work, dead ends that could reopen, and findings to generalise.
 
     Bands are in id order. With `limit`, each keeps only that many of its most recent rows.
     """
@@ -55,23 +61,27 @@ def frontier(call: Call, *, limit: int | None = None) -> Frontier:
     snapshot = call.read()
     words = snapshot.config.words
     rules, specifics, clusters = snapshot.remember("compression", lambda: _compression(snapshot))
+    doubted, freed = in_question(snapshot), unblocked(snapshot)
     bands = {
-        "open": Filter(statuses=[words.status.open]),
+        "in_question": Filter(ids=doubted),
+        "unblocked": Filter(ids=freed),
+        "open": Filter(statuses=words.statuses_meaning(words.status.open)),
         "unchecked": Filter(ids=snapshot.remember("unchecked", lambda: _unchecked(snapshot))),
         "reopenable": Filter(statuses=words.fallen, reopenable=True),
         "untested_gates": Filter(ids=snapshot.remember("untested", lambda: _untested(snapshot))),
     }
     rows = {name: _rows(snapshot, members, limit) for name, members in bands.items()}
     totals = {name: snapshot.count(members) for name, members in bands.items()}
+    for row in rows["in_question"]:
+        row.because = f"it rests on {doubted[row.id]}, which fell"
+    for row in rows["unblocked"]:
+        row.because = freed[row.id]
     return Frontier(
-        Shape(rules, specifics, metrics.summaries(snapshot), len(clusters)),
-        [Cluster(**cluster) for cluster in clusters[:limit]],
-        rows["open"],
-        rows["unchecked"],
-        rows["reopenable"],
-        rows["untested_gates"],
-        {"compressible": len(clusters), **totals},
-        _NOTE,
+        shape=Shape(rules, specifics, metrics.summaries(snapshot), len(clusters)),
+        compressible=[Cluster(**cluster) for cluster in clusters[:limit]],
+        totals={"compressible": len(clusters), **totals},
+        note=_NOTE,
+        **rows,  # type: ignore[arg-type]
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from knoten.ops.operation import Call, Result, operation
 from knoten.store.git import Repository
 from knoten.store.hooks import Hook
+from knoten.store.locate import no_graph
 
 
 @dataclass
@@ -17,17 +18,29 @@ class HookStatus(Result):
 
 
 @operation(local=True)
-def hook(call: Call, *, force: bool = False, check: bool = False) -> HookStatus:
+def hook(call: Call, *, lint: bool = False, force: bool = False, check: bool = False) -> HookStatus:
     """Install the pre-commit hook. With `check`, only say whether git would run it from here.
 
-    `force` replaces a hook of someone else's, unless git tracks it or other repositories use it.
+    With `lint` it is the commit-msg hook that lints knowledge commits, in the repository where the
+    command was run. `force` replaces a hook of someone else's, unless git tracks it or other
+    repositories use it.
     """
-    gate = commit_gate(call.store.repository(), call.workspace.root)
+    if lint:
+        repository = Repository.around(call.workspace.start) or call.store.repository()
+        gate, effect = Hook(repository, "commit-msg", ".", 'lint "$1"'), "a malformed message"
+    elif call.store.place.has_files:
+        gate, effect = (
+            commit_gate(call.store.repository(), call.store.root),
+            "what breaks the rules",
+        )
+    else:
+        raise no_graph(call.store.root)
     if not check:
         gate.install(force=force)
     if gate.is_active():
-        return HookStatus(str(gate.path), True, "`git commit` refuses what breaks the rules.")
-    note = f"The gate is not active here: git looks for {gate.path}. Run `knoten hook`."
+        return HookStatus(str(gate.path), True, f"`git commit` refuses {effect}.")
+    again = "knoten hook --lint" if lint else "knoten hook"
+    note = f"The gate is not active here: git looks for {gate.path}. Run `{again}`."
     return HookStatus(str(gate.path), False, note)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from knoten.analysis.compression import general_ids
+from knoten.analysis.doubt import in_question
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot
@@ -26,6 +27,7 @@ class IndexRow:
     tags: list[str]
     title: str
     status: str
+    in_question: bool
 
 
 @dataclass
@@ -87,6 +89,7 @@ def index(
         notes.append(f"{hidden} superseded left out; --all shows them.")
     if query is not None and not ids:
         notes.append("A miss proves nothing: it may have been tried in other words.")
+    doubted = in_question(snapshot)
     rows = [
         IndexRow(
             head.id,
@@ -95,6 +98,7 @@ def index(
             head.tags,
             head.title,
             head.status,
+            head.id in doubted,
         )
         for head in map(heads.__getitem__, shown)
     ]
@@ -144,7 +148,7 @@ def _date(text: str | None) -> str | None:
 def _undeclared(asked: Filter, config: Config) -> Iterator[str]:
     for kind, given, known in (
         ("tag", asked.tags, config.tags),
-        ("status", asked.statuses, config.statuses),
+        ("status", asked.statuses, config.statuses and [*config.statuses, *config.words.meaning]),
         ("type", asked.types, config.node_types),
     ):
         for word in given or ():

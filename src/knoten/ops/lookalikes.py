@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from knoten.analysis.unblocked import unblocked
 from knoten.model.node import Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.terms import content_words
@@ -20,6 +21,7 @@ class LookAlike:
     verdict: str
     title: str
     why_it_died: str | None = None
+    unblocked: str | None = None
 
 
 def look_alikes(node: Node, snapshot: Snapshot) -> list[LookAlike]:
@@ -41,6 +43,7 @@ def look_alikes(node: Node, snapshot: Snapshot) -> list[LookAlike]:
             words.verdict(found.status),
             found.title,
             found.says(words.heading.death, _EXCERPT),
+            unblocked(snapshot).get(found.id),
         )
         for found in alike[:_SHOWN]
     ]

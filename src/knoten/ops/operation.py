@@ -16,7 +16,7 @@ from knoten.model.snapshot import Snapshot, Unreadable
 from knoten.store import journal
 from knoten.store.cache import Cache, with_cache
 from knoten.store.locate import find_root, starting_folder
-from knoten.store.store import Store
+from knoten.store.store import Place, Store
 from knoten.store.view import Progress
 
 if TYPE_CHECKING:
@@ -61,8 +61,14 @@ class Workspace:
         actor: str | None = None,
         clock: Clock = local_time,
         progress: Progress = unreported,
+        fixture: str | os.PathLike[str] | None = None,
+        claims: str | os.PathLike[str] | None = None,
     ) -> None:
-        self.root = find_root(starting_folder(path))
+        self.start = starting_folder(path)
+        self.root = self.start if fixture else find_root(self.start)
+        self.place = Place(
+            self.root, *(os.path.abspath(file) if file else None for file in (fixture, claims))
+        )
         self.actor = actor or os.environ.get("KNOTEN_ACTOR")
         self.clock = clock
         self.progress = progress
@@ -113,11 +119,11 @@ class Operation(Generic[Parameters, Answer]):
     ) -> Answer:
         names = self.function.__code__.co_varnames[1:]
         arguments = dict(zip(names, args, strict=False)) | kwargs
-        writing = self.writes and not arguments.get("dry_run")
+        writing = self.writes and not arguments.get("dry_run") and workspace.place.has_files
         notes: list[str] = []
 
         def attempt(cache: Cache) -> tuple[Answer, Change | None]:
-            store = Store(workspace.root, cache, workspace.progress, cleanup)
+            store = Store(workspace.place, cache, workspace.progress, cleanup)
             call = Call(workspace, self.name, arguments, store)
             call.notes += notes
             answer = self.function(call, *args, **kwargs)

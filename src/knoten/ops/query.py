@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from knoten.analysis.doubt import in_question
+from knoten.analysis.unblocked import unblocked
 from knoten.model.snapshot import Filter
 from knoten.ops.arguments import check_limit
 from knoten.ops.operation import Call, Report, operation
@@ -24,6 +26,8 @@ class Hit:
     matched: list[str]
     weak: bool
     """It shares only parts of words with the query."""
+    in_question: bool
+    unblocked: str | None = None
 
 
 @dataclass
@@ -52,6 +56,7 @@ def query(call: Call, term: str, *, limit: int = 20) -> QueryResult:
     claims = [match.id for match in sharing if match.status in words.verdicts]
     best = {match.id: match.weak for match in matches[:limit]}
     heads = {head.id: head for head in snapshot.heads(Filter(ids=best))}
+    doubted, freed = in_question(snapshot), unblocked(snapshot)
     matched = snapshot.matched_words(term, best)
     return QueryResult(
         query=term,
@@ -61,7 +66,15 @@ def query(call: Call, term: str, *, limit: int = 20) -> QueryResult:
         related_gates=[match.id for match in sharing if match.id in gates],
         related=[match.id for match in sharing if match.status not in words.verdicts],
         hits=[
-            Hit(key, words.verdict(heads[key].status), heads[key].title, matched[key], weak)
+            Hit(
+                key,
+                words.verdict(heads[key].status),
+                heads[key].title,
+                matched[key],
+                weak,
+                key in doubted,
+                freed.get(key),
+            )
             for key, weak in best.items()
         ],
         note=_HIT if sharing else _MISS,

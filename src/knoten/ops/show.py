@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from knoten.analysis.doubt import Chain, Explainer
 from knoten.model.snapshot import Snapshot
 from knoten.ops.operation import Call, Report, operation
 from knoten.ops.summary import Summary, summarise
@@ -27,6 +28,10 @@ class NodeDetail(Report, Summary):
     body: str
     covers: str | None = None
     attachment_files: list[AttachmentFile] | None = None
+    chains: list[Chain] | None = None
+    """If it is in question, how each fall reaches it."""
+    commits: list[Value] | None = None
+    """For a claim made in commits, those commits and their footers."""
 
 
 @operation()
@@ -48,6 +53,8 @@ def show(call: Call, node: str) -> NodeDetail:
         body=trim(found.body),
         covers=found.says(words.heading.covers),
         attachment_files=[_file(path, snapshot) for path in summary.attachments or []] or None,
+        chains=Explainer(snapshot).chains(found.id) if summary.in_question else None,
+        commits=None if found.path else found.listed("commits"),
     )
 
 

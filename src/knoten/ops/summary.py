@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from knoten.analysis.doubt import in_question
+from knoten.analysis.unblocked import unblocked
 from knoten.model.names import attachment_path
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
@@ -18,6 +20,11 @@ class Summary:
     type: str
     verdict: str
     title: str
+    in_question: bool
+    rests_on_fallen: str | None = None
+    """If it is in question, a fallen node that puts it there."""
+    unblocked: str | None = None
+    """Why its wall or its death may no longer hold."""
     cause: str | None = None
     killed_by: list[str] | None = None
     survived_gates: list[str] | None = None
@@ -36,7 +43,8 @@ class Summary:
 def summarise(node: Node, snapshot: Snapshot) -> Summary:
     words = snapshot.config.words
     retracted_by = snapshot.citers(node.id, words.rel.retracts)
-    superseded_by = snapshot.citers(node.id, words.rel.supersedes)
+    replacing = [words.rel.supersedes, *words.relations_that("replaces")]
+    superseded_by = [other for rel in replacing for other in snapshot.citers(node.id, rel)]
     warning = None
     if retracted_by:
         warning = f"Retracted by {', '.join(retracted_by)}. Do not build on it."
@@ -47,6 +55,9 @@ def summarise(node: Node, snapshot: Snapshot) -> Summary:
         type=node.type,
         verdict=words.verdict(node.status),
         title=node.title,
+        in_question=node.id in in_question(snapshot),
+        rests_on_fallen=in_question(snapshot).get(node.id),
+        unblocked=unblocked(snapshot).get(node.id),
         cause=as_text(node.fields.get("cause")) or None,
         killed_by=node.targets(words.rel.killed) or None,
         survived_gates=node.targets(words.rel.survived) or None,

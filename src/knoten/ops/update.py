@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from knoten.errors import InvalidInput, suggest
@@ -17,7 +18,9 @@ from knoten.ops.content import (
     rewritten_results,
     set_fields,
 )
+from knoten.ops.despite import stand_despite
 from knoten.ops.draft import Draft, Written, refusing
+from knoten.ops.in_commits import belongs_to_commits
 from knoten.ops.operation import Call, operation
 from knoten.ops.supersede import Compression, retire_targets
 from knoten.text.editor import NodeEditor
@@ -51,25 +54,34 @@ def update(
     results: Fields | None = None,
     fields: Fields | None = None,
     tags: Words = (),
+    despite: Mapping[str, str] | None = None,
     dry_run: bool = False,
 ) -> Updated:
     """Change the status of one node or several, and add to them, as one change.
 
     A section that is missing, empty or TODO is filled, and any other is added to. `title` fills a
-    missing or TODO title. A result that is on record cannot be changed.
+    missing or TODO title. A result that is on record cannot be changed. `despite` maps fallen nodes
+    to the reason why these nodes stand without them.
     """
     draft = Draft(call, dry_run)
     names = several(nodes)
     with refusing(names[0] if names else ""):
         if not names:
             raise InvalidInput("no node was named")
-        if not any([status, title, append, sections, links, unlink, results, fields, tags]):
+        if not any(
+            [status, title, append, sections, links, unlink, results, fields, tags, despite]
+        ):
             hint = (
                 "Give --status, --section, --append, --link, --unlink, --result, --field or --tag."
             )
             raise InvalidInput("there is nothing to change", hint=hint)
         olds = list({old.id: old for old in map(draft.before.require, names)}.values())
+        for claim in (old for old in olds if old.path is None):
+            raise belongs_to_commits(claim, call.store.pack("ckc"), status, link_pairs(links))
+        unlink = [(rel, draft.before.resolve(to) or to) for rel, to in link_pairs(unlink)]
         _check_linked(olds, unlink)
+        for fallen, reason in (despite or {}).items():
+            stand_despite(draft, olds, fallen, reason)
         for old in olds:
             editor = draft.edit(old)
             _unlink(editor, old, unlink)

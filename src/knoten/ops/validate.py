@@ -11,6 +11,7 @@ from knoten.ops.operation import Call, Report, operation
 from knoten.rules.engine import violations
 from knoten.rules.gate import judge
 from knoten.rules.rule import declared_rules
+from knoten.store.locate import no_graph
 
 
 @dataclass
@@ -31,12 +32,15 @@ def validate(call: Call, *, staged: bool = False) -> Validation:
 
     With `staged`, judge what `git commit` would record, as one write on top of the last commit.
     """
+    if not call.store.place.has_files:
+        raise no_graph(call.store.root)
     if staged:
         return _validate_staged(call)
     snapshot = call.read()
     found = violations(snapshot)
     broken = [violation for violation in found if not violation.warning]
     warnings = [violation for violation in found if violation.warning]
+    warnings += [Violation("commits", "history", text, warning=True) for text in snapshot.remarks()]
     return Validation(snapshot.count(), not broken and not snapshot.unreadable, broken, warnings)
 
 

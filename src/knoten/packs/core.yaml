@@ -31,19 +31,30 @@ roles:
   retracts: npx:retracts
   supersedes: npx:supersedes
   derived: prov:wasDerivedFrom
+  tests: kn:tests
 
-# A link is written on the newer node. One that `roots` leads towards the node's question.
+# How established each status is, a fall being lowest. The numbers line up with the ckc pack's.
+ranks: {open: 0, alive: 4}
+
+# A link is written on the newer node.
+#   roots    following it leads towards the node's question
+#   carries  the kinds of fall that pass from its target to the node that cites it
+#   general  ...but only to a node that has two or more such links
+#   rests    the node is no better established than its target
+# Learning from a dead idea is healthy, so most links carry a retraction and not a death.
 relations:
-  kn:survivedGate: {inverse: kn:gateSurvivedBy}
+  kn:survivedGate: {inverse: kn:gateSurvivedBy, carries: [retracted]}
   kn:killedByGate: {inverse: kn:gateKilled}
   kn:blockedBy: {inverse: kn:blocks}
   kn:tests: {inverse: kn:testedBy, roots: true}
-  kn:explains: {inverse: kn:explainedBy, roots: true}
-  kn:generalises: {inverse: kn:generalisedBy, roots: true}
-  kn:followsFrom: {inverse: kn:entails, roots: true}
+  kn:dependsOn: {inverse: kn:dependedOnBy, roots: true, carries: [dead, retracted], rests: true}
+  kn:assumes: {inverse: kn:assumedBy, roots: true, carries: [dead, retracted], rests: true}
+  kn:followsFrom: {inverse: kn:entails, roots: true, carries: [dead, retracted]}
+  kn:explains: {inverse: kn:explainedBy, roots: true, carries: [retracted]}
+  kn:generalises: {inverse: kn:generalisedBy, roots: true, carries: [retracted]}
   mp:supports: {inverse: mp:supportedBy, roots: true}
   mp:challenges: {inverse: mp:challengedBy, roots: true}
   npx:retracts: {inverse: npx:retractedBy}
-  npx:supersedes: {inverse: npx:supersededBy, roots: true}
-  prov:wasDerivedFrom: {inverse: prov:hadDerivation, roots: true}
-  prov:used: {inverse: prov:wasUsedBy}
+  npx:supersedes: {inverse: npx:supersededBy, roots: true, carries: [retracted], general: true}
+  prov:wasDerivedFrom: {inverse: prov:hadDerivation, roots: true, carries: [retracted]}
+  prov:used: {inverse: prov:wasUsedBy, carries: [retracted]}

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from knoten.model.node import Node
 from knoten.model.snapshot import ALL, Delta, Filter, Snapshot, file_order
 from knoten.model.violation import Violation
 from knoten.rules.checks import RESERVED_IDS, check_attachments, check_node
+from knoten.rules.demands.base import Demand
 from knoten.rules.rule import Rule, declared_rules
 from knoten.rules.supersession import check_supersession
 
@@ -21,13 +21,20 @@ _RANK = {name: rank for rank, name in enumerate(RESERVED_IDS)}
 def violations(snapshot: Snapshot) -> list[Violation]:
     """Warnings are among them."""
     rules = declared_rules(snapshot)
+    demands = [
+        (rule, demand, demand.suspects(snapshot)) for rule in rules for demand in rule.demands
+    ]
+    near = [(rule, demand) for rule, demand, suspects in demands if suspects is None]
     far = snapshot.remember("supersession", lambda: _rows(check_supersession(snapshot)))
-    found = [Violation(*row) for row in [*_nearby(snapshot, rules), *far]]
+    found = [Violation(*row) for row in [*_nearby(snapshot, near), *far]]
     found += check_attachments(snapshot)
+    for rule, demand, suspects in demands:
+        for node in snapshot.nodes(Filter(ids=suspects)) if suspects else ():
+            found += rule.check(node, demand, snapshot)
     return [*(fault for rule in rules for fault in rule.faults()), *sorted(found, key=_order)]
 
 
-def _nearby(snapshot: Snapshot, rules: list[Rule]) -> _Rows:
+def _nearby(snapshot: Snapshot, demands: list[tuple[Rule, Demand]]) -> _Rows:
     """The violations that depend on no more than a node and its direct neighbours."""
     kept: _Rows = []
     scope = ALL
@@ -38,15 +45,13 @@ def _nearby(snapshot: Snapshot, rules: list[Rule]) -> _Rows:
         stale = _neighbourhood(snapshot, delta)
         kept, scope = [row for row in kept if row[0] not in stale], Filter(ids=stale)
     for node in snapshot.nodes(scope):
-        kept += _rows(_check(node, snapshot, rules))
+        if node.path is None:  # a claim made in a commit answers to the linter
+            continue
+        kept += _rows(check_node(node, snapshot))
+        for rule, demand in demands:
+            kept += _rows(rule.check(node, demand, snapshot))
     snapshot.record(_NEARBY, kept)
     return kept
-
-
-def _check(node: Node, snapshot: Snapshot, rules: list[Rule]) -> Iterator[Violation]:
-    yield from check_node(node, snapshot)
-    for rule in rules:
-        yield from rule.check(node, snapshot)
 
 
 def _neighbourhood(snapshot: Snapshot, delta: Delta) -> set[str]:

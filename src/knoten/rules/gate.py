@@ -9,6 +9,8 @@ from knoten.model.node import Node
 from knoten.model.overlay import Overlay
 from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
+from knoten.model.vocabulary import Vocabulary
+from knoten.rules.demands.doubt import ForbidInQuestion
 from knoten.rules.engine import violations
 from knoten.rules.supersession import TAKEN
 from knoten.text.values import same
@@ -59,14 +61,15 @@ class _BadNews:
     def _add_pasts(self, old: Node | None, new: Node) -> None:
         words = self._after.config.words
         fell = new.status in words.fallen and (old is None or old.status != new.status)
-        if old:
-            past = new
-            if fell or old.status == words.status.alive != new.status:
-                past = past.with_fields(status=old.status)
-            if not same(old.results, new.results):
-                past = past.with_fields(results=old.results)
-            if past is not new:
-                self._pasts[0][new.id] = past
+        past = (
+            new if _retracted_by(new, words) <= _retracted_by(old, words) else _silenced(new, words)
+        )
+        if old and (fell or old.status == words.status.alive != new.status):
+            past = past.with_fields(status=old.status)
+        if old and not same(old.results, new.results):
+            past = past.with_fields(results=old.results)
+        if past is not new:
+            self._pasts[0][new.id] = past
         if fell and (old.status not in words.verdicts if old else "updated" in new.fields):
             self._pasts[1][new.id] = new.with_fields(status=words.status.alive)
 
@@ -74,7 +77,8 @@ class _BadNews:
         past = self._pasts[number]
         # A node's own news is no excuse for its own violations. Only its neighbours' can be, which
         # keeps the cost of refusing many deaths at once linear.
-        own = violation.node if violation.node in past else None
+        distant = violation.demand == ForbidInQuestion.key
+        own = violation.node if violation.node in past and not distant else None
         if (number, own) not in self._without:
             others = {
                 key: past[key] for key in (self._neighbours(own) if own else past) if key in past
@@ -90,3 +94,14 @@ class _BadNews:
     def _neighbours(self, node_id: str) -> set[str]:
         links = [*self._after.links(sources=[node_id]), *self._after.links(targets=[node_id])]
         return {link.other_end(node_id) for link in links} - {node_id}
+
+
+def _retracted_by(node: Node | None, words: Vocabulary) -> set[str]:
+    in_force = node and node.status == words.status.alive
+    return set(node.targets(words.rel.retracts)) if node and in_force else set()
+
+
+def _silenced(node: Node, words: Vocabulary) -> Node:
+    """The node without its retractions, which fell their targets as surely as a status does."""
+    kept = zip(node.listed("links"), node.links, strict=True)
+    return node.with_fields(links=[raw for raw, link in kept if link.rel != words.rel.retracts])

@@ -46,27 +46,26 @@ class Rule:
 
     def selects(self, node: Node) -> bool:
         return (
-            (not self.statuses or node.status in self.statuses)
+            node.path is not None
+            and (not self.statuses or node.status in self.statuses)
             and (not self.types or node.type in self.types)
             and not (self.unless and node.targets(self.unless))
         )
 
-    def check(self, node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    def check(self, node: Node, demand: Demand, snapshot: Snapshot) -> Iterator[Violation]:
         if not self.selects(node):
             return
-        unfinished = node.status == self._config.words.status.open
-        for demand in self.demands:
-            for unmet in demand.check(node, snapshot):
-                yield Violation.on(
-                    node,
-                    self.id,
-                    f"{self.message} ({unmet.detail})" if unmet.detail else self.message,
-                    key=unmet.key,
-                    demand=demand.key,
-                    subject=unmet.subject,
-                    mend=unmet.mend,
-                    warning=unmet.placeholder and unfinished,
-                )
+        for unmet in demand.check(node, snapshot):
+            yield Violation.on(
+                node,
+                self.id,
+                f"{self.message} ({unmet.detail})" if unmet.detail else self.message,
+                key=unmet.key,
+                demand=demand.key,
+                subject=unmet.subject,
+                mend=unmet.mend,
+                warning=unmet.placeholder and node.status == self._config.words.status.open,
+            )
 
     def faults(self) -> Iterator[Violation]:
         """What is wrong with the rule itself: one that enforces nothing gives false comfort."""
@@ -82,9 +81,12 @@ class Rule:
 
     def _unknown_words(self, key: str, named: Named, verb: str) -> Iterator[Violation]:
         config = self._config
+        # A link may lead to a claim made in a commit, which has a vocabulary of its own.
+        cites_claims = config.commits and verb == "pass"
+        claim_statuses = config.words.meaning if cites_claims else ()
         vocabularies: dict[str, Collection[str]] = {
-            "status": config.statuses,
-            "type": config.node_types,
+            "status": config.statuses and [*config.statuses, *claim_statuses],
+            "type": () if cites_claims else config.node_types,
             "relation": config.words.relations,
             "inverse": config.words.written_as,
         }

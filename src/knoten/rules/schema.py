@@ -13,6 +13,7 @@ def config_schema() -> dict[str, Value]:
         for key, meaning in SELECTORS.items()
     }
     keys |= {kind.key: _described(kind.schema, kind.__doc__) for kind in DEMANDS}
+    relation = _closed({"inverse": WORD_SCHEMA, "carries": WORDS_SCHEMA})
     metric = _closed({"goal": {"enum": ["min", "max"]}})
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -27,6 +28,9 @@ def config_schema() -> dict[str, Value]:
                 "tags": {"type": "array"},
                 "compressible": {"type": "array", "minItems": 1},
                 "metrics": {"type": "object", "minProperties": 1, "additionalProperties": metric},
+                "relations": {"type": "object", "additionalProperties": relation},
+                "ranks": {"type": "array"},
+                "commits": WORD_SCHEMA,
                 "rules": {
                     "type": ["array", "null"],
                     "items": {**_closed(keys), "required": ["id"]},

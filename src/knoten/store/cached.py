@@ -7,15 +7,13 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
-from knoten.errors import InvalidInput
-from knoten.model.config import CONFIG_FILE, Config
-from knoten.model.node import Head, Link, Node
+from knoten.model.config import Config
+from knoten.model.node import OWN_KEY, Head, Link, Node
 from knoten.model.snapshot import (
     ALL,
     Delta,
     Filter,
     Match,
-    Plain,
     Snapshot,
     Unreadable,
     file_order,
@@ -23,32 +21,31 @@ from knoten.model.snapshot import (
 from knoten.store.documents import load, unpack, unpack_value
 from knoten.store.source import Source
 from knoten.store.view import View
-from knoten.text.files import SIZE_LIMIT
 from knoten.text.values import Value
 
 if TYPE_CHECKING:
     from knoten.store.search import SearchIndex
 
 _HEAD = "id, type, status, title, tags, created, moved"
+_INDEXED_FIELDS = ("attachments", OWN_KEY)  # few nodes have them, and every write asks
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class CachedSnapshot(Snapshot):
-    def __init__(self, view: View, source: Source) -> None:
+    def __init__(
+        self, view: View, source: Source, config: Config, faults: list[Unreadable]
+    ) -> None:
+        """`faults` are those of the config and the history, which the view knows nothing of."""
+        super().__init__()
+        self.config = config
+        self.unreadable = [*faults, *view.unreadable()]
         self._view = view
         self._db = view.db
         self._source = source
         self._heads: dict[str, Head | None] = {}
-        self._answers: dict[str, Any] = {}
-        self.unreadable = view.unreadable()
-        try:
-            data = source.read(CONFIG_FILE, SIZE_LIMIT) or b""
-            self.config = view.documents.config(data, view.words)
-        except InvalidInput as error:
-            data = b""
-            self.config = Config(None, {}, view.words)
-            self.unreadable.insert(0, Unreadable.because(CONFIG_FILE, error))
-        self._config_source = data
+        self._aliases = view.aliases_in_use()
+        # All that a derived answer depends on besides the nodes.
+        self._premises = json.dumps([config.settings, self._aliases])
 
     def node(self, node_id: str) -> Node | None:
         return next(self.nodes(Filter(ids=[node_id])), None)
@@ -62,6 +59,17 @@ class CachedSnapshot(Snapshot):
 
     def path(self, node_id: str) -> str | None:
         return self._view.path(node_id)
+
+    def alias_of(self, name: str) -> str | None:
+        query = "SELECT min(id) FROM aliases WHERE view = ? AND alias = ?"
+        node_id: str | None = self._db.execute(query, [self._view.name, name]).fetchone()[0]
+        return node_id
+
+    def statuses(self, where: Filter = ALL) -> dict[str, str]:
+        return dict(self._select("id, status", where, order="NULL"))
+
+    def remarks(self) -> list[str]:
+        return self._view.remarks()
 
     def namesakes(self, node_id: str) -> list[str]:
         return sorted({other for other, _ in self._view.files_like(node_id)} - {node_id})
@@ -80,7 +88,7 @@ class CachedSnapshot(Snapshot):
 
     def nodes(self, where: Filter = ALL) -> Iterator[Node]:
         for node_id, path, *packed in self._select("id, path, fields, rest", where, whole=True):
-            yield Node(node_id, path, unpack(*packed))
+            yield Node(node_id, path, unpack(*packed), self._aliases)
 
     def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
         for node_id, fields in self._select("id, fields", Filter(field=key), whole=True):
@@ -96,6 +104,9 @@ class CachedSnapshot(Snapshot):
         sources: Collection[str] | None = None,
         targets: Collection[str] | None = None,
     ) -> list[Link]:
+        if targets is not None and self._aliases:
+            wanted = set(targets)
+            targets = [*wanted, *(name for name, key in self._aliases.items() if key in wanted)]
         asked = [("source", sources), ("target", targets), ("rel", rels)]
         given = [(column, among) for column, among in asked if among is not None]
         # Without statistics SQLite would walk the whole view to spare itself the sort.
@@ -109,6 +120,8 @@ class CachedSnapshot(Snapshot):
             " ORDER BY source, position",
             [self._view.name, *(json.dumps(list(among)) for _, among in given)],
         )
+        if self._aliases:
+            return [Link(source, rel, self._aliases.get(to, to)) for source, rel, to in rows]
         return list(map(Link._make, rows))
 
     def search(self, text: str, weak_limit: int = 0) -> list[Match]:
@@ -126,19 +139,16 @@ class CachedSnapshot(Snapshot):
     def size(self, path: str) -> int | None:
         return self._source.size(path)
 
-    def remember(self, name: str, compute: Callable[[], Plain]) -> Plain:
-        if name not in self._answers:
-            stored = self._stored(name)
-            fresh = stored and stored[0] == self._view.generation
-            self._answers[name] = stored[1] if stored and fresh else self._store(name, compute())
-        answer: Plain = self._answers[name]
-        return answer
+    def _derive(self, name: str, compute: Callable[[], object]) -> object:
+        stored = self._stored(name)
+        fresh = stored and stored[0] == self._view.generation
+        return stored[1] if stored and fresh else self._store(name, compute())
 
     def recall(self, name: str) -> tuple[Any, Delta] | None:
         stored, backlog = self._stored(name), self._view.backlog(name)
         if stored is None or backlog is None:
             return None
-        return stored[1], {earlier.id: earlier.node for earlier in backlog}
+        return stored[1], {old.id: old.node and self.resolved(old.node) for old in backlog}
 
     def record(self, name: str, answer: object) -> None:
         self._view.caught_up(name)
@@ -162,14 +172,14 @@ class CachedSnapshot(Snapshot):
     def _stored(self, name: str) -> tuple[int, Any] | None:
         row = self._db.execute(
             "SELECT generation, answer FROM answers WHERE view = ? AND name = ? AND config = ?",
-            [self._view.name, name, self._config_source],
+            [self._view.name, name, self._premises],
         ).fetchone()
         return (row[0], load(row[1])) if row else None
 
     def _store(self, name: str, answer: object) -> Any:
         """Gives the answer back as a later command will find it."""
         stored = json.dumps(answer)
-        row = [self._view.name, name, self._view.generation, self._config_source, stored]
+        row = [self._view.name, name, self._view.generation, self._premises, stored]
         self._db.execute("REPLACE INTO answers VALUES (?, ?, ?, ?, ?)", row)
         return json.loads(stored)
 
@@ -205,8 +215,8 @@ def _conditions(where: Filter) -> Iterator[tuple[str, list[object]]]:
         yield "moved >= ?", [where.since]
     if where.until is not None:
         yield "moved != '' AND substr(moved, 1, ?) <= ?", [len(where.until), where.until]
-    if where.field == "attachments":
-        yield "instr(keys, '\"attachments\"')", []
+    if where.field in _INDEXED_FIELDS:
+        yield f"instr(keys, '\"{where.field}\"')", []
     if where.field is not None:
         yield "EXISTS (SELECT 1 FROM json_each(keys) WHERE value = ?)", [where.field]
     if where.reopenable:
@@ -216,8 +226,8 @@ def _conditions(where: Filter) -> Iterator[tuple[str, list[object]]]:
 def _best_index(where: Filter) -> str:
     if where.ids is not None:
         return "INDEXED BY nodes_by_name"
-    if where.field == "attachments":
-        return "INDEXED BY nodes_attached"
+    if where.field in _INDEXED_FIELDS:
+        return f"INDEXED BY nodes_with_{where.field}"
     if where.statuses is not None:
         return "INDEXED BY nodes_by_status"
     return "INDEXED BY nodes_by_type" if where.types is not None else ""

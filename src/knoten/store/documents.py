@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import sqlite3
+from collections.abc import Iterable
 from typing import Any
 
 from knoten.errors import InvalidInput
 from knoten.model.config import CONFIG_FILE, Config
-from knoten.model.vocabulary import Vocabulary
+from knoten.model.vocabulary import Pack
 from knoten.resources import resource
+from knoten.store.source import digest
 from knoten.text.document import Document, parse
 from knoten.text.files import decode, refuse_conflict_markers, unix_lines
 from knoten.text.markdown import Section
@@ -19,6 +21,7 @@ from knoten.text.values import KeyPath, Spelled, Value, leaves, lookup
 class Documents:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._packs: dict[str, Pack] = {}
 
     def get(self, digest: str | None) -> Document | None:
         found = self._db.execute("SELECT fields, rest FROM documents WHERE digest = ?", [digest])
@@ -31,6 +34,15 @@ class Documents:
         self._db.execute("INSERT INTO documents VALUES (?, ?, ?)", row)
         return document
 
+    def keep(self, documents: Iterable[Document]) -> list[str]:
+        """Store documents that come from no file, and give their digests."""
+        packed = (
+            (json.dumps([document.fields]), json.dumps(document[1:])) for document in documents
+        )
+        rows = [(digest(f"{fields}{rest}".encode()), fields, rest) for fields, rest in packed]
+        self._db.executemany("INSERT OR IGNORE INTO documents VALUES (?, ?, ?)", rows)
+        return [row[0] for row in rows]
+
     def drop_unused(self) -> None:
         """Once they outnumber those in use, which keeps the cost of an edit constant on average."""
         held, used = self._db.execute(
@@ -40,15 +52,18 @@ class Documents:
             self._db.execute(
                 "DELETE FROM documents WHERE digest NOT IN"
                 " (SELECT digest FROM files WHERE digest NOT NULL"
+                "  UNION SELECT digest FROM claims"
                 "  UNION SELECT digest FROM backlog WHERE digest NOT NULL)"
             )
 
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self._settings(resource("packs/core.yaml").encode())[0])
+    def pack(self, name: str) -> Pack:
+        if name not in self._packs:
+            self._packs[name] = self._settings(resource(f"packs/{name}.yaml").encode())[0]
+        return self._packs[name]
 
-    def config(self, data: bytes, core: Vocabulary) -> Config:
+    def config(self, data: bytes) -> Config:
         settings, lines = self._settings(data)
-        return Config(settings, lines, core)
+        return Config(settings, lines, self.pack)
 
     def _settings(self, data: bytes) -> Any:
         row = self._db.execute("SELECT parsed FROM settings WHERE source = ?", [data]).fetchone()

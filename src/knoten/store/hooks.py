@@ -61,13 +61,15 @@ class Hook:
         if reason := self._shared_because():
             raise StorageError(f"{reason}, so nothing was changed", path=str(self.path), hint=add)
         if self._belongs_to_framework(text):
+            # The framework passes a commit-msg hook its file by itself.
+            entry, _, takes_file = self._arguments.partition(' "$1')
             raise StorageError(
                 "the pre-commit framework keeps this hook, so nothing was changed",
                 path=str(self.path),
                 hint="Add this under `repos:` in .pre-commit-config.yaml:\n"
                 f"- repo: local\n  hooks:\n  - id: knoten-{self.path.name}\n    name: knoten\n"
-                f"    entry: knoten {self._arguments}\n    language: system\n"
-                "    pass_filenames: false\n    always_run: true",
+                f"    entry: knoten {entry}\n    language: system\n    stages: [{self.path.name}]\n"
+                f"    pass_filenames: {str(bool(takes_file)).lower()}\n    always_run: true",
             )
         if text and self._marker not in text and not force:
             message = "another hook is there already, so nothing was changed"

@@ -18,12 +18,22 @@ def starting_folder(path: str | os.PathLike[str] | None) -> str:
 
 
 def find_root(start: str) -> str:
-    """The nearest graph at or above `start`, else the one that the repository around it names."""
+    """The nearest graph at or above `start`, else the one that the repository around it names.
+
+    Failing both it is that repository, whose commits may hold claims.
+    """
     folder = start
-    while not _is_graph(folder):
+    while not is_graph(folder):
         if folder == (folder := os.path.dirname(folder)):
             return _named_by_git(start)
     return folder
+
+
+def no_graph(start: str, also: str = "") -> NotFound:
+    return NotFound(
+        f"no {CONFIG_FILE} in {start} or above it{also}",
+        hint="Start a graph with `knoten init NAME`, or name one with `knoten -C DIR`.",
+    )
 
 
 def _named_by_git(start: str) -> str:
@@ -31,13 +41,12 @@ def _named_by_git(start: str) -> str:
 
     repository = Repository.around(start)
     named = repository.ask("config", "--type=path", GIT_SETTING) if repository else None
-    if not repository or not named:
-        raise NotFound(
-            f"no {CONFIG_FILE} in {start} or above it",
-            hint="Start a graph with `knoten init NAME`, or name one with `knoten -C DIR`.",
-        )
+    if not repository:
+        raise no_graph(start)
+    if not named:
+        return repository.top
     root = os.path.realpath(os.path.join(repository.main_top, named))
-    if not _is_graph(root):
+    if not is_graph(root):
         raise NotFound(
             f"no {CONFIG_FILE} in {root}, which the git setting {GIT_SETTING} names",
             hint=f"Point it at the graph with `git config {GIT_SETTING} DIR`.",
@@ -45,5 +54,5 @@ def _named_by_git(start: str) -> str:
     return root
 
 
-def _is_graph(folder: str) -> bool:
+def is_graph(folder: str) -> bool:
     return os.path.lexists(os.path.join(folder, CONFIG_FILE))

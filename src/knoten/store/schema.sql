@@ -23,7 +23,8 @@ CREATE TABLE nodes (
 CREATE UNIQUE INDEX nodes_by_name ON nodes (view, name);
 CREATE INDEX nodes_by_status ON nodes (view, status, type, name, id);
 CREATE INDEX nodes_by_type ON nodes (view, type);
-CREATE INDEX nodes_attached ON nodes (view, name) WHERE instr(keys, '"attachments"');
+CREATE INDEX nodes_with_attachments ON nodes (view, name) WHERE instr(keys, '"attachments"');
+CREATE INDEX nodes_with_knoten ON nodes (view, name) WHERE instr(keys, '"knoten"');
 CREATE TABLE links (
     view TEXT, source TEXT, position INTEGER, rel TEXT, target TEXT,
     PRIMARY KEY (view, source, position)
@@ -31,9 +32,16 @@ CREATE TABLE links (
 CREATE INDEX links_by_target ON links (view, target, rel);
 CREATE INDEX links_by_rel ON links (view, rel, source, position, target);
 
+CREATE TABLE aliases (view TEXT, alias TEXT, id TEXT, PRIMARY KEY (view, alias, id)) WITHOUT ROWID;
+CREATE INDEX aliases_by_id ON aliases (view, id);
+
+-- Claims made in commits. Each is a row of `nodes` too, unless a file has its id.
+CREATE TABLE histories (view TEXT PRIMARY KEY, state TEXT NOT NULL, remarks TEXT NOT NULL);
+CREATE TABLE claims (view TEXT, id TEXT, digest TEXT, PRIMARY KEY (view, id)) WITHOUT ROWID;
+
 -- Derived answers.
 CREATE TABLE answers (
-    view TEXT, name TEXT, generation INTEGER, config BLOB, answer TEXT,
+    view TEXT, name TEXT, generation INTEGER, config TEXT, answer TEXT,
     PRIMARY KEY (view, name)
 );
 -- Those that are kept up to date step by step, and the nodes that changed since, as they were then.

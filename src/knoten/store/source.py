@@ -23,6 +23,19 @@ class Source(Protocol):
     def size(self, path: str) -> int | None: ...
 
 
+class NoFiles:
+    """The source of a graph that has only commits."""
+
+    def stamps(self) -> dict[str, Stamp]:
+        return {}
+
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        return None
+
+    def size(self, path: str) -> int | None:
+        return None
+
+
 def digest(data: bytes) -> str:
     """Git's own id for this content, so that the work tree and commits share parsed nodes."""
     import hashlib

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import marshal
 import sqlite3
@@ -11,8 +12,9 @@ from typing import NamedTuple
 
 from knoten.errors import InvalidInput
 from knoten.model import names
-from knoten.model.node import Node
+from knoten.model.node import OWN_KEY, Node
 from knoten.model.snapshot import Unreadable, file_order
+from knoten.model.vocabulary import Vocabulary
 from knoten.store.documents import Documents, load
 from knoten.store.source import UNSETTLED, Source, Stamp, digest
 from knoten.text.document import Document
@@ -20,6 +22,11 @@ from knoten.text.files import SIZE_LIMIT
 
 Progress = Callable[[Collection[str], str], Iterable[str]]
 """Given the steps of a long job and its label, yields the steps as it reports on them."""
+
+
+Remark = tuple[str, str | None]
+"""A warning, and the id of a node file that would make it moot."""
+Claims = tuple[dict[str, Document], list[Remark]]
 
 
 class Earlier(NamedTuple):
@@ -44,7 +51,7 @@ class View:
         self.name = name
         self.progress = progress
         self.documents = Documents(db)
-        self.words = self.documents.vocabulary()
+        self._reopen_heading = Vocabulary(self.documents.pack("core")).heading.reopen
         row = db.execute("SELECT generation, stamps FROM views WHERE view = ?", [name]).fetchone()
         self.generation: int = row[0] if row else 0
         self._seen: dict[str, Stamp | None] = _thaw(row[1]) if row else {}
@@ -65,11 +72,55 @@ class View:
                 seen[path] = None
         if changed or seen != self._seen:
             self._seen = seen
-            self.generation += changed
-            row = [self.name, self.generation, _freeze(seen)]
-            self.db.execute("REPLACE INTO views VALUES (?, ?, ?)", row)
-        if changed:
-            self.documents.drop_unused()
+            self._save(changed)
+
+    def follow_history(self, state: str, read: Callable[[], Claims]) -> None:
+        """Hold the claims of a commit history, which is read only if its `state` is a new one."""
+        row = self.db.execute("SELECT state FROM histories WHERE view = ?", [self.name]).fetchone()
+        if (row[0] if row else "") == state:
+            return
+        documents, remarks = read()
+        self.db.execute(
+            "REPLACE INTO histories VALUES (?, ?, ?)", [self.name, state, json.dumps(remarks)]
+        )
+        old = dict(self.db.execute("SELECT id, digest FROM claims WHERE view = ?", [self.name]))
+        new = dict(zip(documents, self.documents.keep(documents.values()), strict=True))
+        changed = sorted({node_id for node_id, _ in old.items() ^ new.items()})
+        self._note_in_backlogs(changed)
+        gone = [(self.name, node_id) for node_id in old.keys() - new.keys()]
+        self.db.executemany("DELETE FROM claims WHERE view = ? AND id = ?", gone)
+        rows = [(self.name, node_id, new[node_id]) for node_id in changed if node_id in new]
+        self.db.executemany("REPLACE INTO claims VALUES (?, ?, ?)", rows)
+        contested = old.keys() | map(names.node_id, self._seen)
+        for node_id in contested.intersection(changed):
+            self._elect(node_id)
+        fresh = (node_id for node_id in changed if node_id not in contested)
+        self._insert([(Node(key, None, documents[key]), new[key]) for key in fresh])
+        self._save(bool(changed))
+
+    def remarks(self) -> list[str]:
+        row = self.db.execute(
+            "SELECT remarks FROM histories WHERE view = ?", [self.name]
+        ).fetchone()
+        if not row:
+            return []
+        remarks = [text for text, node_id in load(row[0]) if not (node_id and self.path(node_id))]
+        query = (
+            "SELECT id, c.digest FROM files f CROSS JOIN claims c USING (view, id) WHERE view = ?"
+        )
+        for node_id, key in self.db.execute(f"{query} ORDER BY id", [self.name]).fetchall():
+            if (claim := self.node(node_id, None, key)) and claim.status:
+                remarks.append(f"a commit makes '{node_id}' {claim.status}, but its file decides")
+        return remarks
+
+    def aliases_in_use(self) -> dict[str, str]:
+        """The other names that some link is written with, and that are no node's own id."""
+        rows = self.db.execute(
+            "SELECT alias, min(id) FROM aliases a WHERE view = :view AND EXISTS"
+            " (SELECT 1 FROM links WHERE view = :view AND target = alias) GROUP BY alias",
+            {"view": self.name},
+        ).fetchall()
+        return {alias: node_id for alias, node_id in rows if not self._is_taken(alias)}
 
     def unreadable(self) -> list[Unreadable]:
         rows = self.db.execute(
@@ -112,6 +163,21 @@ class View:
         document = self.documents.get(key)
         return Node(node_id, path, document) if document else None
 
+    def _save(self, changed: bool) -> None:
+        self.generation += changed
+        row = [self.name, self.generation, _freeze(self._seen)]
+        self.db.execute("REPLACE INTO views VALUES (?, ?, ?)", row)
+        if changed:
+            self.documents.drop_unused()
+
+    def _is_taken(self, node_id: str) -> bool:
+        return bool(self.path(node_id) or self._claim(node_id))
+
+    def _claim(self, node_id: str) -> str | None:
+        query = "SELECT digest FROM claims WHERE view = ? AND id = ?"
+        row = self.db.execute(query, [self.name, node_id]).fetchone()
+        return row[0] if row else None
+
     def _replace(self, path: str, content: _Content) -> bool:
         """Bring one file up to date, and say whether it differed."""
         place, node_id = [self.name, path], names.node_id(path)
@@ -119,8 +185,8 @@ class View:
         old = self.db.execute(query, place).fetchone() if path in self._seen else None
         if (old or (None, None)) == (content.digest, content.problem):
             return False
-        self._note_in_backlogs(node_id)
-        contested = old or self.path(node_id)
+        self._note_in_backlogs([node_id])
+        contested = old or self._is_taken(node_id)
         if old:
             self.db.execute("DELETE FROM files WHERE view = ? AND path = ?", place)
         if content.digest or content.problem:
@@ -129,15 +195,15 @@ class View:
         if contested:
             self._elect(node_id)
         elif content.digest and content.document:
-            self._insert(Node(node_id, path, content.document), content.digest)
+            self._insert([(Node(node_id, path, content.document), content.digest)])
         return True
 
-    def _note_in_backlogs(self, node_id: str) -> None:
+    def _note_in_backlogs(self, ids: list[str]) -> None:
         self.db.execute(
-            "INSERT OR IGNORE INTO backlog SELECT f.view, f.name, ?, number, path, digest"
-            " FROM followers f LEFT JOIN nodes n ON n.view = f.view AND n.name = ?"
-            " WHERE f.view = ?",
-            [node_id, file_order(node_id), self.name],
+            "INSERT OR IGNORE INTO backlog SELECT f.view, f.name, value, number, n.path, digest"
+            " FROM followers f CROSS JOIN json_each(?)"
+            " LEFT JOIN nodes n ON n.view = f.view AND n.name = value || '.md' WHERE f.view = ?",
+            [json.dumps(ids), self.name],
         )
 
     def _read(self, source: Source, path: str, stamp: Stamp) -> _Content:
@@ -153,7 +219,8 @@ class View:
             return _Content(problem=json.dumps([error.line or 1, error.message, error.hint]))
 
     def _elect(self, node_id: str) -> None:
-        """Make the node of this id anew, from the first of the files that claim it."""
+        """Make the node of this id anew, from the first file that has it, or else from a claim."""
+        self.db.execute("DELETE FROM aliases WHERE view = ? AND id = ?", [self.name, node_id])
         self.db.execute("DELETE FROM links WHERE view = ? AND source = ?", [self.name, node_id])
         self.db.execute(
             "DELETE FROM nodes WHERE view = ? AND name = ?", [self.name, file_order(node_id)]
@@ -164,29 +231,51 @@ class View:
             " WHERE view = ? AND folded = ? AND id = ? RETURNING path, digest",
             [first, self.name, node_id.casefold(), node_id],
         )
-        key = dict(rows).get(first)
+        key = dict(rows).get(first) if first else self._claim(node_id)
         if key and (node := self.node(node_id, first, key)):
-            self._insert(node, key)
+            self._insert([(node, key)])
 
-    def _insert(self, node: Node, key: str) -> None:
-        head = node.head
-        self.db.execute(
+    def _insert(self, nodes: list[tuple[Node, str]]) -> None:
+        view = self.name
+        self.db.executemany(
             "INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(self.name, file_order(node.id), node.id, node.path, key),
-                *(head.type, head.status, head.title, json.dumps(head.tags)),
-                *(head.created, head.moved, json.dumps(list(node.fields))),
-                node.says(self.words.heading.reopen),
-            ),
+            [self._row(node, key) for node, key in nodes],
         )
         self.db.executemany(
             "INSERT INTO links VALUES (?, ?, ?, ?, ?)",
-            [(self.name, node.id, at, link.rel, link.to) for at, link in enumerate(node.links)],
+            [
+                (view, link.source, at, *link[1:])
+                for node, _ in nodes
+                for at, link in enumerate(node.links)
+            ],
+        )
+        self.db.executemany(
+            "INSERT OR IGNORE INTO aliases VALUES (?, ?, ?)",
+            [
+                (view, name, node.id)
+                for node, _ in nodes
+                if OWN_KEY in node.fields
+                for name in node.other_names
+            ],
+        )
+
+    def _row(self, node: Node, key: str) -> tuple[str | None, ...]:
+        head = node.head
+        return (
+            *(self.name, file_order(node.id), node.id, node.path, key),
+            *(head.type, head.status, head.title, _json_list(*head.tags), head.created, head.moved),
+            _json_list(*node.fields),
+            node.says(self._reopen_heading) if node.document.sections else None,
         )
 
     def _twin(self, path: str, node_id: str) -> Unreadable:
         message = f"duplicate id '{node_id}': {self.path(node_id)} has it too"
         return Unreadable(path, 1, message, "Rename or remove one of the two files.")
+
+
+@functools.lru_cache(maxsize=4096)
+def _json_list(*words: str) -> str:
+    return json.dumps(words)
 
 
 def _freeze(stamps: dict[str, Stamp | None]) -> bytes:

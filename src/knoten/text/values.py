@@ -77,6 +77,12 @@ def as_text(value: Value) -> str:
     return "" if value is None else str(value)
 
 
+def comma_list(value: Value) -> list[str]:
+    """The words of a list, or of one string with commas."""
+    texts = map(as_text, value) if isinstance(value, list) else as_text(value).split(",")
+    return [word for text in texts if (word := text.strip())]
+
+
 def leaves(value: Value, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Value]]:
     """Every scalar inside `value`, with the keys and positions that lead to it."""
     if isinstance(value, dict):

@@ -49,4 +49,5 @@ def prose(result: Committed) -> Iterator[str]:
     for other in result.similar or []:
         yield f"  [{badge(other.verdict)}] {other.id}  {other.title}"
         yield from fact("why it died", other.why_it_died, "    ")
+        yield from fact("UNBLOCKED", other.unblocked, "    ")
     yield from aftermath(result)

@@ -12,7 +12,9 @@ _ROWS = 10
 _CLUSTER_IDS = 8
 _OFFER_WIDTH = 120
 _HEADINGS = {
+    "in_question": "IN QUESTION: settle each, or record update ID --despite FALLEN=reason",
     "compressible": "COMPRESSIBLE: could one general claim stand for these?",
+    "unblocked": "UNBLOCKED: what stopped these may not hold",
     "open": "OPEN: started and not settled",
     "unchecked": "UNCHECKED: alive, but through no gate",
     "reopenable": "REOPENABLE: dead, with a way back",
@@ -59,5 +61,7 @@ def _rows(rows: list[FrontierRow]) -> Iterator[str]:
     lines = table([(row.id, one_line(row.title, TITLE_WIDTH)) for row in rows], "  ")
     for row, line in zip(rows, lines, strict=True):
         yield line
+        if row.because:
+            yield f"    {row.because}"
         if row.reopen_if:
             yield f"    reopen if : {one_line(row.reopen_if, _OFFER_WIDTH)}"

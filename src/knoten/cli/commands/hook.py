@@ -6,12 +6,13 @@ from knoten.ops.hook import hook
 
 
 @click.command("hook")
+@click.option("--lint", is_flag=True, help="Install the linter of knowledge commits instead.")
 @click.option("--force", is_flag=True, help="Replace a hook that is not knoten's.")
 @click.option("--check", is_flag=True, help="Only say whether the gate is active here.")
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, force: bool, check: bool) -> None:
+def command(invocation: Invocation, lint: bool, force: bool, check: bool) -> None:
     """Make `git commit` refuse what breaks the graph's rules."""
-    status = hook.run(invocation.workspace, force=force, check=check)
+    status = hook.run(invocation.workspace, lint=lint, force=force, check=check)
     line = f"✓ {status.path}: {status.note}" if status.active else f"✗ {status.note}"
     invocation.report(status, lambda _: [line], ok=status.active)

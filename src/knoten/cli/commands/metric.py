@@ -53,7 +53,7 @@ def _series(series: MetricSeries, everything: bool) -> Iterator[str]:
             point.id,
             f"builds on {some(point.builds_on, 3)}" * bool(point.builds_on)
             if point.counts
-            else "retracted",
+            else "retracted or in question: holds no record",
         )
         for point in shown
     ]

@@ -29,12 +29,14 @@ def _prose(result: QueryResult) -> Iterator[str]:
     claims = {claim.id: claim for claim in result.claims}
     for hit in result.hits:
         how = "weak: parts of words only" if hit.weak else f"matched: {some(hit.matched, 8)}"
-        yield f"[{badge(hit.verdict)}] {hit.id}  ({how})"
+        yield f"[{badge(hit.verdict, hit.in_question)}] {hit.id}  ({how})"
         if hit.title:
             yield _INDENT + one_line(hit.title, _WIDTH)
         if claim := claims.get(hit.id):
             yield from fate(claim, _INDENT, _WIDTH)
             yield from fact("results", one_line(as_text(claim.results)[1:-1], _WIDTH), _INDENT)
+        else:
+            yield from fact("UNBLOCKED", hit.unblocked, _INDENT)
     if more := result.total + len(result.related) - sum(not hit.weak for hit in result.hits):
         yield f"{more} more share a word; --limit N shows more."
     yield result.note

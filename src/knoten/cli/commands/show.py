@@ -1,11 +1,14 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import grouped, json_option, node_argument
-from knoten.cli.prose import badge, fact, fate, some
+from knoten.cli.prose import badge, fact, fate, route, some
+from knoten.model.node import OWN_KEY
 from knoten.ops.show import NodeDetail, show
+from knoten.text.markdown import one_line
 from knoten.text.values import as_text
 
 _ENDS_SHOWN = 20
@@ -14,7 +17,7 @@ _SHOWN_APART = ("id", "type", "status", "cause", "links", "results", "repro", "a
 
 @click.command("show")
 @node_argument()
-@click.option("--all", "everything", is_flag=True, help="List every backlink.")
+@click.option("--all", "everything", is_flag=True, help="List every backlink and fall.")
 @json_option
 @click.pass_obj
 def command(invocation: Invocation, node: str, everything: bool) -> None:
@@ -24,9 +27,19 @@ def command(invocation: Invocation, node: str, everything: bool) -> None:
 
 
 def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
-    yield f"[{badge(node.verdict)}] {node.id}  ({node.type or 'no type'}, {node.path})"
+    place = f"{node.type or 'no type'}, {node.path or 'made in commits'}"
+    yield f"[{badge(node.verdict, node.in_question)}] {node.id}  ({place})"
+    for chain in (node.chains or [])[:limit]:
+        yield from fact(
+            "in question", f"{route(chain.route, chain.relations)}, which is {chain.kind}"
+        )
+    if limit and len(node.chains or []) > limit:
+        yield f"  … and {len(node.chains or []) - limit} more falls; --all lists them"
     yield from fate(node, "  ")
+    yield from _own_records(node.frontmatter.get(OWN_KEY))
     for key, value in node.frontmatter.items():
+        if key == OWN_KEY or (key == "commits" and node.commits is not None):
+            continue
         malformed = key in ("results", "repro") and not isinstance(value, dict)
         if malformed or key not in _SHOWN_APART:
             yield from fact(key, as_text(value))
@@ -46,5 +59,28 @@ def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
         yield "  attachments:"
     for file in node.attachment_files or []:
         yield f"    {file.path}  ({'MISSING' if file.missing else f'{file.size_kb} kB'})"
+    if node.commits:
+        yield "  commits:"
+    for commit in node.commits or []:
+        yield from _commit(commit)
     if node.body:
         yield from ["", *node.body.split("\n")]
+
+
+def _own_records(records: Any) -> Iterator[str]:
+    for key, value in records.items() if isinstance(records, dict) else ():
+        if key == "despite" and isinstance(value, dict):
+            for fallen, entry in value.items():
+                reason = entry.get("reason") if isinstance(entry, dict) else entry
+                yield from fact("despite", f"{fallen}: {as_text(reason)}")
+        else:
+            yield from fact(key, as_text(value))
+
+
+def _commit(commit: Any) -> Iterator[str]:
+    made = (
+        f"{commit['hash'][:7]} {commit['date'][:10]} {commit['author']}: " if commit["hash"] else ""
+    )
+    yield f"    {made}{commit['subject']}" + (f"  [{commit['status']}]" if commit["status"] else "")
+    for key, text in commit["footers"].items():
+        yield f"      {key}: {one_line(text)}"

@@ -21,6 +21,13 @@ from knoten.ops.update import Updated, update
 @content_options
 @click.option("--append", metavar="FILE", help="Markdown for the end of the body; - is stdin.")
 @click.option("--unlink", type=PAIR, multiple=True, metavar="REL=TO", help="Remove a link.")
+@click.option(
+    "--despite",
+    type=PAIR,
+    multiple=True,
+    metavar="FALLEN=REASON",
+    help="It stands without that node.",
+)
 @click.pass_obj
 def command(
     invocation: Invocation,
@@ -28,6 +35,7 @@ def command(
     nodes: tuple[str, ...],
     append: str | None,
     unlink: Pairs,
+    despite: Pairs,
     **options: Any,
 ) -> None:
     """Change one node or several, all or none. - reads their ids from stdin.
@@ -39,6 +47,7 @@ def command(
         invocation.workspace,
         [node_id for name in nodes for node_id in expand_ids(invocation, name)],
         append=read_text(invocation, append),
+        despite=dict(despite),
         unlink=link_arguments(invocation, unlink),
         **content_arguments(invocation, **options),
     )

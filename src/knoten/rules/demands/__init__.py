@@ -1,6 +1,7 @@
 """The kinds of demand that a rule can make, in the order in which they are checked."""
 
 from knoten.rules.demands.base import Demand
+from knoten.rules.demands.doubt import ForbidInQuestion
 from knoten.rules.demands.fields import ForbidFields, RequireField, RequireFieldOneOf
 from knoten.rules.demands.links import RequireBacklink, RequireEdge, RequireEdgeTarget
 from knoten.rules.demands.results import RequireResult, RequireResultMin
@@ -16,4 +17,5 @@ DEMANDS: tuple[type[Demand], ...] = (
     RequireBacklink,
     RequireFieldOneOf,
     RequireResultMin,
+    ForbidInQuestion,
 )

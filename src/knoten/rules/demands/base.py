@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import ClassVar, Literal, NamedTuple
 
 from knoten.errors import InvalidInput
 from knoten.model.config import Config
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
-from knoten.text.values import Value, as_text, is_placeholder
+from knoten.text.values import Value, as_text, comma_list, is_placeholder
 
 WORD_SCHEMA: Value = {"type": "string"}
 WORDS_SCHEMA: Value = {"type": ["string", "array", "null"]}
@@ -50,7 +50,11 @@ class Demand(ABC):
 
     @abstractmethod
     def check(self, node: Node, snapshot: Snapshot) -> Iterable[Unmet]:
-        """It may look at the node and at its direct neighbours, and no further."""
+        """It may look past the node's direct neighbours only if `suspects` is defined."""
+
+    def suspects(self, snapshot: Snapshot) -> Collection[str] | None:
+        """For a demand that a distant change can break: every node that may be failing it."""
+        return None
 
     def blanks(self) -> Iterable[Blank]:
         return ()
@@ -67,8 +71,7 @@ def words(setting: Value) -> list[str]:
     items = setting if isinstance(setting, list) else [setting]
     if any(isinstance(item, list | dict) for item in items):
         raise InvalidInput("takes a list of words, or words with commas between them")
-    texts = map(as_text, items) if isinstance(setting, list) else as_text(setting).split(",")
-    return [word for text in texts if (word := text.strip())]
+    return comma_list(setting)
 
 
 def one_word(setting: Value) -> str:

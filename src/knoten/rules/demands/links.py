@@ -76,9 +76,13 @@ class _FarEnd(Demand):
         return [Named("type", self.types), Named("status", self.statuses)]
 
     def _shortfall(self, far: list[str], snapshot: Snapshot, mend: str | None) -> Iterator[Unmet]:
+        meaning = snapshot.config.words.meaning
         count = sum(
             (not self.types or head.type in self.types)
-            and (not self.statuses or head.status in self.statuses)
+            and (
+                not self.statuses
+                or not {head.status, meaning.get(head.status)}.isdisjoint(self.statuses)
+            )
             for head in filter(None, map(snapshot.head, far))
         )
         if count < self.minimum:

@@ -1,0 +1,159 @@
+"""Which nodes of a snapshot are in question, and why."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from knoten.analysis.grounds import Fall, Grounds
+from knoten.model.node import OWN_KEY, Link
+from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.vocabulary import Vocabulary
+from knoten.text.values import Value, as_text, comma_list
+
+ROUTE_LIMIT = 20
+
+
+@dataclass
+class Chain:
+    """How a fall reaches a node."""
+
+    fallen: str
+    kind: str
+    distance: int
+    route: list[str]
+    """From the node to the fallen one. A long route is cut short before its last id."""
+    relations: list[str]
+    """What leads from each id of the route to the next."""
+
+
+def grounds_of(snapshot: Snapshot, *, kinds: Collection[str] = (), whole: bool = False) -> Grounds:
+    """Only the links that could carry an existing fall, or one of `kinds`, are loaded.
+
+    `whole` loads every status too.
+    """
+    words = snapshot.config.words
+    special = snapshot.links([words.rel.retracts, *words.relations_that("closes")])
+    statuses = snapshot.statuses() if whole else snapshot.statuses(Filter(statuses=words.fallen))
+    if special and not whole:
+        statuses |= snapshot.statuses(Filter(ids={end for link in special for end in link[::2]}))
+    present = {*kinds, *map(words.meaning.get, set(statuses.values()))}
+    if any(link.rel == words.rel.retracts for link in special):
+        present.add(words.status.retracted)
+    rels = [
+        rel
+        for rel, relation in words.relations.items()
+        if (present.intersection(relation.carries) or (whole and relation.rests))
+        and not relation.closes
+        and rel != words.rel.retracts
+    ]
+    despite: dict[str, list[Fall]] = {}
+    stated: dict[str, str] = {}
+    for node_id, own in snapshot.field_values(OWN_KEY):
+        if isinstance(own, dict):
+            despite[node_id] = excused_falls(own, words.falls)
+            stated |= {node_id: as_text(own["stated"])} if "stated" in own else {}
+    return Grounds(words, statuses, [*special, *snapshot.links(rels)], despite, stated)
+
+
+def excused_falls(own: dict[str, Value], kinds: Collection[str]) -> list[Fall]:
+    """An entry that names its kind of fall does not excuse a later fall of another kind."""
+    entries = own.get("despite")
+    return [
+        Fall(fallen, kind)
+        for fallen, entry in (entries.items() if isinstance(entries, dict) else ())
+        for kind in (
+            comma_list(entry["fall"]) if isinstance(entry, dict) and "fall" in entry else kinds
+        )
+    ]
+
+
+def in_question(snapshot: Snapshot) -> dict[str, str]:
+    """Each node in question, with a fallen node that puts it there."""
+
+    def compute() -> dict[str, str]:
+        grounds = grounds_of(snapshot)
+        trail = grounds.spread()
+        return {key: fall.id for key, (fall, _) in trail.items() if key not in grounds.fallen}
+
+    return snapshot.remember("in question", compute)
+
+
+def retracted(snapshot: Snapshot) -> set[str]:
+    """Nodes with that status, and those that an alive node retracts."""
+    words = snapshot.config.words
+    links = snapshot.links([words.rel.retracts])
+    sources = {link.source for link in links}
+    alive = set(snapshot.ids(Filter(ids=sources, statuses=[words.status.alive])))
+    by_status = snapshot.ids(Filter(statuses=[words.status.retracted]))
+    return {*by_status, *(link.to for link in links if link.source in alive)}
+
+
+class Explainer:
+    """Walks from a node to all the falls that reach it."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.grounds = grounds = grounds_of(snapshot)
+        doubted = in_question(snapshot)
+        self._onward: dict[str, dict[str, list[Link]]] = {}
+        for kind in grounds.words.falls:
+            onward = self._onward[kind] = defaultdict(list)
+            for link in grounds.carrying(kind):
+                onward[link.source].append(link)
+            for goal, links in grounds.borrowed().items():
+                if all(link.source in doubted or link.source in grounds.fallen for link in links):
+                    onward[goal] += links
+
+    def chains(self, node_id: str) -> list[Chain]:
+        """The shortest chain to each of them, nearest first."""
+        chains = [chain for kind in self._onward for chain in self._chains(node_id, kind)]
+        return sorted(chains, key=lambda chain: (chain.distance, chain.fallen))
+
+    def _chains(self, start: str, kind: str) -> Iterator[Chain]:
+        trail = self._walk(start, kind, None)
+        excused = {fall for key in trail for fall in self.grounds.despite.get(key, ())}
+        for fallen in trail:
+            if fallen != start and kind in self.grounds.fallen.get(fallen, ()):
+                fall = Fall(fallen, kind)
+                found = self._walk(start, kind, fall) if fall in excused else trail
+                if fallen in found:
+                    yield self._chain(fall, found)
+
+    def _walk(
+        self, start: str, kind: str, fall: Fall | None
+    ) -> dict[str, tuple[int, Link | None, str]]:
+        """Each node's distance, the link that led to it, and its ancestor where routes are cut."""
+        trail: dict[str, tuple[int, Link | None, str]] = {start: (0, None, start)}
+        waiting = deque([start])
+        while waiting:
+            if fall in self.grounds.despite.get(here := waiting.popleft(), ()):
+                continue
+            distance, _, cut = trail[here]
+            for link in self._onward[kind].get(here, ()):
+                if (there := link.other_end(here)) not in trail:
+                    trail[there] = distance + 1, link, there if distance < ROUTE_LIMIT else cut
+                    waiting.append(there)
+        return trail
+
+    def _chain(self, fall: Fall, trail: dict[str, tuple[int, Link | None, str]]) -> Chain:
+        distance, _, here = trail[fall.id]
+        links = []
+        while link := trail[here][1]:
+            links.append(link)
+            here = link.other_end(here)
+        return chain_along(self.grounds.words, here, reversed(links), fall, distance)
+
+
+def chain_along(
+    words: Vocabulary, start: str, links: Iterable[Link], fall: Fall, distance: int
+) -> Chain:
+    route, relations = [start], []
+    for link in itertools.islice(links, ROUTE_LIMIT):
+        relations.append(link.rel if link.source == route[-1] else words.inverse(link.rel))
+        route.append(link.other_end(route[-1]))
+    if distance > ROUTE_LIMIT:
+        route.append(fall.id)
+        relations.append("…")
+    return Chain(fall.id, fall.kind, distance, route, relations)

@@ -1,0 +1,27 @@
+"""`claimgraph` and `ckc-lint`, so that scripts and hooks made for those run as typed."""
+
+import click
+
+from knoten.cli.main import knoten, run
+
+_SHARED = ["build", "status", "affected", "effective"]
+
+
+class _Shared(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _SHARED
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return knoten.get_command(ctx, cmd_name) if cmd_name in _SHARED else None
+
+
+def run_claimgraph() -> None:
+    about = "claimgraph's commands, as knoten runs them. Its Lean and blueprint ones are not here."
+    run(_Shared("claimgraph", help=about))
+
+
+def run_ckc_lint() -> None:
+    from knoten.cli.commands.lint import command
+
+    command.name = "ckc-lint"
+    run(command)

@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.cli.options import history_options, json_option, node_argument
+from knoten.cli.prose import badge, counted, route, table
+from knoten.ops.affected import Affected, affected
+
+_ROWS = 50
+
+
+@click.command("affected")
+@node_argument()
+@history_options
+@click.option("--all", "everything", is_flag=True, help=f"List more than the nearest {_ROWS}.")
+@json_option
+@click.pass_obj
+def command(invocation: Invocation, node: str, everything: bool) -> None:
+    """What would be in question if NODE were retracted, nearest first, each with its route."""
+    limit = None if everything or invocation.as_json else _ROWS
+    invocation.report(affected.run(invocation.workspace, node, limit=limit), _prose)
+
+
+def _prose(result: Affected) -> Iterator[str]:
+    if not result.total:
+        yield f"Nothing that stands rests on {result.id}."
+        return
+    yield f"If {result.id} were retracted, {counted(result.total, 'node')} would be in question:"
+    rows = [
+        (row.id, badge(row.verdict), route(row.route, row.relations)) for row in result.affected
+    ]
+    yield from table(rows, "  ")
+    if more := result.total - len(rows):
+        yield f"  … and {more} more; --all lists them"

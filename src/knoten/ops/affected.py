@@ -1,0 +1,63 @@
+"""If this claim falls, what falls with it?"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from knoten.analysis.doubt import chain_along, grounds_of
+from knoten.analysis.grounds import Fall, Trail
+from knoten.model.node import Link
+from knoten.model.snapshot import Filter
+from knoten.ops.arguments import check_limit
+from knoten.ops.operation import Call, Report, operation
+
+
+@dataclass
+class AffectedNode:
+    id: str
+    verdict: str
+    title: str
+    distance: int
+    route: list[str]
+    """From this node to the one asked about. A long route is cut short before its last id."""
+    relations: list[str]
+
+
+@dataclass
+class Affected(Report):
+    id: str
+    affected: list[AffectedNode]
+    total: int
+
+
+@operation()
+def affected(call: Call, node: str, *, limit: int | None = None) -> Affected:
+    """What would be in question if this node were retracted, nearest first."""
+    check_limit(limit)
+    snapshot = call.read()
+    words = snapshot.config.words
+    fall = Fall(snapshot.require(node).id, words.status.retracted)
+    grounds = grounds_of(snapshot, kinds=[fall.kind])
+    trail = grounds.spread(then=fall)
+    distances = {fall.id: 0}
+    for key, (_, link) in trail.items():
+        distances[key] = distances[link.other_end(key)] + 1
+    standing = sorted((distances[key], key) for key in trail if key not in grounds.fallen)
+    shown = [key for _, key in itertools.islice(standing, limit)]
+    heads = {head.id: head for head in snapshot.heads(Filter(ids=shown))}
+    rows = []
+    for head in map(heads.__getitem__, shown):
+        chain = chain_along(words, head.id, _way_back(trail, head.id), fall, distances[head.id])
+        verdict = words.verdict(head.status)
+        rows.append(
+            AffectedNode(head.id, verdict, head.title, chain.distance, chain.route, chain.relations)
+        )
+    return Affected(fall.id, rows, len(standing))
+
+
+def _way_back(trail: Trail, node_id: str) -> Iterator[Link]:
+    while node_id in trail:
+        yield (link := trail[node_id][1])
+        node_id = link.other_end(node_id)

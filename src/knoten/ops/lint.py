@@ -1,0 +1,128 @@
+"""Checking the messages of knowledge commits."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from knoten.errors import InvalidInput, NotFound
+from knoten.model.ckc import Dialect, Statement
+from knoten.ops.arguments import Words, several
+from knoten.ops.operation import Call, Result, Workspace, operation, storage_errors
+from knoten.resources import resource
+from knoten.rules.lint import Finding, Policy, allowed_types, check_message
+from knoten.rules.lint_ids import KnownClaims
+from knoten.store.git import Repository
+from knoten.store.history.log import Commit, read_log
+from knoten.store.history.registry import parse_toml
+from knoten.text.commits import without_comments
+from knoten.text.files import decode
+from knoten.text.values import comma_list
+from knoten.text.yaml_read import read_yaml
+
+_SETTINGS = ".ckc.toml"
+
+
+@dataclass
+class Linted(Result):
+    valid: bool
+    messages: int
+    errors: list[Finding]
+    warnings: list[Finding]
+    types: list[str]
+    """The types that were allowed."""
+
+
+def lint(
+    message: str | None = None,
+    *,
+    range: str | None = None,
+    types: Words = (),
+    profiles: Words = (),
+    scopes: Words = (),
+    force_scope: bool = False,
+    strict: bool = False,
+    folder: str | os.PathLike[str] = ".",
+) -> Linted:
+    """Check one commit message, or those of a `range` such as `main..HEAD`. It needs no graph.
+
+    `types` replaces the allowed types. Under `strict`, warnings fail too.
+    """
+    with storage_errors():
+        here = Path(folder).resolve()
+        repository = Repository.around(str(here))
+        dialect = _dialect()
+        active = _profiles(several(profiles), here, repository, dialect)
+        allowed = [kind.lower() for kind in several(types)] or allowed_types(dialect, active)
+        policy = Policy(allowed, active, several(scopes), force_scope, strict)
+        commits = (
+            [] if message is None else [Commit(None, "", None, None, without_comments(message))]
+        )
+        if range is not None:
+            if repository is None:
+                raise NotFound(f"{here} is not in a git repository")
+            commits += read_log(repository, range)
+    findings = [list(check_message(commit.text.strip(), dialect, policy)) for commit in commits]
+    said = [list(dialect.statements(commit.text)) for commit in commits]
+    if repository and any(statement.edges for some in said for statement in some):
+        with contextlib.suppress(NotFound):  # with no claim yet, no id can be told from a slip
+            for found, more in zip(
+                findings, _check_ids.run(Workspace(here), said, dialect).findings, strict=True
+            ):
+                found += more
+    for commit, found in zip(commits, findings, strict=True):
+        for finding in found:
+            finding.commit = commit.hash
+    errors = [finding for found in findings for finding in found if not finding.warning]
+    warnings = [finding for found in findings for finding in found if finding.warning]
+    return Linted(not errors and not (strict and warnings), len(commits), errors, warnings, allowed)
+
+
+@dataclass
+class _IdFindings(Result):
+    findings: list[list[Finding]]
+
+
+@operation()
+def _check_ids(call: Call, said: list[list[Statement]], dialect: Dialect) -> _IdFindings:
+    snapshot = call.read()
+    if not snapshot.config.commits:
+        snapshot = call.store.commits_alone()
+    history = call.store.history(snapshot.config)
+    known = KnownClaims(snapshot, dialect, history.registry if history else ())
+    return _IdFindings([[found for each in some for found in known.check(each)] for some in said])
+
+
+def _dialect() -> Dialect:
+    pack = read_yaml(resource("packs/ckc.yaml")).value
+    assert isinstance(pack, dict)
+    path = os.environ.get("CKC_VOCAB")
+    try:
+        own = read_yaml(decode(Path(path).read_bytes())).value if path else {}
+        if not isinstance(own, dict) or not own.keys() <= pack.keys():
+            raise InvalidInput(f"a vocabulary may have only these keys: {', '.join(pack)}")
+        return Dialect(pack | own)
+    except (InvalidInput, KeyError, TypeError, AttributeError) as error:
+        hint = "CKC_VOCAB names this file. It replaces keys of knoten's packs/ckc.yaml."
+        raise InvalidInput(f"not a vocabulary: {error}", path=path, hint=hint) from None
+
+
+def _profiles(
+    given: list[str], here: Path, repository: Repository | None, dialect: Dialect
+) -> list[str]:
+    """From the flag, else the environment, else the nearest settings. Unknown names drop out."""
+    named = comma_list(",".join(given) or os.environ.get("CKC_PROFILES", "").replace(" ", ","))
+    for folder in () if named else [here, *here.parents]:
+        if (file := folder / _SETTINGS).is_file():
+            settings = parse_toml(file.read_bytes(), str(file))
+            table = settings.get("ckc")
+            inner = table.get("profiles") if isinstance(table, dict) else None
+            named = comma_list(inner or settings.get("profiles"))
+            break
+        if repository and folder == Path(repository.top):
+            break
+    names = {name.lower() for name in named}
+    chosen = [name for name in dialect.profiles if name in names]
+    return chosen if chosen and not names & {"both", "all"} else list(dialect.profiles)

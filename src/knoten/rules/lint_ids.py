@@ -1,0 +1,57 @@
+"""What is wrong with the ids in a commit's message, given the claims that exist."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from knoten.errors import nearest
+from knoten.model.ckc import Dialect, Statement
+from knoten.model.snapshot import Snapshot
+from knoten.rules.lint import Finding
+
+
+class KnownClaims:
+    """Each statement that is checked becomes known to those after it."""
+
+    def __init__(self, snapshot: Snapshot, dialect: Dialect, registered: Collection[str]) -> None:
+        self._snapshot = snapshot
+        self._dialect = dialect
+        self._registered = registered
+        self._new: set[str] = set()
+        self._grounds: dict[str, set[str]] = defaultdict(set)
+        for link in snapshot.links(snapshot.config.words.relations_that("rests")):
+            self._grounds[link.source].add(link.to)
+
+    def check(self, said: Statement) -> Iterator[Finding]:
+        names = [*said.names, *said.slugs] or [self._dialect.bare_id(said.header.scope)]
+        subjects = {self._snapshot.resolve(name) or name for name in names}
+        self._new |= subjects
+        for footer, name in said.edges:
+            target = self._snapshot.resolve(name) or name
+            if problem := self._unknown(target):
+                yield Finding("unknown-id", f"{footer} names '{name}', {problem}", True)
+            if self._dialect.does[footer] == "depend":
+                if self._rests_on(target, subjects):
+                    yield Finding("cycle", f"'{name}' rests on this claim in turn: a cycle", True)
+                for subject in subjects:
+                    self._grounds[subject].add(target)
+
+    def _unknown(self, target: str) -> str | None:
+        node = self._snapshot.node(target)
+        if target in self._registered or (node and node.path):
+            return None
+        if node and self._dialect.profile_of(node.status) == "science":
+            return "a science claim that is not in claims.toml"
+        if target in self._new or (node and node.listed("commits")):
+            return None
+        guess = nearest(target, set(self._snapshot.ids()) - {target})
+        return "which no commit states" + (f". Did you mean '{guess}'?" if guess else "")
+
+    def _rests_on(self, start: str, subjects: set[str]) -> bool:
+        seen, waiting = {start}, [start]
+        while waiting and subjects.isdisjoint(seen):
+            further = self._grounds.get(waiting.pop(), set()) - seen
+            seen |= further
+            waiting += further
+        return not subjects.isdisjoint(seen)

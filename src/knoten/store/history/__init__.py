@@ -1,0 +1,1 @@
+"""Claims made in commit messages: reading a history, and replaying it."""
