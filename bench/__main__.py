@@ -1,4 +1,4 @@
-"""Usage: python -m bench [PART ...] [--sizes N ...]"""
+"""Usage: python -m bench [--parts PART ...] [--sizes N ...]"""
 
 import argparse
 import compileall
@@ -7,10 +7,13 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import nodes
+from bench import histories, nodes
 from knoten.resources import PACKAGE
 
+PARTS = ["nodes", "histories"]
+
 parser = argparse.ArgumentParser()
+parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument(
     "--sizes", nargs="+", type=int, choices=nodes.ROUNDS, default=list(nodes.ROUNDS)
 )
@@ -20,4 +23,7 @@ compileall.compile_dir(PACKAGE, quiet=1)  # as an installed package is
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
 with tempfile.TemporaryDirectory() as scratch:
     os.environ["KNOTEN_CACHE_DIR"] = os.path.join(scratch, "cache")
-    nodes.run(Path(scratch), options.sizes)
+    if "nodes" in options.parts:
+        nodes.run(Path(scratch), options.sizes)
+    if "histories" in options.parts:
+        histories.run(Path(scratch))

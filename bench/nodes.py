@@ -51,6 +51,7 @@ class Trial:
             ["query", self.search],
             ["frontier"],
             ["gates"],
+            ["affected", self.alive[1]],
             ["path", self.alive[-1], QUESTION],
         ]
         jobs = {words[0]: functools.partial(knoten, self.root, *words) for words in commands}
