@@ -53,9 +53,9 @@ def _measure(root: Path) -> dict[str, Cost]:
         shutil.rmtree(os.environ["KNOTEN_CACHE_DIR"], ignore_errors=True)
         return knoten(root, "status")
 
-    jobs = {
-        "git log": lambda: cost(root, "git", "log"),
-        "status, cold": cold,
-        "effective, warm": lambda: knoten(root, "effective", f"c{COMMITS - 2}"),
-    }
-    return medians(jobs, 3)
+    def warm() -> Cost:
+        knoten(root, "effective", "c1")
+        return knoten(root, "effective", f"c{COMMITS - 2}")
+
+    jobs = {"git log": lambda: cost(root, "git", "log"), "status, cold": cold}
+    return medians({**jobs, "effective, warm": warm}, 3)

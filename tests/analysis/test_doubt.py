@@ -198,7 +198,7 @@ def test_retracting_an_experiment_of_rl_reward_shakes_its_general_finding(rl_rew
         set(written.shaken) == set(predicted) == set(doubted(lab)) == set(band(lab, "in_question"))
     )
     assert (
-        "in question  : npx:supersedes finding-reward-scaling prov:wasDerivedFrom exp-reward-scale, which is retracted"
+        "in question  : npx:supersedes finding-reward-scaling → prov:wasDerivedFrom exp-reward-scale, which is retracted"
     ) in lab.cli("show", general).out
     for command in (["index"], ["query", "lever"]):
         assert "IN QUESTION" in lab.cli(*command).out.splitlines()[0]
@@ -328,3 +328,12 @@ def test_bad_declarations_are_named(lab, config, message):
     lab.config(config)
     with pytest.raises(InvalidInput, match=message):
         lab.graph.validate()
+
+
+def test_a_node_that_another_retracts_never_looks_alive(lab):
+    lab.node("claim")
+    lab.node("oops", "npx:retracts=claim")
+    for command in (["show", "claim"], ["index"], ["query", "claim"]):
+        assert "⊘ RETRACTED, filed as ALIVE" in lab.cli(*command).out
+    assert [row.id for row in lab.graph.index().nodes if row.retracted] == ["claim"]
+    assert "as long as oops is alive" in lab.cli("update", "claim", "--status", "alive").out

@@ -44,15 +44,15 @@ PROSE = {
     why it died  : It was compute.
     reopen if    : A proof task.
     results      : acc: 0.790
-[✓ ALIVE] hyp-shots  (matched: voting)
+[⊘ RETRACTED, filed as ALIVE] hyp-shots  (matched: voting)
     Shots
     survived     : gate-fair
     RETRACTED by : ret-oops
 Matched by keyword. Work that is worded differently shows up in `knoten index`.
 """,
     "index --type finding": """\
-hyp-shots  ✓ ALIVE  [prompt] Shots
-hyp-vote   ✗ DEAD   Voting beats greedy
+hyp-shots  ⊘ RETRACTED, filed as ALIVE  [prompt] Shots
+hyp-vote   ✗ DEAD                       Voting beats greedy
 """,
     "show ret-oops": """\
 [✓ ALIVE] ret-oops  (retraction, nodes/ret-oops.md)
@@ -64,7 +64,7 @@ hyp-vote   ✗ DEAD   Voting beats greedy
 """,
     "gates": "gate-fair  (killed 1, survived by 1)\n  Fair\n  the rule     : Same budget.\n",
     "frontier": """\
-0 rules · 1 specific · best acc 0.79 (hyp-vote)
+0 general rules · 1 specific finding · best acc 0.79 (hyp-vote)
 
 REOPENABLE: dead, with a way back
   hyp-vote  Voting beats greedy
@@ -273,3 +273,17 @@ def test_a_warm_read_imports_no_parser(lab, command):
     imported = {line.split("|")[-1].strip() for line in ran.err.splitlines()}
     assert "sqlite3" in imported
     assert not imported & {"yaml", "markdown_it", "subprocess", "knoten.rules"}
+
+
+def test_the_next_command_replaces_a_bad_value_and_repeats_no_flag(lab):
+    lab.config(DEATHS)
+    lab.node("a")
+    ran = lab.cli(
+        "update", "a", "--status=dead", "--field", "cause=x", "--section", "Why it died=..."
+    )
+    again = ran.err.splitlines()[-1]
+    assert (again.count("cause="), again.count("Why it died"), "cause=x" in again) == (1, 1, False)
+
+
+def test_a_misplaced_folder_option_is_told_where_it_goes():
+    assert "knoten -C DIR COMMAND" in cli("index", "-C", ".").err

@@ -152,3 +152,14 @@ def test_the_hook_stops_a_real_commit_in_a_repository_with_no_graph(folder):
     assert "REJECTED" in run("git", "commit", "--allow-empty", "-m", "proved it", cwd=folder).err
     git(folder, "commit", "--allow-empty", "-m", GOOD)
     assert git(folder, "log", "--format=%s") == "proof(a): a"
+
+
+@pytest.mark.parametrize(
+    ("message", "advice"),
+    [
+        (f"{GOOD}\nDepends on: b", "because 'Depends on: b' is no footer"),
+        ("refute(a): a counterexample", "a still stands. Add `Refutes: a`"),
+    ],
+)
+def test_a_finding_names_its_cause(message, advice):
+    assert advice in cli("lint", "-m", message).err

@@ -241,3 +241,10 @@ def test_the_schema_accepts_the_strict_starter_and_refuses_a_slip(tmp_path):
     config["rules"][0]["require_feld"] = "x"
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(config, Graph.schema())
+
+
+def test_slips_that_have_no_effect_are_warned_of(lab):
+    lab.config("metrics: {us: {goal: min}}")
+    lab.node("a", link="[{rel: kn:dependsOn, to: b}]")
+    lab.node("b", results="{us: '40,617'}")
+    assert (lab.broken(), lab.warned()) == ([], [("a", "misspelt-key"), ("b", "not-a-number")])

@@ -70,25 +70,28 @@ def excused_falls(own: dict[str, Value], kinds: Collection[str]) -> list[Fall]:
     ]
 
 
-def in_question(snapshot: Snapshot) -> dict[str, str]:
+def in_question(snapshot: Snapshot, loaded: Grounds | None = None) -> dict[str, str]:
     """Each node in question, with a fallen node that puts it there."""
 
     def compute() -> dict[str, str]:
-        grounds = grounds_of(snapshot)
-        trail = grounds.spread()
-        return {key: fall.id for key, (fall, _) in trail.items() if key not in grounds.fallen}
+        return (loaded or grounds_of(snapshot)).in_question()
 
     return snapshot.remember("in question", compute)
 
 
-def retracted(snapshot: Snapshot) -> set[str]:
-    """Nodes with that status, and those that an alive node retracts."""
+def retractors(snapshot: Snapshot) -> dict[str, str]:
+    """Each node that an alive node retracts, with one that does."""
     words = snapshot.config.words
     links = snapshot.links([words.rel.retracts])
     sources = {link.source for link in links}
     alive = set(snapshot.ids(Filter(ids=sources, statuses=[words.status.alive])))
-    by_status = snapshot.ids(Filter(statuses=[words.status.retracted]))
-    return {*by_status, *(link.to for link in links if link.source in alive)}
+    return {link.to: link.source for link in links if link.source in alive}
+
+
+def retracted(snapshot: Snapshot) -> set[str]:
+    """Nodes with that status, and those that an alive node retracts."""
+    by_status = snapshot.ids(Filter(statuses=[snapshot.config.words.status.retracted]))
+    return {*by_status, *retractors(snapshot)}
 
 
 class Explainer:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from knoten.analysis.doubt import grounds_of
+from knoten.analysis.doubt import grounds_of, in_question
 from knoten.analysis.grounds import Grounds
 from knoten.model.snapshot import Snapshot
 
@@ -15,7 +15,12 @@ _UNSTATED = -1  # no status at all is weaker than a conjecture, and stronger tha
 
 
 def limits_of(snapshot: Snapshot) -> Limits:
-    return snapshot.remember("limits", lambda: limits(grounds_of(snapshot, whole=True)))
+    def compute() -> Limits:
+        grounds = grounds_of(snapshot, whole=True)
+        in_question(snapshot, grounds)  # every caller asks next, and would load them again
+        return limits(grounds)
+
+    return snapshot.remember("limits", compute)
 
 
 def limits(grounds: Grounds) -> Limits:

@@ -95,6 +95,9 @@ class Grounds:
                     trail.setdefault(node_id, arrival)
         return walk.from_falls([then], then.kind) if then else trail
 
+    def in_question(self) -> dict[str, str]:
+        return {key: fall.id for key, (fall, _) in self.spread().items() if key not in self.fallen}
+
     def _fallen(self) -> dict[str, list[str]]:
         """Each fallen node with its kinds of fall, in order of id."""
         words, statuses = self.words, self.statuses

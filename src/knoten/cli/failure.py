@@ -11,7 +11,7 @@ from knoten.model.violation import Refused
 
 def explain(error: KnotenError, invocation: Invocation) -> None:
     if isinstance(error, Refused) and error.flags:
-        again = " ".join([shlex.join(invocation.words), *error.flags])
+        again = " ".join([shlex.join(_without(invocation.words, error.flags)), *error.flags])
         error.hint = (
             f"Nothing was written. Next, with your own words in place of the dots:\n{again}"
         )
@@ -24,3 +24,15 @@ def explain(error: KnotenError, invocation: Invocation) -> None:
         )
     else:
         warn(str(error), error.hint)
+
+
+def _without(words: list[str], flags: list[str]) -> list[str]:
+    """The command less the arguments that `flags` replace, such as a bad `--field cause=`."""
+    replaced = {(flag, value.partition("=")[0]) for flag, value, *_ in map(shlex.split, flags)}
+    kept: list[str] = []
+    for word in words:
+        if kept and kept[-1] != "--link" and (kept[-1], word.partition("=")[0]) in replaced:
+            kept.pop()
+        else:
+            kept.append(word)
+    return kept

@@ -95,6 +95,8 @@ def main(arguments: Sequence[str], command: click.Command = knoten) -> int:
         return int(code or invocation.exit_code)
     except click.ClickException as error:
         error.show()
+        if isinstance(error, click.NoSuchOption) and error.option_name == "-C":
+            click.echo("It goes before the command: knoten -C DIR COMMAND", err=True)
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
         return 130
@@ -104,7 +106,7 @@ def main(arguments: Sequence[str], command: click.Command = knoten) -> int:
 
 def run(command: click.Command = knoten) -> None:
     """The process is short-lived, so it skips garbage collection and the interpreter's teardown."""
-    gc.set_threshold(100_000, 50, 50)
+    gc.disable()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

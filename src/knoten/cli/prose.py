@@ -20,12 +20,14 @@ _WIDEST_COLUMN = 40
 _VIOLATIONS_SHOWN = 50
 
 
-def badge(verdict: str, in_question: bool = False) -> str:
+def badge(verdict: str, in_question: bool = False, retracted: bool = False) -> str:
+    if retracted and verdict != "RETRACTED":
+        return f"⊘ RETRACTED, filed as {verdict}"
     return _MARKS.get(verdict, "") + verdict + ", ? IN QUESTION" * in_question
 
 
 def route(ids: Sequence[str], relations: Sequence[str]) -> str:
-    return " ".join(f"{rel} {node_id}" for rel, node_id in zip(relations, ids[1:], strict=True))
+    return " → ".join(f"{rel} {node_id}" for rel, node_id in zip(relations, ids[1:], strict=True))
 
 
 def counted(number: int, noun: str) -> str:

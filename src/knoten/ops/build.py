@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from knoten.analysis.doubt import in_question
-from knoten.analysis.effective import Limits, limits, limits_of
+from knoten.analysis.effective import limits, limits_of
 from knoten.analysis.grounds import Grounds
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
@@ -135,15 +135,9 @@ class _Export:
 
     def _frame(self, step: Step) -> Json:
         assert self._replay
-        statuses = self._replay.statuses()
-        stated = {
-            k: c.stated or ""
-            for k, c in self._replay.claims.items()
-            if (c.stated or "") != statuses[k]
-        }
-        grounds = Grounds(self._words, statuses, self._replay.links(), {}, stated)
-        weakened: Limits = limits(grounds)
-        doubted = grounds.spread().keys() - grounds.fallen.keys()
+        statuses, links, stated = self._replay.facts()
+        grounds = Grounds(self._words, statuses, links, {}, stated)
+        weakened, doubted = limits(grounds), grounds.in_question()
         present = sorted(self._present)
         said = step.statement
         return {

@@ -29,8 +29,10 @@ def stand_despite(draft: Draft, nodes: list[Node], name: str, reason: str) -> No
     if not reached and not any(fall.id == fallen for falls in excused for fall in falls):
         others = sorted({fall.id for falls in reaching.values() for fall in falls})
         raise InvalidInput(
-            f"the fall of '{fallen}' does not reach it" if kinds else f"'{fallen}' has not fallen",
-            hint=f"These do: {', '.join(others[:10])}." if others else "No fall reaches it.",
+            f"the fall of '{fallen}' does not reach '{nodes[0].id}'"
+            if kinds
+            else f"'{fallen}' has not fallen",
+            hint=f"The falls that reach '{nodes[0].id}': {', '.join(others[:10]) or 'none'}.",
         )
     entry: Value = {"reason": reason.strip(), "fall": ", ".join(kinds), "date": draft.today}
     for node in reached:

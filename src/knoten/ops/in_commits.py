@@ -20,6 +20,14 @@ def belongs_to_commits(
     )
 
 
+def dependency_stays(claim: Node) -> InvalidInput:
+    return InvalidInput(
+        f"'{claim.id}' is a claim made in commits, and no footer removes or excuses a dependency",
+        hint="Revert the commit that stated it. Or commit a proof that does without it under a new "
+        f"id, with the footer `Closes: GOAL` for each goal that '{claim.id}' served.",
+    )
+
+
 def _message(claim: Node, pack: Pack, status: str | None, links: Sequence[tuple[str, str]]) -> str:
     profiles = pack["profiles"].values()
     own = (profile for profile in profiles if claim.status.startswith(profile["prefix"]))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from knoten.analysis.compression import general_ids
-from knoten.analysis.doubt import in_question
+from knoten.analysis.doubt import in_question, retracted
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot
@@ -28,6 +28,7 @@ class IndexRow:
     title: str
     status: str
     in_question: bool
+    retracted: bool
 
 
 @dataclass
@@ -89,7 +90,7 @@ def index(
         notes.append(f"{hidden} superseded left out; --all shows them.")
     if query is not None and not ids:
         notes.append("A miss proves nothing: it may have been tried in other words.")
-    doubted = in_question(snapshot)
+    doubted, withdrawn = in_question(snapshot), retracted(snapshot)
     rows = [
         IndexRow(
             head.id,
@@ -99,6 +100,7 @@ def index(
             head.title,
             head.status,
             head.id in doubted,
+            head.id in withdrawn,
         )
         for head in map(heads.__getitem__, shown)
     ]

@@ -55,6 +55,10 @@ def scaffold(draft: Draft, node_id: str, editor: NodeEditor) -> list[str]:
     assert node
     demands = (demand for rule in draft.rules if rule.selects(node) for demand in rule.demands)
     blanks: dict[Blank, None] = {blank: None for demand in demands for blank in demand.blanks()}
+    if node.type == draft.before.config.gate_type:
+        blanks |= dict.fromkeys(
+            [Blank(draft.words.heading.rule), Blank(draft.words.heading.reason)]
+        )
     for heading, path in blanks:
         if heading:
             editor.add_to_section(heading, PLACEHOLDER)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from knoten.analysis.doubt import in_question
+from knoten.analysis.doubt import in_question, retracted
 from knoten.analysis.unblocked import unblocked
 from knoten.model.snapshot import Filter
 from knoten.ops.arguments import check_limit
@@ -27,6 +27,7 @@ class Hit:
     weak: bool
     """It shares only parts of words with the query."""
     in_question: bool
+    retracted: bool
     unblocked: str | None = None
 
 
@@ -56,7 +57,7 @@ def query(call: Call, term: str, *, limit: int = 20) -> QueryResult:
     claims = [match.id for match in sharing if match.status in words.verdicts]
     best = {match.id: match.weak for match in matches[:limit]}
     heads = {head.id: head for head in snapshot.heads(Filter(ids=best))}
-    doubted, freed = in_question(snapshot), unblocked(snapshot)
+    doubted, freed, withdrawn = in_question(snapshot), unblocked(snapshot), retracted(snapshot)
     matched = snapshot.matched_words(term, best)
     return QueryResult(
         query=term,
@@ -73,6 +74,7 @@ def query(call: Call, term: str, *, limit: int = 20) -> QueryResult:
                 matched[key],
                 weak,
                 key in doubted,
+                key in withdrawn,
                 freed.get(key),
             )
             for key, weak in best.items()

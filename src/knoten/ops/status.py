@@ -6,7 +6,8 @@ import os
 from dataclasses import dataclass
 
 from knoten.analysis.doubt import in_question
-from knoten.analysis.effective import limits_of
+from knoten.analysis.effective import limits, limits_of
+from knoten.analysis.grounds import Grounds
 from knoten.errors import NotFound
 from knoten.model.change import Edit
 from knoten.model.config import Config
@@ -37,14 +38,35 @@ def status(call: Call, *, check: bool = False, refresh: bool = False) -> Status:
 
     `check` compares these with the statuses cached in `claims.toml`, and `refresh` rewrites those.
     """
-    snapshot = call.read()
-    limits, doubted = limits_of(snapshot), in_question(snapshot)
-    claims = [standing(*claim, limits, doubted) for claim in snapshot.statuses().items()]
-    claims.sort(key=lambda claim: (claim.effective_status or "unset", claim.id))
-    result = Status(claims, snapshot.remarks())
+    config, result = _of_snapshot(call) if call.store.place.has_files else _of_history(call)
+    result.claims.sort(key=lambda claim: (claim.effective_status or "unset", claim.id))
     if check or refresh:
-        result.stale = _compare_with_registry(call, snapshot.config, claims, refresh)
+        result.stale = _compare_with_registry(call, config, result.claims, refresh)
     return result
+
+
+def _of_snapshot(call: Call) -> tuple[Config, Status]:
+    snapshot = call.read()
+    weakened, doubted = limits_of(snapshot), in_question(snapshot)
+    claims = [standing(*claim, weakened, doubted) for claim in snapshot.statuses().items()]
+    return snapshot.config, Status(claims, snapshot.remarks())
+
+
+def _of_history(call: Call) -> tuple[Config, Status]:
+    """Straight from the replay, since making and storing its nodes would double the time."""
+    from knoten.store.history.claims import remarks
+
+    config = call.store.config_of_commits()
+    history = call.store.history(config)
+    assert history
+    replay = history.replay().finish()
+    statuses, links, stated = replay.facts()
+    if not statuses:
+        raise call.store.no_claims()
+    grounds = Grounds(config.words, statuses, links, {}, stated)
+    weakened, doubted = limits(grounds), grounds.in_question()
+    claims = [standing(*claim, weakened, doubted) for claim in statuses.items()]
+    return config, Status(claims, [text for text, _ in remarks(replay, config.words)])
 
 
 def _compare_with_registry(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from knoten.analysis.doubt import in_question
+from knoten.analysis.doubt import in_question, retractors
 from knoten.analysis.unblocked import unblocked
 from knoten.model.names import attachment_path
 from knoten.model.node import Node
@@ -21,6 +21,8 @@ class Summary:
     verdict: str
     title: str
     in_question: bool
+    retracted: bool
+    """By its status, or by an alive node."""
     rests_on_fallen: str | None = None
     """If it is in question, a fallen node that puts it there."""
     unblocked: str | None = None
@@ -56,6 +58,8 @@ def summarise(node: Node, snapshot: Snapshot) -> Summary:
         verdict=words.verdict(node.status),
         title=node.title,
         in_question=node.id in in_question(snapshot),
+        retracted=node.status == words.status.retracted
+        or bool(retracted_by and node.id in retractors(snapshot)),
         rests_on_fallen=in_question(snapshot).get(node.id),
         unblocked=unblocked(snapshot).get(node.id),
         cause=as_text(node.fields.get("cause")) or None,

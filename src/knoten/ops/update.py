@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from knoten.analysis.doubt import retractors
 from knoten.errors import InvalidInput, suggest
 from knoten.model.node import Node
 from knoten.ops.arguments import Words, several
@@ -20,7 +21,7 @@ from knoten.ops.content import (
 )
 from knoten.ops.despite import stand_despite
 from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.in_commits import belongs_to_commits
+from knoten.ops.in_commits import belongs_to_commits, dependency_stays
 from knoten.ops.operation import Call, operation
 from knoten.ops.supersede import Compression, retire_targets
 from knoten.text.editor import NodeEditor
@@ -77,6 +78,8 @@ def update(
             raise InvalidInput("there is nothing to change", hint=hint)
         olds = list({old.id: old for old in map(draft.before.require, names)}.values())
         for claim in (old for old in olds if old.path is None):
+            if unlink or despite:
+                raise dependency_stays(claim)
             raise belongs_to_commits(claim, call.store.pack("ckc"), status, link_pairs(links))
         unlink = [(rel, draft.before.resolve(to) or to) for rel, to in link_pairs(unlink)]
         _check_linked(olds, unlink)
@@ -102,6 +105,12 @@ def update(
             if new.status == draft.words.status.alive:
                 compressed = retire_targets(draft, new) or compressed
         ids = [old.id for old in olds]
+        if status == draft.words.status.alive:
+            call.notes += [
+                f"{key} stays retracted for as long as {other} is alive and retracts it."
+                for key, other in retractors(draft.after()).items()
+                if key in ids
+            ]
         first = draft.node(ids[0])
         assert first
         done = "DRY_RUN" if dry_run else "UPDATED"

@@ -10,7 +10,7 @@ from knoten.model import names
 from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Violation
-from knoten.text.values import as_text
+from knoten.text.values import as_text, is_missing, is_number
 
 RESERVED_IDS = (
     "mismatched-id",
@@ -31,6 +31,7 @@ RESERVED_IDS = (
 )
 """In the order of output. Later checks stay off this list, so that no rule's id turns illegal."""
 
+_MISSPELT = {"link": "links", "tag": "tags", "attachment": "attachments", "Status": "status"}
 _SECOND_BLOCK = r"\s*---[ \t]*\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---"
 
 
@@ -38,6 +39,7 @@ def check_node(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
     """Like a demand, these look at a node and its direct neighbours only."""
     yield from _name(node, snapshot)
     yield from _shapes(node)
+    yield from _slips(node, snapshot)
     yield from _vocabulary(node, snapshot)
     for position, link in enumerate(node.links):
         for rule, message, mend in _link_faults(link, snapshot):
@@ -81,6 +83,20 @@ def _shapes(node: Node) -> Iterator[Violation]:
             yield Violation.on(node, f"malformed-{key}", message, key=key)
     if not isinstance(node.fields.get("tags"), list | None):
         yield Violation.on(node, "malformed-tags", "`tags` must be a list: [a, b].", key="tags")
+
+
+def _slips(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    """What is legal, but has no effect where the writer surely expected one."""
+    for key, meant in _MISSPELT.items():
+        if key in node.fields and meant not in node.fields:
+            message = f"knoten reads `{meant}`, and gives `{key}` no meaning."
+            yield Violation.on(node, "misspelt-key", message, key=key, subject=key, warning=True)
+    for name in snapshot.config.metrics:
+        if not is_missing(value := node.results.get(name)) and not is_number(value):
+            message = f"{name} is '{as_text(value)}', which is no number, so the metric skips it."
+            yield Violation.on(
+                node, "not-a-number", message, key="results", subject=name, warning=True
+            )
 
 
 def _vocabulary(node: Node, snapshot: Snapshot) -> Iterator[Violation]:

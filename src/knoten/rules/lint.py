@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from knoten.errors import suggest
 from knoten.model.ckc import BREAKING, STATUS, Dialect, Statement
-from knoten.text.commits import footer_lines, listed_ids, squashed_parts
+from knoten.text.commits import footer_lines, listed_ids, squashed_parts, stray_line
 
 _MADE_BY_GIT = ("Merge ", "fixup! ", "squash! ", "amend! ")
 _REVERT = ('Revert "', 'Reapply "')
@@ -76,7 +76,13 @@ def _lost_footers(text: str, dialect: Dialect) -> Iterator[Finding]:
     keys = ((dialect.spelling(key), seen) for key, seen in footer_lines(text))
     # "Method: ..." may well open a paragraph of prose, so only footers with an effect count.
     lost = [key for key, seen in keys if not seen and key in dialect.effective_footers]
-    if lost:
+    if lost and (stray := stray_line(text)) and len(squashed_parts(text)) == 1:
+        yield Finding(
+            "lost-footer",
+            f"other readers would lose {', '.join(dict.fromkeys(lost))}, because '{stray}' is no "
+            "footer. Write it as `Some-Key: value`, or indent it if it continues the line above.",
+        )
+    elif lost:
         squash = " Keep the commits apart." if len(squashed_parts(text)) > 1 else ""
         yield Finding(
             "lost-footer",
@@ -116,7 +122,12 @@ def _status(said: Statement, dialect: Dialect) -> Iterator[Finding]:
         )
     breaks = any(dialect.does[edge.footer] == "break" for edge in said.edges)
     if said.header.type in dialect.knowledge_types and not breaks:
-        if not said.statuses and not said.status:
+        if not said.statuses and (footer := dialect.pack["breaking_types"].get(said.header.type)):
+            if not said.breaking:
+                target = said.header.scope or "ID"
+                message = f"this breaks nothing, so {target} still stands. Add `{footer}: {target}`"
+                yield Finding("no-status", message, True)
+        elif not said.statuses and not said.status:
             yield Finding("no-status", f"a knowledge commit should have a {STATUS}", True)
         if not (said.header.scope or said.names or said.slugs):
             yield Finding("no-subject", "it names no claim: add a scope, Lean or Claim-ID", True)

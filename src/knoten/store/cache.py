@@ -35,7 +35,7 @@ class Cache:
             path = _prepare(self._root) if self._root else ":memory:"
             self._connection = db = sqlite3.connect(path, PATIENCE_SECONDS, isolation_level=None)
             db.execute("PRAGMA synchronous = NORMAL")
-            db.execute("PRAGMA cache_size = -32000")
+            db.execute("PRAGMA cache_size = -128000")
             db.execute("BEGIN IMMEDIATE" if self._exclusive else "BEGIN")
             _check_version(db)
         return self._connection

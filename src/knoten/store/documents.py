@@ -36,9 +36,8 @@ class Documents:
 
     def keep(self, documents: Iterable[Document]) -> list[str]:
         """Store documents that come from no file, and give their digests."""
-        packed = (
-            (json.dumps([document.fields]), json.dumps(document[1:])) for document in documents
-        )
+        dump = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+        packed = ((dump([document.fields]), dump(document[1:])) for document in documents)
         rows = [(digest(f"{fields}{rest}".encode()), fields, rest) for fields, rest in packed]
         self._db.executemany("INSERT OR IGNORE INTO documents VALUES (?, ?, ?)", rows)
         return [row[0] for row in rows]

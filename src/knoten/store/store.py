@@ -60,9 +60,7 @@ class Store:
             snapshot = self.commits_alone()
             if snapshot.heads(limit=1):
                 return snapshot
-            if self.place.fixture:
-                raise NotFound(f"no commit in {self.place.fixture} makes a claim")
-            raise no_graph(self.root, ", and no commit there makes a claim")
+            raise self.no_claims()
         view = self._view("work")
         for attempt in range(_READ_ATTEMPTS):
             activity = journal.activity(self.root)
@@ -74,11 +72,19 @@ class Store:
 
     def commits_alone(self) -> CachedSnapshot:
         view = self._view("commits")
-        config = Config({"commits": "."}, {}, view.documents.pack)
+        config = self.config_of_commits()
         history = self.history(config)
         assert history
         view.follow_history(history.state, lambda: history.claims(config.words))
         return CachedSnapshot(view, NoFiles(), config, [])
+
+    def config_of_commits(self) -> Config:
+        return Config({"commits": "."}, {}, self.pack)
+
+    def no_claims(self) -> NotFound:
+        if self.place.fixture:
+            return NotFound(f"no commit in {self.place.fixture} makes a claim")
+        return no_graph(self.root, ", and no commit there makes a claim")
 
     def staged(self) -> CachedSnapshot:
         from knoten.store.tree import Tree

@@ -86,6 +86,13 @@ def footer_lines(text: str) -> Iterator[tuple[str, bool]]:
             yield footer[1], seen
 
 
+def stray_line(text: str) -> str | None:
+    """The first line that is no footer, in a last paragraph that has footers."""
+    lines = re.split(r"\n\s*\n", text.partition("\n")[2].strip("\n"))[-1].split("\n")
+    strays = (line for line in lines if not _match_footer(line) and not line[:1].isspace())
+    return next(strays, None) if any(map(_match_footer, lines)) else None
+
+
 def without_comments(text: str) -> str:
     """A message file as git will record it."""
     return re.sub(r"(?m)^#.*\n?", "", re.sub(_SCISSORS, "", unix_lines(text))).strip()

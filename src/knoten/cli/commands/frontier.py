@@ -34,7 +34,7 @@ def command(invocation: Invocation, everything: bool) -> None:
 
 def _prose(result: Frontier) -> Iterator[str]:
     shape = result.shape
-    counts = [counted(shape.rules, "rule"), counted(shape.specifics, "specific")]
+    counts = [counted(shape.rules, "general rule"), counted(shape.specifics, "specific finding")]
     counts += [counted(shape.clusters, "cluster")] if shape.clusters else []
     counts += [f"best {m.name} {m.best} ({m.best_id})" for m in shape.metrics if m.best_id]
     yield " · ".join(counts)

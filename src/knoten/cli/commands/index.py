@@ -49,7 +49,7 @@ def _prose(result: IndexResult) -> Iterator[str]:
         [
             (
                 row.id,
-                badge(row.verdict, row.in_question),
+                badge(row.verdict, row.in_question, row.retracted),
                 (f"[{','.join(row.tags)}] " if row.tags else "") + one_line(row.title, TITLE_WIDTH),
             )
             for row in result.nodes

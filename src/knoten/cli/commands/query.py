@@ -29,7 +29,7 @@ def _prose(result: QueryResult) -> Iterator[str]:
     claims = {claim.id: claim for claim in result.claims}
     for hit in result.hits:
         how = "weak: parts of words only" if hit.weak else f"matched: {some(hit.matched, 8)}"
-        yield f"[{badge(hit.verdict, hit.in_question)}] {hit.id}  ({how})"
+        yield f"[{badge(hit.verdict, hit.in_question, hit.retracted)}] {hit.id}  ({how})"
         if hit.title:
             yield _INDENT + one_line(hit.title, _WIDTH)
         if claim := claims.get(hit.id):

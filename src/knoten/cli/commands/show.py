@@ -28,7 +28,7 @@ def command(invocation: Invocation, node: str, everything: bool) -> None:
 
 def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
     place = f"{node.type or 'no type'}, {node.path or 'made in commits'}"
-    yield f"[{badge(node.verdict, node.in_question)}] {node.id}  ({place})"
+    yield f"[{badge(node.verdict, node.in_question, node.retracted)}] {node.id}  ({place})"
     for chain in (node.chains or [])[:limit]:
         yield from fact(
             "in question", f"{route(chain.route, chain.relations)}, which is {chain.kind}"

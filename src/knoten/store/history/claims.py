@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from knoten.model.node import OWN_KEY, Link
+from knoten.model.node import OWN_KEY
 from knoten.model.vocabulary import Vocabulary
 from knoten.store.history.replay import Claim, Replay, Step
 from knoten.store.view import Claims, Remark
@@ -29,9 +29,7 @@ _NOT_FIELDS = (
 
 
 def as_nodes(replay: Replay, words: Vocabulary) -> Claims:
-    for _ in replay.steps():
-        pass
-    statuses = replay.statuses()
+    statuses = replay.finish().statuses()
     other_names: dict[str, list[Value]] = defaultdict(list)
     for name, slug in sorted(replay.aliases.items()):
         other_names[slug].append(name)
@@ -39,7 +37,7 @@ def as_nodes(replay: Replay, words: Vocabulary) -> Claims:
         key: _document(claim, statuses[key], other_names.get(key), replay, words)
         for key, claim in replay.claims.items()
     }
-    return documents, list(_remarks(replay, words))
+    return documents, list(remarks(replay, words))
 
 
 def _document(
@@ -102,7 +100,7 @@ def _commit(step: Step) -> Value:
     }
 
 
-def _remarks(replay: Replay, words: Vocabulary) -> Iterator[Remark]:
+def remarks(replay: Replay, words: Vocabulary) -> Iterator[Remark]:
     yield from ((warning, None) for warning in replay.warnings)
     spellings: dict[str, str] = {}
     for key, claim in replay.claims.items():
@@ -111,16 +109,21 @@ def _remarks(replay: Replay, words: Vocabulary) -> Iterator[Remark]:
 
         if (other := spellings.setdefault(key.casefold(), key)) != key:
             yield f"the ids '{other}' and '{key}' differ only in case, and are two claims", None
-    if circle := _circular(replay.links(), words):
+    if circle := _circular(replay.claims, words):
         named = ", ".join(circle[:_IDS_NAMED]) + (" and more" if len(circle) > _IDS_NAMED else "")
         yield f"a cycle of dependencies, which proves nothing: {named}", None
 
 
-def _circular(links: list[Link], words: Vocabulary) -> list[str]:
+def _circular(claims: dict[str, Claim], words: Vocabulary) -> list[str]:
     """What is left after peeling off the claims below every cycle, and then those above."""
     rests, closes = words.relations_that("rests"), words.relations_that("closes")
-    pairs = [(link.source, link.to) for link in links if link.rel in rests]
-    pairs += [(link.to, link.source) for link in links if link.rel in closes]
+    pairs = [(key, to) for key, claim in claims.items() for rel, to in claim.links if rel in rests]
+    pairs += [
+        (to, key) for key, claim in claims.items() for rel, to in claim.links if rel in closes
+    ]
+    age = {key: position for position, key in enumerate(claims)}
+    if all(age[ground] < age[user] for user, ground in pairs):
+        return []
     for _ in range(2):
         needs: dict[str, int] = defaultdict(int)
         users: dict[str, list[str]] = defaultdict(list)

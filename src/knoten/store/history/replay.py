@@ -26,6 +26,15 @@ class Step(NamedTuple):
     """Source, footer and target. With no subject the source is the event, `type:scope`."""
 
 
+class Facts(NamedTuple):
+    """All that doubt and effective status follow from."""
+
+    statuses: dict[str, str]
+    links: list[Link]
+    stated: dict[str, str]
+    """A goal's own status, where a proof betters it."""
+
+
 class Claim:
     __slots__ = ("death", "id", "last_unbroken", "links", "stated", "stated_by", "steps")
 
@@ -81,8 +90,18 @@ class Replay:
                     waiting.append(goal)
         return statuses
 
-    def links(self) -> list[Link]:
-        return [Link(claim.id, *link) for claim in self.claims.values() for link in claim.links]
+    def finish(self) -> Replay:
+        for _ in self.steps():
+            pass
+        return self
+
+    def facts(self) -> Facts:
+        statuses, claims = self.statuses(), self.claims.values()
+        return Facts(
+            statuses,
+            [Link(claim.id, rel, to) for claim in claims for rel, to in claim.links],
+            {c.id: own for c in claims if (own := c.stated or "") != statuses[c.id]},
+        )
 
     def _aliases(self) -> dict[str, str]:
         """A prover's name for a claim that has a slug too, wherever in the history that is said."""

@@ -63,9 +63,8 @@ class History:
         """The last commit, and the commits at which a shallow clone is cut off."""
         assert isinstance(self._origin, Repository)
         shallow = self._origin.git_path("shallow")
-        return self._origin.commit_id("HEAD"), digest(_read(shallow)) if os.path.exists(
-            shallow
-        ) else None
+        cuts = digest(_read(shallow)) if os.path.exists(shallow) else None
+        return self._origin.commit_id("HEAD"), cuts
 
 
 def _read(path: str) -> bytes:
