@@ -7,6 +7,13 @@
   # A commit that only deletes a node names no file, and is the one that leaves links dangling.
   always_run: true
 
+- id: knoten-record
+  name: protect the research record
+  entry: knoten validate --commit-msg
+  language: python
+  stages: [commit-msg]
+  always_run: true
+
 - id: knoten-lint
   name: lint the knowledge commit's message
   entry: knoten lint

@@ -7,10 +7,10 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import histories, nodes
+from bench import histories, nodes, past
 from knoten.resources import PACKAGE
 
-PARTS = ["nodes", "histories"]
+PARTS = ["nodes", "histories", "past"]
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
@@ -27,3 +27,5 @@ with tempfile.TemporaryDirectory() as scratch:
         nodes.run(Path(scratch), options.sizes)
     if "histories" in options.parts:
         histories.run(Path(scratch))
+    if "past" in options.parts:
+        past.run(Path(scratch))

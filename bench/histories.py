@@ -5,7 +5,7 @@ import random
 import shutil
 from pathlib import Path
 
-from bench.measure import Cost, cost, git, heading, knoten, medians, row
+from bench.measure import Cost, compare, cost, git, heading, knoten, medians
 
 COMMITS = 100_000
 LAYERS = 10
@@ -40,12 +40,9 @@ def run(scratch: Path) -> None:
         root = scratch / shape.replace(" ", "-")
         write_history(root, wide="wide" in shape)
         costs = _measure(root)
-        log = costs["git log"]
         heading(f"{COMMITS:,} commits, {shape}")
-        row("git log", log, "")
-        for work, most in (("status, cold", 10), ("effective, warm", 1)):
-            times = costs[work].seconds / log.seconds
-            row(work, costs[work], f"{times:.2f} x git log", f"{most} x", times <= most)
+        compare(costs, "status, cold", "git log", 10)
+        compare(costs, "effective, warm", "git log", 1)
 
 
 def _measure(root: Path) -> dict[str, Cost]:

@@ -73,3 +73,9 @@ def row(work: str, taken: Cost, measured: str, target: str = "", met: bool | Non
     verdict = {True: "yes", False: "NO", None: ""}[met]
     cells = [work, f"{taken.seconds * 1000:.0f}", f"{taken.megabytes:.0f}", measured, target]
     print(f"| {' | '.join([*cells, verdict])} |", flush=True)
+
+
+def compare(costs: Mapping[str, Cost], work: str, yardstick: str, most: float) -> None:
+    times = costs[work].seconds / costs[yardstick].seconds
+    measured = f"{times:.2f} x {yardstick} ({costs[yardstick].seconds * 1000:.0f} ms)"
+    row(work, costs[work], measured, f"{most} x", times <= most)

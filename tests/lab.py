@@ -133,6 +133,10 @@ class Lab:
         self.git("commit", "-q", "--no-verify", "--allow-empty", "-m", message, **settings)
         return self.git("rev-parse", "HEAD")
 
+    def save_on(self, day, message="Save"):
+        date = f"2026-01-{day:02}T12:00:00"
+        return self.save(message, GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
+
     def broken(self):
         return [(found.node, found.rule) for found in self.graph.validate().violations]
 

@@ -10,6 +10,7 @@ from knoten.ops import (
     attach,
     build,
     commit,
+    diff,
     effective,
     frontier,
     gates,
@@ -18,14 +19,19 @@ from knoten.ops import (
     index,
     init,
     lint,
+    log,
+    merge_file,
     metric,
     new,
     path,
     query,
+    rename,
     schema,
     show,
     skill,
     status,
+    sync,
+    take,
     update,
     validate,
 )
@@ -70,6 +76,8 @@ class Graph:
     effective = effective.effective
     status = status.status
     build = build.build
+    log = log.log
+    diff = diff.diff
 
     new = new.new
     idea = idea.idea
@@ -77,9 +85,13 @@ class Graph:
     update = update.update
     detach = attach.detach
     attach = attach.attach
+    rename = rename.rename
     hook = hook.hook
+    sync = sync.sync
+    take = take.take
 
     init = staticmethod(init.init)
     lint = staticmethod(lint.lint)
+    merge_file = staticmethod(merge_file.merge_file)
     skill = staticmethod(skill.skill)
     schema = staticmethod(schema.schema)

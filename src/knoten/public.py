@@ -10,7 +10,9 @@ from knoten.model.violation import Refused, Violation
 from knoten.ops.affected import Affected, AffectedNode
 from knoten.ops.attach import Attachments
 from knoten.ops.build import ClaimGraph
+from knoten.ops.chronicle import Event
 from knoten.ops.commit import Committed
+from knoten.ops.diff import Diff, ResultChange, RuleChange
 from knoten.ops.effective import Effective, Standing
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
@@ -18,16 +20,21 @@ from knoten.ops.hook import HookStatus
 from knoten.ops.index import IndexResult, IndexRow
 from knoten.ops.init import Initialised
 from knoten.ops.lint import Linted
+from knoten.ops.log import Log
 from knoten.ops.lookalikes import LookAlike
+from knoten.ops.merge_file import MergedFile
 from knoten.ops.metric import Metrics, MetricSeries
 from knoten.ops.new import Scaffolded
 from knoten.ops.path import Hop, Route
 from knoten.ops.query import Hit, QueryResult
+from knoten.ops.rename import Renamed
 from knoten.ops.show import AttachmentFile, NodeDetail
 from knoten.ops.skill import Skill
 from knoten.ops.status import StaleStatus, Status
 from knoten.ops.summary import Summary
 from knoten.ops.supersede import Compression
+from knoten.ops.sync import Conflict, Synced
+from knoten.ops.take import Taken
 from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
 from knoten.rules.lint import Finding
@@ -42,7 +49,10 @@ __all__ = [
     "Cluster",
     "Committed",
     "Compression",
+    "Conflict",
+    "Diff",
     "Effective",
+    "Event",
     "Finding",
     "Frontier",
     "FrontierRow",
@@ -58,7 +68,9 @@ __all__ = [
     "InvalidInput",
     "KnotenError",
     "Linted",
+    "Log",
     "LookAlike",
+    "MergedFile",
     "MetricSeries",
     "MetricSummary",
     "Metrics",
@@ -67,7 +79,10 @@ __all__ = [
     "Point",
     "QueryResult",
     "Refused",
+    "Renamed",
+    "ResultChange",
     "Route",
+    "RuleChange",
     "Scaffolded",
     "Shape",
     "Skill",
@@ -76,6 +91,8 @@ __all__ = [
     "Status",
     "StorageError",
     "Summary",
+    "Synced",
+    "Taken",
     "Unreadable",
     "Updated",
     "Validation",

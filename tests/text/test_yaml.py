@@ -148,9 +148,9 @@ def test_setting_changes_only_its_own_bytes(before, path, after):
 )
 def test_a_list_grows_in_its_own_style_and_shrinks_back(before, after):
     editor = YamlEditor(before)
-    editor.extend("l", [{"a": 2, "b": 3}])
+    editor.extend(("l",), [{"a": 2, "b": 3}])
     assert editor.text == after
-    editor.remove("l", len(read_yaml(after).value["l"]) - 1)
+    editor.delete(("l", len(read_yaml(after).value["l"]) - 1))
     assert editor.text == before
 
 

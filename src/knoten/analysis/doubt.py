@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from knoten.analysis.grounds import Fall, Grounds
-from knoten.model.node import OWN_KEY, Link
+from knoten.model.node import OWN_KEY, Link, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.values import Value, as_text, comma_list
@@ -53,7 +53,10 @@ def grounds_of(snapshot: Snapshot, *, kinds: Collection[str] = (), whole: bool =
     stated: dict[str, str] = {}
     for node_id, own in snapshot.field_values(OWN_KEY):
         if isinstance(own, dict):
-            despite[node_id] = excused_falls(own, words.falls)
+            despite[node_id] = [
+                fall._replace(id=snapshot.resolve(fall.id) or fall.id)
+                for fall in excused_falls(own, words.falls)
+            ]
             stated |= {node_id: as_text(own["stated"])} if "stated" in own else {}
     return Grounds(words, statuses, [*special, *snapshot.links(rels)], despite, stated)
 
@@ -77,6 +80,11 @@ def in_question(snapshot: Snapshot, loaded: Grounds | None = None) -> dict[str, 
         return (loaded or grounds_of(snapshot)).in_question()
 
     return snapshot.remember("in question", compute)
+
+
+def withdrawn_by(node: Node | None, words: Vocabulary) -> set[str]:
+    in_force = node and node.status == words.status.alive
+    return set(node.targets(words.rel.retracts)) if node and in_force else set()
 
 
 def retractors(snapshot: Snapshot) -> dict[str, str]:

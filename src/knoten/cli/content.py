@@ -25,6 +25,8 @@ _OPTIONS = [
     click.option("--title", type=TEXT, help="The claim, in one line."),
     _pairs("--section", "sections", metavar="HEADING=TEXT", help="Prose under a heading."),
     _pairs("--link", "links", metavar="REL=TO", help="A link; TO of - reads ids from stdin."),
+    click.option("--valid-from", type=TEXT, metavar="DATE", help="The links hold from this day."),
+    click.option("--valid-to", type=TEXT, metavar="DATE", help="They hold until before this day."),
     _pairs("--result", "results", metavar="KEY=VALUE", help="A measurement."),
     _pairs(
         "--field", "fields", metavar="KEY=VALUE", help="Frontmatter, such as cause or repro.cmd."

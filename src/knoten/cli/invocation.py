@@ -47,6 +47,8 @@ class Invocation:
         if self.as_json:
             self.print_json(result.to_json())
             return
+        if commit := getattr(result, "as_of", None):
+            warn(f"as of commit {commit[:7]}")
         say(prose(result))
         self.name_unreadable(unreadable)
 

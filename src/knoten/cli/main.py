@@ -26,13 +26,15 @@ DAILY = {
     "affected": "what would fall with a node",
     "commit": "file a node",
     "update": "change a status, add results, links or prose",
+    "sync": "commit the graph, and share it with the team",
     "validate": "check the graph's rules (the default)",
 }
 GROUPED = {
     "Read": ["path", "metric", "effective", "status"],
-    "Write": ["new", "idea", "attach", "detach"],
+    "Past": ["log", "diff"],
+    "Write": ["new", "idea", "attach", "detach", "rename", "take"],
     "Commits": ["lint", "build"],
-    "Set up": ["init", "hook", "skill", "completion", "schema"],
+    "Set up": ["init", "hook", "skill", "completion", "schema", "merge-file"],
 }
 COMMANDS = [*DAILY, *(name for names in GROUPED.values() for name in names)]
 
@@ -43,9 +45,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            command: click.Command = importlib.import_module(
-                f"knoten.cli.commands.{cmd_name}"
-            ).command
+            module = importlib.import_module(f"knoten.cli.commands.{cmd_name.replace('-', '_')}")
+            command: click.Command = module.command
             return command
         if ctx.resilient_parsing:
             return None

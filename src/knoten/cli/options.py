@@ -58,6 +58,16 @@ json_option = click.option(
     help="Print JSON.",
 )
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
+as_of_option = click.option(
+    "--as-of", type=TEXT, metavar="REV|DATE", help="Answer from that commit, under its rules."
+)
+valid_at_option = click.option(
+    "--valid-at", type=TEXT, metavar="DATE", help="Keep only what held on that day."
+)
+
+
+def scope_options(command: Command) -> Command:
+    return as_of_option(valid_at_option(command))
 
 
 def history_options(command: Command) -> Command:

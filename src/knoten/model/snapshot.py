@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from knoten.errors import InvalidInput, KnotenError, NotFound, nearest
 from knoten.model.config import Config
+from knoten.model.names import attachment_path
 from knoten.model.node import Head, Link, Node
 from knoten.text.values import Value
 
@@ -183,6 +184,12 @@ class Snapshot(ABC):
         """A node from elsewhere, with its links' targets as this snapshot resolves them."""
         aliases = {link.to: self.resolve(link.to) or link.to for link in node.links}
         return Node(node.id, node.path, node.document, aliases)
+
+    def attachment(self, node: Node, name: str) -> str:
+        """Its path. A colleague may have attached it while the node had another id."""
+        own, *former = (attachment_path(owner, name) for owner in (node.id, *node.other_names))
+        found = (path for path in (own, *former) if self.size(path) is not None)
+        return next(found, own) if former else own
 
     def citers(self, node_id: str, rel: str) -> list[str]:
         return list(dict.fromkeys(link.source for link in self.links([rel], targets=[node_id])))

@@ -67,6 +67,13 @@ class Refused(KnotenError):
         self.flags = list(flags)
         """What the same command lacks, as it would be typed."""
 
+    @classmethod
+    def because(
+        cls, node: str, reasons: Sequence[Violation], hint: str, flags: Sequence[str] = ()
+    ) -> Refused:
+        told = "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in reasons)
+        return cls(node, told, hint=hint, violations=reasons, flags=flags)
+
     def to_json(self) -> dict[str, object]:
         return {
             "status": "REJECTED",

@@ -5,13 +5,14 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Unpack
 
 from knoten.analysis.doubt import chain_along, grounds_of
 from knoten.analysis.grounds import Fall, Trail
 from knoten.model.node import Link
 from knoten.model.snapshot import Filter
 from knoten.ops.arguments import check_limit
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 
 
 @dataclass
@@ -33,10 +34,12 @@ class Affected(Report):
 
 
 @operation()
-def affected(call: Call, node: str, *, limit: int | None = None) -> Affected:
+def affected(
+    call: Call, node: str, *, limit: int | None = None, **scope: Unpack[Scope]
+) -> Affected:
     """What would be in question if this node were retracted, nearest first."""
     check_limit(limit)
-    snapshot = call.read()
+    snapshot = call.read(**scope)
     words = snapshot.config.words
     fall = Fall(snapshot.require(node).id, words.status.retracted)
     grounds = grounds_of(snapshot, kinds=[fall.kind])

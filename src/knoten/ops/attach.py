@@ -71,12 +71,12 @@ def detach(call: Call, node: str, file: str, *, dry_run: bool = False) -> Attach
             raise InvalidInput(f"'{found.id}' has no attachment '{name}'", hint=hint)
         editor, listed = draft.edit(found), found.attachments
         while name in listed:
-            editor.frontmatter.remove("attachments", listed.index(name))
+            editor.frontmatter.delete(("attachments", listed.index(name)))
             listed.remove(name)
         unescaped = f"![{name}](../{names.attachment_path(found.id, name)})"
         for image in {_image(found.path, found.id, name), unescaped}:
             editor.remove_line(image, draft.words.heading.attachments)
-        if draft.before.size(path := names.attachment_path(found.id, name)) is not None:
+        if draft.before.size(path := draft.before.attachment(found, name)) is not None:
             draft.put(path, None)
         return draft.submit(Attachments(found.id, listed), [found.id])
 

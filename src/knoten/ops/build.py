@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 from knoten.analysis.doubt import in_question
 from knoten.analysis.effective import limits, limits_of
@@ -14,7 +14,7 @@ from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.model.vocabulary import Pack, Vocabulary
 from knoten.ops.effective import Standing, standing
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.store.history.replay import Replay, Step
 
 SCHEMA = "https://raw.githubusercontent.com/hotherio/claimgraph/main/schema/claimgraph.schema.json"
@@ -41,10 +41,10 @@ class ClaimGraph(Report):
 
 
 @operation()
-def build(call: Call, *, timeline: bool = False) -> ClaimGraph:
+def build(call: Call, *, timeline: bool = False, **scope: Unpack[Scope]) -> ClaimGraph:
     """The graph in claimgraph's format. `timeline` adds the state after each commit."""
-    snapshot = call.read()
-    history = call.store.history(snapshot.config)
+    snapshot = call.read(**scope)
+    history = call.store.history(snapshot.config, call.moment)
     if timeline and not history:
         raise InvalidInput("a timeline replays claims made in commits, and this graph reads none")
     export = _Export(

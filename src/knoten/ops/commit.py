@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
+from knoten.model.validity import FROM, TO
 from knoten.ops.arguments import Words
-from knoten.ops.content import Fields, Links, Sections, add_content, set_fields
+from knoten.ops.content import Fields, Links, Sections, add_content, add_links, add_tags, set_fields
 from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.lookalikes import LookAlike, look_alikes
 from knoten.ops.operation import Call, operation
@@ -41,6 +42,8 @@ def commit(
     title: str | None = None,
     sections: Sections | None = None,
     links: Links = (),
+    valid_from: str | None = None,
+    valid_to: str | None = None,
     results: Fields | None = None,
     fields: Fields | None = None,
     tags: Words = (),
@@ -52,7 +55,7 @@ def commit(
     """File a new node, if it keeps the graph's rules. It does not call git.
 
     `text` is a whole node file; `frontmatter` and `body` are its two halves. The other arguments
-    add to these, or do without them.
+    add to these, or do without them. `valid_from` and `valid_to` say when the `links` hold.
     """
     draft = Draft(call, dry_run)
     with refusing(id):
@@ -64,7 +67,9 @@ def commit(
         if title is not None:
             editor.set_title(title)
         set_fields(editor, fields or {})
-        add_content(editor, tags=tags, links=links, results=results or {}, sections=sections or {})
+        add_tags(editor, tags)
+        add_links(editor, links, {FROM: valid_from, TO: valid_to}, draft.before)
+        add_content(editor, results or {}, sections or {})
         return file_node(draft, id)
 
 
@@ -94,7 +99,7 @@ def file_node(draft: Draft, node_id: str) -> Committed:
 def next_step(node: Node, draft: Draft) -> str:
     if node.status == draft.words.status.open:
         return f"When you know how it went: knoten update {node.id} --status ..."
-    return "Save it with `git add` and `git commit`; `knoten frontier` shows what is left."
+    return "Save it with `knoten sync`; `knoten frontier` shows what is left."
 
 
 def _node_file(frontmatter: str | None, body: str | None, text: str | None) -> bytes:

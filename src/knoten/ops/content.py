@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
-from knoten.model.violation import Violation
+from knoten.model.snapshot import Snapshot
+from knoten.model.validity import FROM, TO, instant
 from knoten.ops.arguments import Words, several
 from knoten.text.document import is_name
 from knoten.text.editor import NodeEditor
@@ -48,39 +49,40 @@ def set_fields(editor: NodeEditor, fields: Fields) -> None:
         set_value(editor, path, value.strip() if isinstance(value, str) else value)
 
 
-def add_content(
-    editor: NodeEditor, *, tags: Words, links: Links, results: Fields, sections: Sections
-) -> None:
+def add_links(editor: NodeEditor, links: Links, bounds: Fields, snapshot: Snapshot) -> None:
+    """`bounds` is their interval. It closes a link that is there, or starts that link anew."""
+    given = {key: as_text(value) for key, value in bounds.items() if value is not None}
+    if given and not links:
+        hint = f"For the node's own interval, write --field {next(iter(given))}=DATE."
+        raise InvalidInput("an interval was given, but no link to give it to", hint=hint)
+    node = snapshot.resolved(Node("", None, editor.document()))
+    latest = {link[1:]: position for position, link in enumerate(node.links)}
+    new: list[Value] = []
+    for rel, to in dict.fromkeys(
+        (rel, snapshot.resolve(to) or to) for rel, to in link_pairs(links)
+    ):
+        position = latest.get((rel, to))
+        present = {} if position is None else node.listed("links")[position]
+        assert isinstance(present, dict)
+        ended = as_text(present.get(TO))
+        if position is None or (ended and FROM in given and instant(given[FROM]) >= instant(ended)):
+            new.append({"rel": rel, "to": to, **given})
+            continue
+        for key in (key for key in given if given[key] != as_text(present.get(key))):
+            editor.frontmatter.set(("links", position, key), given[key])
+    if new:
+        editor.frontmatter.extend(("links",), new)
+
+
+def add_tags(editor: NodeEditor, tags: Words) -> None:
     node = Node("", None, editor.document())
     if new_tags := [tag for tag in several(tags) if tag not in node.tags]:
-        editor.frontmatter.extend("tags", list(new_tags))
-    present = {(link.rel, link.to) for link in node.links}
-    if new_links := [pair for pair in link_pairs(links) if pair not in present]:
-        editor.frontmatter.extend("links", [{"rel": rel, "to": to} for rel, to in new_links])
+        editor.frontmatter.extend(("tags",), list(new_tags))
+
+
+def add_content(editor: NodeEditor, results: Fields, sections: Sections) -> None:
     for name, value in results.items():
         set_value(editor, ("results", name), value)
     for heading, text in sections.items():
         for paragraph in several(text):
             editor.add_to_section(heading, paragraph)
-
-
-def rewritten_results(old: Node, new: Node) -> list[Violation]:
-    """A recorded number stays. Filling in a missing one is no rewriting."""
-    return [
-        Violation.on(
-            old,
-            "rewritten-result",
-            f"The result '{name}' is on record as {as_text(value)}, and stays. Record a new "
-            "measurement under another name, or retract this node and file a correction.",
-            key="results",
-            subject=name,
-        )
-        for name, value in old.results.items()
-        if not _preserved(value, new.results.get(name))
-    ]
-
-
-def _preserved(old: Value, new: Value) -> bool:
-    if isinstance(old, dict) and isinstance(new, dict):
-        return all(_preserved(value, new.get(name)) for name, value in old.items())
-    return is_missing(old) or same(old, new)

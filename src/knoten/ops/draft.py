@@ -50,8 +50,8 @@ Outcome = TypeVar("Outcome", bound=Written)
 
 
 class Draft:
-    def __init__(self, call: Call, dry_run: bool) -> None:
-        self.before = call.read()
+    def __init__(self, call: Call, dry_run: bool, as_of: str | None = None) -> None:
+        self.before = call.read(as_of=as_of)
         self.rules = declared_rules(self.before)
         self.words = self.before.config.words
         self.dry_run = dry_run
@@ -59,18 +59,31 @@ class Draft:
         """Reasons to refuse that lie in the change itself and not in the state that results."""
         self.unmet: list[Violation] = []
         self._call = call
-        self._time = call.workspace.clock()
+        self.time = call.workspace.clock()
         self._editors: dict[str, tuple[str, NodeEditor]] = {}
         self._files: dict[str, Edit] = {}
+        self._removed: list[str] = []
 
     @property
     def today(self) -> str:
-        return self._time.date().isoformat()
+        return self.time.date().isoformat()
 
     def create(self, node_id: str, data: bytes = BLANK_NODE) -> NodeEditor:
-        for taken in filter(
-            None, map(self.before.resolve, [node_id, *self.before.namesakes(node_id)])
-        ):
+        self._check_free(node_id)
+        return self._open(node_id, names.node_path(node_id), data)
+
+    def move(self, node: Node, node_id: str) -> NodeEditor:
+        """The node under another id, in the same folder. It may take back a former one."""
+        data = self.edit(node).to_bytes()
+        self._check_free(node_id, but_for=node.id)
+        path, _ = self._editors.pop(node.id)
+        self.put(path, None)
+        self._removed.append(node.id)
+        return self._open(node_id, f"{path.rpartition('/')[0]}/{node_id}.md", data)
+
+    def _check_free(self, node_id: str, but_for: str | None = None) -> None:
+        rivals = map(self.before.resolve, [node_id, *self.before.namesakes(node_id)])
+        for taken in (rival for rival in rivals if rival and rival != but_for):
             if (claim := self.before.node(taken)) and not claim.path:
                 if not claim.status and not claim.listed("commits"):
                     continue  # only depended on so far, so a file may be what was meant
@@ -82,7 +95,8 @@ class Draft:
         if not self._call.store.place.has_files:
             raise no_graph(self._call.store.root)
         names.check_id(node_id)
-        path = names.node_path(node_id)
+
+    def _open(self, node_id: str, path: str, data: bytes) -> NodeEditor:
         self._files[path] = Edit(path, None, None)
         self._editors[node_id] = path, NodeEditor(data)
         return self._editors[node_id][1]
@@ -115,6 +129,7 @@ class Draft:
 
     def after(self) -> Overlay:
         drafted = {node_id: self.node(node_id) for node_id in self._editors}
+        drafted |= dict.fromkeys(self._removed)
         resolver = Overlay(self.before, drafted)
         nodes = {key: node and resolver.resolved(node) for key, node in drafted.items()}
         return Overlay(self.before, nodes, {edit.path: edit.after for edit in self._edits()})
@@ -127,20 +142,21 @@ class Draft:
     ) -> Outcome:
         """Judge the draft. If it passes it will be written, and `outcome` is completed."""
         after = self.after()
-        judgement = judge(self.before, after, self._editors)
+        judgement = judge(self.before, after, [*self._editors, *self._removed])
         self.unmet = [found for found in judgement.added if excused(found)]
         if reasons := self.objections + [found for found in judgement.added if not excused(found)]:
             raise _refusal(subjects, reasons, after)
         call = self._call
         call.change = Change(
-            self._edits(), call.name, call.arguments, call.workspace.actor, self._time
+            self._edits(), call.name, call.arguments, call.workspace.actor, self.time
         )
         older = sorted(judgement.older, key=lambda found: found.node not in self._editors)
         outcome.changed = [edit.path for edit in call.change.edits]
         outcome.diff = call.change.diff() if self.dry_run else None
         doubted, freed = in_question(self.before), unblocked(self.before)
-        outcome.shaken = [key for key in in_question(after) if key not in doubted]
-        outcome.unblocked = [key for key in unblocked(after) if key not in freed]
+        moved = {after.resolve(key): key for key in self._removed}
+        outcome.shaken = [key for key in in_question(after) if moved.get(key, key) not in doubted]
+        outcome.unblocked = [key for key in unblocked(after) if moved.get(key, key) not in freed]
         outcome.consequences = judgement.consequences
         outcome.older_violations = older[:_OLDER_SHOWN]
         outcome.older_violations_total = len(older)
@@ -171,10 +187,5 @@ def _refusal(subjects: Sequence[str], reasons: list[Violation], after: Overlay) 
             found.message += f" Did you mean '{guess}'?"
     mends = dict.fromkeys(found.mend for found in reasons if found.mend and found.node in subjects)
     hint = "Nothing was written. Mend the above and run it again"
-    return Refused(
-        subjects[0],
-        "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in reasons),
-        hint=f"{hint}, adding: {' '.join(mends)}" if mends else f"{hint}.",
-        violations=reasons,
-        flags=list(mends),
-    )
+    hint += f", adding: {' '.join(mends)}" if mends else "."
+    return Refused.because(subjects[0], reasons, hint, list(mends))

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Container
 from dataclasses import dataclass
+from typing import Unpack
 
 from knoten.analysis.doubt import in_question
 from knoten.analysis.effective import Limits, limits_of
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.text.values import as_text
 
 
@@ -28,9 +29,9 @@ class Effective(Report, Standing):
 
 
 @operation()
-def effective(call: Call, node: str) -> Effective:
+def effective(call: Call, node: str, **scope: Unpack[Scope]) -> Effective:
     """The weakest status among a claim and all that it depends on or assumes."""
-    snapshot = call.read()
+    snapshot = call.read(**scope)
     found = snapshot.require(node)
     result = standing(found.id, found.status, limits_of(snapshot), in_question(snapshot))
     return Effective(**vars(result), caveats=list(map(as_text, found.listed("caveats"))) or None)

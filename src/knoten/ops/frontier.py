@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, Unpack
 
 from knoten.analysis import compression, metrics
 from knoten.analysis.compression import Cluster
 from knoten.analysis.doubt import in_question
 from knoten.analysis.metrics import MetricSummary
 from knoten.analysis.unblocked import unblocked
+from knoten.model.node import OWN_KEY
+from knoten.model.records import Hold
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.ops.arguments import check_limit
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
+from knoten.store.cached import CachedSnapshot
+from knoten.store.uncommitted import uncommitted
 
 _NOTE = "knoten does not judge whether a condition for reopening is met. That is the research."
 
@@ -34,6 +39,8 @@ class FrontierRow:
     reopen_if: str | None = None
     because: str | None = None
     """Why it is in question, or unblocked."""
+    held_by: str | None = None
+    held_until: str | None = None
 
 
 @dataclass
@@ -49,16 +56,18 @@ class Frontier(Report):
     totals: dict[str, int]
     """How many rows each band has, with or without a limit."""
     note: str
+    uncommitted: list[str]
+    """The files that differ from the last commit."""
 
 
 @operation()
-def frontier(call: Call, *, limit: int | None = None) -> Frontier:
+def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) -> Frontier:
     """Claims in question, open work, dead ends that could reopen, and findings to generalise.
 
     Bands are in id order. With `limit`, each keeps only that many of its most recent rows.
     """
     check_limit(limit)
-    snapshot = call.read()
+    snapshot = call.read(**scope)
     words = snapshot.config.words
     rules, specifics, clusters = snapshot.remember("compression", lambda: _compression(snapshot))
     doubted, freed = in_question(snapshot), unblocked(snapshot)
@@ -76,13 +85,25 @@ def frontier(call: Call, *, limit: int | None = None) -> Frontier:
         row.because = f"it rests on {doubted[row.id]}, which fell"
     for row in rows["unblocked"]:
         row.because = freed[row.id]
+    _mark_holds(rows["open"], snapshot, call.workspace.clock())
+    pending = []
+    if isinstance(snapshot, CachedSnapshot) and not call.moment and call.store.place.has_files:
+        pending = uncommitted(call.store.root, snapshot)
     return Frontier(
+        uncommitted=pending,
         shape=Shape(rules, specifics, metrics.summaries(snapshot), len(clusters)),
         compressible=[Cluster(**cluster) for cluster in clusters[:limit]],
         totals={"compressible": len(clusters), **totals},
         note=_NOTE,
         **rows,  # type: ignore[arg-type]
     )
+
+
+def _mark_holds(rows: list[FrontierRow], snapshot: Snapshot, now: datetime) -> None:
+    records = dict(snapshot.field_values(OWN_KEY))
+    for row in rows:
+        if (hold := Hold.of(records.get(row.id))) and hold.lasts_at(now):
+            row.held_by, row.held_until = hold.by, hold.until
 
 
 def _compression(snapshot: Snapshot) -> list[Any]:

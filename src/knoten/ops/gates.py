@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Unpack
 
 from knoten.model.snapshot import Filter
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 
 _NOTE = "Read these before you design an experiment: its result will have to face them."
 
@@ -27,9 +28,9 @@ class Gates(Report):
 
 
 @operation()
-def gates(call: Call) -> Gates:
+def gates(call: Call, **scope: Unpack[Scope]) -> Gates:
     """Every gate, with its rule and the claims that it killed or let through."""
-    snapshot = call.read()
+    snapshot = call.read(**scope)
     words, gate_type = snapshot.config.words, snapshot.config.gate_type
     found = [
         Gate(

@@ -7,7 +7,7 @@ import zlib
 
 from knoten.model.snapshot import Filter
 from knoten.ops.commit import Committed, file_node
-from knoten.ops.content import add_content, set_fields
+from knoten.ops.content import add_links, set_fields
 from knoten.ops.draft import Draft, refusing
 from knoten.ops.new import scaffold
 from knoten.ops.operation import Call, operation
@@ -34,7 +34,7 @@ def idea(call: Call, text: str, *, source: str | None = None, dry_run: bool = Fa
             editor, {"type": words.type.idea, "status": words.status.open, "created": draft.today}
         )
         editor.set_title(title)
-        add_content(editor, tags=(), links={words.rel.derived: origins}, results={}, sections={})
+        add_links(editor, {words.rel.derived: origins}, {}, draft.before)
         scaffold(draft, node_id, editor)
         return file_node(draft, node_id)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Unpack
 
 from knoten.analysis.compression import general_ids
 from knoten.analysis.doubt import in_question, retracted
@@ -12,7 +13,7 @@ from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.ops.arguments import Words, check_limit, several
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.text.values import Spelled, Value, as_text, key_path, lookup, same, scalar
 
 DEFAULT_LIMIT = 1000
@@ -55,6 +56,7 @@ def index(
     until: str | None = None,
     limit: int | None = DEFAULT_LIMIT,
     all: bool = False,
+    **scope: Unpack[Scope],
 ) -> IndexResult:
     """List nodes, general ones first. A node must pass every filter, by any one of its values.
 
@@ -62,7 +64,7 @@ def index(
     are left out unless `all` or a status is given. A `limit` of None lists every match.
     """
     check_limit(limit)
-    snapshot = call.read()
+    snapshot = call.read(**scope)
     words = snapshot.config.words
     ranked = None if query is None else [match.id for match in snapshot.search(query)]
     matching = Filter(

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from knoten.errors import InvalidInput, StorageError
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
-from knoten.ops.hook import commit_gate
+from knoten.ops.hook import guard
 from knoten.ops.operation import Clock, Result, local_time, storage_errors
 from knoten.resources import resource
 from knoten.store.git import Repository
@@ -122,12 +122,12 @@ def _make_repository(root: Path, outcome: Initialised) -> None:
     except StorageError as error:
         outcome.notes.append(f"Make the first commit yourself; {str(error).splitlines()[0]}")
     try:
-        commit_gate(repository, str(root)).install(force=False)
+        guard(repository, str(root))
     except StorageError as error:
         outcome.notes.append(f"No hook was installed: {error}. {error.hint}")
     outcome.notes.append(
         f"To share it, give it a remote of its own: git -C {root.name} remote add origin URL, "
-        f"then git -C {root.name} push -u origin HEAD"
+        "then knoten sync"
     )
 
 

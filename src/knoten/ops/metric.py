@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Unpack
 
 from knoten.analysis.lineage import ancestors
 from knoten.analysis.metrics import MetricSummary, Point, points, record_holder, summaries
 from knoten.errors import NotFound, suggest
 from knoten.model.config import Goal
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 
 _LINEAGE_HOPS = 6
 _DECLARE = "Declare one in graph.yaml: `metrics: {NAME: {goal: max}}`."
@@ -29,9 +30,9 @@ class MetricSeries(Report):
 
 
 @operation()
-def metric(call: Call, name: str | None = None) -> Metrics | MetricSeries:
+def metric(call: Call, name: str | None = None, **scope: Unpack[Scope]) -> Metrics | MetricSeries:
     """The record of every declared metric, or with `name`, all its points from the oldest on."""
-    snapshot = call.read()
+    snapshot = call.read(**scope)
     declared = snapshot.config.metrics
     if name is None:
         note = "`knoten metric NAME` lists the points." if declared else f"No metrics. {_DECLARE}"

@@ -5,22 +5,36 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    ParamSpec,
+    Protocol,
+    TypedDict,
+    TypeVar,
+    overload,
+)
 
-from knoten.errors import StorageError
+from knoten.errors import NotFound, StorageError
+from knoten.model.config import CONFIG_FILE
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot, Unreadable
 from knoten.store import journal
 from knoten.store.cache import Cache, with_cache
-from knoten.store.locate import find_root, starting_folder
+from knoten.store.locate import find_root, no_graph, starting_folder
 from knoten.store.store import Place, Store
 from knoten.store.view import Progress
 
 if TYPE_CHECKING:
     from knoten.model.change import Change
+    from knoten.store.cached import CachedSnapshot
+    from knoten.store.moments import Moment
 
 Clock = Callable[[], datetime]
 
@@ -37,6 +51,17 @@ class Report(Result):
     """An answer about a graph. It is incomplete if any file was unreadable."""
 
     unreadable: list[Unreadable] = field(default_factory=list)
+    as_of: str | None = None
+    """The commit that it answers from, if it is not the work tree."""
+
+
+class Scope(TypedDict, total=False):
+    """What every read takes, to say which state of the graph it is about."""
+
+    as_of: str | None
+    """A revision or a date: what was known then, under the rules of then."""
+    valid_at: str | None
+    """A date: only the nodes and links that held then."""
 
 
 Parameters = ParamSpec("Parameters")
@@ -87,9 +112,26 @@ class Call:
         self.notes: list[str] = []
         self.unreadable: list[Unreadable] = []
         self.change: Change | None = None
+        self.moment: Moment | None = None
+        """What `as_of` turned out to mean."""
 
-    def read(self) -> Snapshot:
-        snapshot = self.store.work_tree()
+    def read(self, *, as_of: str | None = None, valid_at: str | None = None) -> Snapshot:
+        snapshot = self.read_whole(as_of)
+        if valid_at is None:
+            return snapshot
+        from knoten.model.validity import ValidAt
+
+        return ValidAt(snapshot, valid_at)
+
+    def read_whole(self, as_of: str | None = None) -> CachedSnapshot:
+        if as_of is None:
+            snapshot = self.store.work_tree()
+        else:
+            self.moment = self.store.moment(as_of)
+            snapshot = self.store.at(self.moment)
+            if snapshot.size(CONFIG_FILE) is None and not snapshot.heads(limit=1):
+                hint = "`knoten log` shows when it began. What is not committed has no past."
+                raise NotFound(f"there was no graph as of {as_of}", hint=hint)
         self.unreadable = snapshot.unreadable
         return snapshot
 
@@ -98,52 +140,27 @@ class _HasWorkspace(Protocol):
     _workspace: Workspace
 
 
-class Operation(Generic[Parameters, Answer]):
-    """A function of a `Call`. It may be run again if the cache fails, so it writes nothing itself.
+class Runnable(ABC, Generic[Parameters, Answer]):
+    """Something that a user can ask or do. As an attribute of `Graph` it is a method.
 
-    As an attribute of `Graph` it is a method. One that is `local` runs a command, uses a remote or
-    takes a path outside the graph, so no server may offer it.
+    One that is `local` runs a command, uses a remote or takes a path outside the graph, so no
+    server may offer it.
     """
 
-    def __init__(
-        self, function: Callable[Concatenate[Call, Parameters], Answer], writes: bool, local: bool
-    ) -> None:
+    def __init__(self, function: Callable[..., Answer], writes: bool, local: bool) -> None:
         self.function = function
         self.name = function.__name__
         self.writes = writes
         self.local = local
         self.__doc__ = function.__doc__
 
+    @abstractmethod
     def run(
         self, workspace: Workspace, /, *args: Parameters.args, **kwargs: Parameters.kwargs
-    ) -> Answer:
-        names = self.function.__code__.co_varnames[1:]
-        arguments = dict(zip(names, args, strict=False)) | kwargs
-        writing = self.writes and not arguments.get("dry_run") and workspace.place.has_files
-        notes: list[str] = []
-
-        def attempt(cache: Cache) -> tuple[Answer, Change | None]:
-            store = Store(workspace.place, cache, workspace.progress, cleanup)
-            call = Call(workspace, self.name, arguments, store)
-            call.notes += notes
-            answer = self.function(call, *args, **kwargs)
-            if isinstance(answer, Report):
-                answer.unreadable = call.unreadable
-            return answer, call.change
-
-        with storage_errors(), contextlib.ExitStack() as cleanup:
-            if writing:
-                from knoten.store.lock import locked
-
-                cleanup.enter_context(locked(workspace.root))
-                notes += filter(None, [journal.recover(workspace.root)])
-            answer, change = with_cache(workspace.root, attempt, exclusive=writing)
-            if change and writing:
-                journal.publish(workspace.root, change.edits)
-        return answer
+    ) -> Answer: ...
 
     @overload
-    def __get__(self, graph: None, owner: type) -> Operation[Parameters, Answer]: ...
+    def __get__(self, graph: None, owner: type) -> Runnable[Parameters, Answer]: ...
 
     @overload
     def __get__(self, graph: _HasWorkspace, owner: type) -> Callable[Parameters, Answer]: ...
@@ -156,6 +173,55 @@ class Operation(Generic[Parameters, Answer]):
             return self.run(graph._workspace, *args, **kwargs)
 
         return self if graph is None else MethodType(method, graph)
+
+
+class Procedure(Runnable[Parameters, Answer]):
+    """A function of a `Workspace` that runs operations, with git or a command in between."""
+
+    def __init__(self, function: Callable[Concatenate[Workspace, Parameters], Answer]) -> None:
+        super().__init__(function, writes=True, local=True)
+
+    def run(
+        self, workspace: Workspace, /, *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> Answer:
+        if not workspace.place.has_files:
+            raise no_graph(workspace.root)
+        with storage_errors():
+            return self.function(workspace, *args, **kwargs)
+
+
+class Operation(Runnable[Parameters, Answer]):
+    """A function of a `Call`. It is run again if the cache fails, so it writes nothing itself."""
+
+    def run(
+        self, workspace: Workspace, /, *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> Answer:
+        names = self.function.__code__.co_varnames[1:]
+        cleanup = contextlib.ExitStack()
+        arguments = dict(zip(names, args, strict=False)) | kwargs
+        writing = self.writes and not arguments.get("dry_run") and workspace.place.has_files
+        notes: list[str] = []
+
+        def attempt(cache: Cache) -> tuple[Answer, Change | None]:
+            store = Store(workspace.place, cache, workspace.progress, cleanup)
+            call = Call(workspace, self.name, arguments, store)
+            call.notes += notes
+            answer = self.function(call, *args, **kwargs)
+            if isinstance(answer, Report):
+                answer.unreadable = call.unreadable
+                answer.as_of = call.moment.commit if call.moment else None
+            return answer, call.change
+
+        with storage_errors(), cleanup:
+            if writing:
+                from knoten.store.lock import locked
+
+                cleanup.enter_context(locked(workspace.root))
+                notes += filter(None, [journal.recover(workspace.root)])
+            answer, change = with_cache(workspace.root, attempt, exclusive=writing)
+            if change and writing:
+                journal.publish(workspace.root, change.edits)
+        return answer
 
 
 def operation(

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Unpack
 
 from knoten.analysis.lineage import shortest_route
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 
 
 @dataclass
@@ -23,9 +24,9 @@ class Route(Report):
 
 
 @operation()
-def path(call: Call, a: str, b: str) -> Route:
+def path(call: Call, a: str, b: str, **scope: Unpack[Scope]) -> Route:
     """The shortest chain of links between two nodes, whichever way each link points."""
-    snapshot = call.read()
+    snapshot = call.read(**scope)
     start, end = snapshot.require(a).id, snapshot.require(b).id
     links = shortest_route(snapshot, start, end)
     if links is None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Unpack
 
 from knoten.analysis.doubt import in_question, retracted
 from knoten.analysis.unblocked import unblocked
 from knoten.model.snapshot import Filter
 from knoten.ops.arguments import check_limit
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.ops.summary import Summary, summarise
 
 _MISS = (
@@ -46,10 +47,10 @@ class QueryResult(Report):
 
 
 @operation()
-def query(call: Call, term: str, *, limit: int = 20) -> QueryResult:
+def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> QueryResult:
     """Search every node by keyword, best first. A miss is no proof that something is untried."""
     check_limit(limit)
-    snapshot = call.read()
+    snapshot = call.read(**scope)
     words = snapshot.config.words
     matches = snapshot.search(term, weak_limit=limit)
     sharing = [match for match in matches if not match.weak]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Unpack
 
 from knoten.analysis.doubt import Chain, Explainer
 from knoten.model.snapshot import Snapshot
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.ops.summary import Summary, summarise
 from knoten.text.markdown import trim
 from knoten.text.values import Value
@@ -35,9 +36,9 @@ class NodeDetail(Report, Summary):
 
 
 @operation()
-def show(call: Call, node: str) -> NodeDetail:
+def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
     """The whole of one node: its fields, its links both ways, its prose and its files."""
-    snapshot = call.read()
+    snapshot = call.read(**scope)
     words = snapshot.config.words
     found = snapshot.require(node)
     summary = summarise(found, snapshot)

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from typing import Unpack
 
 from knoten.analysis.doubt import in_question
 from knoten.analysis.effective import limits, limits_of
 from knoten.analysis.grounds import Grounds
-from knoten.errors import NotFound
+from knoten.errors import InvalidInput, NotFound
 from knoten.model.change import Edit
 from knoten.model.config import Config
+from knoten.model.snapshot import Snapshot
 from knoten.ops.effective import Standing, standing
-from knoten.ops.operation import Call, Report, operation
+from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.store.journal import publish
 
 
@@ -33,20 +35,27 @@ class Status(Report):
 
 
 @operation(local=True)
-def status(call: Call, *, check: bool = False, refresh: bool = False) -> Status:
+def status(
+    call: Call, *, check: bool = False, refresh: bool = False, **scope: Unpack[Scope]
+) -> Status:
     """Every claim with its effective status.
 
     `check` compares these with the statuses cached in `claims.toml`, and `refresh` rewrites those.
     """
-    config, result = _of_snapshot(call) if call.store.place.has_files else _of_history(call)
+    scoped = any(scope.values())
+    if refresh and scoped:
+        raise InvalidInput("--refresh writes today's statuses, so it takes no other time")
+    if scoped or call.store.place.has_files:
+        config, result = _of_snapshot(call.read(**scope))
+    else:
+        config, result = _of_history(call)
     result.claims.sort(key=lambda claim: (claim.effective_status or "unset", claim.id))
     if check or refresh:
         result.stale = _compare_with_registry(call, config, result.claims, refresh)
     return result
 
 
-def _of_snapshot(call: Call) -> tuple[Config, Status]:
-    snapshot = call.read()
+def _of_snapshot(snapshot: Snapshot) -> tuple[Config, Status]:
     weakened, doubted = limits_of(snapshot), in_question(snapshot)
     claims = [standing(*claim, weakened, doubted) for claim in snapshot.statuses().items()]
     return snapshot.config, Status(claims, snapshot.remarks())
@@ -74,7 +83,7 @@ def _compare_with_registry(
 ) -> list[StaleStatus]:
     from knoten.store.history.registry import with_statuses
 
-    history = call.store.history(config)
+    history = call.store.history(config, call.moment)
     if history is None or history.registry_data is None:
         raise NotFound("there is no claims.toml to check", hint="Name one with --claims FILE.")
     actual = {claim.id: claim.effective_status for claim in claims}

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from knoten.analysis.doubt import in_question, retractors
 from knoten.analysis.unblocked import unblocked
-from knoten.model.names import attachment_path
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.text.values import Value, as_text
@@ -74,5 +73,5 @@ def summarise(node: Node, snapshot: Snapshot) -> Summary:
         what_would_reopen_this=node.says(words.heading.reopen, _EXCERPT),
         results=node.results or None,
         repro=node.mapping("repro") or None,
-        attachments=[attachment_path(node.id, name) for name in node.attachments] or None,
+        attachments=[snapshot.attachment(node, name) for name in node.attachments] or None,
     )

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 
 from knoten.analysis.doubt import retractors
 from knoten.errors import InvalidInput, suggest
-from knoten.model.node import Node
+from knoten.model.node import OWN_KEY, Node
+from knoten.model.records import HELD, Hold
+from knoten.model.validity import FROM, TO
+from knoten.ops.amend import record_amendment
 from knoten.ops.arguments import Words, several
 from knoten.ops.commit import next_step
 from knoten.ops.content import (
@@ -15,8 +18,9 @@ from knoten.ops.content import (
     Links,
     Sections,
     add_content,
+    add_links,
+    add_tags,
     link_pairs,
-    rewritten_results,
     set_fields,
 )
 from knoten.ops.despite import stand_despite
@@ -24,6 +28,7 @@ from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.in_commits import belongs_to_commits, dependency_stays
 from knoten.ops.operation import Call, operation
 from knoten.ops.supersede import Compression, retire_targets
+from knoten.rules.record import check_results
 from knoten.text.editor import NodeEditor
 from knoten.text.files import BOM
 from knoten.text.values import is_missing
@@ -51,18 +56,22 @@ def update(
     append: str | None = None,
     sections: Sections | None = None,
     links: Links = (),
+    valid_from: str | None = None,
+    valid_to: str | None = None,
     unlink: Links = (),
     results: Fields | None = None,
     fields: Fields | None = None,
     tags: Words = (),
     despite: Mapping[str, str] | None = None,
+    amend: str | None = None,
     dry_run: bool = False,
 ) -> Updated:
     """Change the status of one node or several, and add to them, as one change.
 
     A section that is missing, empty or TODO is filled, and any other is added to. `title` fills a
     missing or TODO title. A result that is on record cannot be changed. `despite` maps fallen nodes
-    to the reason why these nodes stand without them.
+    to the reason why these nodes stand without them. `valid_from` and `valid_to` say when the
+    `links` hold. With the reason `amend`, results, title and sections replace what is there.
     """
     draft = Draft(call, dry_run)
     names = several(nodes)
@@ -71,7 +80,7 @@ def update(
             raise InvalidInput("no node was named")
         if not any(
             [status, title, append, sections, links, unlink, results, fields, tags, despite]
-        ):
+        ) and not (valid_from or valid_to):
             hint = (
                 "Give --status, --section, --append, --link, --unlink, --result, --field or --tag."
             )
@@ -89,19 +98,23 @@ def update(
             editor = draft.edit(old)
             _unlink(editor, old, unlink)
             set_fields(editor, {"status": status} if status else {})
-            _fill_title(editor, old, title)
+            _fill_title(editor, old, title if amend is None else None)
             editor.append((append or "").removeprefix(BOM))
-            add_content(
-                editor, tags=tags, links=links, results=results or {}, sections=sections or {}
-            )
+            add_tags(editor, tags)
+            add_links(editor, links, {FROM: valid_from, TO: valid_to}, draft.before)
+            add_content(editor, results or {}, sections or {} if amend is None else {})
             set_fields(editor, fields or {})
+            if amend is not None:
+                record_amendment(draft, old, amend, title, sections or {})
+            if status not in (None, old.status) and Hold.of(editor.fields().get(OWN_KEY)):
+                editor.frontmatter.delete(HELD)
             if "updated" not in (fields or {}):
                 draft.stamp(old.id)
         compressed = None
         for old in olds:
             new = draft.node(old.id)
             assert new
-            draft.objections += rewritten_results(old, new)
+            draft.objections += check_results(old, new)
             if new.status == draft.words.status.alive:
                 compressed = retire_targets(draft, new) or compressed
         ids = [old.id for old in olds]
@@ -131,7 +144,7 @@ def _unlink(editor: NodeEditor, node: Node, unlink: Links) -> None:
     unwanted = link_pairs(unlink)
     for position, link in reversed(list(enumerate(node.links))):
         if (link.rel, link.to) in unwanted:
-            editor.frontmatter.remove("links", position)
+            editor.frontmatter.delete(("links", position))
 
 
 def _fill_title(editor: NodeEditor, node: Node, title: str | None) -> None:
@@ -140,6 +153,7 @@ def _fill_title(editor: NodeEditor, node: Node, title: str | None) -> None:
     if not is_missing(node.title):
         raise InvalidInput(
             f"'{node.id}' has a title already, and what was claimed stays",
-            hint="File the new claim as its own node, which may supersede or retract this one.",
+            hint="Mend a slip with --amend REASON. File a new claim as its own node, which may "
+            "supersede or retract this one.",
         )
     editor.set_title(title)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from knoten.errors import InvalidInput
-from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
 from knoten.ops.operation import Call, Report, operation
 from knoten.rules.engine import violations
-from knoten.rules.gate import judge
-from knoten.rules.rule import declared_rules
 from knoten.store.locate import no_graph
+
+if TYPE_CHECKING:
+    from knoten.ops.review import Blame, Review
+    from knoten.store.cached import CachedSnapshot
 
 
 @dataclass
@@ -21,22 +23,39 @@ class Validation(Report):
     violations: list[Violation]
     warnings: list[Violation]
     consequences: list[Violation] | None = None
-    """Under `staged`: what a death in this commit does to other nodes. These do not block."""
+    """When a change is judged: what its bad news does to other nodes. These do not block."""
     older_violations: list[Violation] | None = None
-    """Under `staged`: those that the last commit had already. These do not block."""
+    """When a change is judged: those that were there before it. These do not block."""
+    amended: list[Violation] | None = None
+    """What it did to the record, with a reason given."""
+    hint: str | None = None
 
 
 @operation()
-def validate(call: Call, *, staged: bool = False) -> Validation:
+def validate(
+    call: Call,
+    *,
+    staged: bool = False,
+    against: str | None = None,
+    commit_message: str | None = None,
+    as_of: str | None = None,
+) -> Validation:
     """Check every node against the built-in checks and the graph's rules.
 
     With `staged`, judge what `git commit` would record, as one write on top of the last commit.
+    `against` judges the change since a revision or date as one write, and protects the record too.
+    So does `commit_message`, for the staged commit that will have it.
     """
     if not call.store.place.has_files:
         raise no_graph(call.store.root)
+    staged = staged or commit_message is not None
+    if staged and as_of:
+        raise InvalidInput("the index has no past: give either --staged or --as-of")
+    if against is not None:
+        return _since(call, against, staged, as_of)
     if staged:
-        return _validate_staged(call)
-    snapshot = call.read()
+        return _next_commit(call, commit_message)
+    snapshot = call.read(as_of=as_of)
     found = violations(snapshot)
     broken = [violation for violation in found if not violation.warning]
     warnings = [violation for violation in found if violation.warning]
@@ -44,26 +63,37 @@ def validate(call: Call, *, staged: bool = False) -> Validation:
     return Validation(snapshot.count(), not broken and not snapshot.unreadable, broken, warnings)
 
 
-def _validate_staged(call: Call) -> Validation:
-    before, after = call.store.last_commit(), call.store.staged()
+def _next_commit(call: Call, message: str | None) -> Validation:
+    from knoten.ops.chronicle import reason_in
+    from knoten.ops.review import Blame, review
+    from knoten.text.commits import without_comments
+
+    after = call.store.staged()
+    found = review(call.store.next_parents(), after)
+    if message is None:
+        return _outcome(call, after, found, None)
+    excused = reason_in(without_comments(message))
+    blamed = Blame(found.offences, [], []) if excused else Blame([], found.offences, [])
+    return _outcome(call, after, found, blamed)
+
+
+def _since(call: Call, against: str, staged: bool, as_of: str | None) -> Validation:
+    from knoten.ops.review import blame, review
+
+    store = call.store
+    since = store.moment(against)
+    after = store.staged() if staged else call.read_whole(as_of)
+    found = review([store.at(since._replace(time=None), "base")], after)
+    tip = call.moment.commit if call.moment else None
+    return _outcome(call, after, found, blame(store, found.offences, since.commit, tip, after))
+
+
+def _outcome(call: Call, after: CachedSnapshot, found: Review, blamed: Blame | None) -> Validation:
     call.unreadable = after.unreadable
-    judgement = judge(_judgeable(before), after, after.ids_differing_from(before))
-    already = {file.path for file in before.unreadable}
-    valid = not judgement.added and all(file.path in already for file in after.unreadable)
-    return Validation(
-        after.count(),
-        valid,
-        judgement.added,
-        judgement.warnings,
-        judgement.consequences,
-        judgement.older,
-    )
-
-
-def _judgeable(before: Snapshot) -> Snapshot | None:
-    """A commit that mends a broken `graph.yaml` must not fail on the one that it replaces."""
-    try:
-        declared_rules(before)
-    except InvalidInput:
-        return None
-    return before
+    added, consequences, older, warnings = found.judgement
+    broken = [*added, *blamed.unexplained] if blamed else added
+    valid = not broken and not found.unreadable
+    result = Validation(after.count(), valid, broken, warnings, consequences, older)
+    if blamed:
+        result.amended, result.hint = blamed.amended, blamed.advice()
+    return result

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from knoten.errors import nearest, suggest
+from knoten.errors import InvalidInput, nearest, suggest
 from knoten.model import names
 from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.validity import FROM, TO, interval
 from knoten.model.violation import Violation
 from knoten.text.values import as_text, is_missing, is_number
 
@@ -39,6 +40,7 @@ def check_node(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
     """Like a demand, these look at a node and its direct neighbours only."""
     yield from _name(node, snapshot)
     yield from _shapes(node)
+    yield from _intervals(node)
     yield from _slips(node, snapshot)
     yield from _vocabulary(node, snapshot)
     for position, link in enumerate(node.links):
@@ -57,7 +59,7 @@ def check_attachments(snapshot: Snapshot) -> Iterator[Violation]:
             message = "`attachments` must be a list of file names."
             yield Violation.on(node, "missing-attachment", message, key="attachments")
         for name in node.attachments:
-            if snapshot.size(path := names.attachment_path(node.id, name)) is None:
+            if snapshot.size(path := snapshot.attachment(node, name)) is None:
                 message = f"{path} is listed, but is not a file of the graph."
                 yield Violation.on(
                     node, "missing-attachment", message, key="attachments", subject=name
@@ -83,6 +85,20 @@ def _shapes(node: Node) -> Iterator[Violation]:
             yield Violation.on(node, f"malformed-{key}", message, key=key)
     if not isinstance(node.fields.get("tags"), list | None):
         yield Violation.on(node, "malformed-tags", "`tags` must be a list: [a, b].", key="tags")
+
+
+def _intervals(node: Node) -> Iterator[Violation]:
+    for link, holder in [(None, node.fields), *zip(node.links, node.listed("links"), strict=True)]:
+        if isinstance(holder, dict) and (FROM in holder or TO in holder):
+            try:
+                interval(holder)
+            except InvalidInput as error:
+                subject = f"{link.rel}={link.to}" if link else ""
+                message = (
+                    f"{subject or 'Its interval'}: {error.message}. {error.hint or ''}".strip()
+                )
+                key = "links" if link else FROM if FROM in holder else TO
+                yield Violation.on(node, "malformed-interval", message, key=key, subject=subject)
 
 
 def _slips(node: Node, snapshot: Snapshot) -> Iterator[Violation]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
+from knoten.analysis.doubt import withdrawn_by
+from knoten.analysis.versions import renames, versions_between
 from knoten.model.node import Node
 from knoten.model.overlay import Overlay
 from knoten.model.snapshot import Snapshot
@@ -25,9 +28,9 @@ class Judgement(NamedTuple):
     warnings: list[Violation]
 
 
-def judge(before: Snapshot | None, after: Snapshot, changed: Iterable[str]) -> Judgement:
+def judge(before: Snapshot | None, after: Snapshot, changed: Collection[str]) -> Judgement:
     """`changed` holds the ids that differ. With no `before`, every violation counts as added."""
-    known = {found.identity for found in violations(before) if not found.warning} if before else ()
+    known = _known(before, after, changed) if before else ()
     judgement = Judgement([], [], [], [])
     new: list[Violation] = []
     for found in violations(after):
@@ -39,6 +42,18 @@ def judge(before: Snapshot | None, after: Snapshot, changed: Iterable[str]) -> J
     for found in new:
         (judgement.consequences if bad_news.explains(found) else judgement.added).append(found)
     return judgement
+
+
+def _known(before: Snapshot, after: Snapshot, changed: Collection[str]) -> set[tuple[str, ...]]:
+    """The older violations, under the ids that their nodes have now."""
+    older = [found for found in violations(before) if not found.warning]
+    if older and not all(map(after.head, changed)):
+        renamed = renames(versions_between(before, after, changed))
+        for found in older[:]:
+            rel, equals, name = found.subject.rpartition("=")
+            subject = rel + equals + renamed.get(name, name)
+            older.append(replace(found, node=renamed.get(found.node, found.node), subject=subject))
+    return {found.identity for found in older}
 
 
 class _BadNews:
@@ -62,7 +77,7 @@ class _BadNews:
         words = self._after.config.words
         fell = new.status in words.fallen and (old is None or old.status != new.status)
         past = (
-            new if _retracted_by(new, words) <= _retracted_by(old, words) else _silenced(new, words)
+            new if withdrawn_by(new, words) <= withdrawn_by(old, words) else _silenced(new, words)
         )
         if old and (fell or old.status == words.status.alive != new.status):
             past = past.with_fields(status=old.status)
@@ -94,11 +109,6 @@ class _BadNews:
     def _neighbours(self, node_id: str) -> set[str]:
         links = [*self._after.links(sources=[node_id]), *self._after.links(targets=[node_id])]
         return {link.other_end(node_id) for link in links} - {node_id}
-
-
-def _retracted_by(node: Node | None, words: Vocabulary) -> set[str]:
-    in_force = node and node.status == words.status.alive
-    return set(node.targets(words.rel.retracts)) if node and in_force else set()
 
 
 def _silenced(node: Node, words: Vocabulary) -> Node:

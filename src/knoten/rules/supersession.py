@@ -63,7 +63,8 @@ def _faults(node: Node, questions: dict[str, str], snapshot: Snapshot) -> Iterat
             yield "gate", gate, message, flag("link", f"{words.rel.survived}={gate}")
     covers = node.section(words.heading.covers) or ""
     for target in targets:
-        if not re.search(rf"(?<![a-z0-9_-]){re.escape(target.id)}(?![a-z0-9_-])", covers):
+        known_as = "|".join(map(re.escape, [target.id, *target.other_names]))
+        if not re.search(rf"(?<![a-z0-9_-])(?:{known_as})(?![a-z0-9_-])", covers):
             message = f"The section '## {words.heading.covers}' must name '{target.id}'."
             mend = flag("section", f"{words.heading.covers}={target.id}: ...")
             yield "covers", target.id, message, mend

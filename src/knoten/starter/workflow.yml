@@ -9,6 +9,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
@@ -19,3 +21,14 @@ jobs:
           : "${KNOTEN_SOURCE:?set this repository variable to git+https://HOST/PATH@COMMIT}"
           python -m pip install "$KNOTEN_SOURCE"
       - run: knoten validate
+      - name: Check that the record was not rewritten
+        if: ${{ !cancelled() }}
+        env:
+          BEFORE: ${{ github.event.pull_request.base.sha || github.event.before }}
+          TRUNK: ${{ github.event.repository.default_branch }}
+        run: |
+          case "$BEFORE" in
+            *[!0]*) git cat-file -e "$BEFORE" || git fetch origin "$BEFORE" ;;  # after a forced push
+            *) BEFORE=$(git merge-base HEAD "origin/$TRUNK") || exit 0 ;;  # a new branch
+          esac
+          knoten validate --against "$BEFORE"

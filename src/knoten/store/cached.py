@@ -14,6 +14,7 @@ from knoten.model.snapshot import (
     Delta,
     Filter,
     Match,
+    Plain,
     Snapshot,
     Unreadable,
     file_order,
@@ -154,14 +155,28 @@ class CachedSnapshot(Snapshot):
         self._view.caught_up(name)
         self._store(name, answer)
 
-    def ids_differing_from(self, other: CachedSnapshot) -> Iterator[str]:
-        one_way = (
-            "SELECT id FROM (SELECT id, path, digest FROM files WHERE view = {}"
-            " EXCEPT SELECT id, path, digest FROM files WHERE view = {})"
+    def ids_differing_from(self, other: CachedSnapshot) -> list[str]:
+        query = " UNION ".join(
+            f"SELECT id FROM (SELECT {row} WHERE view = {a} EXCEPT SELECT {row} WHERE view = {b})"
+            for row in ("path, id, digest FROM files", "id, digest FROM claims")
+            for a, b in ((":a", ":b"), (":b", ":a"))
         )
-        query = f"{one_way.format(':a', ':b')} UNION {one_way.format(':b', ':a')}"
         rows = self._db.execute(query, {"a": self._view.name, "b": other._view.name})
-        yield from (node_id for (node_id,) in rows.fetchall())
+        return [node_id for (node_id,) in rows]
+
+    def digests(self) -> dict[str, str | None]:
+        """Each node file's path, with git's id for its content."""
+        query = "SELECT path, digest FROM files WHERE view = ?"
+        return dict(self._db.execute(query, [self._view.name]))
+
+    def remember_while(self, name: str, state: str, compute: Callable[[], Plain]) -> Plain:
+        """Like `remember`, for an answer that depends on some outside `state` as well."""
+        stored = self._stored(name)
+        fresh = stored and (stored[0], stored[1][0]) == (self._view.generation, state)
+        answer: Plain = (stored[1] if stored and fresh else self._store(name, [state, compute()]))[
+            1
+        ]
+        return answer
 
     @functools.cached_property
     def _search_index(self) -> SearchIndex:

@@ -6,7 +6,7 @@ import functools
 import os
 import subprocess
 
-from knoten.errors import StorageError
+from knoten.errors import NotFound, StorageError
 
 # `git rev-parse --local-env-vars`, less those that only carry configuration. A graph is often a
 # repository inside another one, whose hooks would otherwise point every call at the outer one.
@@ -40,6 +40,12 @@ class Repository:
             return None
         return cls(os.path.realpath(top)) if top else None
 
+    @classmethod
+    def required(cls, folder: str) -> Repository:
+        if repository := cls.around(folder):
+            return repository
+        raise NotFound(f"{folder} is not in a git repository", hint="Run `git init` there.")
+
     def start(self, *arguments: str, **environment: str) -> subprocess.Popen[bytes]:
         inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
         try:
@@ -63,6 +69,9 @@ class Repository:
             raise StorageError(f"git {arguments[0]} failed: {said}")
         return output
 
+    def line(self, *arguments: str, stdin: bytes = b"", **environment: str) -> str:
+        return os.fsdecode(self.run(*arguments, stdin=stdin, **environment)).removesuffix("\n")
+
     def ask(self, *arguments: str) -> str | None:
         """One answer, or None where git says no by its exit code."""
         process = self.start(*arguments)
@@ -81,6 +90,22 @@ class Repository:
 
     def commit_id(self, revision: str) -> str | None:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def user(self) -> str:
+        return (self.ask("var", "GIT_AUTHOR_IDENT") or "").rpartition(" <")[0]
+
+    def merge_heads(self) -> list[str]:
+        """The other parents of the next commit, while a merge is under way."""
+        try:
+            with open(os.path.join(self.git_dir, "MERGE_HEAD"), encoding="ascii") as file:
+                return list(filter(None, map(self.commit_id, file.read().split())))
+        except FileNotFoundError:
+            return []
+
+    @functools.cached_property
+    def prefix(self) -> str:
+        """For a folder inside a work tree, its path from the top, with a final slash."""
+        return self.line("rev-parse", "--show-prefix")
 
     @functools.cached_property
     def git_dir(self) -> str:
@@ -106,5 +131,4 @@ class Repository:
         return {}
 
     def _absolute(self, *query: str) -> str:
-        answer = os.fsdecode(self.run("rev-parse", *query)).removesuffix("\n")
-        return os.path.realpath(os.path.join(self.top, answer))
+        return os.path.realpath(os.path.join(self.top, self.line("rev-parse", *query)))

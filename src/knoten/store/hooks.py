@@ -25,7 +25,10 @@ gate() {{
 class Hook:
     """One hook of a repository, and the knoten command that it should run."""
 
-    def __init__(self, repository: Repository, name: str, folder: str, command: str) -> None:
+    def __init__(
+        self, repository: Repository, name: str, folder: str, command: str, framework_id: str
+    ) -> None:
+        self._framework_id = framework_id
         self.repository = repository
         self.path = Path(repository.git_path("hooks"), name)
         self._marker = f"# knoten {name} gate"
@@ -41,11 +44,13 @@ class Hook:
         text = self._text()
         if self._belongs_to_framework(text):
             config = Path(self.repository.top, ".pre-commit-config.yaml")
-            return config.is_file() and "knoten" in config.read_text("utf-8", "replace")
+            return config.is_file() and self._framework_id in config.read_text("utf-8", "replace")
         return self._arguments in text and os.access(self.path, os.X_OK)
 
     def install(self, *, force: bool) -> None:
         text = self._text()
+        if self._marker not in text and self.is_active():
+            return  # someone added it to a hook of their own
         self._refuse_if_not_ours(text, force)
         # A branch that has no graph has nothing to check.
         own = f"[ ! -d {self._folder} ] || gate {self._arguments} || exit 1\n"
@@ -67,7 +72,7 @@ class Hook:
                 "the pre-commit framework keeps this hook, so nothing was changed",
                 path=str(self.path),
                 hint="Add this under `repos:` in .pre-commit-config.yaml:\n"
-                f"- repo: local\n  hooks:\n  - id: knoten-{self.path.name}\n    name: knoten\n"
+                f"- repo: local\n  hooks:\n  - id: {self._framework_id}\n    name: knoten\n"
                 f"    entry: knoten {entry}\n    language: system\n    stages: [{self.path.name}]\n"
                 f"    pass_filenames: {str(bool(takes_file)).lower()}\n    always_run: true",
             )

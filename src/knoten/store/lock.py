@@ -13,13 +13,13 @@ PATIENCE_SECONDS = 120
 
 
 @contextlib.contextmanager
-def locked(root: str) -> Iterator[None]:
+def locked(folder: str, name: str = LOCK_FILE) -> Iterator[None]:
     deadline = time.monotonic() + PATIENCE_SECONDS
     with contextlib.ExitStack() as holding:
-        while not _try_lock(os.path.join(root, LOCK_FILE), holding):
+        while not _try_lock(os.path.join(folder, name), holding):
             if time.monotonic() > deadline:
                 message = f"another writer has held the lock for {PATIENCE_SECONDS} seconds"
-                raise StorageError(message, path=LOCK_FILE, hint="Try again once it is done.")
+                raise StorageError(message, path=name, hint="Try again once it is done.")
             time.sleep(0.01)
         yield
 

@@ -22,8 +22,10 @@ from knoten.store.view import Progress, View
 from knoten.text.files import SIZE_LIMIT
 
 if TYPE_CHECKING:
+    from knoten.store.blobs import Blobs
     from knoten.store.git import Repository
     from knoten.store.history.source import History
+    from knoten.store.moments import Moment
     from knoten.store.tree import Tree
 
 _READ_ATTEMPTS = 100
@@ -54,6 +56,7 @@ class Store:
         self._cache = cache
         self._progress = progress
         self._cleanup = cleanup
+        self._repository: Repository | None = None
 
     def work_tree(self) -> CachedSnapshot:
         if not self.place.has_files:
@@ -70,10 +73,10 @@ class Store:
             time.sleep(0.001 * attempt)
         raise StorageError("the graph keeps changing while it is read", hint="Try again.")
 
-    def commits_alone(self) -> CachedSnapshot:
-        view = self._view("commits")
+    def commits_alone(self, at: Moment | None = None, role: str = "commits") -> CachedSnapshot:
+        view = self._view(role)
         config = self.config_of_commits()
-        history = self.history(config)
+        history = self.history(config, at)
         assert history
         view.follow_history(history.state, lambda: history.claims(config.words))
         return CachedSnapshot(view, NoFiles(), config, [])
@@ -98,25 +101,54 @@ class Store:
     def last_commit(self) -> CachedSnapshot:
         from knoten.store.tree import Tree
 
-        return self._from_git(
-            "head", Tree.of_commit(self.root, self.repository().commit_id("HEAD"))
-        )
+        head = self.repository().commit_id("HEAD")
+        return self._from_git("head", Tree.of_commit(self.root, head))
+
+    def next_parents(self) -> list[CachedSnapshot]:
+        """What the next commit will stand on."""
+        from knoten.store.moments import Moment
+
+        others = enumerate(self.repository().merge_heads())
+        return [self.last_commit(), *(self.at(Moment(c), f"parent{n}") for n, c in others)]
+
+    def moment(self, when: str) -> Moment:
+        from knoten.store.moments import find_moment
+
+        if self.place.fixture:
+            raise InvalidInput("a fixture has no revisions or dates to look back to")
+        return find_moment(self.repository(), when)
+
+    def at(self, moment: Moment, role: str = "past") -> CachedSnapshot:
+        """The graph as a commit has it. Snapshots that are used together need a `role` each."""
+        from knoten.store.tree import Tree
+
+        if not self.place.has_files:
+            return self.commits_alone(moment, f"commits_{role}")
+        return self._from_git(role, Tree.of_commit(self.root, moment.commit), moment)
 
     def repository(self) -> Repository:
         from knoten.store.git import Repository
 
-        if repository := Repository.around(self.root):
-            return repository
-        raise NotFound(f"{self.root} is not in a git repository", hint="Run `git init` there.")
+        self._repository = self._repository or Repository.required(self.root)
+        return self._repository
+
+    def documents(self) -> Documents:
+        return Documents(self._cache.db)
+
+    def blobs(self) -> Blobs:
+        from knoten.store.blobs import Blobs
+
+        return self._cleanup.enter_context(contextlib.closing(Blobs(self.repository())))
 
     def pack(self, name: str) -> Pack:
-        return Documents(self._cache.db).pack(name)
+        return self.documents().pack(name)
 
-    def history(self, config: Config) -> History | None:
+    def history(self, config: Config, at: Moment | None = None) -> History | None:
         if not config.commits:
             return None
         from knoten.store.git import Repository
         from knoten.store.history.source import History
+        from knoten.store.moments import commit_by
 
         if self.place.fixture:
             return History(self.place.fixture, self.place.registry, self.pack("ckc"))
@@ -125,15 +157,17 @@ class Store:
         if not (repository := encloses and Repository.around(folder)):
             message = f"`commits: {config.commits}` is not the graph's repository or one around it"
             raise config.error("commits", message)
-        return History(repository, self.place.registry, self.pack("ckc"))
+        if at and repository.top != self.repository().top:
+            at = None if at.time is None else at._replace(commit=commit_by(repository, at.time))
+        return History(repository, self.place.registry, self.pack("ckc"), at)
 
-    def _snapshot(self, view: View, source: Source) -> CachedSnapshot:
+    def _snapshot(self, view: View, source: Source, at: Moment | None = None) -> CachedSnapshot:
         view.follow(source, source.stamps())
         faults = []
         config = Config(None, {}, view.documents.pack)
         try:
             config = view.documents.config(source.read(CONFIG_FILE, SIZE_LIMIT) or b"")
-            if history := self.history(config):
+            if history := self.history(config, at):
                 view.follow_history(history.state, lambda: history.claims(config.words))
         except InvalidInput as error:
             faults.append(Unreadable.because(error.path or CONFIG_FILE, error))
@@ -141,9 +175,9 @@ class Store:
             view.follow_history("", lambda: ({}, []))
         return CachedSnapshot(view, source, config, faults)
 
-    def _from_git(self, name: str, tree: Tree) -> CachedSnapshot:
+    def _from_git(self, name: str, tree: Tree, at: Moment | None = None) -> CachedSnapshot:
         self._cleanup.callback(tree.close)
-        return self._snapshot(self._view(name), tree)
+        return self._snapshot(self._view(name), tree, at)
 
     def _view(self, name: str) -> View:
         return View(self._cache.db, name, self._progress)

@@ -3,31 +3,29 @@
 from __future__ import annotations
 
 import os
-import subprocess
-from typing import IO
 
-from knoten.errors import InvalidInput, StorageError
+from knoten.errors import InvalidInput
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, NODES, is_node_path
+from knoten.store.blobs import Blobs
 from knoten.store.git import Repository
 from knoten.store.source import UNSETTLED, Stamp, symbolic_link
 
 _SYMLINK, _CONFLICT = "symlink", "conflict"
 _EMPTY_BLOBS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # under SHA-1 and SHA-256
-_PARTS = (CONFIG_FILE, NODES, ATTACHMENTS)
+PARTS = (CONFIG_FILE, NODES, ATTACHMENTS)
 
 
 class Tree:
     def __init__(self, repository: Repository, blobs: dict[str, str]) -> None:
-        self._repository = repository
         self._blobs = blobs
-        self._reader: subprocess.Popen[bytes] | None = None
+        self._contents = Blobs(repository)
 
     @classmethod
     def of_commit(cls, root: str, commit: str | None) -> Tree:
         """The graph at `root` as a commit has it. No commit is an empty graph."""
         here = Repository(root)  # git gives paths relative to the folder that it runs in
-        listing = here.run("ls-tree", "-r", "-z", commit, "--", *_PARTS) if commit else b""
+        listing = here.run("ls-tree", "-r", "-z", commit, "--", *PARTS) if commit else b""
         blobs = {}
         for entry in os.fsdecode(listing).split("\0")[:-1]:
             about, _, path = entry.partition("\t")
@@ -38,7 +36,7 @@ class Tree:
     def of_index(cls, root: str, repository: Repository) -> Tree:
         """What `git commit` would record."""
         here, index = Repository(root), repository.index_environment()
-        listing = here.run("ls-files", "--stage", "-z", "--", *_PARTS, stdin=b"", **index)
+        listing = here.run("ls-files", "--stage", "-z", "--", *PARTS, stdin=b"", **index)
         blobs = {}
         for entry in os.fsdecode(listing).split("\0")[:-1]:
             about, _, path = entry.partition("\t")
@@ -67,32 +65,11 @@ class Tree:
             raise symbolic_link(path)
         if blob == _CONFLICT:
             raise InvalidInput("unresolved merge conflict", path=path)
-        size, stream = self._ask("contents", blob)
-        data = stream.read(size if limit is None else min(size, limit + 1))
-        if len(data) < size:
-            self.close()  # cheaper than reading to the end of a huge file
-        else:
-            stream.read(1)
-        return data
+        return self._contents.read(blob, limit)
 
     def size(self, path: str) -> int | None:
         blob = self._blobs.get(path)
-        return None if blob in (None, _SYMLINK, _CONFLICT) else self._ask("info", str(blob))[0]
+        return None if blob in (None, _SYMLINK, _CONFLICT) else self._contents.size(str(blob))
 
     def close(self) -> None:
-        if reader := self._reader:
-            self._reader = None
-            with reader:
-                reader.kill()
-
-    def _ask(self, command: str, blob: str) -> tuple[int, IO[bytes]]:
-        self._reader = reader = self._reader or self._repository.start(
-            "cat-file", "--batch-command"
-        )
-        assert reader.stdin and reader.stdout
-        reader.stdin.write(f"{command} {blob}\n".encode())
-        reader.stdin.flush()
-        size = reader.stdout.readline().rpartition(b" ")[2].strip()
-        if not size.isdigit():
-            raise StorageError(f"git cannot read the object {blob}")
-        return int(size), reader.stdout
+        self._contents.close()

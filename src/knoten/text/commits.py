@@ -7,12 +7,15 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from knoten.text.files import unix_lines
+from knoten.text.values import is_missing
 
 _match_header = re.compile(r"([A-Za-z][\w-]*)(~?)(?:\(([^)]*)\))?(~!|!~|[~!]?): +(\S.*)").fullmatch
 _match_footer = re.compile(
     r"([A-Za-z][A-Za-z0-9-]*|(?i:BREAKING CHANGE))(?::(?:[ \t]+|$)| (?=#))(.*)"
 ).fullmatch
 _SCISSORS = r"(?ms)^# -+ >8 -+$.*"
+
+AMENDS_RECORD, AMENDS_COMMIT = "Amends-Record", "Amends-Commit"
 
 
 class Header(NamedTuple):
@@ -91,6 +94,12 @@ def stray_line(text: str) -> str | None:
     lines = re.split(r"\n\s*\n", text.partition("\n")[2].strip("\n"))[-1].split("\n")
     strays = (line for line in lines if not _match_footer(line) and not line[:1].isspace())
     return next(strays, None) if any(map(_match_footer, lines)) else None
+
+
+def trailers(text: str, key: str) -> list[str]:
+    """On any line and at any indent, since a squash moves them into the body."""
+    values = re.findall(rf"(?im)^[ \t]*{key}:(.*)", text)
+    return [value.strip() for value in values if not is_missing(value)]
 
 
 def without_comments(text: str) -> str:

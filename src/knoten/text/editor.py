@@ -72,6 +72,29 @@ class NodeEditor:
             self._write_under(found, text, tight)
         self._check_holds(start, heading, text)
 
+    def replace_section(self, heading: str, text: str) -> str | None:
+        """Put `text` in place of what a section says, and give that if it said anything else."""
+        found, text = self._section_to_write(heading), trim(unix_lines(text))
+        held = unix_lines(found.text(self._body)) if found else ""
+        if found is None or is_missing(held):
+            self.add_to_section(heading, text)
+            return None
+        end = found.content + len(self._body[found.content : found.end].rstrip())
+        self._splice(end - len(found.text(self._body)), end, text)
+        self._check_holds(found.start, heading, text)
+        return None if held == text else held
+
+    def set_body(self, text: str) -> None:
+        if not self._closing.endswith(("\n", "\r")):
+            self._closing += self._newline
+        self._splice(0, len(self._body), text)
+
+    def set_frontmatter(self, text: str) -> None:
+        self.frontmatter.text = unix_lines(text).replace("\n", self._newline)
+
+    def substitute(self, pattern: re.Pattern[str], text: str) -> None:
+        self._body = pattern.sub(text, self._body)
+
     def remove_line(self, line: str, heading: str) -> None:
         """Take a line out of a section, and the section too if that leaves it empty."""
         section = find_section(outline(self._body).sections, self._body, heading)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from typing import Any
 
@@ -22,38 +23,38 @@ class YamlEditor:
         self.text = text
         self._newline = newline
 
-    def set(self, path: tuple[str, ...], value: Value) -> None:
+    def set(self, path: KeyPath, value: Value) -> None:
         """Give `path` this value, making the mappings on the way to it."""
         expected = self._values()
-        holder = expected
-        for key in path[:-1]:
-            if holder.get(key) is None:
+        holder: Any = expected
+        for key, onward in itertools.pairwise(path):
+            if isinstance(key, str) and holder.get(key) is None:
                 holder[key] = {}
-            elif not isinstance(holder[key], dict):
+            elif isinstance(onward, str) and not isinstance(holder[key], dict):
                 raise InvalidInput(f"'{key}' is not a mapping, so it cannot hold '{path[-1]}'")
             holder = holder[key]
         holder[path[-1]] = value
         self._accept(self._set(self._root(), path, value), expected, path)
 
-    def extend(self, key: str, items: list[Value]) -> None:
-        """Add to the list under a top-level key, in the style that the list already has."""
+    def extend(self, path: KeyPath, items: list[Value]) -> None:
+        """Add to a list, in the style that it already has."""
         expected = self._values()
-        present = expected.get(key)
+        present = lookup(expected, path)
         if present is not None and not isinstance(present, list):
-            raise InvalidInput(f"'{key}' is not a list, so nothing can be added to it")
-        expected[key] = [*(present or []), *items]
-        entry = _entry(self._root(), key)
-        if entry and isinstance(entry[1], SequenceNode) and present and _written_here(*entry):
-            self._accept(self._extend(entry[1], items), expected, (key,))
+            raise InvalidInput(f"'{path[-1]}' is not a list, so nothing can be added to it")
+        written = self._find(path)
+        if present and isinstance(written, SequenceNode):
+            present += items
+            self._accept(self._extend(written, items), expected, path)
         else:
-            self.set((key,), expected[key])
+            self.set(path, [*(present or []), *items])
 
     def insert(self, key: str, position: int, item: Value) -> None:
         """Put an item into a top-level list, before the one now at `position`."""
         expected = self._values()
         entry = _entry(self._root(), key)
         if not entry or not _written_here(*entry) or position >= len(expected[key] or []):
-            self.extend(key, [item])
+            self.extend((key,), [item])
             return
         expected[key].insert(position, item)
         follower = entry[1].value[position]
@@ -65,32 +66,48 @@ class YamlEditor:
             text = self._insert_lines(at, [f"- {inline(item)}"], dash - at)
         self._accept(text, expected, (key,))
 
-    def remove(self, key: str, position: int) -> None:
-        """Take one item out of a top-level list. The key goes with the last item."""
-        expected = self._values()
-        del expected[key][position]
-        root = self._root()
-        entry = _entry(root, key)
-        if root is None or entry is None or not _written_here(*entry):
-            self.set((key,), expected[key])
-            return
-        name, items = entry
-        if expected[key] or root.flow_style:
-            text = self._without(items, position)
+    def delete(self, path: KeyPath) -> None:
+        """Take out a key or an item. A list or mapping goes with the last thing in it."""
+        expected, outer = self._values(), path[:-1]
+        holder: Any = lookup(expected, outer)
+        position = path[-1] if isinstance(path[-1], int) else list(holder).index(path[-1])
+        del holder[path[-1]]
+        written = self._find(outer)
+        if outer and not holder:
+            self.delete(outer)
+        elif isinstance(written, CollectionNode):
+            self._accept(self._without(written, position), expected, path)
         else:
-            del expected[key]
-            text = self._splice(self._line_start(_start(name)), self._line_after(items), "")
-        self._accept(text, expected, (key,))
+            self.set(outer, holder)
 
-    def _set(self, mapping: MappingNode | None, path: tuple[str, ...], value: Value) -> str:
+    def _find(self, path: KeyPath) -> Node | None:
+        """The node at `path`, unless the way to it leads through an alias."""
+        node: Node | None = self._root()
+        for step in path:
+            if isinstance(node, SequenceNode) and isinstance(step, int):
+                node = node.value[step]
+            else:
+                entry = _entry(node, str(step)) if isinstance(node, MappingNode) else None
+                node = entry[1] if entry and _written_here(*entry) else None
+        return node
+
+    def _set(self, mapping: Node | None, path: KeyPath, value: Value) -> str:
         key, *inner = path
+        if isinstance(key, int):
+            assert mapping
+            item = mapping.value[key]
+            if inner:
+                return self._set(item, tuple(inner), value)
+            text = inline(value, in_flow=bool(getattr(mapping, "flow_style", False)))
+            return self._splice(_start(item), self._content_end(item), text)
+        assert isinstance(mapping, MappingNode | None)
         entry = _entry(mapping, key)
-        if entry and inner and isinstance(entry[1], MappingNode) and _written_here(*entry):
+        if entry and inner and isinstance(entry[1], CollectionNode):
+            if not _written_here(*entry):
+                raise _tangled(path)
             return self._set(entry[1], tuple(inner), value)
-        if entry and inner and isinstance(entry[1], MappingNode):
-            raise _tangled(path)
         for name in reversed(inner):
-            value = {name: value}
+            value = {str(name): value}
         if mapping and entry:
             return self._replace(mapping, *entry, value)
         return self._add(mapping, key, value)
@@ -135,14 +152,17 @@ class YamlEditor:
                 lines.append(f"- {inline(item)}")
         return self._insert_lines(self._line_after(items), lines, indent)
 
-    def _without(self, items: Node, position: int) -> str:
-        item = items.value[position]
-        if not getattr(items, "flow_style", False):
-            return self._splice(self._line_start(self._dash(item)), self._line_after(item), "")
-        if position + 1 < len(items.value):
-            return self._splice(_start(item), _start(items.value[position + 1]), "")
-        start = _end(items.value[position - 1]) if position else _start(item)
-        return self._splice(start, _end(item), "")
+    def _without(self, collection: CollectionNode, position: int) -> str:
+        spans = [each if isinstance(each, tuple) else (each, each) for each in collection.value]
+        first, last = spans[position]
+        start = _start(first) if first is not last else self._dash(first)
+        if not collection.flow_style and not self.text[self._line_start(start) : start].strip():
+            ending = last if first is last or _written_here(first, last) else first
+            return self._splice(self._line_start(start), self._line_after(ending), "")
+        if position + 1 < len(spans):
+            return self._splice(_start(first), _start(spans[position + 1][0]), "")
+        start = _end(spans[position - 1][1]) if position else _start(first)
+        return self._splice(start, _end(last), "")
 
     def _add_in_flow(self, collection: CollectionNode, text: str) -> str:
         if not collection.value:

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import history_options, json_option, node_argument
+from knoten.cli.options import history_options, json_option, node_argument, scope_options
 from knoten.cli.prose import badge, counted, route, table
 from knoten.ops.affected import Affected, affected
 
@@ -14,12 +15,13 @@ _ROWS = 50
 @node_argument()
 @history_options
 @click.option("--all", "everything", is_flag=True, help=f"List more than the nearest {_ROWS}.")
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, node: str, everything: bool) -> None:
+def command(invocation: Invocation, /, node: str, everything: bool, **scope: Any) -> None:
     """What would be in question if NODE were retracted, nearest first, each with its route."""
     limit = None if everything or invocation.as_json else _ROWS
-    invocation.report(affected.run(invocation.workspace, node, limit=limit), _prose)
+    invocation.report(affected.run(invocation.workspace, node, limit=limit, **scope), _prose)
 
 
 def _prose(result: Affected) -> Iterator[str]:

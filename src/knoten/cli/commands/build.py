@@ -1,9 +1,10 @@
 import json
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import history_options, json_option
+from knoten.cli.options import history_options, json_option, scope_options
 from knoten.cli.terminal import warn_of
 from knoten.ops.build import build
 from knoten.ops.operation import storage_errors
@@ -13,11 +14,12 @@ from knoten.ops.operation import storage_errors
 @history_options
 @click.option("-o", "--out", type=click.Path(readable=False), metavar="FILE", help="Write it here.")
 @click.option("-t", "--timeline", is_flag=True, help="Add the state after each commit.")
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, out: str | None, timeline: bool) -> None:
+def command(invocation: Invocation, /, out: str | None, timeline: bool, **scope: Any) -> None:
     """Print the graph as claimgraph.json."""
-    result = build.run(invocation.workspace, timeline=timeline)
+    result = build.run(invocation.workspace, timeline=timeline, **scope)
     invocation.exit_code = int(bool(result.unreadable))
     if out:
         with storage_errors(), open(out, "w", encoding="utf-8", newline="\n") as file:

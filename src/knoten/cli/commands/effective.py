@@ -1,9 +1,10 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import history_options, json_option, node_argument
+from knoten.cli.options import history_options, json_option, node_argument, scope_options
 from knoten.cli.prose import fact
 from knoten.ops.effective import Effective, effective
 
@@ -11,11 +12,12 @@ from knoten.ops.effective import Effective, effective
 @click.command("effective")
 @node_argument()
 @history_options
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, node: str) -> None:
+def command(invocation: Invocation, /, node: str, **scope: Any) -> None:
     """The weakest status among a claim and all that it depends on or assumes."""
-    invocation.report(effective.run(invocation.workspace, node), _prose)
+    invocation.report(effective.run(invocation.workspace, node, **scope), _prose)
 
 
 def _prose(result: Effective) -> Iterator[str]:

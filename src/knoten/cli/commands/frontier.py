@@ -1,9 +1,10 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import json_option
+from knoten.cli.options import json_option, scope_options
 from knoten.cli.prose import TITLE_WIDTH, counted, some, table
 from knoten.ops.frontier import Frontier, FrontierRow, frontier
 from knoten.text.markdown import one_line
@@ -24,12 +25,13 @@ _HEADINGS = {
 
 @click.command("frontier")
 @click.option("--all", "everything", is_flag=True, help="Every row, and not ten to a band.")
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, everything: bool) -> None:
+def command(invocation: Invocation, /, everything: bool, **scope: Any) -> None:
     """What to work on next, most recent first."""
     limit = None if everything or invocation.as_json else _ROWS
-    invocation.report(frontier.run(invocation.workspace, limit=limit), _prose)
+    invocation.report(frontier.run(invocation.workspace, limit=limit, **scope), _prose)
 
 
 def _prose(result: Frontier) -> Iterator[str]:
@@ -46,6 +48,8 @@ def _prose(result: Frontier) -> Iterator[str]:
                 yield f"  … and {more} more; --all lists them"
     if not any(result.totals.values()):
         yield 'Nothing is waiting. File an idea: knoten idea "..."'
+    if files := len(result.uncommitted):
+        yield from ["", f"Not committed: {counted(files, 'file')}. `knoten sync` saves the work."]
 
 
 def _clusters(result: Frontier) -> Iterator[str]:
@@ -61,6 +65,8 @@ def _rows(rows: list[FrontierRow]) -> Iterator[str]:
     lines = table([(row.id, one_line(row.title, TITLE_WIDTH)) for row in rows], "  ")
     for row, line in zip(rows, lines, strict=True):
         yield line
+        if row.held_by:
+            yield f"    held by {row.held_by} until {row.held_until}"
         if row.because:
             yield f"    {row.because}"
         if row.reopen_if:

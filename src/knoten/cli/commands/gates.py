@@ -1,19 +1,21 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import json_option
+from knoten.cli.options import json_option, scope_options
 from knoten.cli.prose import fact
 from knoten.ops.gates import Gates, gates
 
 
 @click.command("gates")
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation) -> None:
+def command(invocation: Invocation, /, **scope: Any) -> None:
     """What a claim must survive here, and each gate's record."""
-    invocation.report(gates.run(invocation.workspace), _prose)
+    invocation.report(gates.run(invocation.workspace, **scope), _prose)
 
 
 def _prose(result: Gates) -> Iterator[str]:

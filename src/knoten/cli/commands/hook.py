@@ -12,7 +12,7 @@ from knoten.ops.hook import hook
 @json_option
 @click.pass_obj
 def command(invocation: Invocation, lint: bool, force: bool, check: bool) -> None:
-    """Make `git commit` refuse what breaks the graph's rules."""
+    """Make `git commit` refuse what breaks the rules or the record, and set up the merge driver."""
     status = hook.run(invocation.workspace, lint=lint, force=force, check=check)
     line = f"✓ {status.path}: {status.note}" if status.active else f"✗ {status.note}"
     invocation.report(status, lambda _: [line], ok=status.active)

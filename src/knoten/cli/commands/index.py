@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import PAIR, TEXT, grouped, json_option
+from knoten.cli.options import PAIR, TEXT, grouped, json_option, scope_options
 from knoten.cli.prose import TITLE_WIDTH, badge, table
 from knoten.cli.terminal import warn
 from knoten.ops.index import DEFAULT_LIMIT, IndexResult, index
@@ -22,6 +22,7 @@ from knoten.text.markdown import one_line
 @click.option("--limit", type=click.IntRange(0), metavar="N", help=f"Rows: {DEFAULT_LIMIT}.")
 @click.option("--all", is_flag=True, help="Include superseded nodes.")
 @click.option("--ids", is_flag=True, help="Print every matching id and nothing else.")
+@scope_options
 @json_option
 @click.pass_obj
 def command(

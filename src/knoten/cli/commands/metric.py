@@ -1,9 +1,10 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, json_option
+from knoten.cli.options import TEXT, json_option, scope_options
 from knoten.cli.prose import counted, some, table
 from knoten.ops.metric import Metrics, MetricSeries, metric
 
@@ -15,12 +16,13 @@ _POINTS_SHOWN = 200
 @click.option(
     "--all", "everything", is_flag=True, help=f"Every point, not the last {_POINTS_SHOWN}."
 )
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, name: str | None, everything: bool) -> None:
+def command(invocation: Invocation, /, name: str | None, everything: bool, **scope: Any) -> None:
     """Each declared metric's record, or all the points of one. A star marks the best so far."""
     invocation.report(
-        metric.run(invocation.workspace, name),
+        metric.run(invocation.workspace, name, **scope),
         lambda shown: _records(shown) if isinstance(shown, Metrics) else _series(shown, everything),
     )
 

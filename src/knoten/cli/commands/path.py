@@ -1,20 +1,22 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import json_option, node_argument
+from knoten.cli.options import json_option, node_argument, scope_options
 from knoten.ops.path import Route, path
 
 
 @click.command("path")
 @node_argument("a")
 @node_argument("b")
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, a: str, b: str) -> None:
+def command(invocation: Invocation, /, a: str, b: str, **scope: Any) -> None:
     """The shortest chain of links from A to B. A link followed backwards is marked ←."""
-    invocation.report(path.run(invocation.workspace, a, b), _prose)
+    invocation.report(path.run(invocation.workspace, a, b, **scope), _prose)
 
 
 def _prose(route: Route) -> Iterator[str]:

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, json_option
+from knoten.cli.options import TEXT, json_option, scope_options
 from knoten.cli.prose import badge, fact, fate, some
 from knoten.ops.query import QueryResult, query
 from knoten.text.markdown import one_line
@@ -17,12 +18,15 @@ _INDENT = "    "
 @click.command("query")
 @click.argument("term", type=TEXT, nargs=-1, required=True)
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Hits to show: 10, in JSON 20.")
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, term: tuple[str, ...], limit: int | None) -> None:
+def command(
+    invocation: Invocation, /, term: tuple[str, ...], limit: int | None, **scope: Any
+) -> None:
     """Has this been tried? Search ids, titles, tags, frontmatter and prose, best first."""
     limit = limit or (_JSON_LIMIT if invocation.as_json else _PROSE_LIMIT)
-    invocation.report(query.run(invocation.workspace, " ".join(term), limit=limit), _prose)
+    invocation.report(query.run(invocation.workspace, " ".join(term), limit=limit, **scope), _prose)
 
 
 def _prose(result: QueryResult) -> Iterator[str]:

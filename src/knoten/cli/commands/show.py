@@ -4,9 +4,10 @@ from typing import Any
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import grouped, json_option, node_argument
+from knoten.cli.options import grouped, json_option, node_argument, scope_options
 from knoten.cli.prose import badge, fact, fate, route, some
 from knoten.model.node import OWN_KEY
+from knoten.model.records import AMENDED, HELD, Hold, describe_amendment
 from knoten.ops.show import NodeDetail, show
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text
@@ -18,12 +19,15 @@ _SHOWN_APART = ("id", "type", "status", "cause", "links", "results", "repro", "a
 @click.command("show")
 @node_argument()
 @click.option("--all", "everything", is_flag=True, help="List every backlink and fall.")
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, node: str, everything: bool) -> None:
+def command(invocation: Invocation, /, node: str, everything: bool, **scope: Any) -> None:
     """Print the whole of one node, with the links that point at it."""
     limit = None if everything else _ENDS_SHOWN
-    invocation.report(show.run(invocation.workspace, node), lambda shown: _prose(shown, limit))
+    invocation.report(
+        show.run(invocation.workspace, node, **scope), lambda shown: _prose(shown, limit)
+    )
 
 
 def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
@@ -73,6 +77,14 @@ def _own_records(records: Any) -> Iterator[str]:
             for fallen, entry in value.items():
                 reason = entry.get("reason") if isinstance(entry, dict) else entry
                 yield from fact("despite", f"{fallen}: {as_text(reason)}")
+        elif key == AMENDED[1] and isinstance(value, list):
+            for entry in value:
+                told = (
+                    describe_amendment(entry, None) if isinstance(entry, dict) else as_text(entry)
+                )
+                yield from fact("amended", told)
+        elif key == HELD[1] and (hold := Hold.of(records)):
+            yield from fact("held by", f"{hold.by} until {hold.until}")
         else:
             yield from fact(key, as_text(value))
 

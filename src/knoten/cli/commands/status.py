@@ -1,10 +1,11 @@
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import history_options, json_option
+from knoten.cli.options import history_options, json_option, scope_options
 from knoten.cli.prose import table
 from knoten.cli.terminal import warn_of
 from knoten.ops.effective import Standing
@@ -18,11 +19,14 @@ _ROWS = 50
 @click.option("--check", is_flag=True, help="Fail if the statuses cached in claims.toml are stale.")
 @click.option("--refresh", is_flag=True, help="Rewrite those that are.")
 @click.option("--all", "everything", is_flag=True, help=f"List more than {_ROWS} of each group.")
+@scope_options
 @json_option
 @click.pass_obj
-def command(invocation: Invocation, check: bool, refresh: bool, everything: bool) -> None:
+def command(
+    invocation: Invocation, /, check: bool, refresh: bool, everything: bool, **scope: Any
+) -> None:
     """Claims grouped by effective status, those in question first."""
-    result = status.run(invocation.workspace, check=check, refresh=refresh)
+    result = status.run(invocation.workspace, check=check, refresh=refresh, **scope)
     lines = _groups(result, everything) if result.stale is None else _stale(result, refresh)
     invocation.report(result, lambda _: lines, ok=False if result.stale and not refresh else None)
     warn_of([] if invocation.as_json else result.warnings)

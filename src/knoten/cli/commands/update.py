@@ -11,7 +11,7 @@ from knoten.cli.content import (
     link_arguments,
 )
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import PAIR, expand_ids, node_argument, read_text
+from knoten.cli.options import PAIR, TEXT, expand_ids, node_argument, read_text
 from knoten.cli.prose import aftermath, some
 from knoten.ops.update import Updated, update
 
@@ -28,6 +28,12 @@ from knoten.ops.update import Updated, update
     metavar="FALLEN=REASON",
     help="It stands without that node.",
 )
+@click.option(
+    "--amend",
+    type=TEXT,
+    metavar="REASON",
+    help="Let --result, --title and --section replace a slip. The old value stays in the node.",
+)
 @click.pass_obj
 def command(
     invocation: Invocation,
@@ -41,7 +47,7 @@ def command(
     """Change one node or several, all or none. - reads their ids from stdin.
 
     --section fills a section that is missing, empty or TODO, and adds to any other. --title fills
-    a title that is missing or TODO. A result that is on record cannot be changed.
+    a title that is missing or TODO. A result that is on record changes only with --amend.
     """
     result = update.run(
         invocation.workspace,

@@ -11,6 +11,7 @@ from knoten.model.vocabulary import Pack, Vocabulary
 from knoten.store.folder import Folder
 from knoten.store.git import Repository
 from knoten.store.history.registry import REGISTRY_FILE, Registry, read_registry
+from knoten.store.moments import Moment
 from knoten.store.source import digest
 from knoten.store.view import Claims
 
@@ -19,13 +20,22 @@ if TYPE_CHECKING:
 
 
 class History:
-    def __init__(self, origin: Repository | str, registry: str | None, pack: Pack) -> None:
+    def __init__(
+        self, origin: Repository | str, registry: str | None, pack: Pack, at: Moment | None = None
+    ) -> None:
         """`origin` is a repository or a fixture's path. A `registry` that is named must exist."""
         self._origin = origin
         self._pack = pack
+        self._at = at
         folder = os.path.dirname(origin) if isinstance(origin, str) else origin.top
         self.registry_path = registry or os.path.join(folder, REGISTRY_FILE)
-        self.registry_data = _read(registry) if registry else Folder(folder).read(REGISTRY_FILE)
+        if registry:
+            self.registry_data: bytes | None = _read(registry)
+        elif at and isinstance(origin, Repository):
+            text = at.commit and origin.ask("cat-file", "blob", f"{at.commit}:{REGISTRY_FILE}")
+            self.registry_data = os.fsencode(text) if text else None
+        else:
+            self.registry_data = Folder(folder).read(REGISTRY_FILE)
 
     @property
     def state(self) -> str:
@@ -64,7 +74,7 @@ class History:
         assert isinstance(self._origin, Repository)
         shallow = self._origin.git_path("shallow")
         cuts = digest(_read(shallow)) if os.path.exists(shallow) else None
-        return self._origin.commit_id("HEAD"), cuts
+        return self._at.commit if self._at else self._origin.commit_id("HEAD"), cuts
 
 
 def _read(path: str) -> bytes:

@@ -1,0 +1,48 @@
+"""Which node of a later state is which node of an earlier one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from knoten.model.node import Node
+from knoten.model.snapshot import Filter, Snapshot
+
+
+class Versions(NamedTuple):
+    """One node before and after. None means that it was not there."""
+
+    old: Node | None
+    new: Node | None
+
+
+def versions_between(before: Snapshot, after: Snapshot, changed: Collection[str]) -> list[Versions]:
+    """A file that cannot be read on either side is left out, and is not taken for absent."""
+    olds, news = ({n.id: n for n in side.nodes(Filter(ids=changed))} for side in (before, after))
+    known = {
+        key
+        for key in changed
+        if (key in olds or not before.path(key)) and (key in news or not after.path(key))
+    }
+    return paired(*([side[key] for key in side if key in known] for side in (olds, news)))
+
+
+def paired(olds: Iterable[Node], news: Iterable[Node]) -> list[Versions]:
+    """By id, else by a former id, else by content, since a file may be renamed by hand."""
+    earlier, later = {old.id: old for old in olds}, {new.id: new for new in news}
+    by_alias = {name: new for new in later.values() for name in new.other_names}
+    by_content = {_content(new): new for new in later.values() if new.id not in earlier}
+    pairs = [
+        Versions(old, later.get(key) or by_alias.get(key) or by_content.pop(_content(old), None))
+        for key, old in earlier.items()
+    ]
+    continued = {new.id for _, new in pairs if new}
+    return [*pairs, *(Versions(None, new) for key, new in later.items() if key not in continued)]
+
+
+def renames(pairs: Iterable[Versions]) -> dict[str, str]:
+    return {old.id: new.id for old, new in pairs if old and new and old.id != new.id}
+
+
+def _content(node: Node) -> tuple[str, str, str]:
+    return node.type, node.status, node.body.strip()

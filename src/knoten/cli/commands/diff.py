@@ -1,0 +1,141 @@
+import re
+from collections.abc import Iterator
+
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.cli.options import TEXT, json_option, valid_at_option
+from knoten.cli.prose import TITLE_WIDTH, badge, table
+from knoten.ops.diff import Diff, diff
+from knoten.ops.summary import Summary
+from knoten.text.markdown import one_line
+from knoten.text.values import as_text
+
+_ROWS = 50
+_BANDS = {
+    "died": "Died",
+    "in_question": "Newly in question",
+    "revived": "Revived",
+    "confirmed": "Now alive",
+    "new": "New",
+    "superseded": "Superseded",
+    "unblocked": "Unblocked",
+    "cleared": "No longer in question",
+    "removed": "Removed",
+}
+
+
+@click.command("diff")
+@click.argument("a", type=TEXT)
+@click.argument("b", type=TEXT, required=False)
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown"]),
+    default="text",
+    help="Markdown adds results, causes and what would reopen each death.",
+)
+@click.option("--all", "everything", is_flag=True, help=f"List more than {_ROWS} of each kind.")
+@valid_at_option
+@json_option
+@click.pass_obj
+def command(
+    invocation: Invocation,
+    a: str,
+    b: str | None,
+    style: str,
+    everything: bool,
+    valid_at: str | None,
+) -> None:
+    """What changed in what we know, from A to B or to now. Each is a revision or a date."""
+    result = diff.run(invocation.workspace, a, b, valid_at=valid_at)
+    render = _markdown if style == "markdown" else _text
+    limit = None if everything else _ROWS
+    invocation.report(result, lambda shown: list(render(shown, limit)) or ["Nothing changed."])
+
+
+def _bands(result: Diff) -> Iterator[tuple[str, list[Summary]]]:
+    """A new node that has its verdict already is told once, under that verdict."""
+    settled = {node.id for node in (*result.died, *result.confirmed)}
+    for band, heading in _BANDS.items():
+        nodes = [n for n in getattr(result, band) if band != "new" or n.id not in settled]
+        if nodes:
+            yield heading, nodes
+
+
+def _lists(result: Diff) -> Iterator[tuple[str, list[str]]]:
+    results = [
+        f"{each.id}: {each.name} = {as_text(each.value) or 'nothing'}"
+        + ("" if each.was is None else f" (was {as_text(each.was)})")
+        for each in result.results
+    ]
+    rules = [f"{rule.id} {rule.change}" for rule in result.rules_changed]
+    renamed = [f"{old} → {new}" for old, new in result.renamed.items()]
+    named = {"Results": results, "Renamed": renamed, "Rules changed": rules}
+    named["Other settings changed"] = result.settings_changed
+    return ((heading, lines) for heading, lines in named.items() if lines)
+
+
+def _text(result: Diff, limit: int | None) -> Iterator[str]:
+    new = {node.id for node in result.new}
+    for heading, nodes in _bands(result):
+        yield f"{heading.upper()} ({len(nodes)})"
+        rows = [
+            (
+                node.id + " (new)" * (node.id in new and heading != _BANDS["new"]),
+                badge(node.verdict, node.in_question, node.retracted),
+                one_line(node.title, TITLE_WIDTH),
+            )
+            for node in nodes[:limit]
+        ]
+        yield from table(rows, "  ")
+        yield from _more(len(nodes), limit, "  ")
+    for heading, lines in _lists(result):
+        yield f"{heading.upper()} ({len(lines)})"
+        yield from (f"  {one_line(line, 2 * TITLE_WIDTH)}" for line in lines[:limit])
+        yield from _more(len(lines), limit, "  ")
+
+
+def _markdown(result: Diff, limit: int | None) -> Iterator[str]:
+    new = {node.id for node in result.new}
+    for heading, nodes in _bands(result):
+        yield from [f"## {heading}", ""]
+        for node in nodes[:limit]:
+            mark = ", new" * (node.id in new and heading != _BANDS["new"])
+            about = _escaped(f"{node.id}, {node.type}, {node.verdict.lower()}{mark}")
+            yield f"- **{_escaped(node.title or node.id)}** ({about})"
+            yield from (f"  - {label}: {_escaped(text)}" for label, text in _facts(node) if text)
+        yield from [*_more(len(nodes), limit, "- "), ""]
+    for heading, lines in _lists(result):
+        yield from [f"## {heading}", "", *(f"- {_escaped(line)}" for line in lines[:limit])]
+        yield from [*_more(len(lines), limit, "- "), ""]
+
+
+def _facts(node: Summary) -> list[tuple[str, str | None]]:
+    fallen = node.retracted or node.verdict not in ("ALIVE", "open")
+    return [
+        ("Rests on", node.rests_on_fallen and f"{node.rests_on_fallen}, which fell"),
+        ("Unblocked", node.unblocked),
+        ("Results", as_text(node.results)[1:-1]),
+        ("Survived", ", ".join(node.survived_gates or [])),
+        ("Killed by", ", ".join(node.killed_by or [])),
+        ("Retracted by", ", ".join(node.retracted_by or [])),
+        ("Superseded by", ", ".join(node.superseded_by or [])),
+        ("Cause", node.cause if fallen else None),
+        ("Why it died", node.why_it_died if fallen else None),
+        ("Reopen if", node.what_would_reopen_this if fallen else None),
+    ]
+
+
+def _more(total: int, limit: int | None, opening: str) -> list[str]:
+    return (
+        [f"{opening}… and {total - limit} more; --all lists them"]
+        if limit and total > limit
+        else []
+    )
+
+
+def _escaped(text: str) -> str:
+    """So that a node's text makes no link, image, tag or emphasis. `snake_case` needs nothing."""
+    marks = r"[\\`*\[\]<>&~|$#]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=^\d)[.)](?= )"
+    return re.sub(marks, r"\\\g<0>", one_line(text))

@@ -1,0 +1,14 @@
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.ops.merge_file import merge_file
+
+
+@click.command("merge-file")
+@click.argument("base", type=click.Path(readable=False))
+@click.argument("ours", type=click.Path(readable=False))
+@click.argument("theirs", type=click.Path(readable=False))
+@click.pass_obj
+def command(invocation: Invocation, base: str, ours: str, theirs: str) -> None:
+    """Git's merge driver for nodes: join two versions into OURS, and exit 1 on a conflict."""
+    invocation.exit_code = int(not merge_file(base, ours, theirs).clean)

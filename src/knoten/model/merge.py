@@ -1,0 +1,132 @@
+"""Joining two edits of one node. Different verdicts or values are left for a person to settle."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from knoten.errors import InvalidInput
+from knoten.model.records import ALIASES, AMENDED, HELD
+from knoten.text.editor import BLANK_NODE, NodeEditor
+from knoten.text.files import decode, encode, line_ending
+from knoten.text.join import LineMerge, join_bodies, with_markers
+from knoten.text.values import KeyPath, Value, as_text, is_missing, lookup, same
+from knoten.text.yaml_edit import YamlEditor
+
+_SETS = (("links",), ("tags",), ("attachments",), ALIASES, AMENDED)
+_ABSENT: Any = object()
+
+
+class Merged(NamedTuple):
+    data: bytes
+    clean: bool
+    """Otherwise `data` has conflict markers."""
+
+
+def merge_nodes(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) -> Merged:
+    """An empty `base` means that both sides made the file. Raises if a side is no node."""
+    mine, other = NodeEditor(ours).document(), NodeEditor(theirs).document()
+    if not base and mine.title != other.title:
+        raise InvalidInput("two different nodes have one id")
+    old = NodeEditor(base or BLANK_NODE)
+    bodies = join_bodies(old.document().body, mine.body, other.body, by_lines)
+    versions = []
+    for body, concede in zip(bodies, (False, True), strict=True):
+        editor = NodeEditor(ours)
+        _join_frontmatter(old, editor, NodeEditor(theirs), concede)
+        if body != mine.body:
+            editor.set_body(body)
+        editor.document()
+        versions.append(editor.to_bytes())
+    if versions[0] == versions[1]:
+        return Merged(versions[0], True)
+    one, two = map(decode, versions)
+    return Merged(encode(with_markers(one, two, line_ending(one))), False)
+
+
+def _join_frontmatter(old: NodeEditor, ours: NodeEditor, theirs: NodeEditor, concede: bool) -> None:
+    """Their changes are made in our text, or ours in theirs if that is where the comments are."""
+    base, mine, other = old.fields(), ours.fields(), theirs.fields()
+    known = _comments(old.frontmatter.text)
+    if _comments(theirs.frontmatter.text) <= known | _comments(ours.frontmatter.text):
+        _Join(ours.frontmatter, concede).mapping((), base, mine, other)
+    elif _comments(ours.frontmatter.text) <= known:
+        _Join(theirs.frontmatter, not concede).mapping((), base, other, mine)
+        ours.set_frontmatter(theirs.frontmatter.text)
+    else:
+        raise InvalidInput("both sides wrote comments")
+
+
+def _comments(text: str) -> set[str]:
+    return set(re.findall(r"(?m)(?:^|[ \t])(#[^\r\n]*)", text))
+
+
+class _Join:
+    """Makes in one side's text the changes of the other. `concede` settles conflicts their way."""
+
+    def __init__(self, editor: YamlEditor, concede: bool) -> None:
+        self._editor = editor
+        self._concede = concede
+
+    def mapping(self, path: KeyPath, base: Any, ours: Any, theirs: Any) -> None:
+        sides = [side if isinstance(side, dict) else {} for side in (base, ours, theirs)]
+        # Additions first, so that no removal empties a mapping that is about to be filled.
+        for key in sides[2] | sides[0]:
+            self._value((*path, key), *(side.get(key, _ABSENT) for side in sides))
+
+    def _value(self, path: KeyPath, base: Any, ours: Any, theirs: Any) -> None:
+        if same(theirs, base) or same(theirs, ours):
+            return
+        if path in _SETS and _all_are(list, ours, theirs):
+            self._items(path, *(s if isinstance(s, list) else [] for s in (base, ours, theirs)))
+        elif path != HELD and _all_are(dict, ours, theirs) and isinstance(ours, dict):
+            self.mapping(path, base, ours, theirs)
+        elif same(ours, base) or self._yields(path, ours, theirs):
+            self._editor.delete(path) if theirs is _ABSENT else self._editor.set(path, theirs)
+
+    def _yields(self, path: KeyPath, ours: Any, theirs: Any) -> bool:
+        """Whether our value gives way, when both sides changed it."""
+        mine, other = (None if side is _ABSENT else side for side in (ours, theirs))
+        if path == ("updated",):
+            return as_text(other) > as_text(mine)
+        if path == ("created",) and mine and other:
+            return as_text(other) < as_text(mine)
+        if path == HELD:
+            return as_text(lookup(other, ("until",))) > as_text(lookup(mine, ("until",)))
+        if _ABSENT not in (ours, theirs) and is_missing(mine) != is_missing(other):
+            return is_missing(mine)
+        return self._concede
+
+    def _items(
+        self, path: KeyPath, base: list[Value], ours: list[Value], theirs: list[Value]
+    ) -> None:
+        old, mine, other = (dict(_keyed(path, side)) for side in (base, ours, theirs))
+        for position, (key, item) in enumerate(mine.items()):
+            if key in other and isinstance(item, dict):
+                self.mapping((*path, position), old.get(key), item, other[key])
+        added = [
+            item
+            for key, item in other.items()
+            if key not in mine and (key not in old or (self._concede and not same(item, old[key])))
+        ]
+        if added:
+            self._editor.extend(path, added)
+        for position, (key, item) in reversed(list(enumerate(mine.items()))):
+            if key in old and key not in other and (self._concede or same(item, old[key])):
+                self._editor.delete((*path, position))
+
+
+def _all_are(kind: type, *values: object) -> bool:
+    return all(isinstance(value, kind) or value in (_ABSENT, None) for value in values)
+
+
+def _keyed(path: KeyPath, items: list[Value]) -> Iterator[tuple[tuple[str, int], Value]]:
+    """A link is known by its two ends, and anything else by its whole value."""
+    seen: Counter[str] = Counter()
+    for item in items:
+        ends: Value = [lookup(item, ("rel",)), lookup(item, ("to",))]
+        name = as_text(ends if path == ("links",) else item)
+        yield (name, seen[name]), item
+        seen[name] += 1

@@ -1,0 +1,75 @@
+"""Valid time: when a node or a link held in the world, whenever that was recorded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from knoten.errors import InvalidInput, NotFound
+from knoten.model.node import Node
+from knoten.model.overlay import Overlay
+from knoten.model.snapshot import Filter, Snapshot
+from knoten.text.values import Value, as_text
+
+FROM, TO = BOUNDS = ("valid_from", "valid_to")
+
+
+def instant(value: Value) -> datetime:
+    """A year, month or day stands for its start, and a time with no zone is in UTC."""
+    text = as_text(value).strip()
+    padded = f"{text}-01-01"[:10] if re.fullmatch(r"\d{4}(-\d\d)?", text) else text
+    try:
+        time = datetime.fromisoformat(padded)
+    except ValueError:
+        raise InvalidInput(f"'{text}' is not a date", hint="Write YYYY-MM-DD.") from None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def interval(holder: Mapping[str, Value]) -> tuple[datetime | None, datetime | None]:
+    start, end = (instant(holder[key]) if as_text(holder.get(key)) else None for key in BOUNDS)
+    if start and end and end < start:
+        raise InvalidInput(f"{TO} {as_text(holder[TO])} is before {FROM} {as_text(holder[FROM])}")
+    return start, end
+
+
+class ValidAt(Overlay):
+    """A snapshot without the nodes and links that did not hold at a time."""
+
+    def __init__(self, base: Snapshot, when: str) -> None:
+        self._when, self._time = when, instant(when)
+        bounded = {key for bound in BOUNDS for key in base.ids(Filter(field=bound))}
+        self._absent = {
+            node.id for node in base.nodes(Filter(ids=bounded)) if not self._holds(node.fields)
+        }
+        trimmed = {link.source for link in base.links(targets=self._absent)}
+        trimmed |= {
+            node_id
+            for node_id, links in base.field_values("links")
+            if isinstance(links, list) and not all(map(self._holds, links))
+        }
+        nodes: dict[str, Node | None] = {
+            node.id: self._with_links_that_held(node) for node in base.nodes(Filter(ids=trimmed))
+        }
+        super().__init__(base, nodes | dict.fromkeys(self._absent))
+
+    def require(self, name: str) -> Node:
+        if self.base.resolve(name) in self._absent:
+            raise NotFound(f"'{name}' did not hold at {self._when}")
+        return super().require(name)
+
+    def _with_links_that_held(self, node: Node) -> Node:
+        links = zip(node.listed("links"), node.links, strict=True)
+        return node.with_fields(
+            links=[raw for raw, link in links if self._holds(raw) and link.to not in self._absent]
+        )
+
+    def _holds(self, holder: Value) -> bool:
+        """What has a malformed interval stays in view, and `validate` reports it."""
+        if not isinstance(holder, dict) or holder.keys().isdisjoint(BOUNDS):
+            return True
+        try:
+            start, end = interval(holder)
+        except InvalidInput:
+            return True
+        return (start is None or start <= self._time) and (end is None or self._time < end)

@@ -1,0 +1,134 @@
+"""What changed in what we know?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from knoten.analysis.doubt import in_question, retracted
+from knoten.analysis.events import rule_changes, setting_changes
+from knoten.analysis.unblocked import unblocked
+from knoten.analysis.versions import Versions, renames, versions_between
+from knoten.model.records import replaced_results
+from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.validity import ValidAt
+from knoten.ops.operation import Call, Report, operation
+from knoten.ops.summary import Summary, summarise
+from knoten.text.values import Value, same
+
+
+@dataclass
+class RuleChange:
+    id: str
+    change: str
+    """added, removed or edited."""
+
+
+@dataclass
+class ResultChange:
+    id: str
+    name: str
+    value: Value
+    was: Value = None
+    """What was on record before, if this replaces it."""
+
+
+@dataclass
+class Diff(Report):
+    """A node is in every list that applies to it, so one that was filed dead is new and died."""
+
+    since: str | None
+    """The commit that it starts from, or None for before the first."""
+    until: str | None
+    """None for the work tree."""
+    new: list[Summary]
+    died: list[Summary]
+    """Retractions are among them."""
+    confirmed: list[Summary]
+    revived: list[Summary]
+    superseded: list[Summary]
+    in_question: list[Summary]
+    cleared: list[Summary]
+    """No longer in question, and not because they fell."""
+    unblocked: list[Summary]
+    removed: list[Summary]
+    renamed: dict[str, str] = field(default_factory=dict)
+    results: list[ResultChange] = field(default_factory=list)
+    """On nodes that are not new."""
+    rules_changed: list[RuleChange] = field(default_factory=list)
+    settings_changed: list[str] = field(default_factory=list)
+
+
+@operation()
+def diff(call: Call, a: str, b: str | None = None, *, valid_at: str | None = None) -> Diff:
+    """What is new, died, revived or newly in question, and which rules changed.
+
+    `a` and `b` are revisions or dates. Without `b` it compares with the files as they are.
+    """
+    if b is None and ".." in a:
+        a, _, b = a.partition("..")
+    since, until = call.store.moment(a), call.store.moment(b) if b else None
+    earlier = call.store.at(since, "base")
+    later = call.store.at(until) if until else call.store.work_tree()
+    call.unreadable = [
+        *later.unreadable,
+        *(f for f in earlier.unreadable if f not in later.unreadable),
+    ]
+    changed = later.ids_differing_from(earlier)
+    before, after = (ValidAt(side, valid_at) if valid_at else side for side in (earlier, later))
+    pairs = versions_between(before, after, changed)
+    renamed = renames(pairs)
+    was = {state: {renamed.get(key, key) for key in ids} for state, ids in _states(before).items()}
+    now = _states(after)
+
+    def summaries(ids: set[str], snapshot: Snapshot = after) -> list[Summary]:
+        return [summarise(node, snapshot) for node in snapshot.nodes(Filter(ids=ids))]
+
+    def entered(state: str) -> set[str]:
+        return now[state] - was[state]
+
+    down = was["fallen"] | was["superseded"]
+    revived = down - now["fallen"] - now["superseded"]
+    settings = before.config.settings, after.config.settings
+    return Diff(
+        since.commit,
+        until.commit if until else None,
+        new=summaries({new.id for old, new in pairs if new and not old}),
+        died=summaries(entered("fallen") | entered("retracted")),
+        confirmed=summaries(entered("alive") - down - now["fallen"]),
+        revived=summaries(revived),
+        superseded=summaries(entered("superseded")),
+        in_question=summaries(entered("in question")),
+        cleared=summaries(was["in question"] - now["in question"] - now["fallen"]),
+        unblocked=summaries(entered("unblocked")),
+        removed=summaries({old.id for old, new in pairs if old and not new}, before),
+        renamed=renamed,
+        results=[change for pair in pairs for change in _result_changes(pair)],
+        rules_changed=[RuleChange(*change) for change in rule_changes(*settings).items()],
+        settings_changed=setting_changes(*settings),
+    )
+
+
+def _states(snapshot: Snapshot) -> dict[str, set[str]]:
+    words, withdrawn = snapshot.config.words, retracted(snapshot)
+    return {
+        "retracted": withdrawn,
+        "fallen": withdrawn.union(snapshot.ids(Filter(statuses=words.fallen))),
+        "alive": set(snapshot.ids(Filter(statuses=words.statuses_meaning(words.status.alive)))),
+        "superseded": set(snapshot.ids(Filter(statuses=[words.status.superseded]))),
+        "in question": set(in_question(snapshot)),
+        "unblocked": set(unblocked(snapshot)),
+    }
+
+
+def _result_changes(pair: Versions) -> list[ResultChange]:
+    old, new = pair
+    if not (old and new):
+        return []
+    replaced = replaced_results(old, new)
+    return [
+        ResultChange(
+            new.id, name, new.results.get(name), old.results[name] if name in replaced else None
+        )
+        for name in old.results | new.results
+        if not same(old.results.get(name), new.results.get(name))
+    ]

@@ -1,0 +1,120 @@
+"""The life of a node, or of the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from knoten.errors import NotFound
+from knoten.model import names
+from knoten.model.node import Node
+from knoten.model.snapshot import Snapshot
+from knoten.ops.arguments import check_limit
+from knoten.ops.chronicle import TOLD, Chronicle, Event, uncommitted_events
+from knoten.ops.operation import Call, Report, operation
+from knoten.store.revisions import Revision, paths_ever_named, read_revisions
+
+DEFAULT_LIMIT = 50
+
+
+@dataclass
+class Log(Report):
+    events: list[Event]
+    """Oldest first."""
+    earlier_commits: int
+    """How many were left out."""
+    id: str | None = None
+
+
+@operation()
+def log(
+    call: Call,
+    node: str | None = None,
+    *,
+    limit: int | None = DEFAULT_LIMIT,
+    as_of: str | None = None,
+) -> Log:
+    """What happened to a node or to the whole graph, by whom and when.
+
+    It follows renames, and finds a node that was deleted. `limit` counts the latest commits.
+    """
+    check_limit(limit)
+    snapshot = call.read(as_of=as_of)
+    found = snapshot.require(node) if node and snapshot.resolve(node) else None
+    if found and not found.path:
+        return _of_claims([found], limit, found.id)
+    if not call.store.place.has_files:
+        return _of_claims([snapshot.require(node)] if node else snapshot.nodes(), limit, node)
+    tip = call.moment.commit if call.moment else call.store.repository().commit_id("HEAD")
+    pending = [] if as_of else _pending(call)
+    if node is None:
+        revisions, earlier = _latest(call, tip, limit) if tip else ([], 0)
+        told = Chronicle(call.store, snapshot.config.words).tell(revisions, [tip or "HEAD"])
+        return Log(told + pending, earlier)
+    known_as = [found.id, *found.other_names] if found else [node]
+    revisions = _touching(call, snapshot, tip, found, known_as) if tip else []
+    shown = revisions[-limit:] if limit else revisions
+    told = Chronicle(call.store, snapshot.config.words).tell(shown, [tip or "HEAD"])
+    events = [event for event in told + pending if event.node in known_as]
+    if not found and not events:
+        snapshot.require(node)
+    for event in events:
+        if event.event == "superseded":  # which node did it is written in that node's file
+            for other in snapshot.citers(known_as[0], snapshot.config.words.rel.supersedes)[:1]:
+                event.event, event.detail = "superseded by", other
+    return Log(events, len(revisions) - len(shown), known_as[0])
+
+
+def _pending(call: Call) -> list[Event]:
+    before, after = call.store.last_commit(), call.store.work_tree()
+    return uncommitted_events(before, after, after.ids_differing_from(before))
+
+
+def _latest(call: Call, tip: str, limit: int | None) -> tuple[list[Revision], int]:
+    root, repository = call.store.root, call.store.repository()
+    revisions = read_revisions(root, [tip], TOLD, *[f"-{limit}"] * bool(limit))
+    paths = [repository.relative(f"{root}/{path}") for path in TOLD]
+    total = repository.run("rev-list", "--count", tip, "--", *paths)
+    return revisions, int(total) - len(revisions)
+
+
+def _touching(
+    call: Call, snapshot: Snapshot, tip: str, node: Node | None, known_as: list[str]
+) -> list[Revision]:
+    """The commits that touch the node under any of its names, or a node that retracts it."""
+    root = call.store.root
+    folder = node.path.rpartition("/")[0] if node and node.path else names.NODES
+    own = {f"{folder}/{name}.md" for name in known_as if "/" not in name}
+    retractors = snapshot.citers(known_as[0], snapshot.config.words.rel.retracts)
+    others = set(filter(None, map(snapshot.path, retractors)))
+    while True:
+        revisions = read_revisions(root, [tip], sorted(own | others) or [names.NODES])
+        first = next((r for r in revisions if any(file.path in own for file in r.files)), None)
+        if first:  # it may have come from another folder
+            whole = read_revisions(root, [first.commit], TOLD, "-1", "--diff-filter=D", "--no-walk")
+            former = [file.path for revision in whole for file in revision.files]
+        else:
+            former = paths_ever_named(root, tip, f"{known_as[0]}.md", names.NODES)
+        more = {path for path in former if names.node_id(path) in known_as} - own
+        if not more:
+            return revisions
+        own |= more
+
+
+def _of_claims(claims: Iterable[Node], limit: int | None, node_id: str | None) -> Log:
+    events = sorted(
+        (event for claim in claims for event in _statements(claim)), key=lambda e: e.date or ""
+    )
+    if not events and node_id:
+        raise NotFound(f"no commit states '{node_id}'")
+    commits = list(dict.fromkeys(event.commit for event in events))
+    shown = set(commits[-limit:] if limit else commits)
+    return Log([e for e in events if e.commit in shown], len(commits) - len(shown), node_id)
+
+
+def _statements(claim: Node) -> Iterator[Event]:
+    commits: list[Any] = claim.listed("commits")
+    for made in commits:
+        detail = made["subject"] + (f" [{made['status']}]" if made["status"] else "")
+        yield Event(claim.id, "stated", detail, "", made["author"], made["date"], made["hash"])

@@ -1,0 +1,35 @@
+"""What git runs to join two edits of one node."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from knoten.errors import InvalidInput
+from knoten.model.merge import merge_nodes
+from knoten.ops.operation import Result, storage_errors
+from knoten.store.driver import merge_by_lines
+from knoten.store.git import Repository
+
+_File = str | os.PathLike[str]
+
+
+@dataclass
+class MergedFile(Result):
+    clean: bool
+
+
+def merge_file(base: _File, ours: _File, theirs: _File) -> MergedFile:
+    """Join two versions of a node into `ours`. What conflicts is left between git's markers."""
+    with storage_errors():
+        files = [Path(file).absolute() for file in (base, ours, theirs)]
+        old, mine, other = (file.read_bytes() for file in files)
+        try:
+            merged = merge_nodes(old, mine, other, merge_by_lines)
+        except InvalidInput:
+            labels = ("-L", "ours", "-L", "base", "-L", "theirs")
+            paths = (str(files[number]) for number in (1, 0, 2))
+            return MergedFile(Repository(".").ask("merge-file", *labels, *paths) is not None)
+        files[1].write_bytes(merged.data)
+        return MergedFile(merged.clean)

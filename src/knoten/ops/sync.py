@@ -1,0 +1,239 @@
+"""Committing the graph's changes, and exchanging them with the team."""
+
+from __future__ import annotations
+
+import contextlib
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from knoten.errors import InvalidInput, KnotenError, StorageError
+from knoten.model.names import attachment_path
+from knoten.model.snapshot import Filter
+from knoten.model.violation import Refused, Violation
+from knoten.ops.chronicle import uncommitted_events
+from knoten.ops.hook import lint_hook
+from knoten.ops.message import commit_message, with_reason
+from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
+from knoten.ops.review import Blame, Review, blame, review
+from knoten.store import journal
+from knoten.store.branch import Branch
+from knoten.store.driver import configure_driver
+from knoten.store.lock import locked
+from knoten.store.moments import Moment
+from knoten.store.remote import Remote, attempts, combine
+from knoten.text.values import is_missing
+
+_LOCK_FILE = "knoten-sync.lock"
+
+
+@dataclass
+class Synced(Result):
+    remote: str | None
+    """None if there is none, so that nothing is backed up."""
+    committed: list[str] = field(default_factory=list)
+    """The subject of each commit that it made of pending changes."""
+    pulled: int = 0
+    pushed: int = 0
+    """Both count commits, without merges."""
+    consequences: list[Violation] = field(default_factory=list)
+    """What bad news among these changes does to other nodes."""
+    commit: str | None = None
+
+
+class Conflict(KnotenError):
+    """Two edits cannot be joined without a person. Both are committed, and neither is lost."""
+
+    def __init__(self, remote: str, paths: list[str], hint: str) -> None:
+        message = f"your changes and those on {remote} conflict in {', '.join(paths)}"
+        super().__init__(message, hint=hint)
+        self.paths = paths
+
+    def to_json(self) -> dict[str, object]:
+        return {**super().to_json(), "conflicts": self.paths}
+
+
+@Procedure
+def sync(workspace: Workspace, message: str | None = None, *, amend: str | None = None) -> Synced:
+    """Commit the graph's pending changes, combine them with the remote's, judge them and push.
+
+    It never forces, and leaves your other files alone. `amend` is the reason for a change to the
+    record, such as a deleted node.
+    """
+    if amend is not None and is_missing(amend):
+        raise InvalidInput("give the reason for amending the record")
+    with exchanging(workspace, message, amend) as exchange:
+        return exchange.settle()
+
+
+@contextlib.contextmanager
+def exchanging(
+    workspace: Workspace, message: str | None = None, amend: str | None = None
+) -> Iterator[Exchange]:
+    """Syncs of one clone take turns. Other writers go on, except while files move."""
+    branch = Branch(workspace.root)
+    with locked(branch.repository.common_dir, _LOCK_FILE):
+        configure_driver(branch.repository, workspace.root)
+        yield Exchange(workspace, branch, message, amend)
+
+
+class Exchange:
+    def __init__(
+        self, workspace: Workspace, branch: Branch, message: str | None, amend: str | None
+    ) -> None:
+        self._workspace = workspace
+        self._branch = branch
+        self._git = branch.repository
+        self._message = message
+        self._amend = amend
+        self.remote = Remote.of(self._git, branch.name)
+        self._outcome = Synced(self.remote.label if self.remote else None)
+
+    def settle(self) -> Synced:
+        self._commit_pending()
+        for _ in attempts():
+            if not self.remote or self._try(self.remote):
+                break
+        self._outcome.commit = self._branch.tip
+        return self._outcome
+
+    def worded(self, message: str) -> str:
+        """With a type, where the linter of knowledge commits would refuse it without."""
+        return f"docs: {message}" if lint_hook(self._git).is_active() else message
+
+    def _commit_pending(self) -> bool:
+        with locked(self._workspace.root):
+            journal.recover(self._workspace.root)
+            if not (paths := self._branch.stage(_attached.run(self._workspace).paths)):
+                return False
+            judged = _judge_staged.run(self._workspace, excused=bool(self._amend))
+            judged.refuse("Nothing was committed. Mend the above and sync again.")
+            message = self._message or self.worded(judged.meaning)
+            self._branch.commit(paths, with_reason(message, self._amend))
+        self._outcome.committed.append(message.partition("\n")[0])
+        self._outcome.consequences = judged.consequences
+        return True
+
+    def _try(self, remote: Remote) -> bool:
+        """One attempt. It is worth another if this one is False."""
+        theirs, ours = remote.fetch(), self._branch.tip
+        assert ours
+        joined: str | None = ours
+        if theirs:
+            joined, conflicts = combine(self._git, theirs, ours, f"Merge work into {remote.label}")
+            if not joined:
+                raise Conflict(remote.label, conflicts, self._by_hand(remote, conflicts))
+        assert joined
+        if joined != theirs:
+            self._keep_to_the_graph(ours, theirs)
+            if theirs and not self._passes(remote, theirs, joined):
+                return False
+            if not remote.push(joined, theirs):
+                return False
+            self._outcome.pushed += self._count(joined, theirs)
+        return joined == ours or self._advance(ours, joined)
+
+    def _passes(self, remote: Remote, theirs: str, joined: str) -> bool:
+        judged = _judge_joined.run(self._workspace, theirs, joined)
+        if judged.blamed.unexplained and self._amend:
+            message = with_reason(
+                self.worded("Amend the record"), self._amend, judged.blamed.commits
+            )
+            self._amend = None
+            self._branch.commit([], message)
+            return False
+        judged.refuse(
+            f"Together with {remote.label} your commits break the rules, so nothing was pushed.\n"
+            f"Mend your side and sync again. To mend both sides together:\n{self._by_hand(remote)}"
+        )
+        self._outcome.consequences = judged.consequences
+        return True
+
+    def _advance(self, ours: str, joined: str) -> bool:
+        try:
+            with locked(self._workspace.root):
+                journal.recover(self._workspace.root)
+                self._branch.advance_to(joined)
+        except StorageError as error:
+            if self._branch.tip != ours or self._commit_pending():
+                return False  # something was written meanwhile
+            error.hint = (
+                "Your commits are on the remote. Commit or move those files, and sync again."
+            )
+            raise
+        self._outcome.pulled += self._count(joined, ours)
+        return True
+
+    def _keep_to_the_graph(self, ours: str, theirs: str | None) -> None:
+        if foreign := self._branch.foreign_files(ours, theirs):
+            raise StorageError(
+                f"pushing would publish commits to files outside the graph, such as {foreign[0]}",
+                hint="The graph's changes are committed. Push this branch yourself, then sync.",
+            )
+
+    def _count(self, tip: str, known: str | None) -> int:
+        span = [tip, *[f"^{known}"] * bool(known)]
+        return int(self._git.run("rev-list", "--count", "--no-merges", *span, "--"))
+
+    def _by_hand(self, remote: Remote, conflicts: list[str] | None = None) -> str:
+        git = f"git -C {shlex.quote(self._git.top)}"
+        files = shlex.join(conflicts or [self._git.relative(self._workspace.root) + "/nodes"])
+        edit = "keep the right side of each conflict" if conflicts else "mend what is listed"
+        return "\n".join(
+            [
+                *["Nothing is lost, and nothing was pushed. To settle it:"] * bool(conflicts),
+                f"{git} merge --no-ff --no-commit {shlex.quote(remote.label)}",
+                f"# {edit}",
+                f"{git} add -- {files}",
+                f"{git} commit --no-edit",
+                f"knoten -C {shlex.quote(self._workspace.root)} sync",
+            ]
+        )
+
+
+@dataclass
+class _Attached(Result):
+    paths: set[str]
+
+
+@operation()
+def _attached(call: Call) -> _Attached:
+    nodes = call.read().nodes(Filter(field="attachments"))
+    return _Attached({attachment_path(n.id, name) for n in nodes for name in n.attachments})
+
+
+@dataclass
+class _Judged(Result):
+    found: Review
+    blamed: Blame
+    meaning: str = ""
+
+    @property
+    def consequences(self) -> list[Violation]:
+        return self.found.judgement.consequences
+
+    def refuse(self, hint: str) -> None:
+        """If there is any reason to."""
+        reasons = [*self.found.judgement.added, *self.blamed.unexplained]
+        reasons += [
+            Violation(file.path, "unreadable", str(file.error())) for file in self.found.unreadable
+        ]
+        if reasons:
+            only_the_record = reasons == self.blamed.unexplained
+            hints = [hint.partition("\n")[0] if only_the_record else hint, self.blamed.advice()]
+            raise Refused.because(reasons[0].node, reasons, "\n".join(filter(None, hints)))
+
+
+@operation()
+def _judge_staged(call: Call, excused: bool) -> _Judged:
+    before, after = call.store.last_commit(), call.store.staged()
+    found = review([before], after)
+    events = uncommitted_events(before, after, after.ids_differing_from(before))
+    return _Judged(found, Blame([], [] if excused else found.offences, []), commit_message(events))
+
+
+@operation()
+def _judge_joined(call: Call, theirs: str, joined: str) -> _Judged:
+    before, after = call.store.at(Moment(theirs), "remote"), call.store.at(Moment(joined), "joined")
+    found = review([before], after)
+    return _Judged(found, blame(call.store, found.offences, theirs, joined, after))

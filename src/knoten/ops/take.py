@@ -1,0 +1,155 @@
+"""Marking open work as someone's, so that two agents do not run the same experiment."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import uuid
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from knoten.errors import InvalidInput
+from knoten.model.change import Edit
+from knoten.model.node import OWN_KEY, Node
+from knoten.model.records import HELD, Hold
+from knoten.model.violation import Refused
+from knoten.ops.draft import Draft, Written, refusing
+from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
+from knoten.ops.sync import Exchange, exchanging
+from knoten.store.git import Repository
+from knoten.store.remote import Remote, attempts, commit_on
+
+DEFAULT_SPAN = "12h"
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_CLONE_SETTING = "knoten.clone"
+
+
+@dataclass
+class Taken(Result):
+    node: str
+    held_by: str | None
+    until: str | None
+    """Both are None after a release."""
+    remote: str | None
+    """Where the others see it. With none, only this folder knows."""
+
+
+@Procedure
+def take(
+    workspace: Workspace,
+    node: str,
+    *,
+    span: str | timedelta = DEFAULT_SPAN,
+    release: bool = False,
+) -> Taken:
+    """Hold an open node for a `span` such as 90m or 2d, or give it back. Taking it again renews it.
+
+    With a remote it syncs, and of several clones that try at once exactly one succeeds.
+    """
+    repository = Repository.around(workspace.root)
+    if not (name := workspace.actor or Repository(workspace.root).user()):
+        raise InvalidInput("it needs a name to hold it in", hint="Set KNOTEN_ACTOR.")
+    hold = Hold(name, _end(workspace.clock(), span), _clone(repository, workspace.root))
+    if repository and repository.ask("remote"):
+        with exchanging(workspace) as exchange:
+            assert exchange.remote
+            marked = _race(workspace, exchange, exchange.remote, node, hold, release)
+        shared = exchange.remote.label
+    else:
+        marked, shared = _mark.run(workspace, node, hold, release), None
+    if release:
+        return Taken(marked.node, None, None, shared)
+    return Taken(marked.node, hold.by, hold.until, shared)
+
+
+@dataclass
+class _Marked(Written):
+    node: str
+    edits: list[Edit] = field(default_factory=list)
+
+
+def _race(
+    workspace: Workspace, exchange: Exchange, remote: Remote, node: str, hold: Hold, release: bool
+) -> _Marked:
+    """The hold is committed on the remote's tip alone, so a loser has nothing to undo."""
+    exchange.settle()
+    for _ in attempts():
+        tip = remote.fetch()
+        assert tip
+        try:
+            marked = _mark.run(workspace, node, hold, release, as_of=tip, dry_run=True)
+        except Refused:
+            exchange.settle()  # so that the frontier here shows who won
+            raise
+        deed = "released" if release else f"taken by {hold.by} until {hold.until}"
+        message = exchange.worded(f"{marked.node} {deed}")
+        if not marked.edits or remote.push(
+            commit_on(workspace.root, tip, marked.edits, message), tip
+        ):
+            break
+    exchange.settle()
+    return marked
+
+
+@operation(writes=True)
+def _mark(
+    call: Call,
+    name: str,
+    hold: Hold,
+    release: bool,
+    as_of: str | None = None,
+    dry_run: bool = False,
+) -> _Marked:
+    draft = Draft(call, dry_run, as_of)
+    with refusing(name):
+        node = draft.before.require(name)
+        _check_free(node, hold, release, draft)
+        if not release:
+            draft.edit(node).frontmatter.set(HELD, dict(hold._asdict()))
+        elif Hold.of(node.fields.get(OWN_KEY)):
+            draft.edit(node).frontmatter.delete(HELD)
+        marked = draft.submit(_Marked(node.id), [node.id])
+        marked.edits = call.change.edits if call.change else []
+        return marked
+
+
+def _check_free(node: Node, wanted: Hold, release: bool, draft: Draft) -> None:
+    held = Hold.of(node.fields.get(OWN_KEY))
+    ours = held and held.by == wanted.by and (release or held.clone == wanted.clone)
+    if held and held.lasts_at(draft.time) and not ours:
+        elsewhere = " in another clone" * (held.by == wanted.by)
+        raise InvalidInput(
+            f"'{node.id}' is held by {held.by}{elsewhere} until {held.until}",
+            hint="`knoten frontier` shows what is free.",
+        )
+    if not release and draft.words.meaning.get(node.status) != draft.words.status.open:
+        raise InvalidInput(
+            f"'{node.id}' is {node.status or 'without a status'}, and only open work can be taken",
+            hint=f"To try it again: knoten update {node.id} --status {draft.words.status.open}",
+        )
+
+
+def _end(now: datetime, span: str | timedelta) -> str:
+    try:
+        if isinstance(span, str):
+            parts = re.findall(r"(\d+(?:\.\d+)?)([smhdw])", text := span.lower().replace(" ", ""))
+            if "".join(map("".join, parts)) != text:
+                parts = []
+            length = sum((timedelta(**{_UNITS[u]: float(n)}) for n, u in parts), timedelta())
+        else:
+            length = span
+        if length > timedelta():
+            return (now + length).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    except OverflowError:
+        pass
+    raise InvalidInput(f"'{span}' is not a span of time", hint="Write 90m, 12h, 1h30m or 2d.")
+
+
+def _clone(repository: Repository | None, root: str) -> str:
+    """The same in one work tree, and different in any other, even one that was copied from it."""
+    token = repository.ask("config", "--local", _CLONE_SETTING) if repository else ""
+    if repository and not token:
+        repository.ask("config", "--local", _CLONE_SETTING, token := uuid.uuid4().hex)
+    return hashlib.sha256(os.fsencode(f"{token} {root}")).hexdigest()[:8]

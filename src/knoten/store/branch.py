@@ -1,0 +1,89 @@
+"""The checked-out branch, as far as a graph's own files are concerned."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Sequence
+
+from knoten.errors import StorageError
+from knoten.model.config import CONFIG_FILE
+from knoten.model.names import ATTACHMENTS, is_node_path
+from knoten.store.git import Repository
+from knoten.store.tree import PARTS
+
+_UNDER_WAY = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class Branch:
+    def __init__(self, root: str) -> None:
+        self.repository = repository = Repository.required(root)
+        self._here = Repository(root)
+        for marker, command in _UNDER_WAY.items():
+            if os.path.exists(os.path.join(repository.git_dir, marker)):
+                raise StorageError(
+                    f"a git {command} is under way in {repository.top}",
+                    hint=f"Settle it, `git add` the files and run `git {command} --continue`.",
+                )
+        if not (ref := repository.ask("symbolic-ref", "-q", "HEAD")):
+            raise StorageError("no branch is checked out", hint="Run `git switch BRANCH` first.")
+        self.name = ref.removeprefix("refs/heads/")
+
+    @property
+    def tip(self) -> str | None:
+        return self.repository.commit_id("HEAD")
+
+    def stage(self, attached: Collection[str]) -> list[str]:
+        """Stage the graph's changed files, and list them. Ignored ones count only if `attached`."""
+        listing = self._here.line(
+            *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
+            *("--ignored=traditional", "--", *PARTS),
+        )
+        entries = [(e[:2], e[3 + len(self._here.prefix) :]) for e in listing.split("\0") if e]
+        own = [(state, path) for state, path in entries if _belongs(state, path, attached)]
+        if unstaged := [path for state, path in own if state[1] != " "]:
+            self._with_paths(unstaged, "add", "--force")
+        if not own:
+            return []
+        staged = self._here.line(
+            "diff", "--cached", "--name-only", "--no-renames", "--relative", "-z", "--", *PARTS
+        )
+        return sorted({path for _, path in own}.intersection(staged.split("\0")))
+
+    def commit(self, paths: Sequence[str], message: str) -> None:
+        """These paths alone. Whatever else is staged stays so."""
+        options = ("--quiet", "--only", "--allow-empty", "--cleanup=whitespace")
+        self._with_paths(paths, "commit", *options, f"--message={message}")
+
+    def advance_to(self, commit: str) -> None:
+        """Git refuses if that would drop a commit or overwrite a file's changes."""
+        careful = ("--ff-only", "--no-autostash", "--no-overwrite-ignore")
+        self.repository.run("merge", "--quiet", *careful, commit)
+
+    def foreign_files(self, tip: str, shared: str | None) -> list[str]:
+        """The files outside the graph's folder that pushing `tip` would publish."""
+        if not (prefix := self._here.prefix):
+            return []
+        span = [tip, *[f"^{shared}"] * bool(shared)]
+        commits = self.repository.run("rev-list", *span, "--")
+        listing = self.repository.line(
+            *("diff-tree", "--stdin", "-r", "-c", "--root", "--name-only", "--no-commit-id", "-z"),
+            stdin=commits,
+        )
+        return sorted({p for p in listing.split("\0") if p and not p.startswith(prefix)})
+
+    def _with_paths(self, paths: Sequence[str], *command: str) -> None:
+        listed = ("--pathspec-from-file=-", "--pathspec-file-nul") if paths else ()
+        self._here.run(*command, *listed, stdin=b"\0".join(map(os.fsencode, paths)))
+
+
+def _belongs(state: str, path: str, attached: Collection[str]) -> bool:
+    if path in attached:
+        return True
+    is_attachment = path.startswith(f"{ATTACHMENTS}/") and (state != "??" or "/." not in path)
+    return state != "!!" and (path == CONFIG_FILE or is_node_path(path) or is_attachment)

@@ -1,0 +1,57 @@
+"""Which of a graph's files differ from the last commit. A warm answer does not start git."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from knoten.errors import KnotenError
+from knoten.model.config import CONFIG_FILE
+from knoten.store.cached import CachedSnapshot
+
+_MOVED_BY_A_COMMIT = ("HEAD", "logs/HEAD", "index")
+
+
+def uncommitted(root: str, work: CachedSnapshot) -> list[str]:
+    git_dir = _git_dir(root)
+    if git_dir is None:
+        return []
+    watched = [os.path.join(git_dir, name) for name in _MOVED_BY_A_COMMIT]
+    state = repr([_stamp(path) for path in (*watched, os.path.join(root, CONFIG_FILE))])
+    return work.remember_while("uncommitted", state, lambda: _compare(root, work))
+
+
+def _compare(root: str, work: CachedSnapshot) -> list[str]:
+    """Not by `git status`, which would run any filter that the repository's settings name."""
+    from knoten.store.git import Repository
+    from knoten.store.tree import Tree
+
+    def text(data: bytes | None) -> bytes | None:
+        return data and data.replace(b"\r\n", b"\n")
+
+    try:
+        tree = Tree.of_commit(root, Repository(root).commit_id("HEAD"))
+        with contextlib.closing(tree):
+            suspects = {path for path, _ in work.digests().items() ^ tree.stamps().items()}
+            paths = sorted({*suspects, CONFIG_FILE})
+            return [path for path in paths if text(work.read(path)) != text(tree.read(path))]
+    except KnotenError:  # an unreadable file is named anyway, and git need not be installed
+        return []
+
+
+def _git_dir(folder: str) -> str | None:
+    while not os.path.exists(entry := os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    if os.path.isdir(entry):
+        return entry
+    with open(entry, "rb") as file:
+        return os.path.join(folder, os.fsdecode(file.readline().removeprefix(b"gitdir:").strip()))
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    try:
+        seen = os.stat(path)
+    except OSError:
+        return ()
+    return seen.st_mtime_ns, seen.st_ctime_ns, seen.st_size, seen.st_ino
