@@ -210,3 +210,66 @@ def test_a_hold_lapses_is_released_and_ends_with_the_verdict(lab):
     with lab.refused("only open work"):
         ada.take("job")
     assert "not a span" in lab.cli("take", "job", "--for", "12").err
+
+
+@pytest.mark.parametrize("side", ["--ours", "--theirs"])
+def test_the_log_keeps_the_side_of_a_conflict_that_was_overruled(lab, team, side):
+    lab.node("a", status="open")
+    ada, ben = team("ada"), team("ben")
+    ada.graph.update("a", results={"n": 1})
+    ben.graph.update("a", results={"n": 2})
+    ada.graph.sync()
+    with pytest.raises(Conflict):
+        ben.graph.sync()
+    ben.run("git", "merge", "--no-ff", "origin/main")
+    ben.git("checkout", side, "nodes/a.md")
+    ben.save()
+    for told in (ben.graph.log("a"), ben.graph.log()):
+        assert {"n=1", "n=2"} <= {event.detail for event in told.events}
+
+
+def test_two_nodes_filed_under_one_id_can_both_be_kept(lab, team):
+    ada, ben = team("ada"), team("ben")
+    ada.graph.commit("exp", type="experiment", title="Ada's", results={"n": 1})
+    ben.graph.commit("exp", type="experiment", title="Ben's", results={"n": 2})
+    ada.graph.sync()
+    assert "knoten rename exp NEW" in ben.cli("sync").err
+    ben.graph.rename("exp", "exp-2")
+    ben.graph.sync()
+    assert [ben.graph.show(key).title for key in ("exp", "exp-2")] == ["Ada's", "Ben's"]
+    assert "n=1" not in ben.cli("log", "exp-2").out
+
+
+def test_the_commands_settle_two_renames_of_one_node(lab, team):
+    lab.node("a", body="# A claim\n\n" + "Long enough for git to follow.\n" * 9)
+    ada, ben = team("ada"), team("ben")
+    ada.graph.rename("a", "b")
+    ben.graph.rename("a", "c")
+    ada.graph.sync()
+    with pytest.raises(Conflict) as caught:
+        ben.graph.sync()
+    _, merge, advice, *rest = caught.value.hint.split("\n")
+    assert "delete the file" in advice
+    ben.run("sh", "-c", merge)
+    (ben.root / "nodes/c.md").unlink()
+    assert ben.run("sh", "-ec", "\n".join(rest)).code == 0
+    assert [row.id for row in ben.graph.index().nodes] == ["b"]
+
+
+def test_what_sync_refuses_is_undone_by_git_restore(lab):
+    lab.node("a", status="open", body="# Opened again\n\n## Why it died\nNoise.\n")
+    lab.save()
+    (lab.root / "nodes/a.md").unlink()
+    assert "deleted-record" in lab.cli("sync").err
+    lab.git("restore", "nodes/a.md")
+    assert lab.git("status", "-s") == ""
+
+
+def test_sync_makes_the_first_commit_that_init_could_not(tmp_path, monkeypatch):
+    with monkeypatch.context() as nameless:
+        nameless.setenv("GIT_AUTHOR_NAME", "")
+        assert not Graph.init("g", parent=tmp_path).committed
+        lab = Lab(tmp_path / "g")
+        assert "\\n" not in lab.cli("sync").err
+    lab.graph.sync()
+    assert lab.git("status", "-s") == ""

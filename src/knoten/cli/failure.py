@@ -5,7 +5,7 @@ import shlex
 from knoten.cli.invocation import Invocation
 from knoten.cli.prose import counted, violation_lines
 from knoten.cli.terminal import warn
-from knoten.errors import KnotenError
+from knoten.errors import KnotenError, StorageError
 from knoten.model.violation import Refused
 
 
@@ -22,6 +22,9 @@ def explain(error: KnotenError, invocation: Invocation) -> None:
         warn(
             f"REJECTED, for {reasons}", error.hint, violation_lines(error.violations, places=False)
         )
+    elif isinstance(error, StorageError):  # git's complaints run over several lines
+        first, *rest = filter(None, str(error).split("\n"))
+        warn(first, error.hint, (f"  {line}" for line in rest))
     else:
         warn(str(error), error.hint)
 

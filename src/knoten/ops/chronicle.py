@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from knoten.analysis.events import (
     DELETED,
+    RECORDED,
     REWRITTEN,
     RULE_CHANGED,
     Deed,
@@ -61,13 +62,14 @@ class Chronicle:
 
     def tell(self, revisions: Iterable[Revision], among: Sequence[str]) -> list[Event]:
         """`among` is where to look for later commits that give an earlier one its reason."""
-        events = [
-            Event(
-                *deed, revision.author, revision.date, revision.commit, reason_in(revision.message)
-            )
-            for revision in revisions
-            for deed in self._deeds(revision)
-        ]
+        events, measured = [], set()
+        for commit, date, author, message, files in revisions:
+            merge = bool(files) and len(files[0].before) > 1
+            for deed in self._deeds(files):
+                # A merge that follows a rename seems to record the other side's results anew.
+                if not (merge and deed.event == RECORDED and deed.detail in measured):
+                    events.append(Event(*deed, author, date, commit, reason_in(message)))
+                measured.add(deed.detail)
         amending = (REWRITTEN, DELETED, RULE_CHANGED)
         if unexplained := [e for e in events if e.event in amending and not e.reason]:
             for later in read_revisions(self._root, among, [], "-i", f"--grep={AMENDS_COMMIT}:"):
@@ -77,10 +79,10 @@ class Chronicle:
                         event.reason = reason_in(later.message)
         return events
 
-    def _deeds(self, revision: Revision) -> list[Deed]:
+    def _deeds(self, files: list[FileChange]) -> list[Deed]:
         """A merge answers only for what differs from all its parents."""
-        parents = range(len(revision.files[0].before)) if revision.files else ()
-        first, *others = [self._since(parent, revision.files) for parent in parents] or [[]]
+        parents = range(len(files[0].before)) if files else ()
+        first, *others = [self._since(parent, files) for parent in parents] or [[]]
         return [deed for deed in first if all(_echoed(deed, other) for other in others)]
 
     def _since(self, parent: int, files: list[FileChange]) -> list[Deed]:

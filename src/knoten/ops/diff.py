@@ -8,12 +8,12 @@ from knoten.analysis.doubt import in_question, retracted
 from knoten.analysis.events import rule_changes, setting_changes
 from knoten.analysis.unblocked import unblocked
 from knoten.analysis.versions import Versions, renames, versions_between
-from knoten.model.records import replaced_results
+from knoten.model.records import entries_beyond, replaced_results
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
 from knoten.ops.operation import Call, Report, operation
 from knoten.ops.summary import Summary, summarise
-from knoten.text.values import Value, same
+from knoten.text.values import Value, as_text, same
 
 
 @dataclass
@@ -30,6 +30,8 @@ class ResultChange:
     value: Value
     was: Value = None
     """What was on record before, if this replaces it."""
+    reason: str | None = None
+    """That of its amendment."""
 
 
 @dataclass
@@ -125,9 +127,14 @@ def _result_changes(pair: Versions) -> list[ResultChange]:
     if not (old and new):
         return []
     replaced = replaced_results(old, new)
+    reasons = {as_text(e.get("result")): as_text(e.get("reason")) for e in entries_beyond(new, old)}
     return [
         ResultChange(
-            new.id, name, new.results.get(name), old.results[name] if name in replaced else None
+            new.id,
+            name,
+            new.results.get(name),
+            old.results[name] if name in replaced else None,
+            reasons.get(name),
         )
         for name in old.results | new.results
         if not same(old.results.get(name), new.results.get(name))

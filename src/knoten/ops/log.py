@@ -17,6 +17,8 @@ from knoten.store.revisions import Revision, paths_ever_named, read_revisions
 
 DEFAULT_LIMIT = 50
 
+_BOTH_SIDES = "--full-history"  # or git would hide the side of a conflict that was overruled
+
 
 @dataclass
 class Log(Report):
@@ -52,7 +54,9 @@ def log(
         revisions, earlier = _latest(call, tip, limit) if tip else ([], 0)
         told = Chronicle(call.store, snapshot.config.words).tell(revisions, [tip or "HEAD"])
         return Log(told + pending, earlier)
-    known_as = [found.id, *found.other_names] if found else [node]
+    known_as = [node]
+    if found:  # a former id may have become a colleague's, who chose it too
+        known_as = [found.id, *(n for n in found.other_names if snapshot.resolve(n) == found.id)]
     revisions = _touching(call, snapshot, tip, found, known_as) if tip else []
     shown = revisions[-limit:] if limit else revisions
     told = Chronicle(call.store, snapshot.config.words).tell(shown, [tip or "HEAD"])
@@ -73,9 +77,9 @@ def _pending(call: Call) -> list[Event]:
 
 def _latest(call: Call, tip: str, limit: int | None) -> tuple[list[Revision], int]:
     root, repository = call.store.root, call.store.repository()
-    revisions = read_revisions(root, [tip], TOLD, *[f"-{limit}"] * bool(limit))
+    revisions = read_revisions(root, [tip], TOLD, _BOTH_SIDES, *[f"-{limit}"] * bool(limit))
     paths = [repository.relative(f"{root}/{path}") for path in TOLD]
-    total = repository.run("rev-list", "--count", tip, "--", *paths)
+    total = repository.run("rev-list", "--count", _BOTH_SIDES, tip, "--", *paths)
     return revisions, int(total) - len(revisions)
 
 
@@ -89,7 +93,8 @@ def _touching(
     retractors = snapshot.citers(known_as[0], snapshot.config.words.rel.retracts)
     others = set(filter(None, map(snapshot.path, retractors)))
     while True:
-        revisions = read_revisions(root, [tip], sorted(own | others) or [names.NODES])
+        revisions = read_revisions(root, [tip], sorted(own | others) or [names.NODES], _BOTH_SIDES)
+        revisions = [revision for revision in revisions if revision.files]
         first = next((r for r in revisions if any(file.path in own for file in r.files)), None)
         if first:  # it may have come from another folder
             whole = read_revisions(root, [first.commit], TOLD, "-1", "--diff-filter=D", "--no-walk")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from knoten.errors import InvalidInput, KnotenError, StorageError
-from knoten.model.names import attachment_path
+from knoten.model.names import attachment_path, node_id
 from knoten.model.snapshot import Filter
 from knoten.model.violation import Refused, Violation
 from knoten.ops.chronicle import uncommitted_events
@@ -104,12 +104,13 @@ class Exchange:
     def _commit_pending(self) -> bool:
         with locked(self._workspace.root):
             journal.recover(self._workspace.root)
-            if not (paths := self._branch.stage(_attached.run(self._workspace).paths)):
-                return False
-            judged = _judge_staged.run(self._workspace, excused=bool(self._amend))
-            judged.refuse("Nothing was committed. Mend the above and sync again.")
-            message = self._message or self.worded(judged.meaning)
-            self._branch.commit(paths, with_reason(message, self._amend))
+            with self._branch.staging(_attached.run(self._workspace).paths) as paths:
+                if not paths:
+                    return False
+                judged = _judge_staged.run(self._workspace, excused=bool(self._amend))
+                judged.refuse("Nothing was committed. Mend the above, or `git restore` the file.")
+                message = self._message or self.worded(judged.meaning)
+                self._branch.commit(paths, with_reason(message, self._amend))
         self._outcome.committed.append(message.partition("\n")[0])
         self._outcome.consequences = judged.consequences
         return True
@@ -122,7 +123,8 @@ class Exchange:
         if theirs:
             joined, conflicts = combine(self._git, theirs, ours, f"Merge work into {remote.label}")
             if not joined:
-                raise Conflict(remote.label, conflicts, self._by_hand(remote, conflicts))
+                hint = [*self._namesakes(theirs, conflicts), self._by_hand(remote, conflicts)]
+                raise Conflict(remote.label, conflicts, "\n".join(hint))
         assert joined
         if joined != theirs:
             self._keep_to_the_graph(ours, theirs)
@@ -175,10 +177,27 @@ class Exchange:
         span = [tip, *[f"^{known}"] * bool(known)]
         return int(self._git.run("rev-list", "--count", "--no-merges", *span, "--"))
 
+    def _namesakes(self, theirs: str, conflicts: list[str]) -> Iterator[str]:
+        base = self._git.ask("merge-base", theirs, "HEAD")
+        for path in conflicts:
+            sides = [self._holds(commit, path) for commit in (base, theirs, "HEAD")]
+            if sides == [False, True, True] and path.endswith(".md"):
+                yield (
+                    f"Both sides filed a new {node_id(path)}. If they are two things, keep both: "
+                    f"knoten rename {node_id(path)} NEW, then sync."
+                )
+
+    def _holds(self, commit: str | None, path: str) -> bool:
+        return bool(commit) and self._git.ask("cat-file", "-e", f"{commit}:{path}") is not None
+
     def _by_hand(self, remote: Remote, conflicts: list[str] | None = None) -> str:
         git = f"git -C {shlex.quote(self._git.top)}"
         files = shlex.join(conflicts or [self._git.relative(self._workspace.root) + "/nodes"])
         edit = "keep the right side of each conflict" if conflicts else "mend what is listed"
+        if not all(
+            self._holds(c, path) for path in conflicts or () for c in (remote.label, "HEAD")
+        ):
+            edit += "; of a node that was renamed or deleted, delete the file that should go"
         return "\n".join(
             [
                 *["Nothing is lost, and nothing was pushed. To settle it:"] * bool(conflicts),

@@ -11,6 +11,7 @@ from knoten.model.node import Node
 from knoten.model.records import rewritten_results
 from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
+from knoten.model.vocabulary import Vocabulary
 from knoten.rules.engine import violations
 from knoten.rules.rule import declared_rules
 from knoten.text.values import as_text, is_missing
@@ -29,14 +30,18 @@ def check_record(
             continue
         if new:
             yield from check_results(old, new)
-        elif old.status in (*words.verdicts, words.status.superseded) or not is_missing(
-            old.results
-        ):
+        elif _is_on_record(old, words):
             message = (
                 "It had a verdict or results, and is gone. Restore it, and retract it instead."
             )
             yield Violation.on(old, DELETED, message)
     yield from _weakened_rules(before, after)
+
+
+def _is_on_record(node: Node, words: Vocabulary) -> bool:
+    """A post-mortem shows that there was a verdict, even if the node was opened again."""
+    settled = node.status in (*words.verdicts, words.status.superseded)
+    return settled or not is_missing(node.results) or bool(node.says(words.heading.death))
 
 
 def check_results(old: Node, new: Node) -> Iterator[Violation]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from knoten.errors import StorageError
+from knoten.errors import KnotenError, StorageError
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, is_node_path
 from knoten.store.git import Repository
 from knoten.store.tree import PARTS
 
+_SETUP = (".gitignore", ".github/workflows/knoten.yml")
 _UNDER_WAY = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -38,22 +40,34 @@ class Branch:
     def tip(self) -> str | None:
         return self.repository.commit_id("HEAD")
 
-    def stage(self, attached: Collection[str]) -> list[str]:
-        """Stage the graph's changed files, and list them. Ignored ones count only if `attached`."""
+    @contextlib.contextmanager
+    def staging(self, attached: Collection[str]) -> Iterator[list[str]]:
+        """Stage the graph's changed files, and list them. Ignored ones count only if `attached`.
+
+        A failure unstages them again, so that `git restore FILE` undoes what was refused.
+        """
+        # The first commit is left to sync where `init` could not make it.
+        setup = () if self.tip else _SETUP
         listing = self._here.line(
             *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
-            *("--ignored=traditional", "--", *PARTS),
+            *("--ignored=traditional", "--", *PARTS, *setup),
         )
         entries = [(e[:2], e[3 + len(self._here.prefix) :]) for e in listing.split("\0") if e]
-        own = [(state, path) for state, path in entries if _belongs(state, path, attached)]
+        own = [
+            (state, path)
+            for state, path in entries
+            if _belongs(state, path, attached) or (path in setup and state == "A ")
+        ]
         if unstaged := [path for state, path in own if state[1] != " "]:
             self._with_paths(unstaged, "add", "--force")
-        if not own:
-            return []
-        staged = self._here.line(
-            "diff", "--cached", "--name-only", "--no-renames", "--relative", "-z", "--", *PARTS
-        )
-        return sorted({path for _, path in own}.intersection(staged.split("\0")))
+        changed = ("diff", "--cached", "--name-only", "--no-renames", "--relative", "-z")
+        staged = self._here.line(*changed, "--", *PARTS, *setup).split("\0") if own else ()
+        try:
+            yield sorted({path for _, path in own}.intersection(staged))
+        except KnotenError:
+            if unstaged:
+                self._with_paths(unstaged, "reset", "--quiet")
+            raise
 
     def commit(self, paths: Sequence[str], message: str) -> None:
         """These paths alone. Whatever else is staged stays so."""

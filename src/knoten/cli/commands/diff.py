@@ -51,7 +51,8 @@ def command(
     result = diff.run(invocation.workspace, a, b, valid_at=valid_at)
     render = _markdown if style == "markdown" else _text
     limit = None if everything else _ROWS
-    invocation.report(result, lambda shown: list(render(shown, limit)) or ["Nothing changed."])
+    nothing = [] if result.unreadable else ["Nothing changed."]
+    invocation.report(result, lambda shown: list(render(shown, limit)) or nothing)
 
 
 def _bands(result: Diff) -> Iterator[tuple[str, list[Summary]]]:
@@ -67,6 +68,7 @@ def _lists(result: Diff) -> Iterator[tuple[str, list[str]]]:
     results = [
         f"{each.id}: {each.name} = {as_text(each.value) or 'nothing'}"
         + ("" if each.was is None else f" (was {as_text(each.was)})")
+        + (f", amended: {each.reason}" if each.reason else "")
         for each in result.results
     ]
     rules = [f"{rule.id} {rule.change}" for rule in result.rules_changed]

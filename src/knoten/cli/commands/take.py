@@ -23,3 +23,5 @@ def _prose(result: Taken) -> Iterator[str]:
     yield f"✓ {result.node} is {state}"
     if result.held_by and not result.remote:
         yield "There is no remote, so only this folder knows."
+    elif result.held_by:
+        yield f"Everyone who syncs with {result.remote} sees it."

@@ -51,7 +51,10 @@ def _prose(result: Validation, limit: int | None, staged: bool) -> Iterator[str]
     for file in result.unreadable[:limit]:
         yield f"  ✗ {file.path}:{file.line} is unreadable"
     yield from headed("Warnings:", result.warnings, limit)
-    yield from headed("Amended, with a reason:", result.amended)
+    if result.amended:
+        yield "Changes to the record that a reason or a merge accounts for; `knoten log` has them:"
+    for found in (result.amended or [])[:limit]:
+        yield f"  {found.node}  [{found.rule}] {found.subject}".rstrip()
     yield from headed("Left to settle by the bad news in this change:", result.consequences)
     yield from headed("Older violations, which do not block it:", result.older_violations)
     if result.valid:
