@@ -7,10 +7,10 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import histories, nodes, past
+from bench import histories, nodes, past, runs
 from knoten.resources import PACKAGE
 
-PARTS = ["nodes", "histories", "past"]
+PARTS = ["nodes", "histories", "past", "runs"]
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
@@ -29,3 +29,5 @@ with tempfile.TemporaryDirectory() as scratch:
         histories.run(Path(scratch))
     if "past" in options.parts:
         past.run(Path(scratch))
+    if "runs" in options.parts:
+        runs.run(Path(scratch))

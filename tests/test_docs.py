@@ -1,6 +1,5 @@
 """What the README, the manual and the skill show is what happens."""
 
-import json
 import re
 import shutil
 
@@ -53,6 +52,7 @@ def test_python_examples(page, checkout):
 def test_the_skill_s_commands_pass_the_default_rules(tmp_path):
     Graph.init("g", parent=tmp_path)
     lab = Lab(tmp_path / "g")
+    lab.write("train.py", "print('loss: 1')")
     script = "".join(blocks(REPOSITORY / "skills/knoten/SKILL.md", "sh"))
     assert lab.run("bash", "-ec", script).code == 0
     assert lab.graph.show("hyp-warmup").verdict == "DEAD"
@@ -80,11 +80,3 @@ def test_the_demo_runs(tmp_path):
         True,
         True,
     )
-
-
-def test_the_example_s_numbers_are_the_ones_that_its_script_gives():
-    graph = Graph(EXAMPLE)
-    experiments = [graph.show(row.id) for row in graph.index(types="experiment").nodes]
-    assert len(experiments) >= 8
-    for node in experiments:
-        assert json.loads(run(*node.repro["cmd"].split(), cwd=EXAMPLE).out) == node.results

@@ -11,7 +11,8 @@ node_types:
   finding: what the experiments showed
   retraction: the withdrawal of an earlier claim
   gate: a standing check that claims must get past
-statuses: [open, alive, dead, retracted, superseded, active]
+  run: one try of an experiment loop
+statuses: [open, alive, dead, retracted, superseded, active, kept, discarded, crashed]
 tags: [construction, repair]
 
 metrics:

@@ -9,6 +9,7 @@ from knoten.ops import (
     affected,
     attach,
     build,
+    check,
     commit,
     diff,
     effective,
@@ -16,6 +17,7 @@ from knoten.ops import (
     gates,
     hook,
     idea,
+    import_file,
     index,
     init,
     lint,
@@ -26,6 +28,8 @@ from knoten.ops import (
     path,
     query,
     rename,
+    rerun,
+    run,
     schema,
     show,
     skill,
@@ -69,6 +73,7 @@ class Graph:
     query = query.query
     show = show.show
     gates = gates.gates
+    check = check.check
     path = path.path
     metric = metric.metric
     validate = validate.validate
@@ -89,6 +94,9 @@ class Graph:
     hook = hook.hook
     sync = sync.sync
     take = take.take
+    run = run.run
+    rerun = rerun.rerun
+    import_file = import_file.import_file
 
     init = staticmethod(init.init)
     lint = staticmethod(lint.lint)

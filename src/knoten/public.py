@@ -3,6 +3,7 @@
 from knoten.analysis.compression import Cluster
 from knoten.analysis.doubt import Chain
 from knoten.analysis.metrics import MetricSummary, Point
+from knoten.analysis.runs import Run, Series
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError
 from knoten.graph import Graph
 from knoten.model.snapshot import Unreadable
@@ -10,13 +11,16 @@ from knoten.model.violation import Refused, Violation
 from knoten.ops.affected import Affected, AffectedNode
 from knoten.ops.attach import Attachments
 from knoten.ops.build import ClaimGraph
+from knoten.ops.check import Checked, GateCheck
 from knoten.ops.chronicle import Event
 from knoten.ops.commit import Committed
-from knoten.ops.diff import Diff, ResultChange, RuleChange
+from knoten.ops.diff import Diff, ResultChange, RuleChange, SeriesChange
 from knoten.ops.effective import Effective, Standing
+from knoten.ops.execution import Unrecorded
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
 from knoten.ops.hook import HookStatus
+from knoten.ops.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.ops.index import IndexResult, IndexRow
 from knoten.ops.init import Initialised
 from knoten.ops.lint import Linted
@@ -28,6 +32,8 @@ from knoten.ops.new import Scaffolded
 from knoten.ops.path import Hop, Route
 from knoten.ops.query import Hit, QueryResult
 from knoten.ops.rename import Renamed
+from knoten.ops.rerun import Comparison, NotRerun, Replicated
+from knoten.ops.run import Ran
 from knoten.ops.show import AttachmentFile, NodeDetail
 from knoten.ops.skill import Skill
 from knoten.ops.status import StaleStatus, Status
@@ -45,9 +51,12 @@ __all__ = [
     "AttachmentFile",
     "Attachments",
     "Chain",
+    "ChangedRow",
+    "Checked",
     "ClaimGraph",
     "Cluster",
     "Committed",
+    "Comparison",
     "Compression",
     "Conflict",
     "Diff",
@@ -57,11 +66,14 @@ __all__ = [
     "Frontier",
     "FrontierRow",
     "Gate",
+    "GateCheck",
     "Gates",
     "Graph",
     "Hit",
     "HookStatus",
     "Hop",
+    "Imported",
+    "ImportedSeries",
     "IndexResult",
     "IndexRow",
     "Initialised",
@@ -76,14 +88,20 @@ __all__ = [
     "Metrics",
     "NodeDetail",
     "NotFound",
+    "NotRerun",
     "Point",
     "QueryResult",
+    "Ran",
     "Refused",
     "Renamed",
+    "Replicated",
     "ResultChange",
     "Route",
     "RuleChange",
+    "Run",
     "Scaffolded",
+    "Series",
+    "SeriesChange",
     "Shape",
     "Skill",
     "StaleStatus",
@@ -94,6 +112,7 @@ __all__ = [
     "Synced",
     "Taken",
     "Unreadable",
+    "Unrecorded",
     "Updated",
     "Validation",
     "Violation",

@@ -260,7 +260,7 @@ def test_the_shell_completes_commands_and_ids(lab):
 
 def test_every_command_has_its_documented_method(lab):
     for name in set(COMMANDS) - {"completion"}:
-        method = getattr(lab.graph, name.replace("-", "_"))
+        method = getattr(lab.graph, name.replace("-", "_").replace("import", "import_file"))
         assert method.__doc__
         assert "call" not in inspect.signature(method).parameters
     assert all(getattr(knoten, name) for name in knoten.__all__)

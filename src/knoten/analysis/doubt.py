@@ -102,6 +102,28 @@ def retracted(snapshot: Snapshot) -> set[str]:
     return {*by_status, *retractors(snapshot)}
 
 
+def shaky(snapshot: Snapshot) -> set[str]:
+    """What is retracted or in question."""
+    ids: set[str] = snapshot.keep("shaky", lambda: {*retracted(snapshot), *in_question(snapshot)})
+    return ids
+
+
+def challengers(snapshot: Snapshot) -> dict[str, list[str]]:
+    """Each challenged node, with the alive nodes that challenge it."""
+
+    def compute() -> dict[str, list[str]]:
+        words = snapshot.config.words
+        links = snapshot.links([words.rel.challenges])
+        alive = Filter({link.source for link in links}, statuses=[words.status.alive])
+        standing = set(snapshot.ids(alive)).difference(retractors(snapshot)) if links else ()
+        found: dict[str, list[str]] = {}
+        for link in (link for link in dict.fromkeys(links) if link.source in standing):
+            found.setdefault(link.to, []).append(link.source)
+        return found
+
+    return snapshot.remember("challenged", compute)
+
+
 class Explainer:
     """Walks from a node to all the falls that reach it."""
 

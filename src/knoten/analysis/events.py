@@ -8,17 +8,18 @@ from typing import NamedTuple
 from knoten.analysis.doubt import withdrawn_by
 from knoten.analysis.versions import Versions, renames
 from knoten.model.config import CONFIG_FILE
-from knoten.model.node import OWN_KEY, Node
+from knoten.model.node import CHECK, KILL_IF, OWN_KEY, Node
 from knoten.model.records import Hold, describe_amendment, entries_beyond, rewritten_results
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, is_missing, same
 
 RECORDED, REWRITTEN, DELETED = "result recorded", "result rewritten", "deleted"
-RULE_CHANGED = "rule changed"
+RULE_CHANGED, CHECK_CHANGED = "rule changed", "check changed"
 
 _EXCERPT = 80
 _TOLD_APART = {"id", "status", "cause", "created", "updated", "links", "results", OWN_KEY}
+_TOLD_APART |= {CHECK, KILL_IF}
 
 
 class Deed(NamedTuple):
@@ -108,6 +109,10 @@ def _results(old: Node | None, new: Node) -> Iterator[tuple[str, ...]]:
 def _prose(old: Node, new: Node) -> Iterator[tuple[str, ...]]:
     if old.title != new.title:
         yield "titled", new.title
+    for key in (CHECK, KILL_IF):
+        was, now = (as_text(side.fields.get(key)) or "nothing" for side in (old, new))
+        if was != now:
+            yield CHECK_CHANGED, f"{key}: {was} → {now}", key
     written = [
         section.heading
         for section in new.document.sections
@@ -160,7 +165,7 @@ def _status(
         yield "superseded by" if superseder else "superseded", superseder
     elif old and old.status in (*words.falls, status.superseded):
         yield "revived", f"now {new.status}"
-    elif old or new.status == status.alive:
+    elif old or new.status in (status.alive, *words.outcomes):
         yield "marked", new.status or "with no status"
 
 

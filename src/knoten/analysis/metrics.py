@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from knoten.analysis.doubt import in_question, retracted
-from knoten.model.config import Goal
+from knoten.analysis.doubt import challengers, shaky
+from knoten.analysis.runs import Run, runs
+from knoten.model.node import Head
+from knoten.model.numbers import UNNAMED_METRIC, Goal, difference, is_measure, score
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.text.values import is_number
 
 
 @dataclass
@@ -24,8 +24,12 @@ class Point:
     """At least as good as every earlier point that counts."""
     verdict: str
     counts: bool
-    """False for a point that can hold no record, because it is retracted or in question."""
+    """False if it is retracted, in question, a replication or a run that was not kept."""
+    challenged: bool
     builds_on: list[str] = field(default_factory=list)
+    run: Run | None = None
+    apart: str | None = None
+    """Its series, if that is compared with nothing else."""
 
 
 @dataclass
@@ -38,53 +42,73 @@ class MetricSummary:
     best_created: str | None
 
 
-def points(snapshot: Snapshot, name: str) -> list[Point]:
+def points(snapshot: Snapshot, name: str, series: str | None = None) -> list[Point]:
+    words, goal, every_run = snapshot.config.words, snapshot.config.metrics[name], runs(snapshot)
     values = {
         node_id: value
         for node_id, results in snapshot.field_values("results")
-        if isinstance(results, dict) and is_number(value := results.get(name))
-        if math.isfinite(value)
+        if isinstance(results, dict) and is_measure(value := results.get(name))
+        if series is None or (node_id in every_run and every_run[node_id].series == series)
     }
-    heads = snapshot.heads(Filter(ids=values))
-    heads.sort(key=lambda head: (not head.created, head.created, head.id))
-    withdrawn = retracted(snapshot) | in_question(snapshot).keys()
-    sign = -1 if snapshot.config.metrics[name] == "min" else 1
-    series = []
-    top: float | None = None
-    for head in heads:
-        value, counts = values[head.id], head.id not in withdrawn
-        best = counts and (top is None or sign * value >= sign * top)
+    latest = {run.series: run for run in every_run.values()}
+    spoiled, challenged = shaky(snapshot), challengers(snapshot)
+    found = []
+    tops: dict[str | None, float] = {}
+    for head in sorted(snapshot.heads(Filter(ids=values)), key=lambda h: _age(h, every_run)):
+        run, value = every_run.get(head.id), values[head.id]
+        last = latest[run.series] if run else None
+        apart = last.series if last and _stands_apart(last, name, goal) else None
+        toward = last.goal if last and last.goal and last.metric == name else goal
+        counts = head.id not in spoiled and _may_hold_records(head, snapshot)
+        top = tops.get(apart)
+        best = counts and (top is None or score(value, toward) >= score(top, toward))
         delta = None if top is None else difference(value, top)
-        verdict = snapshot.config.words.verdict(head.status)
-        series.append(
-            Point(head.id, head.type, head.created or None, value, delta, best, verdict, counts)
+        found.append(
+            Point(
+                *(head.id, head.type, head.created or None, value, delta, best),
+                *(words.verdict(head.status), counts, head.id in challenged),
+                run=run,
+                apart=apart,
+            )
         )
-        top = value if best else top
-    return series
+        if best:
+            tops[apart] = value
+    return found
 
 
-def record_holder(series: list[Point]) -> Point | None:
-    """The first point to reach the best value."""
-    return next((point for point in reversed(series) if point.best and point.delta != 0), None)
+def _age(head: Head, every_run: dict[str, Run]) -> tuple[bool, str, str, int]:
+    run = every_run.get(head.id)
+    name, step = (f"{head.type}-{run.series}", run.step) if run else (head.id, 0)
+    return not head.created, head.created, name, step
 
 
-def summaries(snapshot: Snapshot) -> list[MetricSummary]:
+def _stands_apart(run: Run, name: str, goal: Goal) -> bool:
+    """A later segment measures something else, and so may any series of a nameless metric."""
+    other_metric = run.metric is not None and (run.metric, run.goal) != (name, goal)
+    return bool(run.segment) or other_metric or name == UNNAMED_METRIC
+
+
+def _may_hold_records(head: Head, snapshot: Snapshot) -> bool:
+    words = snapshot.config.words
+    lost = head.type == words.type.run and head.status in words.outcomes
+    return head.type != words.type.replication and not (lost and head.status != words.outcome.kept)
+
+
+def record_holder(found: list[Point]) -> Point | None:
+    """The first point to reach the best value. If all stand apart, it is the first series'."""
+    records = {point.apart: point for point in found if point.best and point.delta != 0}
+    return records.get(None) or next(iter(records.values()), None)
+
+
+def summaries(snapshot: Snapshot, series: str | None = None) -> list[MetricSummary]:
     def compute() -> list[list[object]]:
         rows: list[list[object]] = []
         for name, goal in snapshot.config.metrics.items():
-            top = record_holder(series := points(snapshot, name))
+            top = record_holder(found := points(snapshot, name, series))
             record = [top.value, top.id, top.created] if top else [None] * 3
-            rows.append([name, goal, len(series), *record])
+            rows += [[name, goal, len(found), *record]] * (series is None or bool(found))
         return rows
 
-    rows: list[Any] = snapshot.remember("metrics", compute) if snapshot.config.metrics else []
+    remembered = series is None and snapshot.config.metrics
+    rows: list[Any] = snapshot.remember("metrics", compute) if remembered else compute()
     return [MetricSummary(*row) for row in rows]
-
-
-def difference(value: float, other: float) -> float:
-    """As on paper: 5.1 less 2.1 is 3, with no binary residue."""
-    from decimal import Decimal
-
-    if isinstance(value, int) and isinstance(other, int):
-        return value - other
-    return float(Decimal(repr(value)) - Decimal(repr(other)))

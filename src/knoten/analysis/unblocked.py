@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 
-from knoten.analysis.doubt import Explainer, in_question, retracted
+from knoten.analysis.doubt import Explainer, in_question, retracted, shaky
 from knoten.analysis.grounds import Fall
 from knoten.model.snapshot import Filter, Snapshot
 
@@ -48,15 +48,14 @@ class Releases:
 
     def _doubted_deaths(self) -> Iterator[tuple[str, str, list[Fall]]]:
         snapshot, rel, withdrawal = self._snapshot, self._words.rel, self._words.status.retracted
-        withdrawn = retracted(snapshot)
-        shaky = withdrawn | in_question(snapshot).keys()
-        if not shaky:
+        withdrawn, doubted = retracted(snapshot), shaky(snapshot)
+        if not doubted:
             return
         bases = [
             (to, "the experiment", source)
-            for source, _, to in snapshot.links([rel.tests], sources=shaky)
+            for source, _, to in snapshot.links([rel.tests], sources=doubted)
         ]
-        for link in snapshot.links([rel.killed, rel.derived], targets=shaky):
+        for link in snapshot.links([rel.killed, rel.derived], targets=doubted):
             bases.append(
                 (link.source, "its gate" if link.rel == rel.killed else "its source", link.to)
             )

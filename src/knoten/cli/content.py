@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 import functools
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import PAIR, TEXT, Command, dry_run_option, expand_ids, grouped, json_option
-from knoten.cli.prose import counted
+from knoten.cli.options import (
+    PAIR,
+    TEXT,
+    Command,
+    dry_run_option,
+    expand_ids,
+    grouped,
+    json_option,
+    read_text,
+)
+from knoten.cli.prose import badge, counted, fact
+from knoten.cli.runs import placed
 from knoten.errors import InvalidInput
+from knoten.ops.lookalikes import LookAlike
 from knoten.ops.supersede import Compression
 from knoten.text.document import is_name
-from knoten.text.values import Value, scalar
+from knoten.text.values import Value, measurement
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -35,11 +45,23 @@ _OPTIONS = [
     dry_run_option,
     json_option,
 ]
-_AS_FLOAT_PRINTS = {"nan": math.nan, "inf": math.inf, "-inf": -math.inf}
+_FILE_OPTIONS = [
+    click.option("--file", "text", metavar="NODE.md", help="A whole node; - is stdin."),
+    click.option("--frontmatter", metavar="FILE", help="The node's YAML; - is stdin."),
+    click.option("--body", metavar="FILE", help="The node's markdown; - is stdin."),
+]
 
 
 def content_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
+    return _with(_OPTIONS, command)
+
+
+def file_options(command: Command) -> Command:
+    return _with(_FILE_OPTIONS, command)
+
+
+def _with(options: Sequence[Callable[[Command], Command]], command: Command) -> Command:
+    for option in reversed(options):
         command = option(command)
     return command
 
@@ -57,6 +79,9 @@ def content_arguments(
     for name, texts in grouped(results).items():
         if len(set(texts)) > 1:
             raise InvalidInput(f"the result '{name}' is given twice: {' and '.join(texts)}")
+    for key in ("text", "frontmatter", "body"):
+        if key in rest:
+            rest[key] = read_text(invocation, rest[key])
     return {
         "sections": grouped(sections),
         "links": link_arguments(invocation, links),
@@ -80,8 +105,14 @@ def compression_lines(compressed: Compression | None) -> Iterator[str]:
         yield f"  the graph now stands on {rules} and {specifics}"
 
 
+def look_alike_lines(warning: str | None, similar: list[LookAlike] | None) -> Iterator[str]:
+    yield from filter(None, [warning])
+    for other in similar or []:
+        yield f"  [{badge(other)}] {other.id}  {other.title}"
+        yield from fact("run", placed(other.run), "    ")
+        yield from fact("why it died", other.why_it_died, "    ")
+        yield from fact("UNBLOCKED", other.unblocked, "    ")
+
+
 def _result(name: str, text: str) -> Value:
-    if is_name(("results", name)):
-        return text
-    value = _AS_FLOAT_PRINTS.get(text.lower(), scalar(text))
-    return text if value is None else value
+    return text if is_name(("results", name)) else measurement(text)

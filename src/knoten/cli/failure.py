@@ -11,7 +11,10 @@ from knoten.model.violation import Refused
 
 def explain(error: KnotenError, invocation: Invocation) -> None:
     if isinstance(error, Refused) and error.flags:
-        again = " ".join([shlex.join(_without(invocation.words, error.flags)), *error.flags])
+        words = invocation.words
+        end = words.index("--") if "--" in words else len(words)
+        own, rest = shlex.join(_without(words[:end], error.flags)), shlex.join(words[end:])
+        again = " ".join([own, *error.flags, rest]).rstrip()
         error.hint = (
             f"Nothing was written. Next, with your own words in place of the dots:\n{again}"
         )
@@ -23,8 +26,8 @@ def explain(error: KnotenError, invocation: Invocation) -> None:
             f"REJECTED, for {reasons}", error.hint, violation_lines(error.violations, places=False)
         )
     elif isinstance(error, StorageError):  # git's complaints run over several lines
-        first, *rest = filter(None, str(error).split("\n"))
-        warn(first, error.hint, (f"  {line}" for line in rest))
+        first, *more = filter(None, str(error).split("\n"))
+        warn(first, error.hint, (f"  {line}" for line in more))
     else:
         warn(str(error), error.hint)
 

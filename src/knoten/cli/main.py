@@ -26,17 +26,19 @@ DAILY = {
     "affected": "what would fall with a node",
     "commit": "file a node",
     "update": "change a status, add results, links or prose",
+    "run": "run a command, and file what came of it",
     "sync": "commit the graph, and share it with the team",
     "validate": "check the graph's rules (the default)",
 }
 GROUPED = {
-    "Read": ["path", "metric", "effective", "status"],
+    "Read": ["check", "path", "metric", "effective", "status"],
     "Past": ["log", "diff"],
-    "Write": ["new", "idea", "attach", "detach", "rename", "take"],
+    "Write": ["new", "idea", "attach", "detach", "rename", "take", "import", "rerun"],
     "Commits": ["lint", "build"],
     "Set up": ["init", "hook", "skill", "completion", "schema", "merge-file"],
 }
 COMMANDS = [*DAILY, *(name for names in GROUPED.values() for name in names)]
+_MODULES = {"import": "import_file", "merge-file": "merge_file"}
 
 
 class _Commands(click.Group):
@@ -45,7 +47,9 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            module = importlib.import_module(f"knoten.cli.commands.{cmd_name.replace('-', '_')}")
+            module = importlib.import_module(
+                f"knoten.cli.commands.{_MODULES.get(cmd_name, cmd_name)}"
+            )
             command: click.Command = module.command
             return command
         if ctx.resilient_parsing:

@@ -10,20 +10,27 @@ from knoten.text.markdown import one_line
 
 if TYPE_CHECKING:
     from knoten.model.violation import Violation
+    from knoten.ops.affected import AffectedNode
     from knoten.ops.draft import Written
+    from knoten.ops.index import IndexRow
+    from knoten.ops.lookalikes import LookAlike
+    from knoten.ops.query import Hit
     from knoten.ops.summary import Summary
 
 TITLE_WIDTH = 100
+CHALLENGED = "! CHALLENGED"
 
 _MARKS = {"ALIVE": "✓ ", "DEAD": "✗ ", "RETRACTED": "⊘ "}
 _WIDEST_COLUMN = 40
 _VIOLATIONS_SHOWN = 50
 
 
-def badge(verdict: str, in_question: bool = False, retracted: bool = False) -> str:
-    if retracted and verdict != "RETRACTED":
-        return f"⊘ RETRACTED, filed as {verdict}"
-    return _MARKS.get(verdict, "") + verdict + ", ? IN QUESTION" * in_question
+def badge(row: Summary | Hit | IndexRow | LookAlike | AffectedNode) -> str:
+    """A row's verdict, with whichever warnings that kind of row carries."""
+    if getattr(row, "retracted", False) and row.verdict != "RETRACTED":
+        return f"⊘ RETRACTED, filed as {row.verdict}"
+    warnings = ", ? IN QUESTION" * getattr(row, "in_question", False)
+    return _MARKS.get(row.verdict, "") + row.verdict + warnings + f", {CHALLENGED}" * row.challenged
 
 
 def route(ids: Sequence[str], relations: Sequence[str]) -> str:
@@ -65,6 +72,7 @@ def fate(summary: Summary, indent: str, width: int | None = None) -> Iterator[st
         ("retracts", summary.retracts),
         ("RETRACTED by", summary.retracted_by),
         ("superseded by", summary.superseded_by),
+        ("challenged by", summary.challenged_by),
     ):
         yield from fact(label, some(ids or [], 8), indent)
     yield from (

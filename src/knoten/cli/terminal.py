@@ -15,13 +15,15 @@ _ESCAPES = {
     if chr(code) != "\t"
 }
 _REMARKS_SHOWN = 10
-_COLOURS = {"✓": "green", "✗": "red", "⊘": "magenta", "?": "yellow"}
+_COLOURS = {"✓": "green", "✗": "red", "⊘": "magenta", "?": "yellow", "!": "yellow"}
 
 
 def say(lines: Iterable[str]) -> None:
     text = "".join(f"{_safe(line)}\n" for line in lines)
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
-        click.echo(re.sub(r"[✓✗⊘]( [A-Z]{4,})?|\? IN QUESTION", _coloured, text), nl=False)
+        click.echo(
+            re.sub(r"[✓✗⊘]( [A-Z]{4,})?|\? IN QUESTION|! CHALLENGED", _coloured, text), nl=False
+        )
         return
     with contextlib.suppress(BrokenPipeError):
         sys.stdout.write(text)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Literal
 
 from knoten.errors import InvalidInput, KnotenError, suggest
+from knoten.model.numbers import Goal, Tolerance
 from knoten.model.vocabulary import Pack, Vocabulary
 from knoten.text.values import Value, as_text, comma_list
 
@@ -28,8 +28,6 @@ KEYS = (
 )
 
 RELATION_KEYS = ("inverse", "carries")
-
-Goal = Literal["min", "max"]
 
 
 class NewerFormat(KnotenError):
@@ -61,6 +59,7 @@ class Config:
                 *packs, {"relations": self._relations(), "ranks": self._ranks()}
             )
         self.compressible = self._compressible()
+        self.tolerances: dict[str, Tolerance] = {}
         self.metrics = self._metrics()
         self.rules = self._rules()
 
@@ -173,10 +172,18 @@ class Config:
         hint = "Write `NAME: {goal: max}` or `NAME: {goal: min}` under `metrics:`."
         if not declared or not isinstance(declared, dict):
             raise self.error("metrics", "`metrics` must name at least one metric", hint)
+        goals: dict[str, Goal] = {}
         for name, traits in declared.items():
-            if traits not in ({}, {"goal": "max"}, {"goal": "min"}):
+            rest = dict(traits) if isinstance(traits, dict) else {"": None}
+            goal, tolerance = rest.pop("goal", "max"), rest.pop("tolerance", 0)
+            if rest or goal not in ("min", "max"):
                 raise self.error("metrics", f"the metric '{name}' is malformed", hint)
-        return {name: "min" if declared[name] == {"goal": "min"} else "max" for name in declared}
+            goals[name] = "min" if goal == "min" else "max"
+            try:
+                self.tolerances[name] = Tolerance(tolerance)
+            except InvalidInput as error:
+                raise self.error("metrics", f"for '{name}', {error.message}", error.hint) from None
+        return goals
 
     def _rules(self) -> list[dict[str, Value]]:
         declared = self.settings.get("rules")

@@ -51,12 +51,16 @@ def unportable(name: str) -> str | None:
     return None
 
 
+def slug(text: str, length: int | None = None) -> str:
+    """What of a text can stand in an id."""
+    return re.sub(r"[^a-z0-9_]+", "-", text.lower())[:length].strip("-_")
+
+
 def check_id(name: str, what: str = "id") -> None:
     if not re.fullmatch(_ID, name):
-        slug = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-_")
         raise InvalidInput(
             f"'{name}' is not a valid {what}: use lower-case letters, digits, '-' and '_'",
-            hint=f"Try '{slug}'." if slug else None,
+            hint=f"Try '{slug(name)}'." if slug(name) else None,
         )
     if len(name) > _LONGEST_ID:
         raise InvalidInput(f"the {what} is longer than {_LONGEST_ID} characters")

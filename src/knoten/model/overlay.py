@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -58,6 +59,20 @@ class Overlay(Snapshot):
     def _other_names(self) -> dict[str, str]:
         return {name: node.id for node in self._own(ALL) for name in node.other_names}
 
+    @functools.cached_property
+    def _by_folded_id(self) -> dict[str, list[str]]:
+        ids = defaultdict(list)
+        for node_id in self._nodes:
+            ids[node_id.casefold()].append(node_id)
+        return ids
+
+    @functools.cached_property
+    def _citers(self) -> dict[str, list[str]]:
+        citers = defaultdict(list)
+        for link in (link for node in self._nodes.values() if node for link in node.links):
+            citers[link.to].append(link.source)
+        return citers
+
     def statuses(self, where: Filter = ALL) -> dict[str, str]:
         kept = {
             key: word for key, word in self.base.statuses(where).items() if key not in self._nodes
@@ -72,8 +87,7 @@ class Overlay(Snapshot):
         return self.base.remarks()
 
     def namesakes(self, node_id: str) -> list[str]:
-        folded = node_id.casefold()
-        laid = (other for other in self._nodes if other.casefold() == folded and other != node_id)
+        laid = set(self._by_folded_id.get(node_id.casefold(), ())) - {node_id}
         return sorted(other for other in {*laid, *self.base.namesakes(node_id)} if self.path(other))
 
     def ids(self, where: Filter = ALL) -> list[str]:
@@ -110,6 +124,10 @@ class Overlay(Snapshot):
     ) -> list[Link]:
         kept = self.base.links(rels, sources=sources, targets=targets)
         links = [link for link in kept if link.source not in self._nodes]
+        if targets is not None:
+            targets = set(targets)
+            if sources is None:
+                sources = [source for to in targets for source in self._citers.get(to, ())]
         links += [
             link
             for node in self._own(Filter(ids=sources))
@@ -142,8 +160,7 @@ class Overlay(Snapshot):
         return (earlier[0], self.delta | earlier[1]) if earlier else None
 
     def _own(self, where: Filter) -> list[Node]:
-        ids = self._nodes if where.ids is None else set(where.ids).intersection(self._nodes)
-        nodes = (self._nodes[node_id] for node_id in ids)
+        nodes = map(self._nodes.get, self._nodes if where.ids is None else set(where.ids))
         return [node for node in nodes if node and self._passes(node, where)]
 
     def _passes(self, node: Node, where: Filter) -> bool:

@@ -149,10 +149,14 @@ class Snapshot(ABC):
 
     def remember(self, name: str, compute: Callable[[], Plain]) -> Plain:
         """An answer that follows from the nodes and the config, kept for as long as they last."""
-        if name not in self._answers:
-            self._answers[name] = self._derive(name, compute)
-        answer: Plain = self._answers[name]
+        answer: Plain = self.keep(name, lambda: self._derive(name, compute))
         return answer
+
+    def keep(self, name: str, compute: Callable[[], Any]) -> Any:
+        """Any object, for as long as this snapshot lasts."""
+        if name not in self._answers:
+            self._answers[name] = compute()
+        return self._answers[name]
 
     def _derive(self, name: str, compute: Callable[[], object]) -> object:
         return compute()

@@ -29,12 +29,21 @@ class Statuses(SimpleNamespace):
     superseded: str
 
 
+class Outcomes(SimpleNamespace):
+    kept: str
+    discarded: str
+    crashed: str
+
+
 class Types(SimpleNamespace):
     question: str
     source: str
     idea: str
     hypothesis: str
+    experiment: str
     finding: str
+    run: str
+    replication: str
     gate: str
     former_gate: str
 
@@ -47,6 +56,7 @@ class Headings(SimpleNamespace):
     reason: str
     superseded: str
     attachments: str
+    output: str
 
 
 class Roles(SimpleNamespace):
@@ -57,13 +67,19 @@ class Roles(SimpleNamespace):
     supersedes: str
     derived: str
     tests: str
+    supports: str
+    challenges: str
+    built_on: str
 
 
 class Vocabulary:
     def __init__(self, core: Pack, *additions: Pack) -> None:
         """Later packs add relations, ranks and statuses, and change the traits that they name."""
         self.status = status = Statuses(**core["statuses"])
+        self.outcome = Outcomes(**core["outcomes"])
+        self.outcomes: list[str] = list(core["outcomes"].values())
         self.type = Types(**core["types"])
+        self.descriptions: dict[str, str] = core["descriptions"]
         self.heading = Headings(**core["sections"])
         self.rel = Roles(**core["roles"])
         self.ranks: dict[str, float] = {}
@@ -85,6 +101,7 @@ class Vocabulary:
         """The kinds of fall."""
         self.fallen = self.statuses_meaning(*self.falls)
         self.verdicts = self.statuses_meaning(status.alive, *self.falls)
+        self.tried = [*self.verdicts, *self.outcomes]
 
     def statuses_meaning(self, *core: str) -> list[str]:
         return [word for word, meaning in self.meaning.items() if meaning in core]

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Unpack
 
-from knoten.analysis.doubt import chain_along, grounds_of
+from knoten.analysis.doubt import chain_along, challengers, grounds_of
 from knoten.analysis.grounds import Fall, Trail
+from knoten.analysis.runs import Run, as_run
 from knoten.model.node import Link
 from knoten.model.snapshot import Filter
 from knoten.ops.arguments import check_limit
@@ -24,6 +25,8 @@ class AffectedNode:
     route: list[str]
     """From this node to the one asked about. A long route is cut short before its last id."""
     relations: list[str]
+    challenged: bool
+    run: Run | None = None
 
 
 @dataclass
@@ -53,9 +56,13 @@ def affected(
     rows = []
     for head in map(heads.__getitem__, shown):
         chain = chain_along(words, head.id, _way_back(trail, head.id), fall, distances[head.id])
-        verdict = words.verdict(head.status)
         rows.append(
-            AffectedNode(head.id, verdict, head.title, chain.distance, chain.route, chain.relations)
+            AffectedNode(
+                *(head.id, words.verdict(head.status), head.title),
+                *(chain.distance, chain.route, chain.relations),
+                head.id in challengers(snapshot),
+                as_run(snapshot, head.id, head.status),
+            )
         )
     return Affected(fall.id, rows, len(standing))
 

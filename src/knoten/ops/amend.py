@@ -17,8 +17,7 @@ def record_amendment(
     """Replace the title and sections, and account for them and for the results already set."""
     if is_missing(reason):
         raise InvalidInput("give the reason for the amendment")
-    editor, new = draft.edit(old), draft.node(old.id)
-    assert new
+    editor, new = draft.edit(old), draft.require(old.id)
     entries: list[dict[str, Value]] = [
         {"result": name, "was": old.results[name], "now": new.results.get(name)}
         for name in replaced_results(old, new)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from knoten.analysis.events import (
+    CHECK_CHANGED,
     DELETED,
     RECORDED,
     REWRITTEN,
@@ -70,7 +71,7 @@ class Chronicle:
                 if not (merge and deed.event == RECORDED and deed.detail in measured):
                     events.append(Event(*deed, author, date, commit, reason_in(message)))
                 measured.add(deed.detail)
-        amending = (REWRITTEN, DELETED, RULE_CHANGED)
+        amending = (REWRITTEN, DELETED, RULE_CHANGED, CHECK_CHANGED)
         if unexplained := [e for e in events if e.event in amending and not e.reason]:
             for later in read_revisions(self._root, among, [], "-i", f"--grep={AMENDS_COMMIT}:"):
                 named = tuple(trailers(later.message, AMENDS_COMMIT))

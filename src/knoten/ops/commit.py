@@ -7,14 +7,20 @@ from dataclasses import dataclass
 
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
-from knoten.model.validity import FROM, TO
 from knoten.ops.arguments import Words
-from knoten.ops.content import Fields, Links, Sections, add_content, add_links, add_tags, set_fields
+from knoten.ops.content import (
+    Content,
+    Fields,
+    Links,
+    Sections,
+    fill,
+)
 from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.lookalikes import LookAlike, look_alikes
+from knoten.ops.lookalikes import LookAlike, look_alikes, repetition_warning
 from knoten.ops.operation import Call, operation
 from knoten.ops.supersede import Compression, retire_targets
 from knoten.text.document import parse_frontmatter
+from knoten.text.editor import NodeEditor
 from knoten.text.files import BOM, encode, refuse_conflict_markers, unix_lines
 from knoten.text.markdown import trim
 
@@ -58,25 +64,24 @@ def commit(
     add to these, or do without them. `valid_from` and `valid_to` say when the `links` hold.
     """
     draft = Draft(call, dry_run)
+    content = Content(
+        type=type, status=status, title=title, sections=sections, results=results, fields=fields,
+        links=links, valid_from=valid_from, valid_to=valid_to, tags=tags,
+        frontmatter=frontmatter, body=body, text=text,
+    )  # fmt: skip
     with refusing(id):
-        editor = draft.create(id, _node_file(frontmatter, body, text))
-        named = {"type": type, "status": status}
-        set_fields(editor, {key: word for key, word in named.items() if word is not None})
-        if not editor.fields().get("created"):
-            set_fields(editor, {"created": draft.today})
-        if title is not None:
-            editor.set_title(title)
-        set_fields(editor, fields or {})
-        add_tags(editor, tags)
-        add_links(editor, links, {FROM: valid_from, TO: valid_to}, draft.before)
-        add_content(editor, results or {}, sections or {})
+        fill(start_node(draft, id, content), draft, content)
         return file_node(draft, id)
+
+
+def start_node(draft: Draft, node_id: str, content: Content) -> NodeEditor:
+    data = _node_file(content.get("frontmatter"), content.get("body"), content.get("text"))
+    return draft.create(node_id, data)
 
 
 def file_node(draft: Draft, node_id: str) -> Committed:
     """Submit a draft whose main business is one new node."""
-    node = draft.node(node_id)
-    assert node
+    node = draft.require(node_id)
     compressed = None if node.status in draft.words.fallen else retire_targets(draft, node)
     outcome = Committed(
         "DRY_RUN" if draft.dry_run else "COMMITTED",
@@ -87,12 +92,8 @@ def file_node(draft: Draft, node_id: str) -> Committed:
         compressed,
     )
     draft.submit(outcome, [node.id])
-    if similar := look_alikes(node, draft.before):
-        outcome.similar = similar
-        outcome.warning = (
-            f"This looks like {len(similar)} settled claim{'s' * (len(similar) > 1)}. If it asks "
-            "the same thing, link to that node, or supersede or retract it."
-        )
+    outcome.similar = look_alikes(node, draft.before) or None
+    outcome.warning = repetition_warning(outcome.similar)
     return outcome
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TypedDict
 
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.model.validity import FROM, TO, instant
 from knoten.ops.arguments import Words, several
+from knoten.ops.draft import Draft
 from knoten.text.document import is_name
 from knoten.text.editor import NodeEditor
 from knoten.text.values import Value, as_text, is_missing, key_path, lookup, same
@@ -18,6 +20,38 @@ Sections = Mapping[str, Words]
 Links = Mapping[str, Words] | Sequence[tuple[str, str]]
 """Relations with their targets, or (relation, target) pairs."""
 Fields = Mapping[str, Value]
+
+
+class Content(TypedDict, total=False):
+    """What can be said of a new node, as `commit` takes it."""
+
+    type: str | None
+    status: str | None
+    title: str | None
+    sections: Sections | None
+    links: Links
+    valid_from: str | None
+    valid_to: str | None
+    results: Fields | None
+    fields: Fields | None
+    tags: Words
+    frontmatter: str | None
+    body: str | None
+    text: str | None
+
+
+def fill(editor: NodeEditor, draft: Draft, content: Content) -> None:
+    named = {"type": content.get("type"), "status": content.get("status")}
+    set_fields(editor, {key: word for key, word in named.items() if word is not None})
+    if not editor.fields().get("created"):
+        set_fields(editor, {"created": draft.today})
+    if (title := content.get("title")) is not None:
+        editor.set_title(title)
+    set_fields(editor, content.get("fields") or {})
+    add_tags(editor, content.get("tags", ()))
+    bounds = {FROM: content.get("valid_from"), TO: content.get("valid_to")}
+    add_links(editor, content.get("links", ()), bounds, draft.before)
+    add_content(editor, content.get("results") or {}, content.get("sections") or {})
 
 
 def link_pairs(links: Links) -> list[tuple[str, str]]:

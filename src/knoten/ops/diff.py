@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from knoten.analysis.doubt import in_question, retracted
+from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.events import rule_changes, setting_changes
+from knoten.analysis.runs import Run, by_series, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.analysis.versions import Versions, renames, versions_between
+from knoten.model.node import CHECK, KILL_IF
 from knoten.model.records import entries_beyond, replaced_results
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
@@ -35,6 +38,18 @@ class ResultChange:
 
 
 @dataclass
+class SeriesChange:
+    series: str
+    kept: int
+    discarded: int
+    crashed: int
+    """These count the runs that are new, or were given another status."""
+    in_question: int
+    cleared: int
+    keeps: list[Run]
+
+
+@dataclass
 class Diff(Report):
     """A node is in every list that applies to it, so one that was filed dead is new and died."""
 
@@ -52,7 +67,10 @@ class Diff(Report):
     cleared: list[Summary]
     """No longer in question, and not because they fell."""
     unblocked: list[Summary]
+    challenged: list[Summary]
     removed: list[Summary]
+    runs: list[SeriesChange]
+    """Runs are told here, and in the lists above only if they were retracted or removed."""
     renamed: dict[str, str] = field(default_factory=dict)
     results: list[ResultChange] = field(default_factory=list)
     """On nodes that are not new."""
@@ -85,27 +103,35 @@ def diff(call: Call, a: str, b: str | None = None, *, valid_at: str | None = Non
     def summaries(ids: set[str], snapshot: Snapshot = after) -> list[Summary]:
         return [summarise(node, snapshot) for node in snapshot.nodes(Filter(ids=ids))]
 
+    def claims(ids: set[str]) -> list[Summary]:
+        return summaries(ids.difference(runs(after)))
+
     def entered(state: str) -> set[str]:
         return now[state] - was[state]
 
     down = was["fallen"] | was["superseded"]
     revived = down - now["fallen"] - now["superseded"]
+    cleared = was["in question"] - now["in question"] - now["fallen"]
+    settled = {new.id for old, new in pairs if new and (not old or old.status != new.status)}
     settings = before.config.settings, after.config.settings
     return Diff(
         since.commit,
         until.commit if until else None,
-        new=summaries({new.id for old, new in pairs if new and not old}),
+        new=claims({new.id for old, new in pairs if new and not old}),
         died=summaries(entered("fallen") | entered("retracted")),
         confirmed=summaries(entered("alive") - down - now["fallen"]),
         revived=summaries(revived),
         superseded=summaries(entered("superseded")),
-        in_question=summaries(entered("in question")),
-        cleared=summaries(was["in question"] - now["in question"] - now["fallen"]),
+        in_question=claims(entered("in question")),
+        cleared=claims(cleared),
+        challenged=summaries(entered("challenged")),
+        runs=list(_series_changes(after, settled, entered("in question"), cleared)),
         unblocked=summaries(entered("unblocked")),
         removed=summaries({old.id for old, new in pairs if old and not new}, before),
         renamed=renamed,
         results=[change for pair in pairs for change in _result_changes(pair)],
-        rules_changed=[RuleChange(*change) for change in rule_changes(*settings).items()],
+        rules_changed=[RuleChange(*change) for change in rule_changes(*settings).items()]
+        + [change for pair in pairs for change in _check_changes(pair)],
         settings_changed=setting_changes(*settings),
     )
 
@@ -119,7 +145,30 @@ def _states(snapshot: Snapshot) -> dict[str, set[str]]:
         "superseded": set(snapshot.ids(Filter(statuses=[words.status.superseded]))),
         "in question": set(in_question(snapshot)),
         "unblocked": set(unblocked(snapshot)),
+        "challenged": set(challengers(snapshot)),
     }
+
+
+def _series_changes(
+    after: Snapshot, settled: set[str], doubted: set[str], cleared: set[str]
+) -> Iterator[SeriesChange]:
+    outcome = after.config.words.outcome
+    for name, members in by_series(runs(after).values()).items():
+        statuses = [run.status for run in members if run.id in settled]
+        keeps = [run for run in members if run.id in settled and run.status == outcome.kept]
+        counts = len(keeps), statuses.count(outcome.discarded), statuses.count(outcome.crashed)
+        shaken, freed = (sum(run.id in ids for run in members) for ids in (doubted, cleared))
+        if any(counts) or shaken or freed:
+            yield SeriesChange(name, *counts, shaken, freed, keeps)
+
+
+def _check_changes(pair: Versions) -> Iterator[RuleChange]:
+    if pair.old and pair.new:
+        for key in (CHECK, KILL_IF):
+            was, now = pair.old.fields.get(key), pair.new.fields.get(key)
+            if not same(was, now):
+                change = "added" if was is None else "removed" if now is None else "edited"
+                yield RuleChange(f"{pair.new.id}.{key}", change)
 
 
 def _result_changes(pair: Versions) -> list[ResultChange]:

@@ -8,13 +8,18 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from knoten.analysis.doubt import in_question
+from knoten.analysis.evidence import killing_trial
 from knoten.analysis.unblocked import unblocked
 from knoten.errors import InvalidInput, NotFound, nearest
 from knoten.model import names
 from knoten.model.change import Change, Edit
-from knoten.model.node import Node
+from knoten.model.config import CONFIG_FILE
+from knoten.model.node import KILL_IF, Node
+from knoten.model.numbers import Goal
 from knoten.model.overlay import Overlay
+from knoten.model.snapshot import Filter
 from knoten.model.violation import Refused, Violation
+from knoten.ops.declare import with_words
 from knoten.ops.in_commits import belongs_to_commits
 from knoten.ops.operation import Call, Report
 from knoten.rules.gate import judge
@@ -63,6 +68,8 @@ class Draft:
         self._editors: dict[str, tuple[str, NodeEditor]] = {}
         self._files: dict[str, Edit] = {}
         self._removed: list[str] = []
+        self._declared: set[object] = set()
+        self.config = self.before.config
 
     @property
     def today(self) -> str:
@@ -120,6 +127,24 @@ class Draft:
         """Write a file that is not a node, or remove it."""
         self._files[path] = Edit(path, self.before.read(path), data, executable)
 
+    def declare(
+        self,
+        node_type: str,
+        statuses: Sequence[str] = (),
+        metric: tuple[str | None, Goal | None] = (None, None),
+    ) -> None:
+        """Add to `graph.yaml` what it lacks of these. The metric needs a name and a goal."""
+        if (asked := (node_type, *statuses, metric)) in self._declared:
+            return
+        self._declared.add(asked)
+        old = self._files[CONFIG_FILE].after if CONFIG_FILE in self._files else None
+        data = old or self.before.read(CONFIG_FILE) or b""
+        new, added = with_words(data, self.config, node_type, statuses, metric)
+        if added:
+            self.put(CONFIG_FILE, new)
+            self.config = self._call.store.documents().config(new)
+            self._call.notes.append(f"{CONFIG_FILE} now declares {', '.join(added)}.")
+
     def node(self, node_id: str) -> Node | None:
         """A node as it stands in this draft."""
         if node_id not in self._editors:
@@ -127,12 +152,16 @@ class Draft:
         path, editor = self._editors[node_id]
         return Node(node_id, path, editor.document())
 
+    def require(self, node_id: str) -> Node:
+        return self.node(node_id) or self.before.require(node_id)
+
     def after(self) -> Overlay:
         drafted = {node_id: self.node(node_id) for node_id in self._editors}
         drafted |= dict.fromkeys(self._removed)
         resolver = Overlay(self.before, drafted)
         nodes = {key: node and resolver.resolved(node) for key, node in drafted.items()}
-        return Overlay(self.before, nodes, {edit.path: edit.after for edit in self._edits()})
+        files = {edit.path: edit.after for edit in self._edits()}
+        return Overlay(self.before, nodes, files, self.config)
 
     def submit(
         self,
@@ -161,8 +190,18 @@ class Draft:
         outcome.older_violations = older[:_OLDER_SHOWN]
         outcome.older_violations_total = len(older)
         outcome.warnings = [found for found in judgement.warnings if found.node in self._editors]
-        outcome.notes = call.notes
+        outcome.notes = [*call.notes, *self._kills(after)]
         return outcome
+
+    def _kills(self, after: Overlay) -> Iterator[str]:
+        """An open hypothesis breaks no rule by meeting its criterion, so it is only pointed out."""
+        tested = (link.to for link in after.links([self.words.rel.tests], sources=self._editors))
+        waiting = Filter(
+            {*self._editors, *tested}, statuses=[self.words.status.open], field=KILL_IF
+        )
+        for node in after.nodes(waiting):
+            if trial := killing_trial(node, after):
+                yield f"{node.id} has met its kill criterion ({trial}), and is still open."
 
     def _edits(self) -> list[Edit]:
         edited = {path: editor.to_bytes() for path, editor in self._editors.values()}

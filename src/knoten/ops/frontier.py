@@ -8,8 +8,9 @@ from typing import Any, Unpack
 
 from knoten.analysis import compression, metrics
 from knoten.analysis.compression import Cluster
-from knoten.analysis.doubt import in_question
+from knoten.analysis.doubt import challengers, in_question
 from knoten.analysis.metrics import MetricSummary
+from knoten.analysis.runs import Run, Series, all_series, as_run
 from knoten.analysis.unblocked import unblocked
 from knoten.model.node import OWN_KEY
 from knoten.model.records import Hold
@@ -39,6 +40,8 @@ class FrontierRow:
     reopen_if: str | None = None
     because: str | None = None
     """Why it is in question, or unblocked."""
+    challenged_by: list[str] | None = None
+    run: Run | None = None
     held_by: str | None = None
     held_until: str | None = None
 
@@ -47,12 +50,14 @@ class FrontierRow:
 class Frontier(Report):
     shape: Shape
     in_question: list[FrontierRow]
+    challenged: list[FrontierRow]
     compressible: list[Cluster]
     unblocked: list[FrontierRow]
     open: list[FrontierRow]
     unchecked: list[FrontierRow]
     reopenable: list[FrontierRow]
     untested_gates: list[FrontierRow]
+    runs: list[Series]
     totals: dict[str, int]
     """How many rows each band has, with or without a limit."""
     note: str
@@ -71,8 +76,10 @@ def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) ->
     words = snapshot.config.words
     rules, specifics, clusters = snapshot.remember("compression", lambda: _compression(snapshot))
     doubted, freed = in_question(snapshot), unblocked(snapshot)
+    standing = [*words.statuses_meaning(words.status.alive), words.outcome.kept]
     bands = {
         "in_question": Filter(ids=doubted),
+        "challenged": Filter(ids=challengers(snapshot), statuses=standing),
         "unblocked": Filter(ids=freed),
         "open": Filter(statuses=words.statuses_meaning(words.status.open)),
         "unchecked": Filter(ids=snapshot.remember("unchecked", lambda: _unchecked(snapshot))),
@@ -86,6 +93,7 @@ def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) ->
     for row in rows["unblocked"]:
         row.because = freed[row.id]
     _mark_holds(rows["open"], snapshot, call.workspace.clock())
+    series = all_series(snapshot)
     pending = []
     if isinstance(snapshot, CachedSnapshot) and not call.moment and call.store.place.has_files:
         pending = uncommitted(call.store.root, snapshot)
@@ -93,7 +101,8 @@ def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) ->
         uncommitted=pending,
         shape=Shape(rules, specifics, metrics.summaries(snapshot), len(clusters)),
         compressible=[Cluster(**cluster) for cluster in clusters[:limit]],
-        totals={"compressible": len(clusters), **totals},
+        runs=series[:limit],
+        totals={"compressible": len(clusters), **totals, "runs": len(series)},
         note=_NOTE,
         **rows,  # type: ignore[arg-type]
     )
@@ -133,5 +142,10 @@ def _rows(snapshot: Snapshot, members: Filter, limit: int | None) -> list[Fronti
     shown = members if limit is None else Filter(ids=[head.id for head in heads])
     offers = snapshot.reopen_conditions(shown) if members.reopenable else {}
     return [
-        FrontierRow(head.id, head.title, head.moved or None, offers.get(head.id)) for head in heads
+        FrontierRow(
+            *(head.id, head.title, head.moved or None, offers.get(head.id)),
+            challenged_by=challengers(snapshot).get(head.id),
+            run=as_run(snapshot, head.id, head.status),
+        )
+        for head in heads
     ]

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Unpack
 
+from knoten.model.node import CHECK
 from knoten.model.snapshot import Filter
 from knoten.ops.operation import Call, Report, Scope, operation
+from knoten.text.values import as_text
 
 _NOTE = "Read these before you design an experiment: its result will have to face them."
 
@@ -19,6 +21,8 @@ class Gate:
     survived: list[str]
     rule: str | None = None
     why_it_exists: str | None = None
+    check: str | None = None
+    """What must be true of a claim's results."""
 
 
 @dataclass
@@ -40,6 +44,7 @@ def gates(call: Call, **scope: Unpack[Scope]) -> Gates:
             snapshot.citers(node.id, words.rel.survived),
             node.says(words.heading.rule),
             node.says(words.heading.reason),
+            as_text(node.fields.get(CHECK)) or None,
         )
         for node in snapshot.nodes(Filter(types=[gate_type]))
     ]

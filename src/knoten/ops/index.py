@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.analysis.compression import general_ids
-from knoten.analysis.doubt import in_question, retracted
+from knoten.analysis.doubt import challengers, in_question, retracted
+from knoten.analysis.runs import Run, as_run
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot
@@ -30,6 +31,9 @@ class IndexRow:
     status: str
     in_question: bool
     retracted: bool
+    challenged: bool
+    run: Run | None = None
+    results: dict[str, Value] | None = None
 
 
 @dataclass
@@ -56,6 +60,7 @@ def index(
     until: str | None = None,
     limit: int | None = DEFAULT_LIMIT,
     all: bool = False,
+    with_results: bool = False,
     **scope: Unpack[Scope],
 ) -> IndexResult:
     """List nodes, general ones first. A node must pass every filter, by any one of its values.
@@ -93,6 +98,8 @@ def index(
     if query is not None and not ids:
         notes.append("A miss proves nothing: it may have been tried in other words.")
     doubted, withdrawn = in_question(snapshot), retracted(snapshot)
+    challenged = challengers(snapshot)
+    results = {n.id: n.results for n in snapshot.nodes(Filter(shown))} if with_results else {}
     rows = [
         IndexRow(
             head.id,
@@ -103,6 +110,9 @@ def index(
             head.status,
             head.id in doubted,
             head.id in withdrawn,
+            head.id in challenged,
+            as_run(snapshot, head.id, head.status),
+            results.get(head.id),
         )
         for head in map(heads.__getitem__, shown)
     ]

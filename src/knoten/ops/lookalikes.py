@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from knoten.analysis.doubt import challengers
+from knoten.analysis.runs import Run, as_run
 from knoten.analysis.unblocked import unblocked
-from knoten.model.node import Node
+from knoten.model.node import Head, Node
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.vocabulary import Vocabulary
 from knoten.text.terms import content_words
 
 _CANDIDATES = 50
@@ -20,35 +23,51 @@ class LookAlike:
     id: str
     verdict: str
     title: str
+    challenged: bool
     why_it_died: str | None = None
     unblocked: str | None = None
+    run: Run | None = None
 
 
 def look_alikes(node: Node, snapshot: Snapshot) -> list[LookAlike]:
     """The best matches by search whose id or title shares two words with the node's."""
     words = snapshot.config.words
     ranked = snapshot.search_titles(node.title or node.id, _CANDIDATES)
-    settled = {head.id: head for head in snapshot.heads(Filter(ranked, statuses=words.verdicts))}
-    own = _naming_words(node.id, node.title)
+    settled = {head.id: head for head in snapshot.heads(Filter(ranked, statuses=words.tried))}
+    own = _naming_words(node.head, words)
     retired = node.targets(words.rel.supersedes)
     alike = [
         snapshot.require(other)
         for other in ranked
         if other in settled and other not in retired
-        if len(own & _naming_words(other, settled[other].title)) >= _SHARED_WORDS
+        if len(own & _naming_words(settled[other], words)) >= _SHARED_WORDS
     ]
     return [
         LookAlike(
             found.id,
             words.verdict(found.status),
             found.title,
+            found.id in challengers(snapshot),
             found.says(words.heading.death, _EXCERPT),
             unblocked(snapshot).get(found.id),
+            as_run(snapshot, found.id, found.status),
         )
         for found in alike[:_SHOWN]
     ]
 
 
-def _naming_words(node_id: str, title: str) -> set[str]:
-    """An id's first part is by custom its type, which says nothing about its subject."""
-    return content_words(f"{node_id.partition('-')[2] or node_id} {title}")
+def repetition_warning(similar: list[LookAlike] | None) -> str | None:
+    if not similar:
+        return None
+    if all(other.run for other in similar):
+        return f"This looks like {len(similar)} earlier run{'s' * (len(similar) > 1)}."
+    return (
+        f"This looks like {len(similar)} settled claim{'s' * (len(similar) > 1)}. If it asks "
+        "the same thing, link to that node, or supersede or retract it."
+    )
+
+
+def _naming_words(head: Head, words: Vocabulary) -> set[str]:
+    """An id's first part is by custom its type, and a run's id says nothing of its subject."""
+    named = "" if head.type == words.type.run else head.id.partition("-")[2] or head.id
+    return content_words(f"{named} {head.title}")

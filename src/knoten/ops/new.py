@@ -51,8 +51,7 @@ def new(
 
 def scaffold(draft: Draft, node_id: str, editor: NodeEditor) -> list[str]:
     """Leave a placeholder for each blank, and name them."""
-    node = draft.node(node_id)
-    assert node
+    node = draft.require(node_id)
     demands = (demand for rule in draft.rules if rule.selects(node) for demand in rule.demands)
     blanks: dict[Blank, None] = {blank: None for demand in demands for blank in demand.blanks()}
     if node.type == draft.before.config.gate_type:

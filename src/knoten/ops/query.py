@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Unpack
 
-from knoten.analysis.doubt import in_question, retracted
+from knoten.analysis.doubt import challengers, in_question, retracted
+from knoten.analysis.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
-from knoten.model.snapshot import Filter
+from knoten.model.snapshot import Filter, Match, Snapshot
 from knoten.ops.arguments import check_limit
 from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.ops.summary import Summary, summarise
@@ -29,14 +31,17 @@ class Hit:
     """It shares only parts of words with the query."""
     in_question: bool
     retracted: bool
+    challenged: bool
     unblocked: str | None = None
+    folded: list[Run] | None = None
+    """The matching runs that this claim derives from. They are not listed on their own."""
 
 
 @dataclass
 class QueryResult(Report):
     query: str
     total: int
-    """How many nodes with a verdict share a word with the query."""
+    """How many runs and nodes with a verdict share a word with the query."""
     truncated: bool
     claims: list[Summary]
     related_gates: list[str]
@@ -52,10 +57,10 @@ def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> 
     check_limit(limit)
     snapshot = call.read(**scope)
     words = snapshot.config.words
-    matches = snapshot.search(term, weak_limit=limit)
+    matches, folded = _fold_runs(snapshot.search(term, weak_limit=limit), snapshot)
     sharing = [match for match in matches if not match.weak]
     gates = set(snapshot.ids(Filter(types=[snapshot.config.gate_type])))
-    claims = [match.id for match in sharing if match.status in words.verdicts]
+    claims = [match.id for match in sharing if match.status in words.tried]
     best = {match.id: match.weak for match in matches[:limit]}
     heads = {head.id: head for head in snapshot.heads(Filter(ids=best))}
     doubted, freed, withdrawn = in_question(snapshot), unblocked(snapshot), retracted(snapshot)
@@ -66,7 +71,7 @@ def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> 
         truncated=len(claims) > limit,
         claims=[summarise(snapshot.require(node_id), snapshot) for node_id in claims[:limit]],
         related_gates=[match.id for match in sharing if match.id in gates],
-        related=[match.id for match in sharing if match.status not in words.verdicts],
+        related=[match.id for match in sharing if match.status not in words.tried],
         hits=[
             Hit(
                 key,
@@ -76,9 +81,36 @@ def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> 
                 weak,
                 key in doubted,
                 key in withdrawn,
+                key in challengers(snapshot),
                 freed.get(key),
+                folded.get(key),
             )
             for key, weak in best.items()
         ],
         note=_HIT if sharing else _MISS,
     )
+
+
+def _fold_runs(
+    matches: list[Match], snapshot: Snapshot
+) -> tuple[list[Match], dict[str, list[Run]]]:
+    """A claim takes the place of the runs that it derives from, whether or not it matched."""
+    words = snapshot.config.words
+    matching = [match.id for match in matches if match.status in words.outcomes and not match.weak]
+    if not matching:
+        return matches, {}
+    links = snapshot.links([words.rel.derived], targets=matching)
+    claims = snapshot.statuses(Filter({link.source for link in links}, statuses=words.verdicts))
+    derived = defaultdict(list)
+    for link in dict.fromkeys(links):
+        if link.source in claims and link.to in runs(snapshot):
+            derived[link.to].append(link.source)
+    places: dict[str, Match] = {}
+    folded = defaultdict(list)
+    for match in matches:
+        for claim in derived.get(match.id, ()):
+            places[claim] = Match(claim, claims[claim], False)
+            folded[claim].append(runs(snapshot)[match.id])
+        if match.id not in derived:
+            places.setdefault(match.id, match)
+    return list(places.values()), folded

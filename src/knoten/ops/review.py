@@ -21,9 +21,9 @@ from knoten.store.store import Store
 from knoten.text.commits import AMENDS_COMMIT, AMENDS_RECORD
 
 _DONE_BY = {
-    record.REWRITTEN: events.REWRITTEN,
-    record.DELETED: events.DELETED,
-    record.WEAKENED: events.RULE_CHANGED,
+    record.REWRITTEN: (events.REWRITTEN, events.CHECK_CHANGED),
+    record.DELETED: (events.DELETED,),
+    record.WEAKENED: (events.RULE_CHANGED, events.CHECK_CHANGED),
 }
 
 
@@ -102,7 +102,7 @@ def blame(
         told += uncommitted_events(head, after, after.ids_differing_from(head))
     for offence in offences:
         about = [e for e in told if e.subject == offence.subject and _is_about(e, offence, after)]
-        if deeds := [event for event in about if event.event == _DONE_BY[offence.rule]]:
+        if deeds := [event for event in about if event.event in _DONE_BY[offence.rule]]:
             silent = [event.commit for event in deeds if not event.reason]
             excused = not silent
             outcome.commits.extend(filter(None, silent))

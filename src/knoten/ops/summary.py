@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from knoten.analysis.doubt import in_question, retractors
+from knoten.analysis.doubt import challengers, in_question, retractors
+from knoten.analysis.runs import Run, as_run
 from knoten.analysis.unblocked import unblocked
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
@@ -22,6 +23,9 @@ class Summary:
     in_question: bool
     retracted: bool
     """By its status, or by an alive node."""
+    challenged: bool
+    challenged_by: list[str] | None = None
+    run: Run | None = None
     rests_on_fallen: str | None = None
     """If it is in question, a fallen node that puts it there."""
     unblocked: str | None = None
@@ -59,6 +63,9 @@ def summarise(node: Node, snapshot: Snapshot) -> Summary:
         in_question=node.id in in_question(snapshot),
         retracted=node.status == words.status.retracted
         or bool(retracted_by and node.id in retractors(snapshot)),
+        challenged=node.id in challengers(snapshot),
+        challenged_by=challengers(snapshot).get(node.id),
+        run=as_run(snapshot, node.id, node.status),
         rests_on_fallen=in_question(snapshot).get(node.id),
         unblocked=unblocked(snapshot).get(node.id),
         cause=as_text(node.fields.get("cause")) or None,

@@ -28,7 +28,7 @@ from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.in_commits import belongs_to_commits, dependency_stays
 from knoten.ops.operation import Call, operation
 from knoten.ops.supersede import Compression, retire_targets
-from knoten.rules.record import check_results
+from knoten.rules.record import check_edit
 from knoten.text.editor import NodeEditor
 from knoten.text.files import BOM
 from knoten.text.values import is_missing
@@ -98,7 +98,7 @@ def update(
             editor = draft.edit(old)
             _unlink(editor, old, unlink)
             set_fields(editor, {"status": status} if status else {})
-            _fill_title(editor, old, title if amend is None else None)
+            fill_title(editor, old, title if amend is None else None)
             editor.append((append or "").removeprefix(BOM))
             add_tags(editor, tags)
             add_links(editor, links, {FROM: valid_from, TO: valid_to}, draft.before)
@@ -106,15 +106,13 @@ def update(
             set_fields(editor, fields or {})
             if amend is not None:
                 record_amendment(draft, old, amend, title, sections or {})
-            if status not in (None, old.status) and Hold.of(editor.fields().get(OWN_KEY)):
-                editor.frontmatter.delete(HELD)
+            release_hold(editor, old, status)
             if "updated" not in (fields or {}):
                 draft.stamp(old.id)
-        compressed = None
+        compressed, edited = None, draft.after()
         for old in olds:
-            new = draft.node(old.id)
-            assert new
-            draft.objections += check_results(old, new)
+            new = draft.require(old.id)
+            draft.objections += check_edit(old, new, draft.before, edited)
             if new.status == draft.words.status.alive:
                 compressed = retire_targets(draft, new) or compressed
         ids = [old.id for old in olds]
@@ -124,8 +122,7 @@ def update(
                 for key, other in retractors(draft.after()).items()
                 if key in ids
             ]
-        first = draft.node(ids[0])
-        assert first
+        first = draft.require(ids[0])
         done = "DRY_RUN" if dry_run else "UPDATED"
         outcome = Updated(done, first.id, first.status, ids, next_step(first, draft), compressed)
         return draft.submit(outcome, ids)
@@ -147,7 +144,12 @@ def _unlink(editor: NodeEditor, node: Node, unlink: Links) -> None:
             editor.frontmatter.delete(("links", position))
 
 
-def _fill_title(editor: NodeEditor, node: Node, title: str | None) -> None:
+def release_hold(editor: NodeEditor, old: Node, status: str | None) -> None:
+    if status not in (None, old.status) and Hold.of(editor.fields().get(OWN_KEY)):
+        editor.frontmatter.delete(HELD)
+
+
+def fill_title(editor: NodeEditor, node: Node, title: str | None) -> None:
     if title is None or title.strip() == node.title:
         return
     if not is_missing(node.title):

@@ -6,14 +6,29 @@ statuses:
   retracted: retracted
   superseded: superseded
 
+# The statuses of a run.
+outcomes:
+  kept: kept
+  discarded: discarded
+  crashed: crashed
+
 types:
   question: question
   source: source
   idea: idea
   hypothesis: hypothesis
+  experiment: experiment
   finding: finding
+  run: run
+  replication: replication
   gate: gate
   former_gate: method
+
+# For the types that knoten adds to a graph when it first files one.
+descriptions:
+  experiment: a test, with what it measured
+  run: one try of an experiment loop
+  replication: an experiment that was run again
 
 sections:
   death: Why it died
@@ -23,6 +38,7 @@ sections:
   reason: Why it exists
   superseded: Superseded
   attachments: Attachments
+  output: Output
 
 roles:
   survived: kn:survivedGate
@@ -32,6 +48,9 @@ roles:
   supersedes: npx:supersedes
   derived: prov:wasDerivedFrom
   tests: kn:tests
+  supports: mp:supports
+  challenges: mp:challenges
+  built_on: kn:builtOn
 
 # How established each status is, a fall being lowest. The numbers line up with the ckc pack's.
 ranks: {open: 0, alive: 4}
@@ -47,6 +66,7 @@ relations:
   kn:killedByGate: {inverse: kn:gateKilled}
   kn:blockedBy: {inverse: kn:blocks}
   kn:tests: {inverse: kn:testedBy, roots: true}
+  kn:builtOn: {inverse: kn:builtOnBy, roots: true}
   kn:dependsOn: {inverse: kn:dependedOnBy, roots: true, carries: [dead, retracted], rests: true}
   kn:assumes: {inverse: kn:assumedBy, roots: true, carries: [dead, retracted], rests: true}
   kn:followsFrom: {inverse: kn:entails, roots: true, carries: [dead, retracted]}

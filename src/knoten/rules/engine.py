@@ -9,6 +9,7 @@ from knoten.model.snapshot import ALL, Delta, Filter, Snapshot, file_order
 from knoten.model.violation import Violation
 from knoten.rules.checks import RESERVED_IDS, check_attachments, check_node
 from knoten.rules.demands.base import Demand
+from knoten.rules.numbers import check_numbers
 from knoten.rules.rule import Rule, declared_rules
 from knoten.rules.supersession import check_supersession
 
@@ -48,6 +49,7 @@ def _nearby(snapshot: Snapshot, demands: list[tuple[Rule, Demand]]) -> _Rows:
         if node.path is None:  # a claim made in a commit answers to the linter
             continue
         kept += _rows(check_node(node, snapshot))
+        kept += _rows(check_numbers(node, snapshot))
         for rule, demand in demands:
             kept += _rows(rule.check(node, demand, snapshot))
     snapshot.record(_NEARBY, kept)
@@ -55,11 +57,16 @@ def _nearby(snapshot: Snapshot, demands: list[tuple[Rule, Demand]]) -> _Rows:
 
 
 def _neighbourhood(snapshot: Snapshot, delta: Delta) -> set[str]:
+    links = [
+        *snapshot.links(sources=delta),
+        *(k for old in delta.values() if old for k in old.links),
+    ]
+    # To retract an experiment is to change it, for the claims that it speaks for.
+    retracted = {link.to for link in links if link.rel == snapshot.config.words.rel.retracts}
     return {
         *delta,
-        *(link.to for old in delta.values() if old for link in old.links),
-        *(link.to for link in snapshot.links(sources=delta)),
-        *(link.source for link in snapshot.links(targets=delta)),
+        *(link.to for link in (*links, *snapshot.links(sources=retracted))),
+        *(link.source for link in snapshot.links(targets=[*delta, *retracted])),
         *(other for node_id in delta for other in snapshot.namesakes(node_id)),
     }
 

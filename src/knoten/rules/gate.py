@@ -14,7 +14,9 @@ from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
 from knoten.model.vocabulary import Vocabulary
 from knoten.rules.demands.doubt import ForbidInQuestion
+from knoten.rules.demands.results import ABOUT_RESULTS
 from knoten.rules.engine import violations
+from knoten.rules.numbers import KILLED, is_bad_news
 from knoten.rules.supersession import TAKEN
 from knoten.text.values import same
 
@@ -39,8 +41,18 @@ def judge(before: Snapshot | None, after: Snapshot, changed: Collection[str]) ->
         else:
             (judgement.older if found.identity in known else new).append(found)
     bad_news = _BadNews(before, after, changed if new else ())
+    measured = {
+        found.identity: found for found in new if before and is_bad_news(found, before, after)
+    }
+    # No rule about results may stand in the way of the result that kills its node.
+    killed = {found.node for found in measured.values() if found.rule == KILLED}
     for found in new:
-        (judgement.consequences if bad_news.explains(found) else judgement.added).append(found)
+        excused = (
+            found.identity in measured
+            or (found.node in killed and found.demand in ABOUT_RESULTS)
+            or bad_news.explains(found)
+        )
+        (judgement.consequences if excused else judgement.added).append(found)
     return judgement
 
 

@@ -14,7 +14,9 @@ def config_schema() -> dict[str, Value]:
     }
     keys |= {kind.key: _described(kind.schema, kind.__doc__) for kind in DEMANDS}
     relation = _closed({"inverse": WORD_SCHEMA, "carries": WORDS_SCHEMA})
-    metric = _closed({"goal": {"enum": ["min", "max"]}})
+    metric = _closed(
+        {"goal": {"enum": ["min", "max"]}, "tolerance": {"type": ["number", "string"]}}
+    )
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "graph.yaml",

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 
 from knoten.model.node import Node
 from knoten.model.snapshot import Match, file_order
+from knoten.model.vocabulary import Vocabulary
 from knoten.store.view import View
 from knoten.text.terms import fold, grams, indexed_terms, query_terms
 from knoten.text.values import as_text, leaves
@@ -19,7 +20,7 @@ _GRAM_WEIGHT = 0.5
 _RERANKED = 500
 _TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
-             "repro", "attachments"}  # fmt: skip
+             "repro", "attachments", "series", "step", "metric", "logged"}  # fmt: skip
 
 
 class SearchIndex:
@@ -124,7 +125,7 @@ class SearchIndex:
     def _write(self, number: int | None, node: Node | None, command: str | None = None) -> None:
         if node is None:
             return
-        columns = zip(*map(indexed_terms, _searchable(node)), strict=True)
+        columns = zip(*map(indexed_terms, _searchable(node, self._view.words)), strict=True)
         for table, (title, body) in zip((self._words, self._grams), columns, strict=True):
             self._db.execute(
                 f"INSERT INTO {table} ({table}, rowid, title, body) VALUES (?, ?, ?, ?)",
@@ -132,14 +133,16 @@ class SearchIndex:
             )
 
 
-def _searchable(node: Node) -> tuple[str, str]:
-    words = []
+def _searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
+    texts = []
     for path, value in leaves(node.fields):
         if path[0] not in ("id", "tags") and (path[0], path[-1]) != ("links", "rel"):
-            words += [key for key in path if isinstance(key, str) and key not in _OWN_KEYS]
-            words.append(as_text(value))
+            texts += [key for key in path if isinstance(key, str) and key not in _OWN_KEYS]
+            texts.append(as_text(value))
     body = node.body.replace(node.title, "", 1)
-    return " ".join([node.id, node.title, *node.tags]), " ".join([body, *words])
+    if "exit_code" in node.mapping("repro"):  # every run of a script prints the same words
+        body = body.replace(node.section(words.heading.output) or "", "", 1)
+    return " ".join([node.id, node.title, *node.tags]), " ".join([body, *texts])
 
 
 def _any_of(terms: Iterable[str]) -> str:

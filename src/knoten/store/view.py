@@ -51,7 +51,7 @@ class View:
         self.name = name
         self.progress = progress
         self.documents = Documents(db)
-        self._reopen_heading = Vocabulary(self.documents.pack("core")).heading.reopen
+        self.words = Vocabulary(self.documents.pack("core"))
         row = db.execute("SELECT generation, stamps FROM views WHERE view = ?", [name]).fetchone()
         self.generation: int = row[0] if row else 0
         self._seen: dict[str, Stamp | None] = _thaw(row[1]) if row else {}
@@ -265,7 +265,7 @@ class View:
             *(self.name, file_order(node.id), node.id, node.path, key),
             *(head.type, head.status, head.title, _json_list(*head.tags), head.created, head.moved),
             _json_list(*node.fields),
-            node.says(self._reopen_heading) if node.document.sections else None,
+            node.says(self.words.heading.reopen) if node.document.sections else None,
         )
 
     def _twin(self, path: str, node_id: str) -> Unreadable:

@@ -25,7 +25,7 @@ BLANK_NODE = b"---\n---\n"
 class NodeEditor:
     def __init__(self, data: bytes = BLANK_NODE) -> None:
         text = decode(data)
-        parse(text)
+        self._parsed = data, parse(text)
         self._bom = BOM if data.startswith(BOM.encode()) else ""
         self._newline = line_ending(text)
         self._opening, frontmatter, self._closing, self._body = split(text)
@@ -35,7 +35,9 @@ class NodeEditor:
         return encode(self._bom + self._text())
 
     def document(self) -> Document:
-        return parse(decode(self.to_bytes()))
+        if (data := self.to_bytes()) != self._parsed[0]:
+            self._parsed = data, parse(decode(data))
+        return self._parsed[1]
 
     def fields(self) -> dict[str, Value]:
         return parse_frontmatter(unix_lines(self.frontmatter.text), first_line=2)[0]

@@ -15,6 +15,10 @@ def decode(data: bytes) -> str:
         raise InvalidInput(
             "the file is larger than the limit of 4 MiB", hint="Move the bulk to an attachment."
         )
+    return decode_any_size(data)
+
+
+def decode_any_size(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -22,6 +22,7 @@ _CONSTANTS: dict[str, bool | None] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
+_AS_FLOAT_PRINTS = {"nan": ".nan", "inf": ".inf", "-inf": "-.inf"}
 _LONGEST_INTEGER = 250  # digits; beyond this it may not fit a float
 
 
@@ -59,6 +60,13 @@ def scalar(text: str) -> Value:
     if math.isinf(number):
         return text
     return number if repr(number) == text else Spelled(text)
+
+
+def measurement(text: str) -> Value:
+    """What a result means, as a person types it or a program prints it."""
+    text = text.strip()
+    value = scalar(_AS_FLOAT_PRINTS.get(text.lower(), text))
+    return text if value is None else value
 
 
 def is_number(value: object) -> TypeGuard[int | float]:

@@ -83,6 +83,9 @@ METHODS = {
     "steepest": lambda area: uncross(area, nearest(area), steepest=True),
     "relocate": lambda area: relocate(area, nearest(area)),
     "both": lambda area: relocate(area, uncross(area, nearest(area))),
+    "both-reversed": lambda area: uncross(area, relocate(area, nearest(area))),
+    "both-unordered": lambda area: relocate(area, uncross(area, list(range(STOPS)))),
+    "both-uncross": lambda area: uncross(area, METHODS["both"](area)),
 }
 
 

@@ -6,6 +6,7 @@ import click
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import history_options, json_option, node_argument, scope_options
 from knoten.cli.prose import badge, counted, route, table
+from knoten.cli.runs import standing
 from knoten.ops.affected import Affected, affected
 
 _ROWS = 50
@@ -30,7 +31,8 @@ def _prose(result: Affected) -> Iterator[str]:
         return
     yield f"If {result.id} were retracted, {counted(result.total, 'node')} would be in question:"
     rows = [
-        (row.id, badge(row.verdict), route(row.route, row.relations)) for row in result.affected
+        (row.id, badge(row), route(row.route, row.relations), standing(row.run) if row.run else "")
+        for row in result.affected
     ]
     yield from table(rows, "  ")
     if more := result.total - len(rows):

@@ -6,7 +6,8 @@ import click
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option, valid_at_option
 from knoten.cli.prose import TITLE_WIDTH, badge, table
-from knoten.ops.diff import Diff, diff
+from knoten.cli.runs import standing, tally
+from knoten.ops.diff import Diff, SeriesChange, diff
 from knoten.ops.summary import Summary
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text
@@ -15,6 +16,7 @@ _ROWS = 50
 _BANDS = {
     "died": "Died",
     "in_question": "Newly in question",
+    "challenged": "Newly challenged",
     "revived": "Revived",
     "confirmed": "Now alive",
     "new": "New",
@@ -73,9 +75,21 @@ def _lists(result: Diff) -> Iterator[tuple[str, list[str]]]:
     ]
     rules = [f"{rule.id} {rule.change}" for rule in result.rules_changed]
     renamed = [f"{old} → {new}" for old, new in result.renamed.items()]
-    named = {"Results": results, "Renamed": renamed, "Rules changed": rules}
+    named = {"Runs": list(map(_series, result.runs))}
+    named["Kept runs"] = [
+        f"{run.title} ({run.id}): {standing(run)}" for each in result.runs for run in each.keeps
+    ]
+    named |= {"Results": results, "Renamed": renamed, "Rules changed": rules}
     named["Other settings changed"] = result.settings_changed
     return ((heading, lines) for heading, lines in named.items() if lines)
+
+
+def _series(change: SeriesChange) -> str:
+    counts = change.kept, change.discarded, change.crashed
+    told = [tally(*counts)] * any(counts)
+    told += [f"{change.in_question} newly in question"] * bool(change.in_question)
+    told += [f"{change.cleared} no longer in question"] * bool(change.cleared)
+    return f"{change.series}: {', '.join(told)}"
 
 
 def _text(result: Diff, limit: int | None) -> Iterator[str]:
@@ -85,7 +99,7 @@ def _text(result: Diff, limit: int | None) -> Iterator[str]:
         rows = [
             (
                 node.id + " (new)" * (node.id in new and heading != _BANDS["new"]),
-                badge(node.verdict, node.in_question, node.retracted),
+                badge(node),
                 one_line(node.title, TITLE_WIDTH),
             )
             for node in nodes[:limit]
@@ -122,6 +136,7 @@ def _facts(node: Summary) -> list[tuple[str, str | None]]:
         ("Survived", ", ".join(node.survived_gates or [])),
         ("Killed by", ", ".join(node.killed_by or [])),
         ("Retracted by", ", ".join(node.retracted_by or [])),
+        ("Challenged by", ", ".join(node.challenged_by or [])),
         ("Superseded by", ", ".join(node.superseded_by or [])),
         ("Cause", node.cause if fallen else None),
         ("Why it died", node.why_it_died if fallen else None),

@@ -3,9 +3,12 @@ from typing import Any
 
 import click
 
+from knoten.analysis.compression import Cluster
+from knoten.analysis.runs import Series
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import json_option, scope_options
-from knoten.cli.prose import TITLE_WIDTH, counted, some, table
+from knoten.cli.prose import CHALLENGED, TITLE_WIDTH, counted, some, table
+from knoten.cli.runs import placed, run_rows, tally
 from knoten.ops.frontier import Frontier, FrontierRow, frontier
 from knoten.text.markdown import one_line
 
@@ -14,12 +17,14 @@ _CLUSTER_IDS = 8
 _OFFER_WIDTH = 120
 _HEADINGS = {
     "in_question": "IN QUESTION: settle each, or record update ID --despite FALLEN=reason",
+    "challenged": "CHALLENGED: settle each, or retract the challenge",
     "compressible": "COMPRESSIBLE: could one general claim stand for these?",
     "unblocked": "UNBLOCKED: what stopped these may not hold",
     "open": "OPEN: started and not settled",
     "unchecked": "UNCHECKED: alive, but through no gate",
     "reopenable": "REOPENABLE: dead, with a way back",
     "untested_gates": "UNTESTED GATES: no claim has faced them",
+    "runs": "RUNS: a near miss, many keeps ago, is worth another try",
 }
 
 
@@ -43,7 +48,8 @@ def _prose(result: Frontier) -> Iterator[str]:
     for band, heading in _HEADINGS.items():
         if total := result.totals[band]:
             yield from ["", heading]
-            yield from _clusters(result) if band == "compressible" else _rows(getattr(result, band))
+            render: Any = {"compressible": _clusters, "runs": _series}.get(band, _rows)
+            yield from render(getattr(result, band))
             if more := total - len(getattr(result, band)):
                 yield f"  … and {more} more; --all lists them"
     if not any(result.totals.values()):
@@ -52,8 +58,21 @@ def _prose(result: Frontier) -> Iterator[str]:
         yield from ["", f"Not committed: {counted(files, 'file')}. `knoten sync` saves the work."]
 
 
-def _clusters(result: Frontier) -> Iterator[str]:
-    for cluster in result.compressible:
+def _series(every: list[Series]) -> Iterator[str]:
+    for series in every:
+        counts = tally(series.kept, series.discarded, series.crashed)
+        uncited = f", {counted(series.uncited, 'discard')} that no claim cites"
+        yield f"  {series.name}: {counts}{uncited * bool(series.uncited)}"
+        for label, shown in (
+            ("best", [series.best] if series.best else []),
+            ("latest keeps", series.latest_keeps),
+            ("nearest misses", series.nearest_misses),
+        ):
+            yield from [f"    {label}", *run_rows(shown, "      ")] if shown else ()
+
+
+def _clusters(clusters: list[Cluster]) -> Iterator[str]:
+    for cluster in clusters:
         ((kind, key),) = cluster.shared.items()
         members = f"{len(cluster.ids)} × {cluster.type}"
         yield f"  {members} on {cluster.question}, sharing the {kind} {key}"
@@ -65,6 +84,10 @@ def _rows(rows: list[FrontierRow]) -> Iterator[str]:
     lines = table([(row.id, one_line(row.title, TITLE_WIDTH)) for row in rows], "  ")
     for row, line in zip(rows, lines, strict=True):
         yield line
+        if row.run:
+            yield f"    {placed(row.run)}"
+        if row.challenged_by:
+            yield f"    {CHALLENGED} by {some(row.challenged_by, 3)}"
         if row.held_by:
             yield f"    held by {row.held_by} until {row.held_until}"
         if row.because:

@@ -23,6 +23,7 @@ def _prose(result: Gates) -> Iterator[str]:
         unused = "" if gate.killed or gate.survived else ": never applied"
         yield f"{gate.id}  (killed {len(gate.killed)}, survived by {len(gate.survived)}{unused})"
         yield f"  {gate.title}"
+        yield from fact("check", gate.check)
         yield from fact("the rule", gate.rule)
         yield from fact("why", gate.why_it_exists)
     if not result.gates:

@@ -6,6 +6,7 @@ import click
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import PAIR, TEXT, grouped, json_option, scope_options
 from knoten.cli.prose import TITLE_WIDTH, badge, table
+from knoten.cli.runs import standing
 from knoten.cli.terminal import warn
 from knoten.ops.index import DEFAULT_LIMIT, IndexResult, index
 from knoten.text.markdown import one_line
@@ -22,6 +23,13 @@ from knoten.text.markdown import one_line
 @click.option("--limit", type=click.IntRange(0), metavar="N", help=f"Rows: {DEFAULT_LIMIT}.")
 @click.option("--all", is_flag=True, help="Include superseded nodes.")
 @click.option("--ids", is_flag=True, help="Print every matching id and nothing else.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "csv"]),
+    default="text",
+    help="CSV has every match, with its results as columns.",
+)
 @scope_options
 @json_option
 @click.pass_obj
@@ -31,12 +39,24 @@ def command(
     where: list[tuple[str, str]],
     limit: int | None,
     ids: bool,
+    style: str,
     **rest: Any,
 ) -> None:
     """List the graph, one line for each node. Repeat a filter to allow several values."""
-    limit = limit or (None if ids else DEFAULT_LIMIT)
-    result = index.run(invocation.workspace, where=grouped(where), limit=limit, **rest)
-    invocation.report(result, _ids if ids else _prose)
+    as_csv = style == "csv"
+    limit = limit or (None if ids or as_csv else DEFAULT_LIMIT)
+    result = index.run(
+        invocation.workspace, where=grouped(where), limit=limit, with_results=as_csv, **rest
+    )
+    invocation.report(result, _ids if ids else _csv if as_csv else _prose)
+
+
+def _csv(result: IndexResult) -> Iterator[str]:
+    from knoten.cli.spreadsheet import csv_lines
+
+    if result.note:
+        warn(result.note)
+    return csv_lines(result)
 
 
 def _ids(result: IndexResult) -> list[str]:
@@ -50,8 +70,10 @@ def _prose(result: IndexResult) -> Iterator[str]:
         [
             (
                 row.id,
-                badge(row.verdict, row.in_question, row.retracted),
-                (f"[{','.join(row.tags)}] " if row.tags else "") + one_line(row.title, TITLE_WIDTH),
+                badge(row),
+                (f"[{','.join(row.tags)}] " if row.tags else "")
+                + one_line(row.title, TITLE_WIDTH)
+                + (f"  ({standing(row.run)})" if row.run else ""),
             )
             for row in result.nodes
         ]

@@ -3,10 +3,13 @@ from typing import Any
 
 import click
 
+from knoten.analysis.metrics import Point
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option, scope_options
-from knoten.cli.prose import counted, some, table
+from knoten.cli.prose import CHALLENGED, counted, some, table
+from knoten.cli.runs import signed
 from knoten.ops.metric import Metrics, MetricSeries, metric
+from knoten.text.markdown import one_line
 
 _POINTS_SHOWN = 200
 
@@ -16,6 +19,7 @@ _POINTS_SHOWN = 200
 @click.option(
     "--all", "everything", is_flag=True, help=f"Every point, not the last {_POINTS_SHOWN}."
 )
+@click.option("--series", type=TEXT, metavar="NAME", help="Only the runs of this series.")
 @scope_options
 @json_option
 @click.pass_obj
@@ -44,19 +48,36 @@ def _records(result: Metrics) -> Iterator[str]:
 def _series(series: MetricSeries, everything: bool) -> Iterator[str]:
     record = f"best {series.best.value} by {series.best.id}" if series.best else "no record yet"
     yield f"{series.name} ({series.goal}): {record}"
+    if len(series.records) > 1:
+        yield from table(
+            [
+                (
+                    f"series {name}",
+                    f"best {top.value} by {top.id}",
+                    "stands apart" * bool(top.apart),
+                )
+                for name, top in series.records.items()
+            ],
+            "  ",
+        )
     shown = series.points if everything else series.points[-_POINTS_SHOWN:]
     if earlier := len(series.points) - len(shown):
         yield f"  … {earlier} earlier; --all lists them"
-    rows = [
-        (
-            point.created or "undated",
-            f"{point.value}{' ★' * point.best}",
-            "baseline" if point.delta is None else f"{point.delta:+}",
-            point.id,
-            f"builds on {some(point.builds_on, 3)}" * bool(point.builds_on)
-            if point.counts
-            else "retracted or in question: holds no record",
-        )
-        for point in shown
-    ]
-    yield from table(rows, "  ")
+    yield from table([_row(point) for point in shown], "  ")
+
+
+def _row(point: Point) -> tuple[str, ...]:
+    delta, told = point.delta, f"builds on {some(point.builds_on, 3)}" * bool(point.builds_on)
+    if run := point.run:
+        delta = run.difference if run.metric and run.value == point.value else delta
+        told = f"{run.status}, {counted(run.keeps_since, 'keep')} since: {one_line(run.title, 60)}"
+    if not point.counts and not (run and run.status != "kept"):
+        reason = "a replication" if point.type == "replication" else "retracted or in question"
+        told = f"{reason}: holds no record"
+    return (
+        point.created or "undated",
+        f"{point.value}{' ★' * point.best}",
+        "baseline" if delta is None else signed(delta),
+        point.id,
+        f"{CHALLENGED}  " * point.challenged + told,
+    )

@@ -5,13 +5,15 @@ import click
 
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option, scope_options
-from knoten.cli.prose import badge, fact, fate, some
+from knoten.cli.prose import badge, counted, fact, fate, some
+from knoten.cli.runs import placed, run_rows
 from knoten.ops.query import QueryResult, query
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text
 
 _PROSE_LIMIT, _JSON_LIMIT = 10, 20
 _WIDTH = 200
+_FOLDED_SHOWN = 3
 _INDENT = "    "
 
 
@@ -33,14 +35,20 @@ def _prose(result: QueryResult) -> Iterator[str]:
     claims = {claim.id: claim for claim in result.claims}
     for hit in result.hits:
         how = "weak: parts of words only" if hit.weak else f"matched: {some(hit.matched, 8)}"
-        yield f"[{badge(hit.verdict, hit.in_question, hit.retracted)}] {hit.id}  ({how})"
+        how = "through its runs" if hit.folded and not hit.matched else how
+        yield f"[{badge(hit)}] {hit.id}  ({how})"
         if hit.title:
             yield _INDENT + one_line(hit.title, _WIDTH)
         if claim := claims.get(hit.id):
+            yield from fact("run", placed(claim.run), _INDENT)
             yield from fate(claim, _INDENT, _WIDTH)
-            yield from fact("results", one_line(as_text(claim.results)[1:-1], _WIDTH), _INDENT)
+            results = "" if claim.run and claim.run.metric else as_text(claim.results)[1:-1]
+            yield from fact("results", one_line(results, _WIDTH), _INDENT)
         else:
             yield from fact("UNBLOCKED", hit.unblocked, _INDENT)
+        if hit.folded:
+            yield from fact("from", counted(len(hit.folded), "matching run"), _INDENT)
+            yield from run_rows(hit.folded[:_FOLDED_SHOWN], f"{_INDENT}  ")
     if more := result.total + len(result.related) - sum(not hit.weak for hit in result.hits):
         yield f"{more} more share a word; --limit N shows more."
     yield result.note

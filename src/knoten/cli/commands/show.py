@@ -6,6 +6,7 @@ import click
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import grouped, json_option, node_argument, scope_options
 from knoten.cli.prose import badge, fact, fate, route, some
+from knoten.cli.runs import placed
 from knoten.model.node import OWN_KEY
 from knoten.model.records import AMENDED, HELD, Hold, describe_amendment
 from knoten.ops.show import NodeDetail, show
@@ -32,17 +33,22 @@ def command(invocation: Invocation, /, node: str, everything: bool, **scope: Any
 
 def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
     place = f"{node.type or 'no type'}, {node.path or 'made in commits'}"
-    yield f"[{badge(node.verdict, node.in_question, node.retracted)}] {node.id}  ({place})"
+    yield f"[{badge(node)}] {node.id}  ({place})"
     for chain in (node.chains or [])[:limit]:
         yield from fact(
             "in question", f"{route(chain.route, chain.relations)}, which is {chain.kind}"
         )
     if limit and len(node.chains or []) > limit:
         yield f"  … and {len(node.chains or []) - limit} more falls; --all lists them"
+    yield from fact("run", placed(node.run))
     yield from fate(node, "  ")
     yield from _own_records(node.frontmatter.get(OWN_KEY))
     for key, value in node.frontmatter.items():
-        if key == OWN_KEY or (key == "commits" and node.commits is not None):
+        if (
+            key == OWN_KEY
+            or (node.run and key in ("series", "step"))
+            or (key == "commits" and node.commits is not None)
+        ):
             continue
         malformed = key in ("results", "repro") and not isinstance(value, dict)
         if malformed or key not in _SHOWN_APART:

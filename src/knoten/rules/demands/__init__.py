@@ -4,7 +4,7 @@ from knoten.rules.demands.base import Demand
 from knoten.rules.demands.doubt import ForbidInQuestion
 from knoten.rules.demands.fields import ForbidFields, RequireField, RequireFieldOneOf
 from knoten.rules.demands.links import RequireBacklink, RequireEdge, RequireEdgeTarget
-from knoten.rules.demands.results import RequireResult, RequireResultMin
+from knoten.rules.demands.results import RequireExpr, RequireResult, RequireResultMin
 from knoten.rules.demands.sections import RequireSections
 
 DEMANDS: tuple[type[Demand], ...] = (
@@ -17,5 +17,6 @@ DEMANDS: tuple[type[Demand], ...] = (
     RequireBacklink,
     RequireFieldOneOf,
     RequireResultMin,
+    RequireExpr,
     ForbidInQuestion,
 )

@@ -1,13 +1,15 @@
 """Demands on what a node measured."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
+from knoten.analysis.evidence import Trial, failures
 from knoten.errors import InvalidInput
 from knoten.model.config import Config
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.rules.demands.base import WORD_SCHEMA, Blank, Demand, Unmet, flag, lack, one_word
+from knoten.text.expression import expression
 from knoten.text.values import Value, as_text, is_missing, is_number, is_placeholder
 
 
@@ -57,3 +59,31 @@ class RequireResultMin(Demand):
 
     def blanks(self) -> list[Blank]:
         return [Blank(path=("results", name)) for name in self.floors]
+
+
+class RequireExpr(Demand):
+    """This expression is true of the node's results, or else of those of its experiments."""
+
+    key = "require_expr"
+    schema = WORD_SCHEMA
+
+    def __init__(self, setting: Value, config: Config) -> None:
+        self.expression = expression(setting)
+
+    def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
+        if failed := failures(self.expression, node, snapshot):
+            unfilled = any(is_placeholder(node.results.get(n)) for n in self.expression.names)
+            detail = f"`{self.expression.text}`: {'; '.join(map(str, failed))}"
+            yield Unmet("results", detail, result_flags(failed), "results", unfilled)
+
+    def blanks(self) -> list[Blank]:
+        return [Blank(path=("results", name)) for name in self.expression.names]
+
+
+def result_flags(failed: Iterable[Trial]) -> str | None:
+    """What would give a node the results that it lacks."""
+    lacking = (name for trial in failed if not trial.experiment for name in trial.outcome.missing)
+    return " ".join(flag("result", f"{name}=...") for name in lacking) or None
+
+
+ABOUT_RESULTS = (RequireResult.key, RequireResultMin.key, RequireExpr.key)

@@ -1,0 +1,78 @@
+"""The results that speak for a claim, and how they fare against an expression."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from knoten.errors import InvalidInput
+from knoten.model.node import CHECK, KILL_IF, Node
+from knoten.model.snapshot import Filter, Snapshot
+from knoten.text.expression import Expression, Outcome, expression
+from knoten.text.values import is_missing
+
+
+class Trial(NamedTuple):
+    experiment: str | None
+    """Whose results these are, if not the claim's own."""
+    outcome: Outcome
+
+    def __str__(self) -> str:
+        return f"in {self.experiment}, {self.outcome}" if self.experiment else str(self.outcome)
+
+
+def experiments(claim: Node, snapshot: Snapshot) -> list[Node]:
+    """The alive experiments that test a claim, or that it derives from."""
+    words = snapshot.config.words
+    testers = snapshot.citers(claim.id, words.rel.tests)
+    linked = Filter({*testers, *claim.targets(words.rel.derived)}, statuses=[words.status.alive])
+    return [
+        node
+        for node in snapshot.nodes(linked)
+        if node.type == words.type.experiment or (node.id in testers and node.results)
+        if not _is_retracted(node, snapshot)
+    ]
+
+
+def trials(check: Expression, claim: Node, snapshot: Snapshot) -> list[Trial]:
+    """On the claim's own results, or if it has none, on those of each of its experiments."""
+    others = _on_experiments(check, claim, snapshot) if is_missing(claim.results) else []
+    return others or [Trial(None, check.evaluate(claim.results))]
+
+
+def failures(check: Expression, claim: Node, snapshot: Snapshot) -> list[Trial]:
+    return [trial for trial in trials(check, claim, snapshot) if not trial.outcome.passes]
+
+
+def gate_failures(gate: Node, claim: Node, snapshot: Snapshot) -> list[Trial]:
+    if is_missing(gate.fields.get(CHECK)):
+        return []
+    if check := written_in(gate, CHECK):
+        return failures(check, claim, snapshot)
+    return [Trial(None, Outcome(None, {}, [], "which is malformed"))]
+
+
+def killing_trial(claim: Node, snapshot: Snapshot) -> Trial | None:
+    """Results of its own that leave the criterion open do not hide those of its experiments."""
+    if not (criterion := written_in(claim, KILL_IF)):
+        return None
+    own = Trial(None, criterion.evaluate(claim.results))
+    tried = _on_experiments(criterion, claim, snapshot) if own.outcome.holds is None else [own]
+    return next((trial for trial in tried if trial.outcome.holds), None)
+
+
+def written_in(node: Node, key: str) -> Expression | None:
+    """None if it is missing or malformed."""
+    try:
+        return None if is_missing(text := node.fields.get(key)) else expression(text)
+    except InvalidInput:
+        return None
+
+
+def _on_experiments(check: Expression, claim: Node, snapshot: Snapshot) -> list[Trial]:
+    return [Trial(node.id, check.evaluate(node.results)) for node in experiments(claim, snapshot)]
+
+
+def _is_retracted(node: Node, snapshot: Snapshot) -> bool:
+    words = snapshot.config.words
+    retractors = snapshot.citers(node.id, words.rel.retracts)
+    return bool(retractors and snapshot.ids(Filter(retractors, statuses=[words.status.alive])))

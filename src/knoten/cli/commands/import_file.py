@@ -1,0 +1,58 @@
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from knoten.cli.invocation import Invocation
+from knoten.cli.options import PAIR, TEXT, dry_run_option, json_option
+from knoten.cli.prose import aftermath, counted, some
+from knoten.cli.runs import tally
+from knoten.ops.import_file import Imported, ImportedSeries, import_file
+
+_ROWS = 10
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(readable=False))
+@click.option("--series", type=TEXT, metavar="NAME", help="If not the log's name, or its folder's.")
+@click.option("--metric", type=TEXT, metavar="NAME:min|max", help="The column that decides.")
+@click.option("--title-column", type=TEXT, metavar="NAME", help="If not description.")
+@click.option("--status-column", type=TEXT, metavar="NAME", help="If not status.")
+@click.option(
+    "--map",
+    "statuses",
+    type=PAIR,
+    multiple=True,
+    metavar="WORD=kept|discarded|crashed",
+    help="What a status in the log means.",
+)
+@dry_run_option
+@json_option
+@click.pass_obj
+def command(invocation: Invocation, /, statuses: list[tuple[str, str]], **options: Any) -> None:
+    """File the new rows of an experiment log as runs: TSV, CSV or JSON Lines."""
+    result = import_file.run(invocation.workspace, statuses=dict(statuses), **options)
+    invocation.report(result, _prose, ok=True)
+
+
+def _prose(result: Imported) -> Iterator[str]:
+    for series in result.series:
+        yield from _series(series)
+    if not result.series:
+        yield "The log has no rows, so nothing was imported."
+    yield from aftermath(result)
+
+
+def _series(series: ImportedSeries) -> Iterator[str]:
+    counts = series.kept, series.discarded, series.crashed
+    told = [f"added {tally(*counts)}" if any(counts) else "no new rows"]
+    told += [f"{counted(series.diffs, 'diff')} attached"] * bool(series.diffs)
+    told += [f"{series.known} there already"] * bool(series.known)
+    yield f"{series.name}: {', '.join(told)}"
+    yield from (f"  {inference}" for inference in series.inferred if not series.known)
+    for row in series.changed_rows[:_ROWS]:
+        yield f"  ! line {row.line} has changed since it was imported, and {row.id} stays as it was"
+    if (more := len(series.changed_rows) - _ROWS) > 0:
+        yield f"  ! {more} more rows have changed; --json lists them"
+    if series.gone:
+        yield f"  ! no longer in the log, and still on record: {some(series.gone, 3)}"

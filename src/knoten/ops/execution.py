@@ -1,0 +1,176 @@
+"""One go at a command: what is recorded of it, and where that goes if the graph refuses it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import secrets
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from knoten.errors import InvalidInput, KnotenError
+from knoten.model.names import attachment_path
+from knoten.model.node import Node
+from knoten.model.violation import Refused, Violation
+from knoten.ops.content import set_value
+from knoten.ops.draft import Draft
+from knoten.rules.demands.results import ABOUT_RESULTS
+from knoten.rules.numbers import KILLED, NOT_PASSED
+from knoten.store.code import DIFF, Code, Patch
+from knoten.store.process import Finished, Signals, Streams, compiled, execute
+from knoten.text.editor import NodeEditor
+from knoten.text.values import Value, as_text
+
+DRAFT_PREFIX = ".knoten.draft-"
+
+_RECORDED = {"cmd", "cwd", "commit", "diff", "diff_base", "left_out", "capture", "exit_code",
+             "seconds", "interrupted"}  # fmt: skip
+
+Filed = TypeVar("Filed")
+
+
+class Unrecorded(Refused):
+    """The command ran, and its record was turned down. It is kept in the folder `draft`."""
+
+    def __init__(
+        self, error: KnotenError, node: str, draft: str, exit_code: int, hint: str
+    ) -> None:
+        violations = error.violations if isinstance(error, Refused) else ()
+        super().__init__(node, str(error), hint=hint, violations=violations)
+        self.draft = draft
+        self.exit_code = exit_code
+
+    def to_json(self) -> dict[str, object]:
+        return {**super().to_json(), "draft": self.draft, "exit_code": self.exit_code}
+
+
+class Execution:
+    def __init__(self, graph: str, command: str | Sequence[str], folder: str) -> None:
+        if not command:
+            raise InvalidInput("there is no command to run")
+        self._graph = graph
+        self._command = command
+        self.folder = os.path.realpath(folder)
+        self.line = command if isinstance(command, str) else shlex.join(command)
+        self.token = secrets.token_hex(2)
+        self.code = Code.around(self.folder, graph)
+        self.commit = self.code.head if self.code else None
+        self.captures: dict[str, str] = {}
+        self.patch: Patch | None = None
+        self.finished: Finished | None = None
+        """None until it has run."""
+        self._node: tuple[str, bytes, bool] | None = None
+
+    def recall_captures(self, earlier: Node | None, given: Mapping[str, str]) -> None:
+        if self.finished is None:
+            known = earlier.mapping("repro").get("capture") if earlier else None
+            patterns = known.items() if isinstance(known, dict) else ()
+            self.captures = {name: as_text(text) for name, text in patterns} | dict(given)
+            compiled(self.captures)
+
+    def note_code(self, bases: Sequence[str] = ()) -> None:
+        """Take the diff from the last of `bases` if it still exists, else from HEAD."""
+        if self.code and self.commit:
+            self.patch = self.code.since(
+                next(iter(self.code.existing(bases[-1:]).values()), self.commit)
+            )
+
+    def carry_out(self, streams: Streams | None, file: Callable[[], Filed]) -> Filed:
+        """Run the command, then `file` it. The diff is on disk meanwhile, in case of a kill."""
+        folder = Path(self._graph, DRAFT_PREFIX + secrets.token_hex(4))
+        with Signals().caught() as signals:
+            self._node = None  # what was judged beforehand
+            self._keep(folder)
+            try:
+                shown = streams or (sys.stdout, sys.stderr)
+                self.finished = execute(self._command, self.folder, self.captures, shown, signals)
+                filed = file()
+            except KnotenError as error:
+                if self.finished is None:
+                    _discard(folder)
+                    raise
+                self._keep(folder)
+                raise self._unrecorded(error, folder, self.finished) from error
+            _discard(folder)
+            return filed
+
+    def write(
+        self, draft: Draft, node_id: str, editor: NodeEditor, results: Mapping[str, Value]
+    ) -> None:
+        """Put the record into a node. An earlier attempt's output and diff stay beside it."""
+        finished, node = self.finished or Finished(), draft.require(node_id)
+        name, number = DIFF, 1
+        while name in node.attachments:
+            name = DIFF.replace(".", f"-{(number := number + 1)}.")
+        if results and not node.results:
+            editor.frontmatter.set(("results",), dict(results))
+        for key, value in results.items() if node.results else ():
+            set_value(editor, ("results", key), value)
+        own = {key: v for key, v in node.mapping("repro").items() if key not in _RECORDED}
+        editor.frontmatter.set(("repro",), own | self._repro(finished, name))
+        if told := "\n\n".join(filter(None, [finished.tail, *finished.problems])):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
+            editor.add_to_section(draft.words.heading.output, f"{fence}text\n{told}\n{fence}")
+        self._node = node_id, editor.to_bytes(), draft.before.path(node_id) is None
+        if self.patch and self.patch.data:
+            draft.put(attachment_path(node_id, name), self.patch.data)
+            editor.frontmatter.extend(("attachments",), [name])
+
+    def awaits(self, violation: Violation) -> bool:
+        """Before the command has run, what depends on its results cannot be judged."""
+        return self.finished is None and (
+            violation.demand in ABOUT_RESULTS
+            or violation.rule in (NOT_PASSED, KILLED)
+            or violation.subject.partition(".")[0] in ("results", "repro", "attachments")
+        )
+
+    def remarks(self) -> list[str]:
+        left_out = self.patch.left_out if self.patch else []
+        told = f"The diff leaves out what is binary or beyond 1 MiB: {', '.join(left_out[:5])}"
+        return [*(self.finished.problems if self.finished else ()), *[told] * bool(left_out)]
+
+    def _repro(self, finished: Finished, diff_name: str) -> dict[str, Value]:
+        anchor = self.code.top if self.code and self.commit else self._graph
+        repro: dict[str, Value] = {"cmd": self.line}
+        repro["cwd"] = os.path.relpath(self.folder, anchor).replace(os.sep, "/")
+        if self.patch:
+            repro |= {"commit": self.commit, **self.patch.fields(diff_name)}
+            if self.patch.base == self.commit:
+                del repro["diff_base"]
+        repro |= {"capture": dict(self.captures)} if self.captures else {}
+        repro |= {"exit_code": finished.exit_code, "seconds": finished.seconds}
+        return repro | ({"interrupted": True} if finished.interrupted else {})
+
+    def _keep(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+        finished = self.finished or Finished()
+        told = {**self._repro(finished, DIFF), "results": finished.results, "output": finished.tail}
+        (folder / "run.json").write_text(json.dumps(told, indent=2))
+        if self.patch and self.patch.data:
+            (folder / DIFF).write_bytes(self.patch.data)
+        if self._node:
+            (folder / "node.md").write_bytes(self._node[1])
+
+    def _unrecorded(self, error: KnotenError, folder: Path, finished: Finished) -> Unrecorded:
+        steps = [f"The run is saved as a draft in {folder}"]
+        node_id, _, is_new = self._node or ("", b"", False)
+        if self._node:
+            draft = shlex.quote(str(folder / "node.md"))
+            filing = f"knoten commit {node_id} --file {draft}"
+            steps += [
+                "Mend node.md, then:",
+                filing if is_new else f"# copy it over the file of {node_id}",
+            ]
+            attaching = f"knoten attach {node_id} {shlex.quote(str(folder / DIFF))}"
+            steps += [attaching] * (folder / DIFF).exists()
+        return Unrecorded(error, node_id, str(folder), finished.exit_code, "\n".join(steps))
+
+
+def _discard(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)

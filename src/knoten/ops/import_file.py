@@ -1,0 +1,236 @@
+"""Taking in an experiment log."""
+
+from __future__ import annotations
+
+import os
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from knoten.analysis.runs import runs
+from knoten.errors import InvalidInput
+from knoten.model.names import attachment_path
+from knoten.model.node import Node
+from knoten.model.numbers import UNNAMED_METRIC, Goal, metric_and_goal
+from knoten.model.snapshot import Filter
+from knoten.ops.draft import Draft, Written
+from knoten.ops.log_reading import COMMIT, STATUS, TITLE, Entry, Reading
+from knoten.ops.operation import Call, operation
+from knoten.ops.series import OpenSeries
+from knoten.store.code import DIFF, Code, Patch
+from knoten.text.files import decode_any_size, encode
+from knoten.text.logs import read_log
+from knoten.text.values import Value, as_text
+from knoten.text.yaml_write import block
+
+LARGEST_LOG = 64 * 1024 * 1024
+
+_GENERIC_WORDS = {"autoresearch", "experiment", "experiments", "log", "result", "results", "runs"}
+
+
+@dataclass
+class ChangedRow:
+    """A row that differs from the run that it became. The run stays as it is."""
+
+    line: int
+    id: str
+
+
+@dataclass
+class ImportedSeries:
+    name: str
+    metric: str | None
+    goal: Goal | None
+    inferred: list[str]
+    kept: int = 0
+    discarded: int = 0
+    crashed: int = 0
+    """These count the new rows."""
+    diffs: int = 0
+    known: int = 0
+    """The rows that were there already."""
+    changed_rows: list[ChangedRow] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    """The runs whose rows are no longer in the log."""
+
+
+@dataclass
+class Imported(Written):
+    status: str
+    """IMPORTED, or DRY_RUN."""
+    series: list[ImportedSeries]
+    nodes: list[str]
+
+
+@operation(writes=True, local=True)
+def import_file(
+    call: Call,
+    file: str | os.PathLike[str],
+    *,
+    series: str | None = None,
+    metric: str | None = None,
+    title_column: str | None = None,
+    status_column: str | None = None,
+    statuses: Mapping[str, str] | None = None,
+    dry_run: bool = False,
+) -> Imported:
+    """File the new rows of an experiment log as runs, all or none: TSV, CSV or JSON Lines.
+
+    `metric` is `NAME:min` or `NAME:max`. `statuses` maps the log's own words to kept, discarded
+    or crashed.
+    """
+    draft, path = Draft(call, dry_run), Path(file)
+    outcome = Imported("DRY_RUN" if dry_run else "IMPORTED", [], [])
+    name = _series_name(path) if series is None else series
+    named, goal = metric_and_goal(metric or "")
+    expected = [title_column or TITLE, status_column or STATUS, COMMIT, UNNAMED_METRIC]
+    try:
+        for segment in read_log(_text_of(path), expected):
+            reading = Reading(segment, draft.config, title_column, status_column, statuses or {})
+            target = OpenSeries(draft, f"{name}.{segment.number}" if segment.number else name)
+            measured = reading.metric(named or (None if segment.metric else target.metric))
+            target.measure_by(measured, goal)
+            if measured and not goal:
+                target.goal = reading.goal(measured, _known_goal(target, draft))
+            outcome.series.append(
+                ImportedSeries(target.name, target.metric, target.goal, reading.inferred)
+            )
+            filer = _Filer(call, draft, target, outcome.series[-1], segment.number)
+            outcome.nodes += filer.file(reading.entries, path)
+    except InvalidInput as error:
+        error.path = error.path or str(file)
+        raise
+    return draft.submit(outcome, outcome.nodes or [name])
+
+
+def _known_goal(target: OpenSeries, draft: Draft) -> Goal | None:
+    """What another log meant by a column called `metric` says nothing about this one."""
+    others = (run for run in runs(draft.before).values() if run.series != target.name)
+    borrowed = target.metric == UNNAMED_METRIC and any(r.metric == target.metric for r in others)
+    return None if borrowed and len(target.runs) < 2 else target.goal
+
+
+def _text_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        if len(data := stream.read(LARGEST_LOG + 1)) > LARGEST_LOG:
+            raise InvalidInput("the log is larger than the limit of 64 MiB")
+    if data.startswith(b"PK\x03\x04"):
+        raise InvalidInput("this is a workbook or an archive", hint="Save the sheet as CSV.")
+    return decode_any_size(data)
+
+
+def _series_name(path: Path) -> str:
+    """The file's name, unless every loop calls its log that."""
+    generic = _GENERIC_WORDS.issuperset(re.findall(r"[^\W_]+", path.stem.lower()))
+    return (generic and Path(os.path.abspath(path)).parent.name) or path.stem
+
+
+class _Filer:
+    def __init__(
+        self, call: Call, draft: Draft, series: OpenSeries, report: ImportedSeries, segment: int
+    ) -> None:
+        self._call = call
+        self._draft = draft
+        self._series = series
+        self._report = report
+        self._segment = segment
+
+    def file(self, entries: list[Entry], log: Path) -> list[str]:
+        """Add the entries that are new, and give their ids."""
+        known, outcome = self._recognise(entries), self._draft.words.outcome
+        code = Code.around(str(log.absolute().parent), self._call.store.root)
+        commits = code.existing(filter(None, (entry.commit for entry in entries))) if code else {}
+        added: list[str] = []
+        base = base_commit = None
+        seen: set[str | None] = {None}
+        steps = {str(place): entry for place, entry in enumerate(entries)}
+        for place in self._call.workspace.progress(steps, "Importing rows"):
+            entry = steps[place]
+            commit = commits.get(entry.commit or "")
+            if not (node_id := known.get(int(place))):
+                # A row that repeats a commit names the code that it started from, and not its own.
+                patch = (
+                    code.between(base_commit, commit)
+                    if code and commit and commit not in seen
+                    else None
+                )
+                added.append(node_id := self._add(entry, base, patch))
+            seen.add(commit)
+            if entry.status == outcome.kept:
+                base, base_commit = node_id, commit
+        statuses = [entry.status for place, entry in enumerate(entries) if place not in known]
+        report = self._report
+        report.kept, report.discarded, report.crashed = map(
+            statuses.count, (outcome.kept, outcome.discarded, outcome.crashed)
+        )
+        return added
+
+    def _recognise(self, entries: list[Entry]) -> dict[int, str]:
+        """Each known row's run: by its whole content, else by its title, else by its place."""
+        members = Filter([run.id for run in self._series.runs])
+        nodes = {node.id: node for node in self._draft.before.nodes(members)}
+        earlier = [nodes[run.id] for run in self._series.runs if _row_of(nodes[run.id])]
+        known: dict[int, str] = {}
+        _match(known, [e.fingerprint for e in entries], {n.id: _row_of(n) for n in earlier})
+        same = set(known)
+        _match(known, [e.title for e in entries], {n.id: n.title for n in earlier})
+        if earlier and not known:
+            raise InvalidInput(
+                f"it shares no row with the series '{self._series.name}', so it is another log",
+                hint="Give it a name of its own with --series NAME.",
+            )
+        _match(known, list(range(len(entries))), {n.id: at for at, n in enumerate(earlier)})
+        self._report.known = len(same)
+        self._report.changed_rows = [
+            ChangedRow(entries[place].line, known[place]) for place in sorted(known.keys() - same)
+        ]
+        self._report.gone = sorted({node.id for node in earlier}.difference(known.values()))
+        return known
+
+    def _add(self, entry: Entry, base: str | None, patch: Patch | None) -> str:
+        draft = self._draft
+        token = f"{zlib.crc32(encode(self._series.name + entry.fingerprint)):08x}"[:4]
+        node_id, place = self._series.next_run(token)
+        repro: dict[str, Value] = {"commit": entry.commit} if entry.commit else {}
+        repro |= patch.fields(DIFF) if patch and patch.data else {}
+        fields: dict[str, Value] = {
+            "type": draft.words.type.run,
+            "status": entry.status,
+            "created": entry.day or draft.today,
+            **place,
+            "segment": self._segment,
+            "links": [{"rel": draft.words.rel.built_on, "to": base}] if base else None,
+            "results": entry.results,
+            "logged": entry.others,
+            "repro": repro | {"row": entry.fingerprint},
+        }
+        if patch and patch.data:
+            draft.put(attachment_path(node_id, DIFF), patch.data)
+            fields["attachments"] = [DIFF]
+            self._report.diffs += 1
+        try:
+            lines = [line for key, value in fields.items() if value for line in block(key, value)]
+            editor = draft.create(node_id, encode("\n".join(["---", *lines, "---", ""])))
+            editor.set_title(entry.title or f"Run {self._series.step} of {self._series.name}")
+        except InvalidInput as error:
+            error.line = entry.line
+            raise
+        return node_id
+
+
+def _row_of(node: Node) -> str:
+    return as_text(node.mapping("repro").get("row"))
+
+
+def _match(known: dict[int, str], rows: Sequence[object], runs: Mapping[str, object]) -> None:
+    """Pair off, in order, the rows and runs that are still alone and have the same key."""
+    taken, waiting = set(known.values()), defaultdict(list)
+    for node_id in reversed(list(runs)):
+        if node_id not in taken:
+            waiting[runs[node_id]].append(node_id)
+    for place, key in enumerate(rows):
+        if place not in known and waiting[key]:
+            known[place] = waiting[key].pop()

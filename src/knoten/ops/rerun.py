@@ -1,0 +1,204 @@
+"""Running an experiment again, to see whether its results hold."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from knoten.errors import InvalidInput, KnotenError
+from knoten.model.names import slug
+from knoten.model.node import Node
+from knoten.model.numbers import Tolerance
+from knoten.ops.content import fill
+from knoten.ops.draft import Draft, Written, refusing
+from knoten.ops.execution import Execution
+from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
+from knoten.store.code import Code, Patch
+from knoten.store.process import RESULTS_VARIABLE, Streams
+from knoten.text.markdown import one_line
+from knoten.text.values import Value, as_text, comma_list, is_missing
+
+_GO_AHEAD = "Add --here to run it with the code as it is."
+_NAMED = 5
+_ID_LENGTH = 150
+
+
+@dataclass
+class Comparison:
+    name: str
+    was: Value
+    now: Value
+    agrees: bool
+
+
+@dataclass
+class Replicated(Written):
+    node: str
+    original: str
+    supports: bool
+    comparisons: list[Comparison]
+    unmeasured: list[str] = field(default_factory=list)
+    """The original's results that the command did not give."""
+
+
+class NotRerun(KnotenError):
+    """The command was not run, or it gave nothing to compare. Nothing was filed."""
+
+
+@Procedure
+def rerun(
+    workspace: Workspace,
+    node: str,
+    *,
+    yes: bool | Callable[[str, str], bool] = False,
+    here: bool = False,
+    tolerance: float | str | None = None,
+    capture: Mapping[str, str] | None = None,
+    streams: Streams | None = None,
+) -> Replicated:
+    """Run a node's `repro.cmd`, and file a replication that supports or challenges the node.
+
+    It runs only if `yes` is true, or is a function that says so when shown the command and its
+    folder. `here` accepts code that differs from the record. `tolerance` may be a share, as "2%".
+    """
+    allowed = None if tolerance is None else Tolerance(tolerance)
+    recipe = _recipe.run(workspace, node)
+    original, repro = recipe.node, recipe.node.mapping("repro")
+    folder = _folder(recipe, workspace.root, here)
+    execution = Execution(workspace.root, as_text(repro["cmd"]), folder)
+    execution.recall_captures(original, capture or {})
+    _file.run(workspace, original, execution, allowed, dry_run=True)
+    if not (yes(execution.line, execution.folder) if callable(yes) else yes):
+        hint = "Read the command, and if you trust it, answer yes or give --yes."
+        raise NotRerun(f"this was not run: {execution.line}", hint=hint)
+    execution.note_code()
+    filed = execution.carry_out(
+        streams, lambda: _file_if_measured(workspace, original, execution, allowed)
+    )
+    if isinstance(filed, NotRerun):
+        raise filed
+    return filed
+
+
+@dataclass
+class _Recipe(Result):
+    node: Node
+    patch: Patch | None
+    patch_file: str | None
+
+
+@operation()
+def _recipe(call: Call, name: str) -> _Recipe:
+    snapshot = call.read()
+    node = snapshot.require(name)
+    repro = node.mapping("repro")
+    if is_missing(repro.get("cmd")) or not isinstance(repro["cmd"], str):
+        hint = f"Give it one: knoten update {node.id} --field repro.cmd=..."
+        raise InvalidInput(f"'{node.id}' has no command in `repro.cmd`", hint=hint)
+    if is_missing(node.results):
+        raise InvalidInput(f"'{node.id}' has no results to compare with")
+    base = as_text(repro.get("diff_base") or repro.get("commit"))
+    path = snapshot.attachment(node, as_text(repro["diff"])) if repro.get("diff") else None
+    if (data := snapshot.read(path) if path else b"") is None:
+        raise InvalidInput(f"{path} holds its code, and is missing")
+    patch = Patch(base, data, comma_list(repro.get("left_out"))) if base else None
+    return _Recipe(node, patch, path and os.path.join(call.store.root, path))
+
+
+def _folder(recipe: _Recipe, graph: str, here: bool) -> str:
+    """`cwd` starts from the top of the code's repository, or with no commit, from the graph."""
+    inner, patch = as_text(recipe.node.mapping("repro").get("cwd")), recipe.patch
+    if patch is None:
+        return os.path.join(graph, inner)
+    nearby = (Code.around(start, graph) for start in (".", os.path.dirname(graph), graph))
+    codes = list(filter(None, nearby))
+    code = next((each for each in codes if each.existing([patch.base])), None)
+    if here:
+        return os.path.join(code.top if code else codes[0].top if codes else ".", inner)
+    if code is None:
+        hint = f"Run it from a clone of the code that has that commit. {_GO_AHEAD}"
+        raise NotRerun(f"the code is at commit {patch.base}, which is not here", hint=hint)
+    if changed := code.differences(patch):
+        files = ", ".join(changed[:_NAMED]) + " and more" * (len(changed) > _NAMED)
+        hint = "\n".join([*_restoring(recipe, patch, code.top, graph), _GO_AHEAD])
+        raise NotRerun(f"the code differs from what was recorded, in {files}", hint=hint)
+    return os.path.join(code.top, inner)
+
+
+def _restoring(recipe: _Recipe, patch: Patch, top: str, graph: str) -> list[str]:
+    copy = f"{top}-{recipe.node.id}"
+    commands = [
+        ["git", "-C", top, "worktree", "add", "--detach", copy, patch.base],
+        ["cd", copy],
+        *([["git", "apply", recipe.patch_file]] if recipe.patch_file else []),
+        ["knoten", "-C", graph, "rerun", recipe.node.id],
+    ]
+    return ["These restore it beside your files:", *map(shlex.join, commands)]
+
+
+def _file_if_measured(
+    workspace: Workspace, original: Node, execution: Execution, allowed: Tolerance | None
+) -> Replicated | NotRerun:
+    """A command that fails, perhaps for lack of a library, is no evidence against its results."""
+    finished = execution.finished
+    assert finished
+    if finished.failed:
+        how = "was interrupted" if finished.interrupted else f"exited with {finished.exit_code}"
+        return NotRerun(f"the command {how}, so nothing was filed")
+    if finished.results.keys().isdisjoint(_measured(original)):
+        hint = f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture NAME=REGEX."
+        message = f"the command gave none of {', '.join(original.results)}, so nothing was filed"
+        return NotRerun(message, hint="\n".join([*finished.problems, hint]))
+    return _file.run(workspace, original, execution, allowed)
+
+
+def _measured(node: Node) -> dict[str, Value]:
+    return {name: value for name, value in node.results.items() if not is_missing(value)}
+
+
+@operation(writes=True)
+def _file(
+    call: Call,
+    original: Node,
+    execution: Execution,
+    allowed: Tolerance | None,
+    dry_run: bool = False,
+) -> Replicated:
+    draft = Draft(call, dry_run)
+    words, results = draft.words, execution.finished.results if execution.finished else {}
+    comparisons = []
+    for name, was in _measured(original).items():
+        if name in results:
+            tolerance = allowed or draft.config.tolerances.get(name) or Tolerance()
+            comparisons.append(
+                Comparison(name, was, results[name], tolerance.allows(was, results[name]))
+            )
+    supports = all(comparison.agrees for comparison in comparisons)
+    node_id = f"rerun-{slug(original.id, _ID_LENGTH)}-{execution.token}"
+    differing = [
+        f"- {one_line(f'{each.name} was {as_text(each.was)}, and is {as_text(each.now)}')}"
+        for each in comparisons
+        if not each.agrees
+    ]
+    with refusing(node_id):
+        draft.declare(words.type.replication)
+        editor = draft.create(node_id)
+        fill(
+            editor,
+            draft,
+            {
+                "type": words.type.replication,
+                "status": words.status.alive,
+                "title": f"{'Reproduces' if supports else 'Does not reproduce'} {original.id}",
+                "links": {words.rel.supports if supports else words.rel.challenges: original.id},
+                "fields": {"tolerance": allowed.text} if allowed else {},
+                "sections": {} if supports else {"What differs": "\n".join(differing)},
+            },
+        )
+        execution.write(draft, node_id, editor, results)
+        call.notes += execution.remarks()
+        unmeasured = [name for name in _measured(original) if name not in results]
+        outcome = Replicated(node_id, original.id, supports, comparisons, unmeasured)
+        return draft.submit(outcome, [node_id], execution.awaits)

@@ -1,0 +1,88 @@
+import shutil
+
+import pytest
+
+from knoten import NotRerun
+from tests.lab import REPOSITORY, Lab, cli
+
+CAPTURE = {"loss": r"^loss: (\S+)"}
+
+
+@pytest.fixture
+def example(tmp_path):
+    return Lab(shutil.copytree(REPOSITORY / "examples/tours", tmp_path / "tours"))
+
+
+@pytest.fixture
+def code(code):
+    code.set_loss(2.0)
+    code.write("helper.py", "x = 1\n")
+    code.graph.run(["python", "train.py"], "exp", capture=CAPTURE, title="Measure the loss")
+    return code
+
+
+def test_every_experiment_and_run_of_the_example_is_reproduced(example):
+    ids = [row.id for row in example.graph.index(types=["experiment", "run"]).nodes]
+    reruns = [example.graph.rerun(node_id, yes=True) for node_id in ids]
+    assert [(each.supports, each.unmeasured) for each in reruns] == [(True, [])] * 12
+    assert example.broken() == []
+
+
+def test_a_changed_input_is_challenged_wherever_the_original_is_shown(example):
+    example.save()
+    script = example.root / "attachments/source-testbed/tours.py"
+    script.write_text(script.read_text().replace("STOPS = 100", "STOPS = 20"))
+    before, record = example.text("exp-uncross"), example.graph.metric("length").best.id
+    ran = example.cli("rerun", "exp-uncross", "--json", stdin="y\n")
+    assert (ran.code, ran.json["supports"], example.text("exp-uncross")) == (1, False, before)
+    assert example.graph.metric("length").best.id == record
+    for line in ("show exp-uncross", "query 2-opt", "index", "frontier", "metric length", "diff HEAD",
+                 "affected source-testbed"):  # fmt: skip
+        assert "CHALLENGED" in example.cli(*line.split()).out, line
+    example.graph.commit(
+        "r", type="retraction", status="alive", links={"npx:retracts": ran.json["node"]}
+    )
+    assert not example.graph.show("exp-uncross").challenged
+
+
+@pytest.mark.parametrize("answer", ["", "n\n"])
+def test_nothing_runs_without_a_yes(lab, answer):
+    lab.node("e", repro='{cmd: "touch ran #\\e[2K"}', results="{n: 1}")
+    ran = lab.cli("rerun", "e", stdin=answer)
+    assert (ran.code, "$ touch ran #\\x1b[2K" in ran.err, (lab.root / "ran").exists()) == (
+        1,
+        True,
+        False,
+    )
+
+
+def test_the_same_code_is_recognised_even_once_it_is_committed(code):
+    code.write("output.txt", "later")
+    assert code.graph.rerun("exp", yes=True).supports
+    (code.root / "output.txt").unlink()
+    code.save()
+    assert code.graph.rerun("exp", yes=True).supports
+
+
+def test_other_code_is_refused_with_commands_that_restore_it(code):
+    code.set_loss(2.01)
+    with pytest.raises(NotRerun, match=r"differs .* train\.py") as caught:
+        code.graph.rerun("exp", yes=True)
+    script = "\n".join(caught.value.hint.split("\n")[1:-1])
+    assert code.run("sh", "-ec", script, stdin="y\n").out.endswith("supports exp\n")
+    codes = [cli("rerun", "exp", "--yes", "--here", *flags).code for flags in
+             ([], ["--tolerance", "0.01"], ["--tolerance", "0.4%"], ["--tolerance", "0.5%"])]  # fmt: skip
+    assert codes == [1, 0, 1, 0]
+    with open(code.graph.root / "graph.yaml", "a") as config:
+        config.write("metrics: {loss: {goal: min, tolerance: 0.02}}\n")
+    assert code.graph.rerun("exp", yes=True, here=True).supports
+
+
+@pytest.mark.parametrize(
+    ("loss", "says"), [("1 / 0", "exited with 1"), ("sys.exit()", "gave none of loss")]
+)
+def test_a_command_that_measures_nothing_challenges_nothing(code, loss, says):
+    code.set_loss(loss)
+    with pytest.raises(NotRerun, match=says):
+        code.graph.rerun("exp", yes=True, here=True)
+    assert code.graph.show("exp").backlinks == []
