@@ -55,7 +55,9 @@ SAVED = {
     "capitals": table([[c.upper() for c in HEADER], *([*r[:3], r[3].title(), r[4]] for r in ROWS)]),
     "padded": table([[f" {cell} " for cell in row] + [""] for row in (HEADER, *ROWS)]),
     "header again": table([HEADER, *ROWS[:2], HEADER, ["# resumed"], *ROWS[2:]]),
-    "json lines": "\n".join(
+    "colours": table().replace("baseline", "\x1b[32mbaseline\x1b[0m"),
+    "json lines": "# night one\n"
+    + "\n".join(
         json.dumps(dict(zip(HEADER, [r[0], float(r[1]), int(r[2]), *r[3:]], strict=True)))
         for r in ROWS
     ),
@@ -116,6 +118,7 @@ def test_a_changed_row_is_reported_and_an_override_is_not(lab):
         ('loss,status,description\n1,keep,"a\n2,keep,b', "quotation mark", None),
         ("description,loss,status\na, b,1,keep", "4 cells", None),
         ('{"status": "keep", "description": "a"}\n{"stat', ":2: this is not JSON", None),
+        ('[\n{"status": "keep"}]', "one JSON array", None),
         ("Dear diary\nnothing worked", "no header", None),
         ("loss\tstatus".encode("utf-16"), "not UTF-8", None),
     ],

@@ -14,6 +14,7 @@ from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.numbers import UNNAMED_METRIC, Goal, is_measure
 from knoten.model.vocabulary import Vocabulary
+from knoten.text.files import without_controls
 from knoten.text.logs.log import Row, Segment
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, is_missing
@@ -69,6 +70,9 @@ class Reading:
         used = {self._word(row) for row in segment.rows} - set(map(str.casefold, statuses))
         unusual = sorted(used & {"baseline", "checks_failed"})
         self.inferred += [f"{word} is {self._meanings[word]}" for word in unusual]
+        texts = {n: None for e in self.entries for n, v in e.others.items() if isinstance(v, str)}
+        if shown := [name for name in texts if name not in (self._commit, _TIME)]:
+            self.inferred.append(f"text in {', '.join(shown)} is kept, and is no result")
 
     def metric(self, named: str | None) -> str | None:
         """None if nothing was measured. The column then goes by the name that is returned."""
@@ -167,7 +171,7 @@ class Reading:
                 others[name] = value
             elif value or not crashed:
                 results[name] = float(value) if isinstance(value, float) else value
-        title = one_line(as_text(row.cells.get(self._title)))
+        title = one_line(without_controls(as_text(row.cells.get(self._title))))
         return Entry(row.line, title, status, commit if is_commit else None, day, results, others)
 
 

@@ -19,6 +19,7 @@ from dataclasses import dataclass, field
 from typing import TextIO
 
 from knoten.errors import InvalidInput
+from knoten.text.files import without_controls
 from knoten.text.values import Value, measurement
 
 RESULTS_VARIABLE = "KNOTEN_RESULTS"
@@ -27,7 +28,6 @@ TAIL_LINES, TAIL_CHARACTERS = 30, 4000
 _LARGEST_RESULTS = 1024 * 1024
 _LONGEST_LINE = 65536
 _DRAIN_SECONDS = 2  # a process that the command left behind may hold its output open for ever
-_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 Streams = tuple[TextIO, TextIO]
 """Where the command's standard output and its standard error go."""
@@ -182,10 +182,10 @@ class _Output:
     def _see(self, line: str) -> None:
         self._capture(line)
         # A progress bar draws over itself, and only its last state is worth keeping.
-        self._lines.append(_ESCAPE.sub("", line).rstrip().rpartition("\r")[2])
+        self._lines.append(without_controls(line).rstrip().rpartition("\r")[2])
 
     def _capture(self, line: str) -> None:
-        for part in _ESCAPE.sub("", line).split("\r") if self._patterns else ():
+        for part in without_controls(line).split("\r") if self._patterns else ():
             for name, pattern in self._patterns.items():
                 for found in pattern.finditer(part):
                     self.captured[name] = measurement(found[min(pattern.groups, 1)] or "")

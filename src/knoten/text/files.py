@@ -37,6 +37,11 @@ def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def without_controls(text: str) -> str:
+    """A terminal's colour codes, and control characters other than tabs and line ends."""
+    return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]", "", text)
+
+
 def line_ending(text: str) -> str:
     """The line ending that `text` opens with, which is the one that its new lines get."""
     first = re.search(r"\r\n?|\n", text)

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection
 
 from knoten.errors import InvalidInput
 from knoten.text.files import unix_lines
-from knoten.text.logs.log import Row, Segment, add_row, direction
-from knoten.text.values import Value, as_text
+from knoten.text.logs.log import REMARKS, Row, Segment, add_row, direction
+from knoten.text.values import Value, as_text, measurement
 
 
 def read(text: str, expected: Collection[str]) -> list[Segment] | None:
-    if not text.lstrip().startswith("{"):
+    numbered = enumerate(map(str.strip, unix_lines(text).split("\n")), 1)
+    lines = [
+        (line, source) for line, source in numbered if source and not source.startswith(REMARKS)
+    ]
+    if re.match(r"\s*\[\s*\{", text):
+        raise InvalidInput("this is one JSON array", hint="Write one object on each line.")
+    if not (lines and lines[0][1].startswith("{")):
         return None
     segments: dict[int, Segment] = {}
     declared = Segment(0)
-    for line, source in enumerate(unix_lines(text).split("\n"), 1):
-        if not source.strip():
-            continue
+    for line, source in lines:
         entry = _object(source, line)
         if entry.pop("type", None) == "config":
             metric = as_text(entry.get("metricName") or entry.get("metric_name")) or None
@@ -45,7 +50,13 @@ def _cells(entry: dict[str, Value], metric: str | None) -> dict[str, Value]:
     cells: dict[str, Value] = {}
     for key, value in entry.items():
         if key == "metrics" and isinstance(value, dict):
-            cells |= {name: each for name, each in value.items() if name not in cells}
+            cells |= {name: _number(each) for name, each in value.items() if name not in cells}
+        elif key == "metric":
+            cells[metric or key] = _number(value)
         else:
-            cells[metric if metric and key == "metric" else key] = value
+            cells[key] = value
     return cells
+
+
+def _number(value: Value) -> Value:
+    return measurement(value) if isinstance(value, str) else value

@@ -10,6 +10,8 @@ from knoten.errors import InvalidInput
 from knoten.text.values import Value, as_text
 
 SEGMENT = "segment"
+REMARKS = ("#", "//", "```")
+"""How a line opens that is no row."""
 
 
 class Row(NamedTuple):
@@ -41,8 +43,8 @@ def direction(word: Value, line: int) -> Literal["min", "max"] | None:
 
 def add_row(segments: dict[int, Segment], declared: Segment, row: Row) -> None:
     """A row belongs to the segment that was last declared, unless it names its own."""
-    own = row.cells.pop(SEGMENT, None)
-    if not isinstance(own, int | None):
-        raise InvalidInput(f"the segment '{as_text(own)}' is not a whole number", line=row.line)
-    number = declared.number if own is None else own
+    own = as_text(row.cells.pop(SEGMENT, None))
+    if not (whole := re.fullmatch(r"(\d{1,9})(\.0*)?", own or str(declared.number))):
+        raise InvalidInput(f"the segment '{own}' is not a whole number", line=row.line)
+    number = int(whole[1])
     segments.setdefault(number, Segment(number, declared.metric, declared.goal)).rows.append(row)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from knoten.errors import InvalidInput
 from knoten.text.files import unix_lines
 from knoten.text.logs.figures import Figures
-from knoten.text.logs.log import Row, Segment, add_row, direction
+from knoten.text.logs.log import REMARKS, Row, Segment, add_row, direction
 
 _DELIMITERS = "\t;,|"
 _PREAMBLE = 100  # lines
@@ -78,7 +78,7 @@ def _parsed(text: str, delimiter: str, first_line: int, *, quoted: bool) -> Iter
         for cells in reader:
             while cells and not cells[-1].strip():
                 cells.pop()
-            if cells and not (len(cells) == 1 and cells[0].startswith("#")):
+            if cells and not (len(cells) == 1 and cells[0].startswith(REMARKS)):
                 yield _Record(line, cells)
             line = first_line + reader.line_num
     except csv.Error as error:
