@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV := $(CURDIR)/.venv
+BIOME := .venv/node/node_modules/.bin/biome
 export PATH := $(VENV)/bin:$(PATH)
 
 .PHONY: demo test lint bench docs
@@ -8,9 +9,10 @@ demo: .venv/installed
 	sh examples/demo.sh
 
 test: .venv/installed
-	.venv/bin/pytest -q -n auto
+	.venv/bin/pytest -q -rs -n auto
 
-lint: .venv/installed
+lint: .venv/installed $(BIOME)
+	$(BIOME) ci --error-on-warnings
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
@@ -26,3 +28,6 @@ docs: .venv/installed
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --editable '.[dev]'
 	touch $@
+
+$(BIOME): | .venv/installed
+	npm install --silent --no-package-lock --prefix .venv/node @biomejs/biome@2.6.11

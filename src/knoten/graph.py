@@ -13,6 +13,7 @@ from knoten.ops import (
     commit,
     diff,
     effective,
+    export,
     frontier,
     gates,
     hook,
@@ -38,6 +39,7 @@ from knoten.ops import (
     take,
     update,
     validate,
+    viz,
 )
 from knoten.ops.operation import Clock, Workspace, local_time
 
@@ -83,6 +85,8 @@ class Graph:
     build = build.build
     log = log.log
     diff = diff.diff
+    viz = viz.viz
+    export = export.export
 
     new = new.new
     idea = idea.idea

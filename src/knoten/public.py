@@ -17,6 +17,7 @@ from knoten.ops.commit import Committed
 from knoten.ops.diff import Diff, ResultChange, RuleChange, SeriesChange
 from knoten.ops.effective import Effective, Standing
 from knoten.ops.execution import Unrecorded
+from knoten.ops.export import Exported
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
 from knoten.ops.hook import HookStatus
@@ -43,6 +44,7 @@ from knoten.ops.sync import Conflict, Synced
 from knoten.ops.take import Taken
 from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
+from knoten.ops.viz import Page
 from knoten.rules.lint import Finding
 
 __all__ = [
@@ -62,6 +64,7 @@ __all__ = [
     "Diff",
     "Effective",
     "Event",
+    "Exported",
     "Finding",
     "Frontier",
     "FrontierRow",
@@ -89,6 +92,7 @@ __all__ = [
     "NodeDetail",
     "NotFound",
     "NotRerun",
+    "Page",
     "Point",
     "QueryResult",
     "Ran",

@@ -81,8 +81,20 @@ def test_an_open_hypothesis_that_meets_its_criterion_is_pointed_out_and_cannot_c
         "e", type="experiment", status="alive", results={"gain": 0}, links={"kn:tests": "h"}
     )
     assert written.notes == ["h has met its kill criterion (in e, gain = 0), and is still open."]
+    assert "its kill criterion is met" in lab.cli("frontier").out
     with lab.refused("kill-criterion-met"):
-        lab.graph.update("h", status="alive")
+        lab.graph.update("h", status="alive", results={"gain": 1})
+
+
+def test_a_misspelt_result_leaves_a_criterion_undecided(lab):
+    lab.node("h", kill_if="gian < 1", results="{gain: 0}")
+    assert "is undecided: gian is missing" in lab.cli("check", "h").out
+
+
+def test_kept_runs_speak_for_a_claim_that_has_no_experiment(lab):
+    lab.node("r", type="run", status="kept", results="{gain: 1, n: 30}")
+    lab.node("h", SURVIVED, "prov:wasDerivedFrom=r")
+    assert lab.broken() == []
 
 
 def test_a_kill_criterion_is_fixed_once_there_are_results(lab):

@@ -89,11 +89,14 @@ def test_a_changed_row_is_reported_and_an_override_is_not(lab):
     ]
     (series,) = load(lab, table([HEADER, *edited]), "--json").json["series"]
     assert (series["changed_rows"], series["gone"], series["kept"]) == (
-        [{"line": 3, "id": second}],
+        [{"line": 3, "id": second, "differences": ["loss is 1.7, was 1.625"]}],
         [third],
         1,
     )
     assert lab.graph.show(second).results["loss"] == 1.625
+    lab.graph.update(second, results={"loss": 1.7}, amend="The row was half written.")
+    assert "has changed" not in load(lab, table([HEADER, *edited])).out
+    assert "--series night" in load(lab, table(), "--series", "copy").out
     assert "--series" in load(lab, table([HEADER, ["f00d", "9", "9", "keep", "other"]])).err
 
 

@@ -223,3 +223,26 @@ def test_runs_of_two_clones_on_one_branch_both_survive(lab, tmp_path):
         assert run("sh", "-c", "git add nodes; git commit -qm Run", cwd=folder).code == 0
     git(tmp_path / "other", "pull", "-q", "--rebase")
     assert len(list((tmp_path / "other/nodes").iterdir())) == 2
+
+
+def test_a_slip_in_one_run_s_flags_does_not_turn_the_series(code):
+    cli("run", *LOSS, *TRAIN)
+    assert "the goal for loss is min" in cli("run", "--metric", "loss:max", *TRAIN).err
+    assert "matches --capture 'loss=LOSS'" in cli("run", "--capture", "loss=LOSS", *TRAIN).out
+    assert last_line(cli("run", *TRAIN))[1].startswith("discarded")
+
+
+@pytest.mark.parametrize("name", [[], ["e"]])
+def test_what_was_measured_wins_over_what_was_typed(code, name):
+    ran = cli("run", *name, "--json", "--result", "n=30", "--result", "k=1", *writing('{"n": 3}'))
+    assert (ran.json["results"], "n was given as 30" in str(ran.json["notes"])) == (
+        {"n": 3, "k": 1},
+        True,
+    )
+
+
+def test_a_run_that_is_killed_outright_leaves_its_diff_and_the_frontier_says_so(code):
+    code.set_loss(7)
+    assert code.run("knoten", "run", "--", "sh", "-c", "kill -9 $PPID").code == -signal.SIGKILL
+    (draft,) = code.graph.frontier().drafts
+    assert "+LOSS = 7" in (code.graph.root / draft / "code.diff").read_text()

@@ -21,16 +21,18 @@ class Trial(NamedTuple):
 
 
 def experiments(claim: Node, snapshot: Snapshot) -> list[Node]:
-    """The alive experiments that test a claim, or that it derives from."""
+    """The alive experiments that test a claim or that it derives from, or else such kept runs."""
     words = snapshot.config.words
     testers = snapshot.citers(claim.id, words.rel.tests)
-    linked = Filter({*testers, *claim.targets(words.rel.derived)}, statuses=[words.status.alive])
+    standing = [words.status.alive, words.outcome.kept]
+    linked = Filter({*testers, *claim.targets(words.rel.derived)}, statuses=standing)
+    nodes = [node for node in snapshot.nodes(linked) if not _is_retracted(node, snapshot)]
+    keeps = [node for node in nodes if node.status == words.outcome.kept]
     return [
         node
-        for node in snapshot.nodes(linked)
+        for node in nodes
         if node.type == words.type.experiment or (node.id in testers and node.results)
-        if not _is_retracted(node, snapshot)
-    ]
+    ] or keeps
 
 
 def trials(check: Expression, claim: Node, snapshot: Snapshot) -> list[Trial]:
@@ -52,12 +54,16 @@ def gate_failures(gate: Node, claim: Node, snapshot: Snapshot) -> list[Trial]:
 
 
 def killing_trial(claim: Node, snapshot: Snapshot) -> Trial | None:
-    """Results of its own that leave the criterion open do not hide those of its experiments."""
+    return next((trial for trial in kill_trials(claim, snapshot) if trial.outcome.holds), None)
+
+
+def kill_trials(claim: Node, snapshot: Snapshot) -> list[Trial]:
+    """Results of its own do not hide those of its experiments."""
     if not (criterion := written_in(claim, KILL_IF)):
-        return None
-    own = Trial(None, criterion.evaluate(claim.results))
-    tried = _on_experiments(criterion, claim, snapshot) if own.outcome.holds is None else [own]
-    return next((trial for trial in tried if trial.outcome.holds), None)
+        return []
+    tried = _on_experiments(criterion, claim, snapshot)
+    own = [Trial(None, criterion.evaluate(claim.results))]
+    return tried + own * (not tried or not is_missing(claim.results))
 
 
 def written_in(node: Node, key: str) -> Expression | None:

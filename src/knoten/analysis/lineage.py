@@ -49,6 +49,15 @@ def ancestors(snapshot: Snapshot, ids: Collection[str], hops: int) -> dict[str, 
     return reached
 
 
+def within(snapshot: Snapshot, start: str, hops: int) -> list[str]:
+    """The nodes that at most `hops` links lead to, whichever way each points."""
+    trail: dict[str, Link | None] = {start: None}
+    edge = [start]
+    while edge and hops:
+        edge, hops = _spread(snapshot, edge, trail), hops - 1
+    return list(trail)
+
+
 def shortest_route(snapshot: Snapshot, start: str, end: str) -> list[Link] | None:
     """The fewest links that join two nodes, whichever way each points, in order from `start`."""
     trails: list[dict[str, Link | None]] = [{start: None}, {end: None}]

@@ -4,15 +4,15 @@ import click
 
 from knoten.cli.main import knoten, run
 
-_SHARED = ["build", "status", "affected", "effective"]
+_SHARED = {name: name for name in ("build", "status", "affected", "effective")} | {"export": "viz"}
 
 
 class _Shared(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _SHARED
+        return list(_SHARED)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return knoten.get_command(ctx, cmd_name) if cmd_name in _SHARED else None
+        return knoten.get_command(ctx, _SHARED[cmd_name]) if cmd_name in _SHARED else None
 
 
 def run_claimgraph() -> None:

@@ -58,6 +58,9 @@ json_option = click.option(
     help="Print JSON.",
 )
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
+out_option = click.option(
+    "-o", "--out", type=click.Path(readable=False), metavar="FILE", help="Write it here."
+)
 as_of_option = click.option(
     "--as-of", type=TEXT, metavar="REV|DATE", help="Answer from that commit, under its rules."
 )

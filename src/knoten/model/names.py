@@ -6,6 +6,7 @@ from knoten.errors import InvalidInput
 
 NODES = "nodes"
 ATTACHMENTS = "attachments"
+DRAFT_PREFIX = ".knoten.draft-"
 
 _ID = r"[a-z0-9][a-z0-9_-]*"
 _LONGEST_ID = 200

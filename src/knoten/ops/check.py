@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from typing import Literal, Unpack
 
 from knoten.analysis.doubt import retracted
-from knoten.analysis.evidence import Trial, gate_failures, killing_trial, trials, written_in
+from knoten.analysis.evidence import (
+    Trial,
+    gate_failures,
+    kill_trials,
+    killing_trial,
+    trials,
+    written_in,
+)
 from knoten.model.node import CHECK, KILL_IF, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.ops.operation import Call, Report, Scope, operation
@@ -33,6 +40,8 @@ class Checked(Report):
     kill_if: str | None = None
     killed: str | None = None
     """The numbers that meet `kill_if`."""
+    undecided: str | None = None
+    """What is missing, if no results decide `kill_if`."""
 
 
 @operation()
@@ -49,7 +58,11 @@ def check(call: Call, node: str, **scope: Unpack[Scope]) -> Checked:
     killing = killing_trial(claim, snapshot)
     ok = not killing and all(gate.outcome != "fails" for gate in gates)
     criterion = as_text(claim.fields.get(KILL_IF)) or None
-    return Checked(claim.id, ok, gates, criterion, str(killing) if killing else None)
+    tried = kill_trials(claim, snapshot)
+    undecided = "; ".join(map(str, tried)) * all(trial.outcome.holds is None for trial in tried)
+    return Checked(
+        claim.id, ok, gates, criterion, str(killing) if killing else None, undecided or None
+    )
 
 
 def _against(gate: Node, claim: Node, snapshot: Snapshot) -> GateCheck:

@@ -22,12 +22,10 @@ from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.model.vocabulary import Vocabulary
-from knoten.store.blobs import Blobs
 from knoten.store.documents import parse_settings
 from knoten.store.revisions import FileChange, Revision, read_revisions
 from knoten.store.store import Store
 from knoten.text.commits import AMENDS_COMMIT, AMENDS_RECORD, trailers
-from knoten.text.files import SIZE_LIMIT
 from knoten.text.values import Value
 
 TOLD = (CONFIG_FILE, names.NODES)
@@ -58,8 +56,7 @@ class Chronicle:
     def __init__(self, store: Store, words: Vocabulary) -> None:
         self._root = store.root
         self._words = words
-        self._documents = store.documents()
-        self._blobs: Blobs = store.blobs()
+        self._store = store
 
     def tell(self, revisions: Iterable[Revision], among: Sequence[str]) -> list[Event]:
         """`among` is where to look for later commits that give an earlier one its reason."""
@@ -105,13 +102,10 @@ class Chronicle:
     def _nodes(self, path: str, blob: str | None) -> list[Node]:
         if blob is None:
             return []
-        document = self._documents.get(blob) or self._documents.add(
-            blob, self._blobs.read(blob, SIZE_LIMIT)
-        )
-        return [Node(names.node_id(path), path, document)]
+        return [Node(names.node_id(path), path, self._store.committed_document(blob))]
 
     def _settings(self, blob: str | None) -> Value:
-        return (parse_settings(self._blobs.read(blob, SIZE_LIMIT))[0] or {}) if blob else None
+        return (parse_settings(self._store.committed_file(blob))[0] or {}) if blob else None
 
 
 def uncommitted_events(before: Snapshot, after: Snapshot, changed: Sequence[str]) -> list[Event]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from knoten.errors import InvalidInput, KnotenError
-from knoten.model.names import attachment_path
+from knoten.model.names import DRAFT_PREFIX, attachment_path
 from knoten.model.node import Node
 from knoten.model.violation import Refused, Violation
 from knoten.ops.content import set_value
@@ -25,8 +25,6 @@ from knoten.store.code import DIFF, Code, Patch
 from knoten.store.process import Finished, Signals, Streams, compiled, execute
 from knoten.text.editor import NodeEditor
 from knoten.text.values import Value, as_text
-
-DRAFT_PREFIX = ".knoten.draft-"
 
 _RECORDED = {"cmd", "cwd", "commit", "diff", "diff_base", "left_out", "capture", "exit_code",
              "seconds", "interrupted"}  # fmt: skip
@@ -151,6 +149,7 @@ class Execution:
         (folder / ".gitignore").write_text("*\n")
         finished = self.finished or Finished()
         told = {**self._repro(finished, DIFF), "results": finished.results, "output": finished.tail}
+        told |= {} if self.finished else {"exit_code": None, "seconds": None}
         (folder / "run.json").write_text(json.dumps(told, indent=2))
         if self.patch and self.patch.data:
             (folder / DIFF).write_bytes(self.patch.data)
@@ -164,7 +163,7 @@ class Execution:
             draft = shlex.quote(str(folder / "node.md"))
             filing = f"knoten commit {node_id} --file {draft}"
             steps += [
-                "Mend node.md, then:",
+                "Mend the status, links or prose in node.md, and leave its numbers. Then:",
                 filing if is_new else f"# copy it over the file of {node_id}",
             ]
             attaching = f"knoten attach {node_id} {shlex.quote(str(folder / DIFF))}"

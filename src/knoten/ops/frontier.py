@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Unpack
@@ -12,7 +13,8 @@ from knoten.analysis.doubt import challengers, in_question
 from knoten.analysis.metrics import MetricSummary
 from knoten.analysis.runs import Run, Series, all_series, as_run
 from knoten.analysis.unblocked import unblocked
-from knoten.model.node import OWN_KEY
+from knoten.model.names import DRAFT_PREFIX
+from knoten.model.node import KILL_IF, OWN_KEY
 from knoten.model.records import Hold
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.ops.arguments import check_limit
@@ -39,7 +41,7 @@ class FrontierRow:
     """The later of `created` and `updated`."""
     reopen_if: str | None = None
     because: str | None = None
-    """Why it is in question, or unblocked."""
+    """Why it is in question or unblocked, or need not stay open."""
     challenged_by: list[str] | None = None
     run: Run | None = None
     held_by: str | None = None
@@ -63,6 +65,8 @@ class Frontier(Report):
     note: str
     uncommitted: list[str]
     """The files that differ from the last commit."""
+    drafts: list[str]
+    """The folders of runs that are under way, or were never filed."""
 
 
 @operation()
@@ -73,6 +77,16 @@ def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) ->
     """
     check_limit(limit)
     snapshot = call.read(**scope)
+    result = survey(snapshot, limit)
+    _mark_holds(result.open, snapshot, call.workspace.clock())
+    if isinstance(snapshot, CachedSnapshot) and not call.moment and call.store.place.has_files:
+        result.uncommitted = uncommitted(call.store.root, snapshot)
+        result.drafts = sorted(n for n in os.listdir(call.store.root) if n.startswith(DRAFT_PREFIX))
+    return result
+
+
+def survey(snapshot: Snapshot, limit: int | None) -> Frontier:
+    """All of the frontier that depends on neither the time nor git."""
     words = snapshot.config.words
     rules, specifics, clusters = snapshot.remember("compression", lambda: _compression(snapshot))
     doubted, freed = in_question(snapshot), unblocked(snapshot)
@@ -92,13 +106,13 @@ def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) ->
         row.because = f"it rests on {doubted[row.id]}, which fell"
     for row in rows["unblocked"]:
         row.because = freed[row.id]
-    _mark_holds(rows["open"], snapshot, call.workspace.clock())
+    killed = snapshot.remember("killed", lambda: _killed(snapshot))
+    for row in rows["open"]:
+        row.because = killed.get(row.id)
     series = all_series(snapshot)
-    pending = []
-    if isinstance(snapshot, CachedSnapshot) and not call.moment and call.store.place.has_files:
-        pending = uncommitted(call.store.root, snapshot)
     return Frontier(
-        uncommitted=pending,
+        uncommitted=[],
+        drafts=[],
         shape=Shape(rules, specifics, metrics.summaries(snapshot), len(clusters)),
         compressible=[Cluster(**cluster) for cluster in clusters[:limit]],
         runs=series[:limit],
@@ -118,6 +132,14 @@ def _mark_holds(rows: list[FrontierRow], snapshot: Snapshot, now: datetime) -> N
 def _compression(snapshot: Snapshot) -> list[Any]:
     clusters = [vars(cluster) for cluster in compression.clusters(snapshot)]
     return [*compression.rules_and_specifics(snapshot), clusters]
+
+
+def _killed(snapshot: Snapshot) -> dict[str, str]:
+    from knoten.analysis.evidence import killing_trial
+
+    waiting = Filter(statuses=[snapshot.config.words.status.open], field=KILL_IF)
+    trials = {node.id: killing_trial(node, snapshot) for node in snapshot.nodes(waiting)}
+    return {key: f"its kill criterion is met: {trial}" for key, trial in trials.items() if trial}
 
 
 def _unchecked(snapshot: Snapshot) -> list[str]:

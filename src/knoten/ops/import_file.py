@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,7 +23,8 @@ from knoten.ops.series import OpenSeries
 from knoten.store.code import DIFF, Code, Patch
 from knoten.text.files import decode_any_size, encode
 from knoten.text.logs import read_log
-from knoten.text.values import Value, as_text
+from knoten.text.markdown import one_line
+from knoten.text.values import Value, as_text, same
 from knoten.text.yaml_write import block
 
 LARGEST_LOG = 64 * 1024 * 1024
@@ -37,6 +38,7 @@ class ChangedRow:
 
     line: int
     id: str
+    differences: list[str]
 
 
 @dataclass
@@ -175,7 +177,7 @@ class _Filer:
         earlier = [nodes[run.id] for run in self._series.runs if _row_of(nodes[run.id])]
         known: dict[int, str] = {}
         _match(known, [e.fingerprint for e in entries], {n.id: _row_of(n) for n in earlier})
-        same = set(known)
+        unchanged = set(known)
         _match(known, [e.title for e in entries], {n.id: n.title for n in earlier})
         if earlier and not known:
             raise InvalidInput(
@@ -183,12 +185,27 @@ class _Filer:
                 hint="Give it a name of its own with --series NAME.",
             )
         _match(known, list(range(len(entries))), {n.id: at for at, n in enumerate(earlier)})
-        self._report.known = len(same)
-        self._report.changed_rows = [
-            ChangedRow(entries[place].line, known[place]) for place in sorted(known.keys() - same)
-        ]
+        for place in sorted(known.keys() - unchanged):
+            if differences := _differences(entries[place], nodes[known[place]]):
+                self._report.changed_rows.append(
+                    ChangedRow(entries[place].line, known[place], differences)
+                )
+        self._report.known = len(known) - len(self._report.changed_rows)
+        if not members.ids:
+            self._warn_of_copies(entries)
         self._report.gone = sorted({node.id for node in earlier}.difference(known.values()))
         return known
+
+    def _warn_of_copies(self, entries: list[Entry]) -> None:
+        rows = {(entry.title, entry.commit, entry.status) for entry in entries}
+        every = runs(self._draft.before).values()
+        shared = Counter(run.series for run in every if (run.title, run.commit, run.status) in rows)
+        for name, count in shared.most_common(1):
+            if count > 1:
+                self._call.notes.append(
+                    f"{count} of these rows are in the series {name} too. If this is a copy of "
+                    f"that log, remove the new runs and import it with --series {name}."
+                )
 
     def _add(self, entry: Entry, base: str | None, patch: Patch | None) -> str:
         draft = self._draft
@@ -219,6 +236,26 @@ class _Filer:
             error.line = entry.line
             raise
         return node_id
+
+
+def _differences(entry: Entry, run: Node) -> list[str]:
+    """There are none once the run has been amended to match."""
+    commit = as_text(run.mapping("repro").get("commit")) or None
+    was: dict[str, Value] = {TITLE: run.title, STATUS: run.status, COMMIT: commit, **run.results}
+    now: dict[str, Value] = {
+        TITLE: entry.title or run.title,
+        STATUS: entry.status,
+        COMMIT: entry.commit,
+    }
+    return [
+        f"{name} is {_brief(value)}, was {_brief(was.get(name))}"
+        for name, value in (dict.fromkeys(was) | now | entry.results).items()
+        if not same(value, was.get(name))
+    ]
+
+
+def _brief(value: Value) -> str:
+    return one_line(as_text(value), 40) or "empty"
 
 
 def _row_of(node: Node) -> str:

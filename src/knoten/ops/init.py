@@ -86,7 +86,7 @@ def _starter_files(name: str, question: str, strict: bool, today: str) -> dict[s
         CONFIG_FILE: filled("graph.yaml"),
         names.node_path(f"question-{name}"): asked.to_bytes(),
         names.node_path("gate-example"): filled("gate.md"),
-        ".gitignore": b".knoten.*\n",
+        ".gitignore": b".knoten.*\nknoten.html\n",
         ".github/workflows/knoten.yml": filled("workflow.yml"),
     }
 

@@ -10,6 +10,7 @@ from knoten.analysis.metrics import MetricSummary, Point, points, record_holder,
 from knoten.analysis.runs import by_series, runs
 from knoten.errors import NotFound, suggest
 from knoten.model.numbers import Goal, score
+from knoten.model.snapshot import Snapshot
 from knoten.ops.operation import Call, Report, Scope, operation
 
 _LINEAGE_HOPS = 6
@@ -47,6 +48,10 @@ def metric(
     if name not in declared:
         hint = suggest(name, declared) if declared else _DECLARE
         raise NotFound(f"no metric '{name}'", hint=hint, declared=list(declared))
+    return track(snapshot, name, series)
+
+
+def track(snapshot: Snapshot, name: str, series: str | None) -> MetricSeries:
     found = points(snapshot, name, series)
     reached = ancestors(snapshot, [point.id for point in found], _LINEAGE_HOPS)
     earlier: set[str] = set()
@@ -54,7 +59,7 @@ def metric(
         point.builds_on = sorted(reached[point.id] & earlier)
         earlier.add(point.id)
     goals = {p.run.series: p.run.goal for p in found if p.run and p.run.metric == name}
-    goal = goals.get(series or "") or declared[name]
+    goal = goals.get(series or "") or snapshot.config.metrics[name]
     return MetricSeries(name, goal, found, record_holder(found), _records(found, goals, goal))
 
 

@@ -23,7 +23,7 @@ from knoten.ops.update import fill_title, release_hold
 from knoten.rules.record import check_edit
 from knoten.store.process import RESULTS_VARIABLE, Finished, Streams
 from knoten.text.markdown import one_line
-from knoten.text.values import Value, as_text
+from knoten.text.values import Value, as_text, same
 
 _IN_ONE_REPOSITORY = (
     "The graph is tracked with this code, so `git reset --hard` or `git clean` can erase runs. "
@@ -127,7 +127,7 @@ def _record(call: Call, request: _Request, dry_run: bool = False) -> Ran:
 def _file_run(call: Call, draft: Draft, request: _Request, finished: Finished) -> Node:
     execution, words, content = request.execution, draft.words, request.content
     series = OpenSeries(draft, request.series)
-    results = finished.results | dict(content.get("results") or {})
+    results = _with_typed(finished, content)
     named, goal = metric_and_goal(request.metric or "")
     declared = [name for name in draft.config.metrics if name in results]
     series.measure_by(named or series.metric or "".join(declared * (len(declared) == 1)), goal)
@@ -136,7 +136,8 @@ def _file_run(call: Call, draft: Draft, request: _Request, finished: Finished) -
         raise InvalidInput(f"it is not known which way {series.metric} should go", hint=hint)
     if content.get("type") not in (None, words.type.run):
         raise InvalidInput("without an ID it files a run", hint="Give an ID, or leave out --type.")
-    previous = draft.before.node(series.runs[-1].id) if series.runs else None
+    sound = [run for run in series.runs if run.status != words.outcome.crashed] or series.runs
+    previous = draft.before.node(sound[-1].id) if sound else None
     execution.recall_captures(previous, request.capture)
     request.kept_commits = [r.commit or "" for r in series.runs if r.status == words.outcome.kept]
     base = series.last_keep
@@ -169,6 +170,15 @@ def _file_run(call: Call, draft: Draft, request: _Request, finished: Finished) -
     )
     execution.write(draft, node_id, editor, results)
     return draft.require(node_id)
+
+
+def _with_typed(finished: Finished, content: Content) -> dict[str, Value]:
+    """What was measured wins over what was typed."""
+    typed = dict(content.get("results") or {})
+    for name, value in finished.results.items():
+        if not same(typed.get(name, value), value):
+            finished.remark(f"{name} was given as {as_text(typed[name])}, and measured otherwise.")
+    return typed | finished.results
 
 
 def _verdict(
@@ -210,10 +220,11 @@ def _file_experiment(draft: Draft, request: _Request, name: str, finished: Finis
             draft.declare(kind := words.type.experiment)
         title = content.get("title") or editor.document().title or one_line(execution.line)
         fill(editor, draft, {**content, "type": kind, "status": status, "title": title})
-    given = content.get("results") or {}
-    results = {key: value for key, value in finished.results.items() if key not in given}
-    if finished.failed and results:  # on record, they would stand in the way of the next attempt
-        finished.problems[:] = {*finished.problems, f"It had got as far as {as_text(results)}"}
+    results = _with_typed(finished, content)
+    if finished.failed and finished.results:  # on record, they would block the next attempt
+        finished.remark(f"It had got as far as {as_text(finished.results)}")
+    elif execution.finished and not (finished.failed or results):
+        finished.remark(f"It gave no results: write JSON to ${RESULTS_VARIABLE}, or use --capture.")
     execution.write(draft, node_id, editor, {} if finished.failed else results)
     node = draft.require(node_id)
     draft.objections += check_edit(planned, node, draft.before, draft.after()) if planned else ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from knoten.analysis.runs import Run, by_series, runs, standing_keeps
 from knoten.errors import InvalidInput
 from knoten.model.names import slug
-from knoten.model.numbers import Goal
+from knoten.model.numbers import UNNAMED_METRIC, Goal
 from knoten.ops.draft import Draft
 from knoten.text.markdown import one_line
 from knoten.text.values import Value
@@ -38,7 +38,14 @@ class OpenSeries:
                 hint="Start another with --series NAME.",
             )
         self.metric = metric or self.metric
-        self.goal = goal or self.goal or self._draft.config.metrics.get(self.metric or "")
+        declared = self._draft.config.metrics.get(self.metric or "")
+        settled = self.goal or (None if self.metric == UNNAMED_METRIC else declared)
+        if goal and settled and goal != settled:
+            raise InvalidInput(
+                f"the goal for {self.metric} is {settled}, and not {goal}",
+                hint=f"If {settled} is the mistake, change it under `metrics` in graph.yaml.",
+            )
+        self.goal = goal or self.goal or declared
 
     def next_run(self, token: str) -> tuple[str, dict[str, Value]]:
         """Its id and place. The `token` keeps apart the runs that two clones add at one step."""

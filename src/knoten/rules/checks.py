@@ -33,6 +33,7 @@ RESERVED_IDS = (
 """In the order of output. Later checks stay off this list, so that no rule's id turns illegal."""
 
 _MISSPELT = {"link": "links", "tag": "tags", "attachment": "attachments", "Status": "status"}
+_MISSPELT |= {"kill-if": "kill_if", "killif": "kill_if"}
 _SECOND_BLOCK = r"\s*---[ \t]*\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---"
 
 

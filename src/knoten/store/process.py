@@ -47,6 +47,9 @@ class Finished:
     def failed(self) -> bool:
         return bool(self.exit_code or self.interrupted)
 
+    def remark(self, problem: str) -> None:
+        self.problems += [problem] * (problem not in self.problems)
+
 
 class Signals:
     """Passes an interruption on to the command, so that this process lives to record it."""
@@ -114,7 +117,10 @@ def execute(
                 stderr=subprocess.PIPE,
             )
         except OSError as error:
-            raise InvalidInput(f"cannot run {error.filename}: {error.strerror}") from None
+            hint = "Leave out the quotes, or use sh -c." if " " in str(error.filename) else None
+            raise InvalidInput(
+                f"cannot run {error.filename}: {error.strerror}", hint=hint
+            ) from None
         pumps = [
             threading.Thread(target=output.pump, args=pair, daemon=True)
             for pair in zip((process.stdout, process.stderr), streams, strict=True)
@@ -131,8 +137,8 @@ def execute(
         _read_results(results_file, finished)
     finished.results |= output.captured
     if not finished.failed:
-        unseen = (name for name in captures if name not in output.captured)
-        finished.problems += [f"No line of output matches the pattern for {n}." for n in unseen]
+        for name in (name for name in captures if name not in output.captured):
+            finished.remark(f"No line of output matches --capture '{name}={captures[name]}'.")
     return finished
 
 

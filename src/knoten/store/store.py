@@ -19,6 +19,7 @@ from knoten.store.folder import Folder
 from knoten.store.locate import is_graph, no_graph
 from knoten.store.source import NoFiles, Source
 from knoten.store.view import Progress, View
+from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class Store:
         self._progress = progress
         self._cleanup = cleanup
         self._repository: Repository | None = None
+        self._blobs: Blobs | None = None
 
     def work_tree(self) -> CachedSnapshot:
         if not self.place.has_files:
@@ -135,10 +137,16 @@ class Store:
     def documents(self) -> Documents:
         return Documents(self._cache.db)
 
-    def blobs(self) -> Blobs:
+    def committed_document(self, blob: str) -> Document:
+        documents = self.documents()
+        return documents.get(blob) or documents.add(blob, self.committed_file(blob))
+
+    def committed_file(self, blob: str) -> bytes:
         from knoten.store.blobs import Blobs
 
-        return self._cleanup.enter_context(contextlib.closing(Blobs(self.repository())))
+        if self._blobs is None:
+            self._blobs = self._cleanup.enter_context(contextlib.closing(Blobs(self.repository())))
+        return self._blobs.read(blob, SIZE_LIMIT)
 
     def pack(self, name: str) -> Pack:
         return self.documents().pack(name)

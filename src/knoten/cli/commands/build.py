@@ -4,15 +4,15 @@ from typing import Any
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import history_options, json_option, scope_options
+from knoten.cli.options import history_options, json_option, out_option, scope_options
+from knoten.cli.output import deliver
 from knoten.cli.terminal import warn_of
 from knoten.ops.build import build
-from knoten.ops.operation import storage_errors
 
 
 @click.command("build")
 @history_options
-@click.option("-o", "--out", type=click.Path(readable=False), metavar="FILE", help="Write it here.")
+@out_option
 @click.option("-t", "--timeline", is_flag=True, help="Add the state after each commit.")
 @scope_options
 @json_option
@@ -22,8 +22,7 @@ def command(invocation: Invocation, /, out: str | None, timeline: bool, **scope:
     result = build.run(invocation.workspace, timeline=timeline, **scope)
     invocation.exit_code = int(bool(result.unreadable))
     if out:
-        with storage_errors(), open(out, "w", encoding="utf-8", newline="\n") as file:
-            file.write(json.dumps(result.to_json(), indent=2, ensure_ascii=False) + "\n")
+        deliver(json.dumps(result.to_json(), indent=2, ensure_ascii=False) + "\n", out)
     else:
         invocation.print_json(result.to_json())
     invocation.name_unreadable(result.unreadable)

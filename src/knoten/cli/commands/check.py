@@ -33,5 +33,7 @@ def _prose(result: Checked) -> Iterator[str]:
         yield "There is no gate to try it against."
     if result.killed:
         yield f"✗ kill_if `{result.kill_if}` is met: {result.killed}"
+    elif result.undecided:
+        yield f"? kill_if `{result.kill_if}` is undecided: {result.undecided}"
     elif result.kill_if:
         yield f"· kill_if `{result.kill_if}` is not met"

@@ -54,6 +54,8 @@ def _prose(result: Frontier) -> Iterator[str]:
                 yield f"  … and {more} more; --all lists them"
     if not any(result.totals.values()):
         yield 'Nothing is waiting. File an idea: knoten idea "..."'
+    if result.drafts:
+        yield from ["", f"Runs under way, or never filed: {some(result.drafts, 3)}"]
     if files := len(result.uncommitted):
         yield from ["", f"Not committed: {counted(files, 'file')}. `knoten sync` saves the work."]
 

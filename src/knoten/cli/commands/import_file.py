@@ -51,7 +51,8 @@ def _series(series: ImportedSeries) -> Iterator[str]:
     yield f"{series.name}: {', '.join(told)}"
     yield from (f"  {inference}" for inference in series.inferred if not series.known)
     for row in series.changed_rows[:_ROWS]:
-        yield f"  ! line {row.line} has changed since it was imported, and {row.id} stays as it was"
+        yield f"  ! line {row.line} has changed ({'; '.join(row.differences[:3])})"
+        yield f"    {row.id} stays as it was, unless you `update --amend` it"
     if (more := len(series.changed_rows) - _ROWS) > 0:
         yield f"  ! {more} more rows have changed; --json lists them"
     if series.gone:

@@ -61,4 +61,6 @@ def _prose(result: Replicated) -> Iterator[str]:
     if result.unmeasured:
         yield f"  not measured again: {some(result.unmeasured, 10)}"
     yield from aftermath(result)
-    yield f"{result.node} {'supports' if result.supports else 'challenges'} {result.original}"
+    partly = f", but for {some(result.unmeasured, 3)}" * bool(result.supports and result.unmeasured)
+    verb = "supports" if result.supports else "challenges"
+    yield f"{result.node} {verb} {result.original}{partly}"

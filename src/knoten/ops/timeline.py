@@ -1,0 +1,163 @@
+"""How each claim stood, step by step through the history."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from knoten.analysis.doubt import excused_falls, in_question, retracted
+from knoten.analysis.grounds import Fall, Grounds
+from knoten.errors import InvalidInput
+from knoten.model import names
+from knoten.model.node import OWN_KEY, Link, Node
+from knoten.model.snapshot import Snapshot
+from knoten.ops.operation import Call
+from knoten.store.git import Repository
+from knoten.store.history.replay import Facts, Step
+from knoten.store.revisions import FileChange, read_revisions
+
+_MOST_FRAMES, _FEWEST_FRAMES = 300, 20
+_WORK = 300_000  # nodes times frames
+
+State = tuple[str, bool]
+"""A node's status, or `retracted` if another retracts it, and whether it is in question."""
+
+
+@dataclass
+class Frame:
+    commit: str | None
+    date: str | None
+    author: str | None
+    subject: str
+    steps: int
+    """How many commits it stands for. The fields above are those of the last."""
+    changes: list[tuple[str, State | None]]
+
+
+class _Beat(NamedTuple):
+    commit: str | None
+    date: str | None
+    author: str | None
+    subject: str
+    files: list[FileChange]
+    step: Step | None = None
+
+    def time(self) -> datetime:
+        return datetime.fromisoformat(self.date) if self.date else datetime.min.replace(tzinfo=UTC)
+
+
+class Timeline:
+    """Nodes go by the ids that they have today, and today's relations say what carries doubt."""
+
+    def __init__(self, call: Call, snapshot: Snapshot) -> None:
+        self._call = call
+        self._snapshot = snapshot
+        self._history = call.store.history(snapshot.config, call.moment)
+        self._replay = self._history.replay() if self._history else None
+        self._steps = self._replay.steps() if self._replay else iter(())
+        self._mentioned: set[str] = set()
+        self._files: dict[str, Node] = {}
+        self._ids: dict[str, str] = {}
+        self.titles: dict[str, str] = {}
+        """Of the nodes that are gone."""
+
+    def frames(self) -> list[Frame]:
+        beats = list(heapq.merge(self._of_files(), self._of_claims(), key=_Beat.time))
+        most = min(_MOST_FRAMES, max(_FEWEST_FRAMES, _WORK // (self._snapshot.count() + 1)))
+        size = max(1, math.ceil(len(beats) / most))
+        frames: list[Frame] = []
+        shown: dict[str, State] = {}
+        for start in range(0, len(beats), size):
+            self._apply(group := beats[start : start + size])
+            commit, date, author, subject, *_ = group[-1]
+            earlier, shown = shown, self._states()
+            frames.append(
+                Frame(commit, date, author, subject, len(group), _changes(earlier, shown))
+            )
+        if frames and (pending := _changes(shown, self._today())):
+            frames.append(Frame(None, None, None, "As it stands now", 1, pending))
+        return [frame for frame in frames if frame.changes]
+
+    def _of_files(self) -> Iterator[_Beat]:
+        store = self._call.store
+        repository = Repository.around(store.root) if store.place.has_files else None
+        moment = self._call.moment
+        if repository and (tip := moment.commit if moment else repository.commit_id("HEAD")):
+            along = "--first-parent", "--diff-merges=first-parent"
+            for commit, date, author, message, files in read_revisions(
+                store.root, [tip], [names.NODES], *along
+            ):
+                yield _Beat(commit, date, author, message.partition("\n")[0], files)
+
+    def _of_claims(self) -> Iterator[_Beat]:
+        """From a replay of their own, since looking ahead would advance ours."""
+        for step in self._history.replay().steps() if self._history else ():
+            commit, subject = step.commit, step.statement.message.subject
+            yield _Beat(commit.hash, commit.date, commit.author, subject, [], step)
+
+    def _apply(self, beats: list[_Beat]) -> None:
+        for step in (next(self._steps) for beat in beats if beat.step):
+            self._mentioned.update(step.subjects, step.broken, (to for _, _, to in step.edges))
+        latest = {file.path: file.after for beat in beats for file in beat.files}
+        for path, blob in latest.items():
+            if blob is None:
+                self._files.pop(path, None)
+            elif names.is_node_path(path) and (node := self._node(path, blob)):
+                self._files[path] = node
+
+    def _node(self, path: str, blob: str) -> Node | None:
+        """None for a version that cannot be read, so that the one before it stays."""
+        try:
+            document = self._call.store.committed_document(blob)
+        except InvalidInput:
+            return None
+        node = Node(self._id(names.node_id(path)), path, document)
+        if not self._snapshot.head(node.id):
+            self.titles[node.id] = node.title
+        node.links = [Link(node.id, rel, self._id(to)) for _, rel, to in node.links]
+        return node
+
+    def _id(self, name: str) -> str:
+        if name not in self._ids:
+            self._ids[name] = self._snapshot.resolve(name) or name
+        return self._ids[name]
+
+    def _states(self) -> dict[str, State]:
+        words, nodes = self._snapshot.config.words, self._files.values()
+        claims, links, stated = self._replay.facts() if self._replay else Facts({}, [], {})
+        statuses = claims | {node.id: node.status for node in nodes}
+        despite: dict[str, list[Fall]] = {
+            node.id: [
+                fall._replace(id=self._id(fall.id)) for fall in excused_falls(own, words.falls)
+            ]
+            for node in nodes
+            if (own := node.mapping(OWN_KEY))
+        }
+        links += [link for node in nodes for link in node.links]
+        grounds = Grounds(words, statuses, links, despite, stated)
+        withdrawn = {
+            key for key, kinds in grounds.fallen.items() if words.status.retracted in kinds
+        }
+        present = [*sorted(self._mentioned.intersection(claims)), *(node.id for node in nodes)]
+        return self._stated(
+            ((key, statuses[key]) for key in present), withdrawn, grounds.in_question()
+        )
+
+    def _today(self) -> dict[str, State]:
+        snapshot = self._snapshot
+        return self._stated(snapshot.statuses().items(), retracted(snapshot), in_question(snapshot))
+
+    def _stated(
+        self, statuses: Iterable[tuple[str, str]], withdrawn: set[str], doubted: dict[str, str]
+    ) -> dict[str, State]:
+        word = self._snapshot.config.words.status.retracted
+        return {key: (word if key in withdrawn else own, key in doubted) for key, own in statuses}
+
+
+def _changes(earlier: dict[str, State], later: dict[str, State]) -> list[tuple[str, State | None]]:
+    differing = {key for key, _ in earlier.items() ^ later.items()}
+    return [(key, later.get(key)) for key in sorted(differing)]

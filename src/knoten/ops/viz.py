@@ -1,0 +1,72 @@
+"""The graph as one page."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from dataclasses import dataclass
+from typing import Unpack
+
+from knoten.model.plain import plain
+from knoten.model.snapshot import Filter
+from knoten.ops.operation import Call, Report, Result, Scope, operation
+from knoten.ops.page_data import page_data
+from knoten.ops.timeline import Timeline
+from knoten.render.document import document
+from knoten.render.images import IMAGE_BUDGET, LARGEST_IMAGE
+from knoten.store.git import Repository
+
+
+@dataclass
+class Page(Report):
+    nodes: int
+    left_out: list[str]
+    """The images that did not fit."""
+    html: str
+
+
+@operation()
+def viz(
+    call: Call,
+    *,
+    title: str | None = None,
+    timeline: bool = True,
+    reload: float | None = None,
+    **scope: Unpack[Scope],
+) -> Page:
+    """One HTML page that shows the whole graph, and works offline.
+
+    With `reload`, it loads itself again whenever its reader has been idle for that many seconds.
+    """
+    snapshot = call.read(**scope)
+    fixture = call.store.place.fixture
+    title = title or snapshot.config.name or os.path.basename(fixture or call.store.root)
+    data = page_data(snapshot)
+    data |= {"reload": reload, "frames": [], "gone": []}
+    data |= {"asOf": call.moment and call.moment.commit, "validAt": scope.get("valid_at")}
+    data["imageLimits"] = [LARGEST_IMAGE, IMAGE_BUDGET]
+    if timeline and not scope.get("valid_at"):
+        past = Timeline(call, snapshot)
+        data |= {"frames": plain(past.frames()), "gone": sorted(past.titles.items())}
+    return Page(len(data["nodes"]), data["leftOut"], document(title, data))
+
+
+@dataclass
+class PageState(Result):
+    stamp: str
+
+
+@operation()
+def page_state(call: Call) -> PageState:
+    """Something that differs whenever the page would, and is far cheaper to find."""
+    snapshot, root = call.read_whole(), call.store.root
+    history, repository = call.store.history(snapshot.config), Repository.around(root)
+    parts: list[object] = [snapshot.digests(), snapshot.config.settings, snapshot.unreadable]
+    parts += [history and history.state, repository and repository.commit_id("HEAD")]
+    for node in snapshot.nodes(Filter(field="attachments")):
+        for name in node.attachments:
+            with contextlib.suppress(OSError, ValueError):
+                parts.append(
+                    os.lstat(os.path.join(root, snapshot.attachment(node, name))).st_mtime_ns
+                )
+    return PageState(repr(parts))

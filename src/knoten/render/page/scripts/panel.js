@@ -1,0 +1,150 @@
+// The whole record of the chosen node.
+
+import { groupBy, h } from "./dom.js";
+import { byId, chainOfDoubt, data, images, inverse, problemsOf } from "./graph.js";
+import {
+  action,
+  capped,
+  nodeLink,
+  nodeTarget,
+  pill,
+  pills,
+  row,
+  runFacts,
+  words,
+} from "./parts.js";
+import { address, go } from "./route.js";
+
+const FIRST_LINKS = 6;
+
+const part = (title, ...children) => h("section", {}, h("h3", {}, title), children);
+const callout = (tone, title, ...children) =>
+  h(`div.callout.${tone}`, {}, h("b", {}, title), children);
+const linkTo = (id) => (byId.has(id) ? nodeLink(byId.get(id)) : id);
+
+/** `prov:wasDerivedFrom` reads better as "was derived from". */
+const spoken = (rel) =>
+  rel.replace(/^\w+:/, "").replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+
+function pairTable(pairs) {
+  return h(
+    "dl",
+    {},
+    pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
+}
+
+function warnings(node) {
+  const step = ({ rel, node: next }) => row(next, `by “${spoken(rel)}”`);
+  return [
+    node.inQuestion &&
+      callout(
+        "doubted",
+        "In question, along this chain",
+        capped(chainOfDoubt(node), FIRST_LINKS, step, "ol.list"),
+      ),
+    node.retractedBy && callout("retracted", "Retracted by", linkTo(node.retractedBy)),
+    node.challengedBy?.map((id) => callout("doubted", "Challenged by", linkTo(id))),
+    node.unblocked && callout("open", "Unblocked", node.unblocked),
+    node.effective &&
+      callout(
+        "other",
+        `In effect ${node.effective[0] || "unset"}, as it rests on`,
+        linkTo(node.effective[1]),
+      ),
+    node.excuses?.map(([id, reason]) =>
+      callout("other", "Stands despite", linkTo(id), h("p", {}, reason)),
+    ),
+    node.amended?.map((text) => callout("other", "Amended", text)),
+    problemsOf
+      .get(node.id)
+      ?.map(({ rule, message, warning }) => callout(warning ? "doubted" : "dead", rule, message)),
+  ];
+}
+
+function prose(node) {
+  const element = h("div.prose");
+  // The one place where markup is parsed. knoten made it from markdown, with raw HTML escaped.
+  element.innerHTML = node.html ?? "";
+  for (const image of element.querySelectorAll("img")) image.src = images.get(image.dataset.file);
+  for (const link of element.querySelectorAll("[data-node]"))
+    link.href = address({ node: link.dataset.node });
+  return element;
+}
+
+function reproduction({ repro }) {
+  if (!repro) return null;
+  const command = new Map(repro).get("cmd");
+  return part(
+    "To run it again",
+    command && h("pre.command", { tabindex: 0 }, command),
+    pairTable(repro.filter(([name]) => name !== "cmd")),
+  );
+}
+
+function attachments({ files = [] }, body) {
+  const shown = new Set([...body.querySelectorAll("img")].map((image) => image.dataset.file));
+  const file = (path) => {
+    const why = data.leftOut.includes(path) ? "too large for this page" : "in the graph's folder";
+    const picture = images.has(path) && h("img", { src: images.get(path), alt: path });
+    return h("li.row", {}, picture, h("code", {}, path), !picture && h("span.quiet", {}, why));
+  };
+  const rest = files.filter((path) => !shown.has(path));
+  return rest.length > 0 && part("Files", capped(rest, FIRST_LINKS, file));
+}
+
+function linkLists(node) {
+  const outward = (node.links ?? []).map(([rel, id]) => [`→ ${spoken(rel)}`, id]);
+  const inward = node.in.map(({ rel, from }) => [`← ${spoken(inverse(rel))}`, from.id]);
+  const line = ([, id]) =>
+    byId.has(id) ? row(byId.get(id)) : h("li.row", {}, id, pill("dead", "missing"));
+  return [...groupBy([...outward, ...inward], ([label]) => label)].map(([label, links]) =>
+    part(label, capped(links, FIRST_LINKS, line)),
+  );
+}
+
+function commitList({ commits }) {
+  const line = ({ hash, date, author, subject, status, footers }) =>
+    h(
+      "li.row",
+      {},
+      subject,
+      h(
+        "div.facts",
+        {},
+        [hash?.slice(0, 7), date?.slice(0, 10), author, status].filter(Boolean).join(" · "),
+      ),
+      pairTable(Object.entries(footers)),
+    );
+  return commits && part("Commits", capped(commits, FIRST_LINKS, line));
+}
+
+export function record(id) {
+  const node = byId.get(id);
+  const close = action("Close", () => go({ node: "" }));
+  if (!node) return [h("div.tools", {}, close), h("p", {}, `This page has no node “${id}”.`)];
+  const body = prose(node);
+  const dates = [...new Set([node.created, node.moved])].filter(Boolean).join(" to ");
+  const onMap = h("a", { href: address({ view: "map", around: "" }) }, "On the map");
+  const fields = [["tags", node.tags?.join(", ")], ...(node.fields ?? []), ["file", node.path]];
+  return [
+    h("div.tools", {}, h("a.id", nodeTarget(node), node.id), onMap, close),
+    h("h2", {}, node.title),
+    h(
+      "div.facts",
+      {},
+      pills(node),
+      [node.type, node.cause && words(node.cause), dates, runFacts(node)]
+        .filter(Boolean)
+        .join(" · "),
+    ),
+    warnings(node),
+    body,
+    node.results && part("Results", pairTable(node.results)),
+    reproduction(node),
+    attachments(node, body),
+    linkLists(node),
+    commitList(node),
+    node.path && part("Details", pairTable(fields.filter(([, value]) => value))),
+  ];
+}

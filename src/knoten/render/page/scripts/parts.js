@@ -1,0 +1,102 @@
+// The pieces that every view is made of. A status always has its sign and its word.
+
+import { counted, figure, h } from "./dom.js";
+import { problemsOf } from "./graph.js";
+import { address } from "./route.js";
+
+const SIGNS = {
+  alive: "✓",
+  kept: "✓",
+  open: "○",
+  dead: "✗",
+  retracted: "⊘",
+  superseded: "↷",
+  discarded: "−",
+  crashed: "↯",
+};
+const MORE_AT_ONCE = 100;
+
+export const signOf = (tone) => SIGNS[tone] ?? "•";
+
+export const pill = (tone, text) => h(`span.pill.${tone}`, {}, text);
+
+export function statusPills({ status, tone, inQuestion }) {
+  const word = tone === "retracted" ? tone : status || "no status";
+  return [pill(tone, `${signOf(tone)} ${word}`), inQuestion && pill("doubted", "? in question")];
+}
+
+export function pills(node) {
+  return [
+    statusPills(node),
+    node.challengedBy && pill("doubted", "! challenged"),
+    problemsOf.get(node.id)?.some((problem) => !problem.warning) && pill("dead", "△ breaks a rule"),
+  ];
+}
+
+export const nodeTarget = (node) => ({ href: address({ node: node.id }), "data-node": node.id });
+
+export const nodeLink = (node) => h("a.name", nodeTarget(node), node.title);
+
+export const words = (cause) => cause.replaceAll("_", " ");
+
+export function signed(number) {
+  const digits = Math.abs(number).toLocaleString("en", { maximumSignificantDigits: 6 });
+  return `${number < 0 ? "−" : "+"}${digits}`;
+}
+
+export function runFacts({ run }) {
+  if (!run) return "";
+  const change = run.difference === undefined ? "" : ` (${signed(run.difference)})`;
+  const measured = run.value === undefined ? "" : `${run.metric} ${run.value}${change}, `;
+  return `${measured}${counted(run.keeps_since, "keep")} since`;
+}
+
+export function row(node, detail = runFacts(node)) {
+  return h(
+    "li.row",
+    {},
+    nodeLink(node),
+    h("div.facts", {}, pills(node), detail && h("span", {}, detail)),
+  );
+}
+
+/** A list that shows its first items, and more when asked. */
+export function capped(items, first, render, selector = "ul.list") {
+  const list = h(selector);
+  let shown = 0;
+  const button = h("button.more", { type: "button" });
+  const last = h("li", {}, button);
+  const show = (count) => {
+    const added = items.slice(shown, shown + count).map((item) => render(item));
+    shown += added.length;
+    last.before(...added);
+    button.textContent = `${figure(items.length - shown)} more`;
+    if (shown === items.length) last.remove();
+    return added[0];
+  };
+  button.addEventListener("click", () => show(MORE_AT_ONCE).querySelector("a")?.focus());
+  list.append(last);
+  show(items.length === first + 1 ? items.length : first);
+  return list;
+}
+
+export function titled(title, count, ...children) {
+  const heading = h("h2", {}, title, count > 0 && h("span.count", {}, figure(count)));
+  return h("section", {}, heading, children);
+}
+
+export const notice = (title, ...text) => h("div.notice", {}, h("h2", {}, title), text);
+
+export function menu(label, choices, chosen, choose) {
+  const options = choices.map(([value, text]) =>
+    h("option", { value, selected: value === chosen }, text),
+  );
+  const change = (event) => choose(event.target.value);
+  return h("select", { "aria-label": label, "data-focus": label, change }, options);
+}
+
+export const action = (label, click) =>
+  h("button", { type: "button", "data-focus": label, click }, label);
+
+export const newestFirst = (list) =>
+  list.toSorted((a, b) => (b.moved ?? "").localeCompare(a.moved ?? "", "en"));

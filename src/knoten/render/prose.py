@@ -1,0 +1,86 @@
+"""A node's markdown as HTML in which nothing runs, and nothing is fetched."""
+
+from __future__ import annotations
+
+import functools
+import html
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from knoten.model import names
+from knoten.model.node import Node
+
+_HEADING_SHIFT = 1  # the panel's title is its h2
+
+
+class Targets(NamedTuple):
+    """What a relative link or image may lead to."""
+
+    node: Callable[[str], str | None]
+    image: Callable[[str], bool]
+    """Given a path in the graph, whether the page holds it."""
+
+
+def prose_html(node: Node, targets: Targets) -> str:
+    """Without the title. Raw HTML comes out as text."""
+    tokens = _parser().parse(node.body)
+    for place, token in enumerate(tokens):
+        if (
+            token.tag == "h1"
+            and token.level == 0
+            and tokens[place + 1].content.strip() == node.title
+        ):
+            del tokens[place : place + 3]
+            break
+    _tame(tokens, posixpath.dirname(node.path or ""), targets)
+    rendered: str = _parser().renderer.render(tokens, _parser().options, {})
+    return rendered.strip()
+
+
+def _tame(tokens: Sequence[Token], folder: str, targets: Targets) -> None:
+    for token in tokens:
+        if token.type == "image":
+            _image(token, folder, targets)
+        elif token.type == "link_open":
+            _link(token, folder, targets)
+        elif token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(max(int(token.tag[1]), 2) + _HEADING_SHIFT, 6)}"
+        elif style := token.attrs.pop("style", None):  # the page allows no inline style
+            token.attrs["class"] = str(style).removeprefix("text-align:")
+        if token.children:
+            _tame(token.children, folder, targets)
+
+
+def _within(folder: str, target: object) -> str:
+    return posixpath.normpath(posixpath.join(folder, unquote(str(target).partition("#")[0])))
+
+
+def _link(token: Token, folder: str, targets: Targets) -> None:
+    target = str(token.attrs.pop("href"))
+    if re.match(r"(?i)https?://|mailto:", target):
+        token.attrs |= {"href": target, "target": "_blank", "rel": "noopener noreferrer"}
+        return
+    path = _within(folder, target)
+    if node_id := names.is_node_path(path) and targets.node(names.node_id(path)):
+        token.attrs["data-node"] = node_id
+
+
+def _image(token: Token, folder: str, targets: Targets) -> None:
+    path, label = _within(folder, token.attrs["src"]), html.escape(token.content)
+    token.type, token.children = "html_inline", None
+    if targets.image(path):
+        token.content = f'<img data-file="{html.escape(path)}" alt="{label}">'
+    else:
+        named = html.escape(unquote(str(token.attrs["src"]))[:200])
+        token.content = f'<span class="absent">Image not in this page: {label or named}</span>'
+
+
+@functools.cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
