@@ -7,10 +7,10 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import histories, nodes, past, runs
+from bench import histories, nodes, page, past, runs
 from knoten.resources import PACKAGE
 
-PARTS = ["nodes", "histories", "past", "runs"]
+PARTS = ["nodes", "histories", "past", "runs", "page"]
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
@@ -31,3 +31,5 @@ with tempfile.TemporaryDirectory() as scratch:
         past.run(Path(scratch))
     if "runs" in options.parts:
         runs.run(Path(scratch))
+    if "page" in options.parts:
+        page.run(Path(scratch))

@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.lab")
 
-from tests.lab import DATA, Lab  # noqa: E402
+from tests.lab import DATA, REPOSITORY, Lab  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -49,6 +49,11 @@ def lab(tmp_path):
 def settled(monkeypatch):
     """Trust stat data at once, as the cache does for files that are a few seconds old."""
     monkeypatch.setattr("knoten.store.folder.SETTLING_NS", 0)
+
+
+@pytest.fixture
+def example(tmp_path):
+    return Lab(shutil.copytree(REPOSITORY / "examples/tours", tmp_path / "tours"))
 
 
 @pytest.fixture

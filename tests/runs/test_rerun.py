@@ -1,16 +1,9 @@
-import shutil
-
 import pytest
 
 from knoten import NotRerun
-from tests.lab import REPOSITORY, Lab, cli
+from tests.lab import cli
 
 CAPTURE = {"loss": r"^loss: (\S+)"}
-
-
-@pytest.fixture
-def example(tmp_path):
-    return Lab(shutil.copytree(REPOSITORY / "examples/tours", tmp_path / "tours"))
 
 
 @pytest.fixture

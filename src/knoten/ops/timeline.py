@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import heapq
 import math
 from collections.abc import Iterable, Iterator
@@ -14,10 +15,11 @@ from knoten.analysis.grounds import Fall, Grounds
 from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.node import OWN_KEY, Link, Node
+from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
 from knoten.ops.operation import Call
 from knoten.store.git import Repository
-from knoten.store.history.replay import Facts, Step
+from knoten.store.history.replay import Facts, Replay, Step
 from knoten.store.revisions import FileChange, read_revisions
 
 _MOST_FRAMES, _FEWEST_FRAMES = 300, 20
@@ -57,22 +59,37 @@ class Timeline:
         self._call = call
         self._snapshot = snapshot
         self._history = call.store.history(snapshot.config, call.moment)
-        self._replay = self._history.replay() if self._history else None
-        self._steps = self._replay.steps() if self._replay else iter(())
+        repository = Repository.around(call.store.root) if call.store.place.has_files else None
+        self._tip = repository and (
+            call.moment.commit if call.moment else repository.commit_id("HEAD")
+        )
         self._mentioned: set[str] = set()
         self._files: dict[str, Node] = {}
         self._ids: dict[str, str] = {}
-        self.titles: dict[str, str] = {}
-        """Of the nodes that are gone."""
+        self._gone: dict[str, str] = {}
 
-    def frames(self) -> list[Frame]:
+    @property
+    def state(self) -> str:
+        """All that it depends on besides the snapshot."""
+        return f"{self._tip} {self._history and self._history.state}"
+
+    def as_data(self) -> dict[str, object]:
+        """The frames, and the titles of the nodes that are gone."""
+        return {"frames": plain(self._frames()), "gone": sorted(self._gone.items())}
+
+    @functools.cached_property
+    def _replay(self) -> Replay | None:
+        return self._history.replay() if self._history else None
+
+    def _frames(self) -> list[Frame]:
+        steps = self._replay.steps() if self._replay else iter(())
         beats = list(heapq.merge(self._of_files(), self._of_claims(), key=_Beat.time))
         most = min(_MOST_FRAMES, max(_FEWEST_FRAMES, _WORK // (self._snapshot.count() + 1)))
         size = max(1, math.ceil(len(beats) / most))
         frames: list[Frame] = []
         shown: dict[str, State] = {}
         for start in range(0, len(beats), size):
-            self._apply(group := beats[start : start + size])
+            self._apply(group := beats[start : start + size], steps)
             commit, date, author, subject, *_ = group[-1]
             earlier, shown = shown, self._states()
             frames.append(
@@ -83,14 +100,10 @@ class Timeline:
         return [frame for frame in frames if frame.changes]
 
     def _of_files(self) -> Iterator[_Beat]:
-        store = self._call.store
-        repository = Repository.around(store.root) if store.place.has_files else None
-        moment = self._call.moment
-        if repository and (tip := moment.commit if moment else repository.commit_id("HEAD")):
+        if self._tip:
             along = "--first-parent", "--diff-merges=first-parent"
-            for commit, date, author, message, files in read_revisions(
-                store.root, [tip], [names.NODES], *along
-            ):
+            revisions = read_revisions(self._call.store.root, [self._tip], [names.NODES], *along)
+            for commit, date, author, message, files in revisions:
                 yield _Beat(commit, date, author, message.partition("\n")[0], files)
 
     def _of_claims(self) -> Iterator[_Beat]:
@@ -99,8 +112,8 @@ class Timeline:
             commit, subject = step.commit, step.statement.message.subject
             yield _Beat(commit.hash, commit.date, commit.author, subject, [], step)
 
-    def _apply(self, beats: list[_Beat]) -> None:
-        for step in (next(self._steps) for beat in beats if beat.step):
+    def _apply(self, beats: list[_Beat], steps: Iterator[Step]) -> None:
+        for step in (next(steps) for beat in beats if beat.step):
             self._mentioned.update(step.subjects, step.broken, (to for _, _, to in step.edges))
         latest = {file.path: file.after for beat in beats for file in beat.files}
         for path, blob in latest.items():
@@ -117,7 +130,7 @@ class Timeline:
             return None
         node = Node(self._id(names.node_id(path)), path, document)
         if not self._snapshot.head(node.id):
-            self.titles[node.id] = node.title
+            self._gone[node.id] = node.title
         node.links = [Link(node.id, rel, self._id(to)) for _, rel, to in node.links]
         return node
 

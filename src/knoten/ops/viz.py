@@ -7,13 +7,13 @@ import os
 from dataclasses import dataclass
 from typing import Unpack
 
-from knoten.model.plain import plain
 from knoten.model.snapshot import Filter
 from knoten.ops.operation import Call, Report, Result, Scope, operation
 from knoten.ops.page_data import page_data
 from knoten.ops.timeline import Timeline
 from knoten.render.document import document
 from knoten.render.images import IMAGE_BUDGET, LARGEST_IMAGE
+from knoten.store.cached import CachedSnapshot
 from knoten.store.git import Repository
 
 
@@ -45,9 +45,9 @@ def viz(
     data |= {"reload": reload, "frames": [], "gone": []}
     data |= {"asOf": call.moment and call.moment.commit, "validAt": scope.get("valid_at")}
     data["imageLimits"] = [LARGEST_IMAGE, IMAGE_BUDGET]
-    if timeline and not scope.get("valid_at"):
+    if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         past = Timeline(call, snapshot)
-        data |= {"frames": plain(past.frames()), "gone": sorted(past.titles.items())}
+        data |= snapshot.remember_while("timeline", past.state, past.as_data)
     return Page(len(data["nodes"]), data["leftOut"], document(title, data))
 
 

@@ -39,7 +39,8 @@ class Vertex(NamedTuple):
         marks |= {"in question": self.in_question, "challenged": self.challenged}
         standing = ", ".join(filter(None, [self.status, *filter(marks.get, marks)]))
         title = textwrap.wrap(one_line(without_controls(self.title), _LABEL_LENGTH), _LABEL_WIDTH)
-        return [*title, one_line(f"{self.id} ({standing})" if standing else self.id)]
+        named = one_line(f"{self.id} ({standing})" if standing else self.id)
+        return [_writable(line) for line in (*title, named)]
 
     @property
     def attributes(self) -> dict[str, Value]:
@@ -108,9 +109,13 @@ def graphml(name: str, vertices: list[Vertex], links: list[Link]) -> str:
         )
     root.append(graph)
     ElementTree.indent(root)
-    document = f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
-    # XML has no way to write these, escaped or not.
-    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", document)
+    document = ElementTree.tostring(root, "unicode")
+    return _writable(f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n')
+
+
+def _writable(text: str) -> str:
+    """XML, and so SVG, has no way to write these, escaped or not."""
+    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
 
 
 def _flat(vertex: Vertex) -> Iterator[tuple[str, Value]]:

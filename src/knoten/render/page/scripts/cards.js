@@ -74,7 +74,7 @@ export function cards(_route, passes) {
       "section.column",
       {},
       h("h2", {}, type || "no type", h("span.count", {}, figure(members.length))),
-      h("p.quiet", {}, meanings.get(type)),
+      h("p.quiet", { title: meanings.get(type) }, meanings.get(type)),
       capped(members, FIRST_CARDS, (node) => card(node, covered), "ul.stack"),
     );
   };

@@ -41,7 +41,7 @@ function kindOf({ node }) {
   return node.tone === "alive" ? "kept" : node.tone in SHAPES ? node.tone : "other";
 }
 
-/** Round numbers that span the values. A few far-off losers must not flatten the rest. */
+/** The span of the values, and round numbers within it. A few far-off losers must not flatten the rest. */
 function scaleOf(points, sign) {
   const values = points
     .filter((p) => p.value !== undefined)
@@ -51,12 +51,12 @@ function scaleOf(points, sign) {
   );
   const ends = [usual[0]?.value ?? 0, usual.at(-1)?.value ?? 0];
   const [least, most] = [Math.min(...ends), Math.max(...ends)];
-  const rough = (most - least || Math.abs(most) || 1) / 5;
-  const unit = 10 ** Math.floor(Math.log10(rough));
-  const step = unit * [1, 2, 5, 10].find((times) => times * unit >= rough);
-  const first = Math.floor(least / step - 0.1);
-  const length = Math.min(12, Math.ceil(most / step + 0.1) - first + 1);
-  return Array.from({ length }, (_, place) => (first + place) * step);
+  const padding = (most - least || Math.abs(most) || 1) * 0.05;
+  const [low, high] = [least - padding, most + padding];
+  const unit = 10 ** Math.floor(Math.log10((high - low) / 7));
+  const step = unit * [1, 2, 5, 10].find((times) => times * unit * 7 >= high - low);
+  const ticks = Array.from({ length: 8 }, (_, place) => (Math.ceil(low / step) + place) * step);
+  return { low, high, ticks: ticks.filter((tick) => tick <= high) };
 }
 
 function chartLegend(kinds, beyond, width) {
@@ -146,8 +146,8 @@ function explore(picture, points, placeOf, caption) {
 
 export function chart({ label, goal, points, best }, width, height) {
   const sign = goal === "min" ? -1 : 1;
-  const ticks = scaleOf(points, sign);
-  const [low, high] = [ticks[0], ticks.at(-1)];
+  const { low, high, ticks } = scaleOf(points, sign);
+  const markSize = points.length > width ? 0.55 : 1;
   const [floor, right] = [height - MARGIN.bottom, width - MARGIN.right];
   const yOf = (value) =>
     floor -
@@ -169,7 +169,7 @@ export function chart({ label, goal, points, best }, width, height) {
     svg("path", {
       class: `point ${kinds[place]}${isBeyond(point) ? " beyond" : ""}`,
       d: SHAPES[kinds[place]],
-      transform: `translate(${places.get(point)})`,
+      transform: `translate(${places.get(point)}) scale(${markSize})`,
     }),
   );
   const gridline = (value) => [

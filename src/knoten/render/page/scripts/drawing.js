@@ -8,8 +8,8 @@ export const MOST_DRAWN = 70;
 
 const BOX = { width: 220, height: 72 };
 const LEGIBLE = 0.72;
-const MOST_NEIGHBOURS = 9;
-const NEIGHBOURHOOD = 32;
+const MOST_NEIGHBOURS = 5;
+const NEIGHBOURHOOD = 30;
 
 /** Gates would join everything to everything, and lost runs would bury the line of keeps. */
 export function isClutter(node) {
@@ -20,8 +20,13 @@ export function isClutter(node) {
 export function neighbourhood(centre, allowed) {
   const near = new Set([centre]);
   for (const node of near) {
+    if (node !== centre && isClutter(node)) continue;
     const next = linksOf(node).map((link) => otherEnd(link, node));
-    const fresh = next.filter((other) => allowed(other, node) && !near.has(other));
+    const fresh = [...new Set(next)].filter((other) => allowed(other, node) && !near.has(other));
+    // Its grounds come first, and then whatever most was built on.
+    const pull = (other) =>
+      node.out.some(({ to }) => to === other) ? Number.MAX_VALUE : other.in.length;
+    fresh.sort((a, b) => pull(b) - pull(a));
     for (const other of fresh.slice(0, MOST_NEIGHBOURS * (node === centre ? 2 : 1))) {
       if (near.size < NEIGHBOURHOOD) near.add(other);
     }
@@ -169,7 +174,12 @@ export function drawing(members, room) {
       middle[1] * scale - element.clientHeight / 2,
     );
   };
-  zoom(Math.max(LEGIBLE, fit(layout)));
+  // What must be scrolled anyway may as well be large.
+  zoom(
+    fit(layout) >= LEGIBLE
+      ? fit(layout)
+      : Math.max(LEGIBLE, Math.min(0.9, (room.width - 20) / layout.width)),
+  );
   dragToPan(element);
   const reveal = (node, where = "nearest") =>
     boxes.get(node)?.scrollIntoView({ block: where, inline: where });

@@ -54,7 +54,7 @@ function facetMenu(key) {
     h(
       "select",
       { name: key, "aria-label": key, change },
-      h("option", { value: "" }, `Any ${key}`),
+      h("option", { value: "" }, `${key[0].toUpperCase()}${key.slice(1)}`),
       options,
     )
   );

@@ -51,9 +51,12 @@ function reach(start, onward) {
 }
 
 export function restsOn(start) {
+  // A broken proof is no ground for a goal that stands on another.
+  const bears = ({ carries, closes, upper, lower }) =>
+    closes ? upper.inQuestion || !isFallen(lower) : carries;
   return reach(start, (node) =>
     linksOf(node)
-      .filter((link) => link.upper === node && (link.carries || link.closes))
+      .filter((link) => link.upper === node && bears(link))
       .map((link) => link.lower),
   );
 }

@@ -3,7 +3,7 @@
 import { counted, figure, h, refill } from "./dom.js";
 import { drawing, fillBox, isClutter, MOST_DRAWN, neighbourhood } from "./drawing.js";
 import { byId, fallsWith, linksOf, nodes, otherEnd, restsOn, roles } from "./graph.js";
-import { action, menu, pills } from "./parts.js";
+import { action, menu, pills, signed, unprefixed } from "./parts.js";
 import { adjust, go } from "./route.js";
 
 const STARTING_POINTS = 15;
@@ -47,14 +47,25 @@ function mapTools({ members, wanted, centre }, passes, zoom) {
     action("−", () => zoom(1 / ZOOM_STEP)),
     action("+", () => zoom(ZOOM_STEP)),
     action("Fit", () => zoom(0)),
-    h("span.quiet", {}, `${figure(drawn)} of ${counted(passes.size, "node")}`),
+    h(
+      "span.quiet",
+      {},
+      `${figure(drawn)} of ${counted(passes.size, "node")}${centre || drawn === passes.size ? "" : ": no gates or lost runs"}`,
+    ),
   ];
+}
+
+/** It gives way to a long status, and to a warning. */
+function kindLabel(node) {
+  const crowded = node.status.length > 12 || node.inQuestion || node.challengedBy;
+  const change = node.run?.difference;
+  return !crowded && h("span.kind", {}, change === undefined ? node.type : signed(change));
 }
 
 function legend(chosen, beneath, above) {
   if (!chosen)
     return h(
-      "span.quiet",
+      "span.quiet.hint",
       {},
       "An arrow points at what a node builds on. A dashed one carries no doubt.",
     );
@@ -82,24 +93,29 @@ export function map(route, passes, room) {
           .map((link) => otherEnd(link, each))
           .filter((other) => !members.has(other) && other.type !== roles.gate),
       );
-      const faint = chosen ? !role(each) : !passes.has(each);
+      const adjacent = linksOf(each).some((link) => otherEnd(link, each) === chosen);
+      const faint = chosen ? !role(each) && !adjacent : !passes.has(each);
       const more =
         hidden.size > 0 &&
-        h("span", { title: "Linked nodes that are not drawn" }, `+${figure(hidden.size)}`);
+        h("span", { title: "Linked nodes that are not drawn" }, `· ${figure(hidden.size)} more`);
       fillBox(
         box,
         each,
         `${each.tone} ${role(each)} ${faint ? "faint" : ""}`,
-        pills(each),
-        h("span.kind", {}, each.type),
+        pills({ ...each, status: unprefixed(each.status) }),
+        kindLabel(each),
         more,
       );
     }
-    for (const [{ upper, lower }, line] of drawn.lines) {
-      line.classList.toggle("above", above.has(upper) && (lower === chosen || above.has(lower)));
+    for (const [{ upper, lower, carries, closes }, line] of drawn.lines) {
+      const bears = Boolean(carries || closes);
+      line.classList.toggle(
+        "above",
+        bears && above.has(upper) && (lower === chosen || above.has(lower)),
+      );
       line.classList.toggle(
         "beneath",
-        beneath.has(lower) && (upper === chosen || beneath.has(upper)),
+        bears && beneath.has(lower) && (upper === chosen || beneath.has(upper)),
       );
       line.classList.toggle("faint", Boolean(chosen) && !(role(upper) && role(lower)));
     }

@@ -53,13 +53,15 @@ function standing(shown) {
   const sound = shown.filter((node) => isSound(node) && !node.challengedBy);
   const claims = sound.filter((node) => !evidence.includes(node.type));
   const weight = (node) =>
-    (node.general ? 4 : 0) + (node.type === roles.finding ? 2 : 0) + (node.run ? 0 : 1);
+    (node.general ? 4 : 0) +
+    (node.type === roles.finding ? 2 : 0) +
+    (node.run || node.type === roles.idea ? 0 : 1);
   const ranked = newestFirst((claims.length ? claims : sound).toReversed()).sort(
     (a, b) => weight(b) - weight(a),
   );
   const detail = (node) =>
     node.effective ? `in effect ${node.effective[0] || "unset"}` : runFacts(node) || node.type;
-  const list = capped(ranked, FIRST_ROWS + 2, (node) => row(node, detail(node)));
+  const list = capped(ranked, FIRST_ROWS, (node) => row(node, detail(node)));
   return titled(
     "What stands",
     ranked.length,
@@ -96,8 +98,8 @@ function nextSteps(shown, passes) {
       h("h3", {}, title, h("span.count", {}, figure(members.length))),
       capped(members, 2, (node) => row(node, detail?.(node))),
     ];
-  const named = (ids) =>
-    newestFirst(ids.map((id) => byId.get(id)).filter((node) => passes.has(node)));
+  const isWork = (node) => passes.has(node) && (node.type !== roles.question || node.inQuestion);
+  const named = (ids) => newestFirst(ids.map((id) => byId.get(id)).filter(isWork));
   const bands = [
     ...Object.entries(BANDS).map(([key, [title, detail]]) =>
       band(title, named(data.bands[key]), detail),
@@ -207,6 +209,7 @@ export function overview(_route, passes) {
   const shown = [...passes];
   const questions = nodes.filter((node) => node.type === roles.question && node.title !== "TODO");
   const lead = questions.slice(0, 3).map((node) => h("p.question", {}, nodeLink(node)));
+  const broken = data.problems.some((problem) => !problem.warning);
   const element = h(
     "div.overview",
     {},
@@ -216,14 +219,18 @@ export function overview(_route, passes) {
       h("div", {}, lead, data.description && h("p.quiet", {}, data.description)),
       tiles(shown),
     ),
-    h("div.thirds", {}, standing(shown), deaths(shown), nextSteps(shown, passes)),
     h(
-      "div.quarters",
+      "div.thirds",
       {},
-      bestResults(passes),
-      causes(shown),
-      gateRecords(passes),
-      problemList(passes),
+      h("div", {}, standing(shown), bestResults(passes), gateRecords(passes)),
+      h("div", {}, deaths(shown), causes(shown)),
+      h(
+        "div",
+        {},
+        broken && problemList(passes),
+        nextSteps(shown, passes),
+        !broken && problemList(passes),
+      ),
     ),
     footnote(),
   );

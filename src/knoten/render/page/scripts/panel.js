@@ -76,9 +76,9 @@ function reproduction({ repro }) {
   if (!repro) return null;
   const command = new Map(repro).get("cmd");
   return part(
-    "To run it again",
+    command ? "To run it again" : "Code",
     command && h("pre.command", { tabindex: 0 }, command),
-    pairTable(repro.filter(([name]) => name !== "cmd")),
+    pairTable(repro.filter(([name]) => name !== "cmd" && name !== "row")),
   );
 }
 

@@ -39,6 +39,9 @@ export const nodeLink = (node) => h("a.name", nodeTarget(node), node.title);
 
 export const words = (cause) => cause.replaceAll("_", " ");
 
+/** For a small box, where `math.` would crowd out the word that matters. */
+export const unprefixed = (status) => status.replace(/^\w+\./, "");
+
 export function signed(number) {
   const digits = Math.abs(number).toLocaleString("en", { maximumSignificantDigits: 6 });
   return `${number < 0 ? "−" : "+"}${digits}`;

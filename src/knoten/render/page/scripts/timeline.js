@@ -4,7 +4,16 @@ import { counted, figure, h, refill, svg } from "./dom.js";
 import { drawing, fillBox } from "./drawing.js";
 import { byId, data, nodes, toneOf } from "./graph.js";
 import { mapMembers } from "./map.js";
-import { action, capped, nodeLink, notice, pill, signOf, statusPills } from "./parts.js";
+import {
+  action,
+  capped,
+  nodeLink,
+  notice,
+  pill,
+  signOf,
+  statusPills,
+  unprefixed,
+} from "./parts.js";
 import { adjust } from "./route.js";
 
 const LAYERS = {
@@ -49,7 +58,7 @@ function stackedBars(counts) {
     let y = height;
     const pieces = Object.entries(each).map(([layer, count]) => {
       y -= count;
-      return count > 0 && svg("rect", { class: layer, x: x + 0.06, y, width: 0.88, height: count });
+      return count > 0 && svg("rect", { class: layer, x, y, width: 1, height: count });
     });
     return svg("g", { click: () => adjust({ at: String(x + 1) }) }, pieces);
   });
@@ -162,7 +171,7 @@ export function timeline(route, passes, room) {
         box,
         node,
         then ? `${then.tone} ${changed.has(node.id) ? "chosen" : ""}` : "unborn",
-        then ? statusPills(then) : "not yet",
+        then ? statusPills({ ...then, status: unprefixed(then.status) }) : "not yet",
       );
     }
     for (const [{ from, to }, line] of drawn.lines)
