@@ -7,13 +7,13 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import histories, nodes, page, past, runs
+from bench import entities, histories, nodes, page, past, runs
 from knoten.resources import PACKAGE
 
-PARTS = ["nodes", "histories", "past", "runs", "page"]
+PARTS = {"histories": histories, "past": past, "runs": runs, "page": page, "entities": entities}
 
 parser = argparse.ArgumentParser()
-parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--parts", nargs="+", choices=["nodes", *PARTS], default=["nodes", *PARTS])
 parser.add_argument(
     "--sizes", nargs="+", type=int, choices=nodes.ROUNDS, default=list(nodes.ROUNDS)
 )
@@ -25,11 +25,5 @@ with tempfile.TemporaryDirectory() as scratch:
     os.environ["KNOTEN_CACHE_DIR"] = os.path.join(scratch, "cache")
     if "nodes" in options.parts:
         nodes.run(Path(scratch), options.sizes)
-    if "histories" in options.parts:
-        histories.run(Path(scratch))
-    if "past" in options.parts:
-        past.run(Path(scratch))
-    if "runs" in options.parts:
-        runs.run(Path(scratch))
-    if "page" in options.parts:
-        page.run(Path(scratch))
+    for name in (name for name in PARTS if name in options.parts):
+        PARTS[name].run(Path(scratch))

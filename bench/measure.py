@@ -71,7 +71,13 @@ def heading(text: str) -> None:
 
 def row(work: str, taken: Cost, measured: str, target: str = "", met: bool | None = None) -> None:
     verdict = {True: "yes", False: "NO", None: ""}[met]
-    cells = [work, f"{taken.seconds * 1000:.0f}", f"{taken.megabytes:.0f}", measured, target]
+    cells = [
+        work,
+        f"{taken.seconds * 1000:.0f}",
+        f"{taken.megabytes:.0f}" if taken.megabytes else "",
+        measured,
+        target,
+    ]
     print(f"| {' | '.join([*cells, verdict])} |", flush=True)
 
 

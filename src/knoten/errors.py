@@ -1,6 +1,7 @@
 """The one family of errors. Each names its cause and, where it can, the place and the mend."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 
 
 class KnotenError(Exception):
@@ -25,6 +26,9 @@ class KnotenError(Exception):
             return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
         return f"line {self.line}: {self.message}" if self.line else self.message
 
+    def with_hint(self) -> str:
+        return f"{self}. {self.hint}" if self.hint else str(self)
+
     def to_json(self) -> dict[str, object]:
         return {"error": str(self), **({"hint": self.hint} if self.hint else {})}
 
@@ -44,8 +48,27 @@ class NotFound(KnotenError):
         return {**super().to_json(), **self.choices}
 
 
+class Ambiguous(InvalidInput):
+    """A name or a prefix stands for several things."""
+
+    def __init__(self, name: str, candidates: list[str]) -> None:
+        more = f" and {len(candidates) - 20} more" * (len(candidates) > 20)
+        super().__init__(f"'{name}' could be {', '.join(candidates[:20])}{more}")
+
+
 class StorageError(KnotenError):
     """The disk, the lock or git did not do what was asked."""
+
+
+@contextlib.contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around the import of what an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise KnotenError(
+            f'this needs {error.name}; in a clone of knoten, run: pip install ".[{extra}]"'
+        ) from None
 
 
 def nearest(word: str, legal: Iterable[str]) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Any
 
 from knoten.ops import (
     affected,
@@ -41,7 +42,40 @@ from knoten.ops import (
     validate,
     viz,
 )
+from knoten.ops.kg import change, create, link, merge, proposals, read, search, walk
 from knoten.ops.operation import Clock, Workspace, local_time
+from knoten.request.offer import Offer
+from knoten.request.runner import run_request
+
+
+class Verbs:
+    """khive's verbs for entities and notes. They answer with plain lists and dictionaries."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def verbs(self, *, pack: str | None = None, category: str | None = None) -> dict[str, Any]:
+        """Every verb of the request language, with its arguments."""
+        return OFFER.listing(pack, category)
+
+    create = create.create
+    get = read.get
+    list = read.list_
+    stats = read.stats
+    update = change.update
+    delete = change.delete
+    restore = change.restore
+    merge = merge.merge
+    resolve = search.resolve
+    search = search.search
+    link = link.link
+    neighbors = walk.neighbors
+    traverse = walk.traverse
+    context = walk.context
+    propose = proposals.propose
+    review = proposals.review
+    withdraw = proposals.withdraw
+    whoami = read.whoami
 
 
 class Graph:
@@ -62,6 +96,7 @@ class Graph:
         claims: str | os.PathLike[str] | None = None,
     ) -> None:
         self._workspace = Workspace(path, actor=actor, clock=clock, fixture=fixture, claims=claims)
+        self.kg = Verbs(self._workspace)
 
     def __repr__(self) -> str:
         return f"Graph({self._workspace.root!r})"
@@ -69,6 +104,10 @@ class Graph:
     @property
     def root(self) -> Path:
         return Path(self._workspace.root)
+
+    def request(self, ops: str, *, atomic: bool = False) -> dict[str, Any]:
+        """Run calls in the request language. With `atomic`, all of them land or none."""
+        return run_request(self._workspace, OFFER, ops, atomic=atomic)
 
     frontier = frontier.frontier
     index = index.index
@@ -107,3 +146,6 @@ class Graph:
     merge_file = staticmethod(merge_file.merge_file)
     skill = staticmethod(skill.skill)
     schema = staticmethod(schema.schema)
+
+
+OFFER = Offer(Verbs, Graph)

@@ -4,8 +4,8 @@ from knoten.analysis.compression import Cluster
 from knoten.analysis.doubt import Chain
 from knoten.analysis.metrics import MetricSummary, Point
 from knoten.analysis.runs import Run, Series
-from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError
-from knoten.graph import Graph
+from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, StorageError
+from knoten.graph import Graph, Verbs
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Refused, Violation
 from knoten.ops.affected import Affected, AffectedNode
@@ -24,6 +24,8 @@ from knoten.ops.hook import HookStatus
 from knoten.ops.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.ops.index import IndexResult, IndexRow
 from knoten.ops.init import Initialised
+from knoten.ops.kg.merge import MergeConflict
+from knoten.ops.kg.rows import Rows
 from knoten.ops.lint import Linted
 from knoten.ops.log import Log
 from knoten.ops.lookalikes import LookAlike
@@ -45,11 +47,13 @@ from knoten.ops.take import Taken
 from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
 from knoten.ops.viz import Page
+from knoten.request.parser import ParseError
 from knoten.rules.lint import Finding
 
 __all__ = [
     "Affected",
     "AffectedNode",
+    "Ambiguous",
     "AttachmentFile",
     "Attachments",
     "Chain",
@@ -85,6 +89,7 @@ __all__ = [
     "Linted",
     "Log",
     "LookAlike",
+    "MergeConflict",
     "MergedFile",
     "MetricSeries",
     "MetricSummary",
@@ -93,6 +98,7 @@ __all__ = [
     "NotFound",
     "NotRerun",
     "Page",
+    "ParseError",
     "Point",
     "QueryResult",
     "Ran",
@@ -101,6 +107,7 @@ __all__ = [
     "Replicated",
     "ResultChange",
     "Route",
+    "Rows",
     "RuleChange",
     "Run",
     "Scaffolded",
@@ -119,5 +126,6 @@ __all__ = [
     "Unrecorded",
     "Updated",
     "Validation",
+    "Verbs",
     "Violation",
 ]

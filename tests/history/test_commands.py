@@ -21,7 +21,7 @@ def test_every_read_works_on_a_history_and_leaves_nothing(repo):
     graph = repo.graph
     shown = graph.show("a")
     assert [commit["subject"] for commit in shown.commits] == ["proof(a): first", "refute(a)!: no"]
-    assert (shown.why_it_died, graph.show("b").superseded_by) == ("no A map breaks it.", ["d"])
+    assert (shown.why_it_died, graph.show("b").superseded_by) == ("no. A map breaks it.", ["d"])
     assert "      Cites: Kempe 1879\n" in cli("-C", repo.folder, "show", "a").out
     assert [claim.id for claim in graph.query("map").claims] == ["a"]
     assert [row.id for row in graph.index(statuses="math.disproved").nodes] == ["a"]

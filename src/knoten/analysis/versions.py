@@ -22,7 +22,8 @@ def versions_between(before: Snapshot, after: Snapshot, changed: Collection[str]
     known = {
         key
         for key in changed
-        if (key in olds or not before.path(key)) and (key in news or not after.path(key))
+        if (key in olds or not before.is_unreadable(key))
+        and (key in news or not after.is_unreadable(key))
     }
     return paired(*([side[key] for key in side if key in known] for side in (olds, news)))
 

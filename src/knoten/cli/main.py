@@ -32,7 +32,7 @@ DAILY = {
 }
 GROUPED = {
     "Read": ["check", "path", "metric", "effective", "status"],
-    "Share": ["viz", "export"],
+    "Share": ["viz", "export", "request"],
     "Past": ["log", "diff"],
     "Write": ["new", "idea", "attach", "detach", "rename", "take", "import", "rerun"],
     "Commits": ["lint", "build"],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Edit(NamedTuple):
 
 
 class Change(NamedTuple):
-    edits: list[Edit]
+    edits: Collection[Edit]
     operation: str
     arguments: Mapping[str, object]
     actor: str | None

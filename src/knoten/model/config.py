@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from knoten.errors import InvalidInput, KnotenError, suggest
 from knoten.model.numbers import Goal, Tolerance
-from knoten.model.vocabulary import Pack, Vocabulary
-from knoten.text.values import Value, as_text, comma_list
+from knoten.model.vocabulary import ANY, Pack, Vocabulary
+from knoten.text.values import Value, as_text
+
+if TYPE_CHECKING:
+    from knoten.model.packs import Kind
 
 CONFIG_FILE = "graph.yaml"
 FORMAT = 1
@@ -21,13 +24,12 @@ KEYS = (
     "tags",
     "compressible",
     "metrics",
+    "packs",
     "relations",
     "ranks",
     "commits",
     "rules",
 )
-
-RELATION_KEYS = ("inverse", "carries")
 
 
 class NewerFormat(KnotenError):
@@ -37,8 +39,10 @@ class NewerFormat(KnotenError):
 class Config:
     """An empty list of types, statuses or tags declares nothing, and so allows any word."""
 
-    def __init__(self, settings: Value, lines: dict[str, int], pack: Callable[[str], Pack]) -> None:
-        """`pack` loads a vocabulary pack by its name."""
+    def __init__(
+        self, settings: Value, lines: dict[str, int], pack: Callable[[str], Pack | None]
+    ) -> None:
+        """`pack` loads a built-in pack by its name, or one of the graph's own by its path."""
         self.lines = lines
         if not isinstance(settings, dict | None):
             raise self.error("", "the file must be `key: value` lines")
@@ -52,12 +56,15 @@ class Config:
         self.node_types = self._node_types()
         self.statuses = self._words("statuses")
         self.tags = self._words("tags")
-        packs = [pack(name) for name in ["core", *["ckc"] * bool(self.commits)]]
-        self.words = Vocabulary(*packs)
+        self.kinds: dict[str, Kind] = {}
+        self.packs: dict[str, Pack] = {}
+        vocabularies = [pack(name) or {} for name in ["core", *["ckc"] * bool(self.commits)]]
+        if self.settings.get("packs"):
+            vocabularies = self._add_packs(vocabularies, pack)
+        self.words = Vocabulary(*vocabularies)
         if "relations" in self.settings or "ranks" in self.settings:
-            self.words = Vocabulary(
-                *packs, {"relations": self._relations(), "ranks": self._ranks()}
-            )
+            own = {"relations": self._relations(), "ranks": self._ranks()}
+            self.words = Vocabulary(*vocabularies, own)
         self.compressible = self._compressible()
         self.tolerances: dict[str, Tolerance] = {}
         self.metrics = self._metrics()
@@ -68,6 +75,26 @@ class Config:
         """Gates were once called methods, and a graph that declares only that word still may."""
         gate, former = self.words.type.gate, self.words.type.former_gate
         return former if former in self.node_types and gate not in self.node_types else gate
+
+    @property
+    def premises(self) -> list[object]:
+        """All that it was made from."""
+        return [self.settings, self.packs]
+
+    @property
+    def keeps_events(self) -> bool:
+        return any(pack.get("events") for pack in self.packs.values())
+
+    def allows(self, rel: str, source_type: str, target_type: str) -> bool:
+        relation = self.words.relations[rel]
+        source, target = (
+            {word, ANY, self.kinds[word].substrate if word in self.kinds else ANY}
+            for word in (source_type, target_type)
+        )
+        ways = [(source, target), (target, source)][: 1 + relation.symmetric]
+        return not relation.pairs or any(
+            a in s and b in t for s, t in ways for a, b in relation.pairs
+        )
 
     def error(self, key: str, message: str, hint: str | None = None) -> InvalidInput:
         return InvalidInput(message, hint=hint, path=CONFIG_FILE, line=self.lines.get(key))
@@ -109,37 +136,34 @@ class Config:
             raise self.error("commits", "`commits` must be a path", hint)
         return path if isinstance(path, str) else None
 
-    def _relations(self) -> Pack:
-        declared = self.settings.get("relations") or {}
-        hint = "Write `NAME: {inverse: OTHER, carries: [dead, retracted]}` under `relations:`."
-        if not isinstance(declared, dict):
-            raise self.error("relations", "`relations` must be a mapping", hint)
-        relations = {}
-        for name, traits in declared.items():
-            if not isinstance(traits, dict) or re.search(r"[\s=]|^$", name):
-                raise self.error("relations", f"the relation '{name}' is malformed", hint)
-            relations[name] = self._relation(name, traits)
-        known = {name: relation.inverse for name, relation in self.words.relations.items()}
-        inverses = known | {name: t["inverse"] for name, t in relations.items() if "inverse" in t}
-        spellings = [*inverses, *inverses.values()]
-        for word in (word for word in spellings if spellings.count(word) > 1):
-            raise self.error("relations", f"'{word}' names more than one relation or inverse")
-        return relations
+    def _add_packs(self, base: list[Pack], load: Callable[[str], Pack | None]) -> list[Pack]:
+        from knoten.model.packs import Packs
 
-    def _relation(self, name: str, traits: dict[str, Value]) -> dict[str, Value]:
-        for key in traits.keys() - RELATION_KEYS:
-            message = f"the relation '{name}' has the unknown key '{key}'"
-            raise self.error("relations", message, suggest(key, RELATION_KEYS))
-        inverse = traits.get("inverse", "kept" if name in self.words.relations else None)
-        if not inverse or not isinstance(inverse, str):
-            raise self.error("relations", f"the relation '{name}' needs an `inverse`")
-        if "carries" not in traits:
-            return traits
-        kinds = comma_list(traits["carries"])
-        for kind in (kind for kind in kinds if kind not in self.words.falls):
-            message = f"the relation '{name}' cannot carry '{kind}'"
-            raise self.error("relations", message, suggest(kind, self.words.falls))
-        return traits | {"carries": list(kinds), "general": False}
+        packs, own = Packs(load, base, self.node_types), self._rules()
+        for name in self._words("packs"):
+            try:
+                packs.add(name)
+            except InvalidInput as error:
+                raise self.error("packs", error.message, error.hint) from None
+        self.kinds, self.packs = packs.kinds, packs.loaded
+        if self.node_types:
+            self.node_types = self.node_types | {
+                key: kind.meaning for key, kind in self.kinds.items()
+            }
+        if packs.rules:
+            self.settings = self.settings | {"rules": [*own, *packs.rules]}
+            ids = [as_text(rule.get("id")) for rule in self._rules()]
+            for clash in (key for key in ids[len(own) :] if ids.count(key) > 1):
+                raise self.error("packs", f"a pack's rule '{clash}' has the id of another rule")
+        return packs.vocabularies
+
+    def _relations(self) -> Pack:
+        from knoten.model.relations import read_relations
+
+        try:
+            return read_relations(self.settings.get("relations"), self.words, self.node_types)
+        except InvalidInput as error:
+            raise self.error("relations", error.message, error.hint) from None
 
     def _ranks(self) -> dict[str, float]:
         """Weakest first, spread over the span from open to alive. A fall stays lowest."""

@@ -89,9 +89,10 @@ class _Join:
     def _yields(self, path: KeyPath, ours: Any, theirs: Any) -> bool:
         """Whether our value gives way, when both sides changed it."""
         mine, other = (None if side is _ABSENT else side for side in (ours, theirs))
-        if path == ("updated",):
+        stamp = path[-1] if len(path) == 1 or path[0] == "links" else None
+        if stamp == "updated":
             return as_text(other) > as_text(mine)
-        if path == ("created",) and mine and other:
+        if stamp == "created" and mine and other:
             return as_text(other) < as_text(mine)
         if path == HELD:
             return as_text(lookup(other, ("until",))) > as_text(lookup(mine, ("until",)))

@@ -6,6 +6,8 @@ from knoten.errors import InvalidInput
 
 NODES = "nodes"
 ATTACHMENTS = "attachments"
+PACKS = "packs"
+EVENTS = "events"
 DRAFT_PREFIX = ".knoten.draft-"
 
 _ID = r"[a-z0-9][a-z0-9_-]*"

@@ -12,6 +12,7 @@ from knoten.text.values import Value, as_text, comma_list, is_missing
 
 OWN_KEY = "knoten"
 """The one frontmatter key under which knoten keeps what it records for its own use."""
+DELETED = (OWN_KEY, "deleted")
 CHECK, KILL_IF = "check", "kill_if"
 """The keys that hold an expression over results: a gate's, and a hypothesis's."""
 
@@ -79,6 +80,11 @@ class Node:
     @property
     def other_names(self) -> list[str]:
         return comma_list(self.mapping(OWN_KEY).get("aliases"))
+
+    @property
+    def is_deleted(self) -> bool:
+        """Softly: its file stays and its id is taken, but no snapshot has it."""
+        return OWN_KEY in self.fields and bool(self.mapping(OWN_KEY).get(DELETED[1]))
 
     @property
     def head(self) -> Head:

@@ -26,7 +26,8 @@ class Overlay(Snapshot):
         super().__init__()
         self.base = base
         self.config = config or base.config
-        self._nodes = nodes
+        self._paths = {node_id: node.path if node else None for node_id, node in nodes.items()}
+        self._nodes = {key: None if not n or n.is_deleted else n for key, n in nodes.items()}
         self._files = files or {}
         self.unreadable = [file for file in base.unreadable if file.path not in self._files]
 
@@ -44,10 +45,10 @@ class Overlay(Snapshot):
         return node.head if node else None
 
     def path(self, node_id: str) -> str | None:
-        if node_id not in self._nodes:
-            return self.base.path(node_id)
-        node = self._nodes[node_id]
-        return node.path if node else None
+        return self._paths[node_id] if node_id in self._paths else self.base.path(node_id)
+
+    def with_uuid(self, text: str) -> list[str]:
+        return self.base.with_uuid(text)
 
     def alias_of(self, name: str) -> str | None:
         if name in self._other_names:

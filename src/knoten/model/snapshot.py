@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from knoten.errors import InvalidInput, KnotenError, NotFound, nearest
+from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, nearest
 from knoten.model.config import Config
 from knoten.model.names import attachment_path
 from knoten.model.node import Head, Link, Node
@@ -169,12 +169,23 @@ class Snapshot(ABC):
         """Offer an answer for `recall` to give back later."""
 
     def resolve(self, name: str) -> str | None:
-        """The id that a name stands for. Every name that a user gives passes through here."""
+        """The id that an id or a former one stands for."""
         return name if self.path(name) or self.head(name) else self.alias_of(name)
+
+    def with_uuid(self, text: str) -> list[str]:
+        """The nodes whose UUID starts so."""
+        return []
+
+    def identify(self, name: str) -> str | None:
+        """Every name that a user gives passes through here."""
+        found = [node_id] if (node_id := self.resolve(name)) else self.with_uuid(name)
+        if len(found) > 1:
+            raise Ambiguous(name, found)
+        return next(iter(found), None)
 
     def require(self, name: str) -> Node:
         """The node of this name, or an error that says why there is none."""
-        node_id = self.resolve(name)
+        node_id = self.identify(name)
         if node_id is None:
             ids = self.ids()
             guess = nearest(name, ids)
@@ -182,7 +193,13 @@ class Snapshot(ABC):
             raise NotFound(f"no node '{name}'", hint=hint, available=ids)
         if node := self.node(node_id):
             return node
-        raise next(file for file in self.unreadable if file.path == self.path(node_id)).error()
+        for file in (file for file in self.unreadable if file.path == self.path(node_id)):
+            raise file.error()
+        hint = f"Bring it back with: knoten request 'restore(id=\"{node_id}\")'"
+        raise NotFound(f"'{node_id}' was deleted", hint=hint)
+
+    def is_unreadable(self, node_id: str) -> bool:
+        return any(file.path == self.path(node_id) for file in self.unreadable)
 
     def resolved(self, node: Node) -> Node:
         """A node from elsewhere, with its links' targets as this snapshot resolves them."""

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 Pack = dict[str, Any]
 
+ENTITY, NOTE, ANY = "entity", "note", "any"
+"""The words that stand for several types in a relation's pairs."""
+
 
 class Relation(NamedTuple):
     inverse: str
@@ -19,6 +22,10 @@ class Relation(NamedTuple):
     """Its source is one of the proofs of its target."""
     replaces: bool = False
     """It flags its target as superseded, and changes no status."""
+    symmetric: bool = False
+    weighted: bool = False
+    pairs: Sequence[Sequence[str]] = ()
+    """The types that it may lead from and to. With none, it may join any."""
 
 
 class Statuses(SimpleNamespace):
@@ -93,9 +100,10 @@ class Vocabulary:
             self.ranks |= pack.get("ranks", {})
             self.meaning |= pack.get("meanings", {})
             for name, declared in pack.get("relations", {}).items():
-                traits[name] = traits.get(name, {}) | declared
+                pairs = [*traits.get(name, {}).get("pairs", ()), *declared.get("pairs", ())]
+                traits[name] = traits.get(name, {}) | declared | {"pairs": pairs}
         self.relations = {name: Relation(**declared) for name, declared in traits.items()}
-        self.written_as = {relation.inverse: name for name, relation in self.relations.items()}
+        self.written_as = {r.inverse: name for name, r in self.relations.items() if not r.symmetric}
         self.rooting = self.relations_that("roots")
         self.falls = (status.dead, status.retracted)
         """The kinds of fall."""

@@ -93,7 +93,7 @@ def add_links(editor: NodeEditor, links: Links, bounds: Fields, snapshot: Snapsh
     latest = {link[1:]: position for position, link in enumerate(node.links)}
     new: list[Value] = []
     for rel, to in dict.fromkeys(
-        (rel, snapshot.resolve(to) or to) for rel, to in link_pairs(links)
+        (rel, snapshot.identify(to) or to) for rel, to in link_pairs(links)
     ):
         position = latest.get((rel, to))
         present = {} if position is None else node.listed("links")[position]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from knoten.analysis.doubt import in_question
 from knoten.analysis.evidence import killing_trial
@@ -17,15 +17,18 @@ from knoten.model.config import CONFIG_FILE
 from knoten.model.node import KILL_IF, Node
 from knoten.model.numbers import Goal
 from knoten.model.overlay import Overlay
-from knoten.model.snapshot import Filter
+from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Refused, Violation
 from knoten.ops.declare import with_words
 from knoten.ops.in_commits import belongs_to_commits
 from knoten.ops.operation import Call, Report
-from knoten.rules.gate import judge
+from knoten.rules.gate import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.store.locate import no_graph
 from knoten.text.editor import BLANK_NODE, NodeEditor
+
+if TYPE_CHECKING:
+    from knoten.ops.events import Happening
 
 _OLDER_SHOWN = 20
 _GUESSES = 20
@@ -68,6 +71,9 @@ class Draft:
         self._editors: dict[str, tuple[str, NodeEditor]] = {}
         self._files: dict[str, Edit] = {}
         self._removed: list[str] = []
+        self._originals: list[Node] = []
+        self.happenings: list[Happening] = []
+        """Events to record besides those that follow from the edits."""
         self._declared: set[object] = set()
         self.config = self.before.config
 
@@ -83,10 +89,16 @@ class Draft:
         """The node under another id, in the same folder. It may take back a former one."""
         data = self.edit(node).to_bytes()
         self._check_free(node_id, but_for=node.id)
+        folder = self.remove(node).rpartition("/")[0]
+        return self._open(node_id, f"{folder}/{node_id}.md", data)
+
+    def remove(self, node: Node) -> str:
+        """Delete its file, and give the path."""
+        self.edit(node)
         path, _ = self._editors.pop(node.id)
         self.put(path, None)
         self._removed.append(node.id)
-        return self._open(node_id, f"{path.rpartition('/')[0]}/{node_id}.md", data)
+        return path
 
     def _check_free(self, node_id: str, but_for: str | None = None) -> None:
         rivals = map(self.before.resolve, [node_id, *self.before.namesakes(node_id)])
@@ -112,16 +124,17 @@ class Draft:
         if node.id not in self._editors:
             if node.path is None:
                 raise belongs_to_commits(node, self._call.store.pack("ckc"))
+            self._originals.append(node)
             data = self.before.read(node.path)
             self._files[node.path] = Edit(node.path, data, data)
             self._editors[node.id] = node.path, NodeEditor(data or b"")
         return self._editors[node.id][1]
 
-    def stamp(self, node_id: str) -> None:
+    def stamp(self, node_id: str, when: str | None = None) -> None:
         """Date an edited node, unless the edit turned out to change nothing."""
         path, editor = self._editors[node_id]
         if editor.to_bytes() != self._files[path].before:
-            editor.frontmatter.set(("updated",), self.today)
+            editor.frontmatter.set(("updated",), when or self.today)
 
     def put(self, path: str, data: bytes | None, *, executable: bool = False) -> None:
         """Write a file that is not a node, or remove it."""
@@ -142,7 +155,7 @@ class Draft:
         new, added = with_words(data, self.config, node_type, statuses, metric)
         if added:
             self.put(CONFIG_FILE, new)
-            self.config = self._call.store.documents().config(new)
+            self.config = self._call.store.documents().config(new, self.before.read)
             self._call.notes.append(f"{CONFIG_FILE} now declares {', '.join(added)}.")
 
     def node(self, node_id: str) -> Node | None:
@@ -170,18 +183,13 @@ class Draft:
         excused: Callable[[Violation], bool] = lambda _: False,
     ) -> Outcome:
         """Judge the draft. If it passes it will be written, and `outcome` is completed."""
-        after = self.after()
-        judgement = judge(self.before, after, [*self._editors, *self._removed])
-        self.unmet = [found for found in judgement.added if excused(found)]
-        if reasons := self.objections + [found for found in judgement.added if not excused(found)]:
-            raise _refusal(subjects, reasons, after)
-        call = self._call
-        call.change = Change(
-            self._edits(), call.name, call.arguments, call.workspace.actor, self.time
-        )
+        after, call = self.after(), self._call
+        judgement = self.land(subjects, excused, after)
+        assert call.change
         older = sorted(judgement.older, key=lambda found: found.node not in self._editors)
-        outcome.changed = [edit.path for edit in call.change.edits]
-        outcome.diff = call.change.diff() if self.dry_run else None
+        visible = call.change._replace(edits=self._edits())
+        outcome.changed = [edit.path for edit in visible.edits]
+        outcome.diff = visible.diff() if self.dry_run else None
         doubted, freed = in_question(self.before), unblocked(self.before)
         moved = {after.resolve(key): key for key in self._removed}
         outcome.shaken = [key for key in in_question(after) if moved.get(key, key) not in doubted]
@@ -192,6 +200,29 @@ class Draft:
         outcome.warnings = [found for found in judgement.warnings if found.node in self._editors]
         outcome.notes = [*call.notes, *self._kills(after)]
         return outcome
+
+    def land(
+        self,
+        subjects: Sequence[str],
+        excused: Callable[[Violation], bool] = lambda _: False,
+        after: Overlay | None = None,
+    ) -> Judgement:
+        """Judge the draft, and leave it with the call to be written."""
+        call, judgement = self._call, Judgement([], [], [], [])
+        if not call.judged_later:
+            judgement = judge(self.before, after or self.after(), [*self._editors, *self._removed])
+        self.unmet = [found for found in judgement.added if excused(found)]
+        if reasons := self.objections + [found for found in judgement.added if not excused(found)]:
+            raise refusal(subjects, reasons, self.before)
+        edits = self._edits()
+        if edits and self.config.keeps_events:
+            from knoten.ops.events import event_file, happenings
+
+            news = filter(None, map(self.node, self._editors))
+            told = happenings(self.before, self._originals, [*news], edits)
+            edits.append(event_file(call, [*self.happenings, *told]))
+        call.change = Change(edits, call.name, call.arguments, call.workspace.actor, self.time)
+        return judgement
 
     def _kills(self, after: Overlay) -> Iterator[str]:
         """An open hypothesis breaks no rule by meeting its criterion, so it is only pointed out."""
@@ -220,9 +251,9 @@ def refusing(node: str) -> Iterator[None]:
         raise Refused(node, str(error), hint=error.hint) from error
 
 
-def _refusal(subjects: Sequence[str], reasons: list[Violation], after: Overlay) -> Refused:
+def refusal(subjects: Sequence[str], reasons: list[Violation], known: Snapshot) -> Refused:
     for found in [found for found in reasons if found.rule == "dangling-edge"][:_GUESSES]:
-        if guess := nearest(found.subject.partition("=")[2], after.base.ids()):
+        if guess := nearest(found.subject.partition("=")[2], known.ids()):
             found.message += f" Did you mean '{guess}'?"
     mends = dict.fromkeys(found.mend for found in reasons if found.mend and found.node in subjects)
     hint = "Nothing was written. Mend the above and run it again"

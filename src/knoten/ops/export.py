@@ -37,13 +37,18 @@ def export(
     if format not in FORMATS:
         raise InvalidInput(f"there is no format '{format}'", hint=suggest(format, FORMATS))
     if hops is not None and (around is None or hops < 0):
-        raise InvalidInput("hops count from a node, and from 0", hint="Give --around ID --hops N.")
+        raise InvalidInput("hops need a node to start from", hint="Give --around ID --hops N.")
     snapshot = call.read(**scope)
     near = None
     if around is not None:
         near = within(snapshot, snapshot.require(around).id, 1 if hops is None else hops)
     vertices = {vertex.id: vertex for vertex in _vertices(snapshot, Filter(near))}
     links = snapshot.links(sources=near, targets=near)
+    links = [
+        k
+        for k in links
+        if k.to in vertices or snapshot.is_unreadable(k.to) or not snapshot.path(k.to)
+    ]
     for absent in sorted({link.to for link in links} - vertices.keys()):
         vertices[absent] = Vertex(
             absent, "", "missing", "", [], "", False, False, False, {}, "other"

@@ -25,7 +25,7 @@ from knoten.text.files import decode_any_size, encode
 from knoten.text.logs import read_log
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, same
-from knoten.text.yaml_write import block
+from knoten.text.yaml_write import node_file
 
 LARGEST_LOG = 64 * 1024 * 1024
 
@@ -229,8 +229,7 @@ class _Filer:
             fields["attachments"] = [DIFF]
             self._report.diffs += 1
         try:
-            lines = [line for key, value in fields.items() if value for line in block(key, value)]
-            editor = draft.create(node_id, encode("\n".join(["---", *lines, "---", ""])))
+            editor = draft.create(node_id, node_file({k: v for k, v in fields.items() if v}))
             editor.set_title(entry.title or f"Run {self._series.step} of {self._series.name}")
         except InvalidInput as error:
             error.line = entry.line

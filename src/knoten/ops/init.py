@@ -6,14 +6,16 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
 from urllib.parse import urlsplit
 
-from knoten.errors import InvalidInput, StorageError
+from knoten.errors import InvalidInput, StorageError, suggest
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
+from knoten.model.packs import BUILT_IN
 from knoten.ops.hook import guard
 from knoten.ops.operation import Clock, Result, local_time, storage_errors
 from knoten.resources import resource
@@ -22,7 +24,7 @@ from knoten.store.locate import GIT_SETTING
 from knoten.text.editor import NodeEditor
 from knoten.text.files import encode
 from knoten.text.markdown import one_line
-from knoten.text.yaml_write import inline
+from knoten.text.yaml_write import inline, pair
 
 
 @dataclass
@@ -38,6 +40,7 @@ def init(
     *,
     question: str | None = None,
     strict: bool = False,
+    packs: Sequence[str] = (),
     git: bool = True,
     parent: str | os.PathLike[str] = ".",
     clock: Clock = local_time,
@@ -51,6 +54,11 @@ def init(
     if os.path.lexists(root):
         raise InvalidInput(f"{root} already exists", hint="Choose another name.")
     files = _starter_files(name, one_line(question or ""), strict, clock().date().isoformat())
+    for pack in (pack for pack in packs if pack not in BUILT_IN):
+        raise InvalidInput(f"there is no pack '{pack}'", hint=suggest(pack, BUILT_IN))
+    if packs:
+        line = f"\n{pair('packs', [*packs])}\n\nnode_types:"
+        files[CONFIG_FILE] = files[CONFIG_FILE].replace(b"\n\nnode_types:", line.encode(), 1)
     with storage_errors():
         root.mkdir()
         root = root.resolve()

@@ -43,7 +43,9 @@ def log(
     """
     check_limit(limit)
     snapshot = call.read(as_of=as_of)
-    found = snapshot.require(node) if node and snapshot.resolve(node) else None
+    found = (
+        snapshot.require(node) if node and snapshot.head(snapshot.identify(node) or node) else None
+    )
     if found and not found.path:
         return _of_claims([found], limit, found.id)
     if not call.store.place.has_files:

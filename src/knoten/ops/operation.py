@@ -8,7 +8,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -16,12 +16,13 @@ from typing import (
     Generic,
     ParamSpec,
     Protocol,
+    Self,
     TypedDict,
     TypeVar,
     overload,
 )
 
-from knoten.errors import NotFound, StorageError
+from knoten.errors import KnotenError, NotFound, StorageError
 from knoten.model.config import CONFIG_FILE
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot, Unreadable
@@ -32,11 +33,12 @@ from knoten.store.store import Place, Store
 from knoten.store.view import Progress
 
 if TYPE_CHECKING:
-    from knoten.model.change import Change
+    from knoten.model.change import Change, Edit
     from knoten.store.cached import CachedSnapshot
     from knoten.store.moments import Moment
 
 Clock = Callable[[], datetime]
+Local = bool | tuple[str, ...]
 
 
 class Result:
@@ -65,7 +67,7 @@ class Scope(TypedDict, total=False):
 
 
 Parameters = ParamSpec("Parameters")
-Answer = TypeVar("Answer", bound=Result)
+Answer = TypeVar("Answer")
 
 
 def local_time() -> datetime:
@@ -97,6 +99,13 @@ class Workspace:
         self.actor = actor or os.environ.get("KNOTEN_ACTOR")
         self.clock = clock
         self.progress = progress
+        self._latest: datetime | None = None
+
+    def tick(self) -> datetime:
+        """The time, and later than at the last tick, so that what is made at once has an order."""
+        now = self.clock().astimezone(UTC)
+        self._latest = max(now, self._latest + timedelta(microseconds=1)) if self._latest else now
+        return self._latest
 
 
 class Call:
@@ -112,6 +121,10 @@ class Call:
         self.notes: list[str] = []
         self.unreadable: list[Unreadable] = []
         self.change: Change | None = None
+        self.left_by_failure: list[Edit] = []
+        """What is to be written even if the operation then fails."""
+        self.judged_later = False
+        """It is one step of a larger change, and only that is judged."""
         self.moment: Moment | None = None
         """What `as_of` turned out to mean."""
 
@@ -144,10 +157,10 @@ class Runnable(ABC, Generic[Parameters, Answer]):
     """Something that a user can ask or do. As an attribute of `Graph` it is a method.
 
     One that is `local` runs a command, uses a remote or takes a path outside the graph, so no
-    server may offer it.
+    server may offer it. A tuple names the arguments that would make it so.
     """
 
-    def __init__(self, function: Callable[..., Answer], writes: bool, local: bool) -> None:
+    def __init__(self, function: Callable[..., Answer], writes: bool, local: Local) -> None:
         self.function = function
         self.name = function.__name__
         self.writes = writes
@@ -160,12 +173,12 @@ class Runnable(ABC, Generic[Parameters, Answer]):
     ) -> Answer: ...
 
     @overload
-    def __get__(self, graph: None, owner: type) -> Runnable[Parameters, Answer]: ...
+    def __get__(self, graph: tuple[object, ...] | None, owner: type) -> Self: ...
 
     @overload
     def __get__(self, graph: _HasWorkspace, owner: type) -> Callable[Parameters, Answer]: ...
 
-    def __get__(self, graph: _HasWorkspace | None, owner: type) -> object:
+    def __get__(self, graph: Any, owner: type) -> object:
         from types import MethodType
 
         @functools.wraps(self.function)
@@ -202,15 +215,17 @@ class Operation(Runnable[Parameters, Answer]):
         writing = self.writes and not arguments.get("dry_run") and workspace.place.has_files
         notes: list[str] = []
 
-        def attempt(cache: Cache) -> tuple[Answer, Change | None]:
+        def attempt(cache: Cache) -> tuple[Answer | KnotenError, Collection[Edit]]:
             store = Store(workspace.place, cache, workspace.progress, cleanup)
             call = Call(workspace, self.name, arguments, store)
             call.notes += notes
-            answer = self.function(call, *args, **kwargs)
-            if isinstance(answer, Report):
-                answer.unreadable = call.unreadable
-                answer.as_of = call.moment.commit if call.moment else None
-            return answer, call.change
+            try:
+                done = self.perform(call, *args, **kwargs), call.change.edits if call.change else ()
+            except KnotenError as error:
+                store.settle()
+                return error, call.left_by_failure
+            store.settle()
+            return done
 
         with storage_errors(), cleanup:
             if writing:
@@ -218,14 +233,23 @@ class Operation(Runnable[Parameters, Answer]):
 
                 cleanup.enter_context(locked(workspace.root))
                 notes += filter(None, [journal.recover(workspace.root)])
-            answer, change = with_cache(workspace.root, attempt, exclusive=writing)
-            if change and writing:
-                journal.publish(workspace.root, change.edits)
+            answer, edits = with_cache(workspace.root, attempt, exclusive=writing)
+            if writing:
+                journal.publish(workspace.root, [e for e in edits if e.before != e.after])
+        if isinstance(answer, KnotenError):
+            raise answer
+        return answer
+
+    def perform(self, call: Call, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Answer:
+        answer = self.function(call, *args, **kwargs)
+        if isinstance(answer, Report):
+            answer.unreadable = call.unreadable
+            answer.as_of = call.moment.commit if call.moment else None
         return answer
 
 
 def operation(
-    *, writes: bool = False, local: bool = False
+    *, writes: bool = False, local: Local = False
 ) -> Callable[[Callable[Concatenate[Call, Parameters], Answer]], Operation[Parameters, Answer]]:
     return lambda function: Operation(function, writes, local)
 

@@ -90,7 +90,7 @@ class _Records:
             "retractedBy": self._retractors.get(node.id),
             "challengedBy": challengers(snapshot).get(node.id),
             "unblocked": unblocked(snapshot).get(node.id),
-            "effective": limit if limit and limit[0] != node.status else None,
+            "effective": limit if limit and limit[1] and limit[0] != node.status else None,
             "run": run
             and {k: v for k, v in plain(run).items() if k not in ("id", "title", "status")},
             **self._doubt(node),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from knoten.analysis import events
 from knoten.analysis.versions import versions_between
 from knoten.errors import InvalidInput
+from knoten.model.names import EVENTS
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Violation
 from knoten.ops.chronicle import TOLD, Chronicle, Event, reason_in, uncommitted_events
@@ -49,7 +50,9 @@ def _against(before: CachedSnapshot, after: CachedSnapshot) -> Review:
     except InvalidInput:  # a commit that mends graph.yaml must not fail on the one that it replaces
         return Review(judge(None, after, changed), unreadable, [])
     offences = record.check_record(before, after, versions_between(before, after, changed))
-    return Review(judge(before, after, changed), unreadable, list(offences))
+    lost = after.paths_differing_from(before, EVENTS) if before.config.keeps_events else ()
+    judgement = judge(before, after, changed)
+    return Review(judgement, unreadable, [*offences, *record.changed_events(lost)])
 
 
 def _common(one: Review, other: Review) -> Review:
@@ -102,7 +105,7 @@ def blame(
         told += uncommitted_events(head, after, after.ids_differing_from(head))
     for offence in offences:
         about = [e for e in told if e.subject == offence.subject and _is_about(e, offence, after)]
-        if deeds := [event for event in about if event.event in _DONE_BY[offence.rule]]:
+        if deeds := [event for event in about if event.event in _DONE_BY.get(offence.rule, ())]:
             silent = [event.commit for event in deeds if not event.reason]
             excused = not silent
             outcome.commits.extend(filter(None, silent))

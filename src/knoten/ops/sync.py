@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from knoten.errors import InvalidInput, KnotenError, StorageError
-from knoten.model.names import attachment_path, node_id
+from knoten.model.names import EVENTS, attachment_path, node_id
+from knoten.model.packs import pack_path
 from knoten.model.snapshot import Filter
 from knoten.model.violation import Refused, Violation
 from knoten.ops.chronicle import uncommitted_events
@@ -217,8 +218,10 @@ class _Attached(Result):
 
 @operation()
 def _attached(call: Call) -> _Attached:
-    nodes = call.read().nodes(Filter(field="attachments"))
-    return _Attached({attachment_path(n.id, name) for n in nodes for name in n.attachments})
+    snapshot = call.read()
+    nodes, config = snapshot.nodes(Filter(field="attachments")), snapshot.config
+    paths = {attachment_path(node.id, name) for node in nodes for name in node.attachments}
+    return _Attached({*paths, *map(pack_path, config.packs), *[EVENTS] * config.keeps_events})
 
 
 @dataclass

@@ -111,7 +111,7 @@ def _mark(
         elif Hold.of(node.fields.get(OWN_KEY)):
             draft.edit(node).frontmatter.delete(HELD)
         marked = draft.submit(_Marked(node.id), [node.id])
-        marked.edits = call.change.edits if call.change else []
+        marked.edits = [*call.change.edits] if call.change else []
         return marked
 
 

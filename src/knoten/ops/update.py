@@ -90,7 +90,7 @@ def update(
             if unlink or despite:
                 raise dependency_stays(claim)
             raise belongs_to_commits(claim, call.store.pack("ckc"), status, link_pairs(links))
-        unlink = [(rel, draft.before.resolve(to) or to) for rel, to in link_pairs(unlink)]
+        unlink = [(rel, draft.before.identify(to) or to) for rel, to in link_pairs(unlink)]
         _check_linked(olds, unlink)
         for fallen, reason in (despite or {}).items():
             stand_despite(draft, olds, fallen, reason)

@@ -128,6 +128,8 @@ def _vocabulary(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
     for tag in node.tags if config.tags else ():
         if tag not in config.tags:
             yield _undeclared(node, "tag", "tags", tag, config.tags)
+    if not node.status and node.type in config.kinds:
+        return
     if config.statuses and not node.status:
         message = f"A node needs a status. {suggest('', config.statuses)}"
         yield Violation.on(node, "missing-status", message, mend="--status ...")

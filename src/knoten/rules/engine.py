@@ -10,6 +10,7 @@ from knoten.model.violation import Violation
 from knoten.rules.checks import RESERVED_IDS, check_attachments, check_node
 from knoten.rules.demands.base import Demand
 from knoten.rules.numbers import check_numbers
+from knoten.rules.pairs import check_pairs
 from knoten.rules.rule import Rule, declared_rules
 from knoten.rules.supersession import check_supersession
 
@@ -45,11 +46,15 @@ def _nearby(snapshot: Snapshot, demands: list[tuple[Rule, Demand]]) -> _Rows:
             return kept
         stale = _neighbourhood(snapshot, delta)
         kept, scope = [row for row in kept if row[0] not in stale], Filter(ids=stale)
+    has_pairs = any(
+        each.pairs or each.weighted for each in snapshot.config.words.relations.values()
+    )
     for node in snapshot.nodes(scope):
         if node.path is None:  # a claim made in a commit answers to the linter
             continue
         kept += _rows(check_node(node, snapshot))
         kept += _rows(check_numbers(node, snapshot))
+        kept += _rows(check_pairs(node, snapshot)) if has_pairs or snapshot.config.kinds else ()
         for rule, demand in demands:
             kept += _rows(rule.check(node, demand, snapshot))
     snapshot.record(_NEARBY, kept)

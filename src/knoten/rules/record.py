@@ -19,6 +19,8 @@ from knoten.text.values import as_text, is_missing
 
 REWRITTEN, DELETED, WEAKENED = "rewritten-result", "deleted-record", "weakened-rule"
 
+EVENT_CHANGED = "rewritten-event"
+
 _NAMED = 5
 _BY_HAND = "To mend a slip, edit the file and run `knoten sync --amend REASON`."
 
@@ -32,18 +34,22 @@ def check_record(
             continue
         if new:
             yield from check_edit(old, new, before, after)
-        elif _is_on_record(old, words):
-            message = (
-                "It had a verdict or results, and is gone. Restore it, and retract it instead."
-            )
-            yield Violation.on(old, DELETED, message)
+        else:
+            yield from check_deletion(old, words)
     yield from _weakened_rules(before, after)
 
 
-def _is_on_record(node: Node, words: Vocabulary) -> bool:
+def changed_events(paths: Iterable[str]) -> Iterator[Violation]:
+    message = "An event is never changed or removed. Restore this file."
+    return (Violation(path, EVENT_CHANGED, message, path=path, line=1) for path in paths)
+
+
+def check_deletion(node: Node, words: Vocabulary) -> Iterator[Violation]:
     """A post-mortem shows that there was a verdict, even if the node was opened again."""
     settled = node.status in (*words.tried, words.status.superseded)
-    return settled or not is_missing(node.results) or bool(node.says(words.heading.death))
+    if settled or not is_missing(node.results) or node.says(words.heading.death):
+        message = "It had a verdict or results, and is gone. Restore it, and retract it instead."
+        yield Violation.on(node, DELETED, message)
 
 
 def check_edit(old: Node, new: Node, before: Snapshot, after: Snapshot) -> Iterator[Violation]:

@@ -1,6 +1,7 @@
 """A JSON Schema for `graph.yaml`, so that an editor can complete and check it."""
 
 from knoten.model.config import FORMAT
+from knoten.model.relations import FLAGS
 from knoten.rules.demands import DEMANDS
 from knoten.rules.demands.base import WORD_SCHEMA, WORDS_SCHEMA
 from knoten.rules.rule import SELECTORS
@@ -13,7 +14,9 @@ def config_schema() -> dict[str, Value]:
         for key, meaning in SELECTORS.items()
     }
     keys |= {kind.key: _described(kind.schema, kind.__doc__) for kind in DEMANDS}
-    relation = _closed({"inverse": WORD_SCHEMA, "carries": WORDS_SCHEMA})
+    traits: dict[str, Value] = {flag: {"type": "boolean"} for flag in FLAGS}
+    traits["pairs"] = {"type": "object", "additionalProperties": WORDS_SCHEMA}
+    relation = _closed({"inverse": WORD_SCHEMA, "carries": WORDS_SCHEMA, **traits})
     metric = _closed(
         {"goal": {"enum": ["min", "max"]}, "tolerance": {"type": ["number", "string"]}}
     )
@@ -31,6 +34,7 @@ def config_schema() -> dict[str, Value]:
                 "compressible": {"type": "array", "minItems": 1},
                 "metrics": {"type": "object", "minProperties": 1, "additionalProperties": metric},
                 "relations": {"type": "object", "additionalProperties": relation},
+                "packs": {"type": "array"},
                 "ranks": {"type": "array"},
                 "commits": WORD_SCHEMA,
                 "rules": {

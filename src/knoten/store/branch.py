@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from knoten.errors import KnotenError, StorageError
 from knoten.model.config import CONFIG_FILE
-from knoten.model.names import ATTACHMENTS, is_node_path
+from knoten.model.names import ATTACHMENTS, EVENTS, is_node_path
 from knoten.store.git import Repository
 from knoten.store.tree import PARTS
 
@@ -97,7 +98,7 @@ class Branch:
 
 
 def _belongs(state: str, path: str, attached: Collection[str]) -> bool:
-    if path in attached:
+    if path in attached or (EVENTS in attached and re.fullmatch(rf"{EVENTS}/.*\.jsonl", path)):
         return True
     is_attachment = path.startswith(f"{ATTACHMENTS}/") and (state != "??" or "/." not in path)
     return state != "!!" and (path == CONFIG_FILE or is_node_path(path) or is_attachment)

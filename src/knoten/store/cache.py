@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import sqlite3
 import sys
@@ -11,7 +12,6 @@ from collections.abc import Callable
 from importlib.machinery import PathFinder
 from typing import TypeVar
 
-from knoten.errors import KnotenError
 from knoten.resources import PACKAGE, resource
 
 Answer = TypeVar("Answer")
@@ -19,6 +19,7 @@ Answer = TypeVar("Answer")
 PATIENCE_SECONDS = 5
 _DATABASE, _OWNER = "cache.sqlite", "graph"
 _PREFIX = "graph-"
+_FILLS_NO_CACHE = ("__pycache__", "cli", "kg", "logs", "render", "request", "server", "starter")
 
 
 class Cache:
@@ -78,9 +79,6 @@ def _attempt(work: Callable[[Cache], Answer], cache: Cache) -> Answer:
         answer = work(cache)
         keep = True
         return answer
-    except KnotenError:
-        keep = True
-        raise
     finally:
         cache.close(keep=keep)
 
@@ -132,12 +130,13 @@ def _check_version(db: sqlite3.Connection) -> None:
     db.execute(f"PRAGMA user_version = {version}")
 
 
+@functools.cache
 def _code_version() -> int:
     """Differs after any upgrade of knoten or its parsers, even one that keeps its version."""
     parsers = (PathFinder.find_spec(name) for name in ("yaml", "markdown_it"))
     files = [spec.origin for spec in parsers if spec and spec.origin]
     for folder, below, names in os.walk(PACKAGE):
-        below[:] = [name for name in below if name not in ("__pycache__", "cli")]
+        below[:] = [name for name in below if name not in _FILLS_NO_CACHE]
         files += [os.path.join(folder, name) for name in names]
     stamps = sorted((seen.st_size, seen.st_mtime_ns) for seen in map(os.stat, files))
     return zlib.crc32(repr((sys.version, sqlite3.sqlite_version, stamps)).encode()) >> 1 or 1

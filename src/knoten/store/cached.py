@@ -25,6 +25,7 @@ from knoten.store.view import View
 from knoten.text.values import Value
 
 if TYPE_CHECKING:
+    from knoten.store.catalogue import Catalogue
     from knoten.store.search import SearchIndex
 
 _HEAD = "id, type, status, title, tags, created, moved"
@@ -46,7 +47,7 @@ class CachedSnapshot(Snapshot):
         self._heads: dict[str, Head | None] = {}
         self._aliases = view.aliases_in_use()
         # All that a derived answer depends on besides the nodes.
-        self._premises = json.dumps([config.settings, self._aliases])
+        self._premises = json.dumps([config.premises, self._aliases])
 
     def node(self, node_id: str) -> Node | None:
         return next(self.nodes(Filter(ids=[node_id])), None)
@@ -71,6 +72,35 @@ class CachedSnapshot(Snapshot):
 
     def remarks(self) -> list[str]:
         return self._view.remarks()
+
+    def with_uuid(self, text: str) -> list[str]:
+        if not self.config.kinds:
+            return []
+        from knoten.model.identity import as_prefix
+
+        prefix = as_prefix(text)
+        return self.catalogue.with_prefix(prefix) if prefix else []
+
+    def files(self, ids: Collection[str] | None) -> list[Node]:
+        """The nodes that have a file, deleted ones too."""
+        return [Node(n.id, n.path, n.document, self._aliases) for n in self._view.files(ids)]
+
+    def listing(self, folder: str) -> list[str]:
+        return self._source.listing(folder)
+
+    def paths_differing_from(self, other: CachedSnapshot, folder: str) -> list[str]:
+        """Those files of `other` in a folder that are gone here, or have other lines."""
+        ours, theirs = self._source.known_digests(folder), other._source.known_digests(folder)
+        suspects = (p for p in other.listing(folder) if p not in ours or ours[p] != theirs.get(p))
+        return [
+            p for p in suspects if (self.read(p) or b"").split() != (other.read(p) or b"").split()
+        ]
+
+    @functools.cached_property
+    def catalogue(self) -> Catalogue:
+        from knoten.store.catalogue import Catalogue
+
+        return Catalogue(self._view)
 
     def namesakes(self, node_id: str) -> list[str]:
         return sorted({other for other, _ in self._view.files_like(node_id)} - {node_id})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from knoten.errors import InvalidInput
@@ -60,9 +60,21 @@ class Documents:
             self._packs[name] = self._settings(resource(f"packs/{name}.yaml").encode())[0]
         return self._packs[name]
 
-    def config(self, data: bytes) -> Config:
+    def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
+        """`read` gives the graph's other files."""
+
+        def pack(name: str) -> Pack | None:
+            if "/" not in name:
+                return self.pack(name)
+            try:
+                return None if (own := read(name)) is None else self._settings(own)[0] or {}
+            except InvalidInput as error:
+                raise InvalidInput(
+                    f"{name}:{error.line or 1}: {error.message}", hint=error.hint
+                ) from None
+
         settings, lines = self._settings(data)
-        return Config(settings, lines, self.pack)
+        return Config(settings, lines, pack)
 
     def _settings(self, data: bytes) -> Any:
         row = self._db.execute("SELECT parsed FROM settings WHERE source = ?", [data]).fetchone()

@@ -17,13 +17,14 @@ from knoten.store.source import UNSETTLED, Stamp, symbolic_link
 SETTLING_NS = 2_000_000_000
 # On Windows `st_ctime` is the time of creation, and nothing betrays an edit that restores mtime.
 _HAS_CHANGE_TIME = os.name != "nt"
+_README = len("README.md")
 
 
 class Folder:
     def __init__(self, root: str, pending: Mapping[str, bytes | None] | None = None) -> None:
         """`pending` is what an unfinished change has yet to write. It is laid over the files."""
         self.root = root
-        self._pending = pending or {}
+        self._pending = {} if pending is None else pending
         self._real_folders = {""}
 
     def stamps(self) -> dict[str, Stamp]:
@@ -64,6 +65,19 @@ class Folder:
             return None
         return status.st_size if status and stat.S_ISREG(status.st_mode) else None
 
+    def listing(self, folder: str) -> list[str]:
+        found = set()
+        for inside, _, files in (
+            os.walk(os.path.join(self.root, folder)) if self._status(folder) else ()
+        ):
+            prefix = os.path.relpath(inside, self.root).replace(os.sep, "/")
+            found |= {f"{prefix}/{name}" for name in files if name[0] != "."}
+        found |= {path for path in self._pending if path.startswith(f"{folder}/")}
+        return sorted(path for path in found if self._pending.get(path, b"") is not None)
+
+    def known_digests(self, folder: str) -> dict[str, str]:
+        return {}
+
     def _status(self, path: str) -> os.stat_result | None:
         if not stays_inside(path):
             raise InvalidInput("not a path that knoten may use inside a graph", path=path)
@@ -81,22 +95,29 @@ class Folder:
         return status
 
     def _scan(self, folder: str, horizon: int, stamps: dict[str, Stamp]) -> None:
+        """Every command spends most of its time here, so the loop calls as little as it can."""
+        prefix = f"{folder}/"
         with _entries(os.path.join(self.root, folder)) as entries:
             for entry in entries:
-                path = f"{folder}/{entry.name}"
-                try:
-                    seen = entry.stat(follow_symlinks=False)
-                except FileNotFoundError:
+                name = entry.name
+                if name[0] == ".":
                     continue
                 if entry.is_dir():
-                    if entry.is_symlink() and entry.name[0] != ".":
-                        stamps[path] = UNSETTLED
-                    elif entry.name[0] != ".":
-                        self._scan(path, horizon, stamps)
-                elif is_node_path(path):
+                    if entry.is_symlink():
+                        stamps[prefix + name] = UNSETTLED
+                    else:
+                        self._scan(prefix + name, horizon, stamps)
+                elif name[-3:] == ".md" and (len(name) != _README or is_node_path(prefix + name)):
+                    try:
+                        seen = entry.stat(follow_symlinks=False)
+                    except FileNotFoundError:
+                        continue
                     changed = seen.st_ctime_ns
-                    stamp = hash((changed, seen.st_mtime_ns, seen.st_size, seen.st_ino))
-                    stamps[path] = stamp if changed < horizon else UNSETTLED
+                    stamps[prefix + name] = (
+                        hash((changed, seen.st_mtime_ns, seen.st_size, seen.st_ino))
+                        if changed < horizon
+                        else UNSETTLED
+                    )
 
 
 @contextlib.contextmanager

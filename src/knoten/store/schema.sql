@@ -3,7 +3,8 @@ CREATE TABLE documents (digest TEXT NOT NULL UNIQUE, fields TEXT NOT NULL, rest 
 CREATE TABLE settings (source BLOB PRIMARY KEY, parsed TEXT NOT NULL);
 
 -- A view is the graph at one state: the work tree, the index, a commit.
-CREATE TABLE views (view TEXT PRIMARY KEY, generation INTEGER NOT NULL, stamps BLOB NOT NULL);
+CREATE TABLE views (view TEXT PRIMARY KEY, generation INTEGER NOT NULL);
+CREATE TABLE stamps (view TEXT, part INTEGER, frozen BLOB NOT NULL, PRIMARY KEY (view, part));
 CREATE TABLE files (
     view TEXT, path TEXT, id TEXT NOT NULL, folded TEXT NOT NULL, digest TEXT,
     problem TEXT,  -- why the content cannot be read

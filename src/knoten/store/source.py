@@ -22,6 +22,12 @@ class Source(Protocol):
 
     def size(self, path: str) -> int | None: ...
 
+    def listing(self, folder: str) -> list[str]:
+        """The paths of the files in a folder, at any depth."""
+
+    def known_digests(self, folder: str) -> dict[str, str]:
+        """Of those files whose digest can be had without reading them."""
+
 
 class NoFiles:
     """The source of a graph that has only commits."""
@@ -34,6 +40,12 @@ class NoFiles:
 
     def size(self, path: str) -> int | None:
         return None
+
+    def listing(self, folder: str) -> list[str]:
+        return []
+
+    def known_digests(self, folder: str) -> dict[str, str]:
+        return {}
 
 
 def digest(data: bytes) -> str:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import time
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import InvalidInput, NotFound, StorageError
 from knoten.model.config import CONFIG_FILE, Config
+from knoten.model.names import is_node_path
 from knoten.model.snapshot import Unreadable
 from knoten.model.vocabulary import Pack
 from knoten.store import journal
@@ -59,19 +61,63 @@ class Store:
         self._cleanup = cleanup
         self._repository: Repository | None = None
         self._blobs: Blobs | None = None
+        self._work: tuple[View, CachedSnapshot | None] | None = None
+        self._pending: dict[str, bytes | None] = {}
+        self._undo: list[tuple[str, bool, bytes | None]] = []
+        self._stale: set[str] = set()
 
     def work_tree(self) -> CachedSnapshot:
         if not self.place.has_files:
-            snapshot = self.commits_alone()
-            if snapshot.heads(limit=1):
-                return snapshot
+            if (claims := self.commits_alone()).heads(limit=1):
+                return claims
             raise self.no_claims()
+        view, snapshot = self._scanned()
+        if snapshot is None:
+            source = Folder(self.root, self._pending)
+            view.reread(source, filter(is_node_path, self._stale))
+            self._stale.clear()
+            snapshot = self._configured(view, source)
+        self._work = view, snapshot
+        return snapshot
+
+    def lay(self, files: Mapping[str, bytes | None]) -> None:
+        """From now on the work tree reads as if these were written. Earlier snapshots are void."""
+        if files:
+            self._work = self._scanned()[0], None
+        self._undo += [(path, path in self._pending, self._pending.get(path)) for path in files]
+        self._pending |= files
+        self._stale.update(files)
+
+    def mark(self) -> int:
+        return len(self._undo)
+
+    def return_to(self, mark: int) -> None:
+        """Take back all that was laid since."""
+        while len(self._undo) > mark and self._work:
+            path, was_pending, data = self._undo.pop()
+            if was_pending:
+                self._pending[path] = data
+            else:
+                del self._pending[path]
+            self._stale.add(path)
+            self._work = self._work[0], None
+
+    def settle(self) -> None:
+        """The last step, after which the cache holds for whatever is then on disk."""
+        if self._work:
+            self._work[0].save()
+
+    def _scanned(self) -> tuple[View, CachedSnapshot | None]:
+        """The snapshot is None if files were laid since it was taken."""
+        if self._work:
+            return self._work
         view = self._view("work")
         for attempt in range(_READ_ATTEMPTS):
             activity = journal.activity(self.root)
-            snapshot = self._snapshot(view, Folder(self.root, journal.pending(self.root)))
+            self._pending = journal.pending(self.root)
+            snapshot = self._snapshot(view, Folder(self.root, self._pending))
             if journal.activity(self.root) == activity:
-                return snapshot
+                return view, snapshot
             time.sleep(0.001 * attempt)
         raise StorageError("the graph keeps changing while it is read", hint="Try again.")
 
@@ -171,10 +217,13 @@ class Store:
 
     def _snapshot(self, view: View, source: Source, at: Moment | None = None) -> CachedSnapshot:
         view.follow(source, source.stamps())
+        return self._configured(view, source, at)
+
+    def _configured(self, view: View, source: Source, at: Moment | None = None) -> CachedSnapshot:
         faults = []
         config = Config(None, {}, view.documents.pack)
         try:
-            config = view.documents.config(source.read(CONFIG_FILE, SIZE_LIMIT) or b"")
+            config = view.documents.config(source.read(CONFIG_FILE, SIZE_LIMIT) or b"", source.read)
             if history := self.history(config, at):
                 view.follow_history(history.state, lambda: history.claims(config.words))
         except InvalidInput as error:

@@ -6,14 +6,14 @@ import os
 
 from knoten.errors import InvalidInput
 from knoten.model.config import CONFIG_FILE
-from knoten.model.names import ATTACHMENTS, NODES, is_node_path
+from knoten.model.names import ATTACHMENTS, EVENTS, NODES, PACKS, is_node_path
 from knoten.store.blobs import Blobs
 from knoten.store.git import Repository
 from knoten.store.source import UNSETTLED, Stamp, symbolic_link
 
 _SYMLINK, _CONFLICT = "symlink", "conflict"
 _EMPTY_BLOBS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # under SHA-1 and SHA-256
-PARTS = (CONFIG_FILE, NODES, ATTACHMENTS)
+PARTS = (CONFIG_FILE, NODES, ATTACHMENTS, PACKS, EVENTS)
 
 
 class Tree:
@@ -70,6 +70,12 @@ class Tree:
     def size(self, path: str) -> int | None:
         blob = self._blobs.get(path)
         return None if blob in (None, _SYMLINK, _CONFLICT) else self._contents.size(str(blob))
+
+    def listing(self, folder: str) -> list[str]:
+        return sorted(self.known_digests(folder))
+
+    def known_digests(self, folder: str) -> dict[str, str]:
+        return {path: blob for path, blob in self._blobs.items() if path.startswith(f"{folder}/")}
 
     def close(self) -> None:
         self._contents.close()

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
-import marshal
 import sqlite3
-import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -17,6 +15,7 @@ from knoten.model.snapshot import Unreadable, file_order
 from knoten.model.vocabulary import Vocabulary
 from knoten.store.documents import Documents, load
 from knoten.store.source import UNSETTLED, Source, Stamp, digest
+from knoten.store.stamps import SeenStamps
 from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
 
@@ -52,27 +51,49 @@ class View:
         self.progress = progress
         self.documents = Documents(db)
         self.words = Vocabulary(self.documents.pack("core"))
-        row = db.execute("SELECT generation, stamps FROM views WHERE view = ?", [name]).fetchone()
+        row = db.execute("SELECT generation FROM views WHERE view = ?", [name]).fetchone()
         self.generation: int = row[0] if row else 0
-        self._seen: dict[str, Stamp | None] = _thaw(row[1]) if row else {}
+        self._saved_generation = self.generation
+        self._seen = SeenStamps(db, name)
 
     def follow(self, source: Source, stamps: Mapping[str, Stamp]) -> None:
         """Parse the files whose stamps differ from those last seen, and no others."""
-        if self._seen == stamps:
-            return
-        stale = {path for path, _ in stamps.items() ^ self._seen.items()}
-        seen: dict[str, Stamp | None] = dict(stamps)
-        changed = False
-        for path in self.progress(sorted(stale), "Reading nodes"):
+        for path in self.progress(self._seen.differing(stamps), "Reading nodes"):
             stamp = stamps.get(path)
             content = _Content() if stamp is None else self._read(source, path, stamp)
-            changed |= self._replace(path, content)
-            # A failure to read may pass without any change to the file.
-            if stamp is not None and (stamp == UNSETTLED or not content.digest):
-                seen[path] = None
-        if changed or seen != self._seen:
-            self._seen = seen
-            self._save(changed)
+            self.generation += self._replace(path, content)
+            if stamp is None:
+                self._seen.forget(path)
+            else:  # a failure to read may pass without any change to the file
+                self._seen.note(path, stamp if content.digest and stamp != UNSETTLED else None)
+        self.save()
+
+    def reread(self, source: Source, paths: Iterable[str]) -> None:
+        """For content that may never reach the disk. `save` must follow, and has it read again."""
+        for path in paths:
+            self.generation += self._replace(path, self._read(source, path, UNSETTLED))
+            self._seen.note(path, None)
+
+    def save(self) -> None:
+        self._seen.save()
+        if self.generation != self._saved_generation:
+            self._saved_generation = self.generation
+            self.db.execute("REPLACE INTO views VALUES (?, ?)", [self.name, self.generation])
+            self.documents.drop_unused()
+
+    def files(self, ids: Collection[str] | None) -> list[Node]:
+        """The readable nodes that have a file, deleted ones too."""
+        query = "SELECT id, path, digest FROM files WHERE view = ? AND NOT shadowed"
+        arguments = [self.name]
+        if ids is not None:
+            query = query.replace("files", "files INDEXED BY files_by_id")
+            query += " AND folded IN (SELECT value FROM json_each(?))"
+            arguments.append(json.dumps([node_id.casefold() for node_id in ids]))
+        wanted = None if ids is None else set(ids)
+        rows = self.db.execute(query, arguments).fetchall()
+        return [
+            n for row in rows if (wanted is None or row[0] in wanted) and (n := self.node(*row))
+        ]
 
     def follow_history(self, state: str, read: Callable[[], Claims]) -> None:
         """Hold the claims of a commit history, which is read only if its `state` is a new one."""
@@ -91,12 +112,13 @@ class View:
         self.db.executemany("DELETE FROM claims WHERE view = ? AND id = ?", gone)
         rows = [(self.name, node_id, new[node_id]) for node_id in changed if node_id in new]
         self.db.executemany("REPLACE INTO claims VALUES (?, ?, ?)", rows)
-        contested = old.keys() | map(names.node_id, self._seen)
+        contested = old.keys() | map(names.node_id, self._seen.by_path)
         for node_id in contested.intersection(changed):
             self._elect(node_id)
         fresh = (node_id for node_id in changed if node_id not in contested)
         self._insert([(Node(key, None, documents[key]), new[key]) for key in fresh])
-        self._save(bool(changed))
+        self.generation += bool(changed)
+        self.save()
 
     def remarks(self) -> list[str]:
         row = self.db.execute(
@@ -163,13 +185,6 @@ class View:
         document = self.documents.get(key)
         return Node(node_id, path, document) if document else None
 
-    def _save(self, changed: bool) -> None:
-        self.generation += changed
-        row = [self.name, self.generation, _freeze(self._seen)]
-        self.db.execute("REPLACE INTO views VALUES (?, ?, ?)", row)
-        if changed:
-            self.documents.drop_unused()
-
     def _is_taken(self, node_id: str) -> bool:
         return bool(self.path(node_id) or self._claim(node_id))
 
@@ -182,7 +197,7 @@ class View:
         """Bring one file up to date, and say whether it differed."""
         place, node_id = [self.name, path], names.node_id(path)
         query = "SELECT digest, problem FROM files WHERE view = ? AND path = ?"
-        old = self.db.execute(query, place).fetchone() if path in self._seen else None
+        old = self.db.execute(query, place).fetchone() if path in self._seen.by_path else None
         if (old or (None, None)) == (content.digest, content.problem):
             return False
         self._note_in_backlogs([node_id])
@@ -236,7 +251,7 @@ class View:
             self._insert([(node, key)])
 
     def _insert(self, nodes: list[tuple[Node, str]]) -> None:
-        view = self.name
+        view, nodes = self.name, [(node, key) for node, key in nodes if not node.is_deleted]
         self.db.executemany(
             "INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [self._row(node, key) for node, key in nodes],
@@ -276,19 +291,6 @@ class View:
 @functools.lru_cache(maxsize=4096)
 def _json_list(*words: str) -> str:
     return json.dumps(words)
-
-
-def _freeze(stamps: dict[str, Stamp | None]) -> bytes:
-    """Every command loads these, and as rows they would cost it half as much as its scan."""
-    return zlib.compress(marshal.dumps(stamps), level=0)  # for the checksum
-
-
-def _thaw(frozen: bytes) -> dict[str, Stamp | None]:
-    try:
-        stamps: dict[str, Stamp | None] = marshal.loads(zlib.decompress(frozen))
-    except (zlib.error, TypeError) as error:
-        raise sqlite3.DatabaseError("damaged stamps") from error
-    return stamps
 
 
 def _shallow_first(path: str) -> tuple[int, str]:

@@ -79,6 +79,8 @@ def is_name(path: KeyPath) -> bool:
     match path:
         case ("id" | "type" | "status" | "created" | "updated",):
             return True
+        case ("properties", *_) | ("links", _, "metadata", *_):  # JSON, which has its own types
+            return False
         case ("tags" | "attachments", _) | ("links", _, "rel" | "to"):
             return True
         case (*_, "commit") | (*_, "commit", int()):

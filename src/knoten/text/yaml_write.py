@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Mapping
 
 from yaml.nodes import ScalarNode
 from yaml.resolver import Resolver
 
 from knoten.errors import InvalidInput
+from knoten.text.files import encode
 from knoten.text.values import Spelled, Value, as_text, scalar
 
 _YAML_1_1 = Resolver()
@@ -51,6 +53,11 @@ def block(key: str, value: Value) -> list[str]:
     else:
         return [pair(key, value)]
     return [f"{key_text(key)}:", *(f"  {line}" for line in inner)]
+
+
+def node_file(fields: Mapping[str, Value], body: str = "") -> bytes:
+    lines = [line for key, value in fields.items() for line in block(key, value)]
+    return encode("\n".join(["---", *lines, "---", body]))
 
 
 def double_quoted(text: str) -> str:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
@@ -14,14 +15,13 @@ from knoten.ops.init import Initialised, init
     "--strict", is_flag=True, help="Demand gates, and each step from question to finding."
 )
 @click.option("--no-git", is_flag=True, help="Make a plain folder.")
+@click.option("--pack", "packs", type=TEXT, multiple=True, help="More words: kg, or workspace.")
 @json_option
 @click.pass_obj
-def command(
-    invocation: Invocation, name: str, question: str | None, strict: bool, no_git: bool
-) -> None:
+def command(invocation: Invocation, /, name: str, no_git: bool, **options: Any) -> None:
     """Start a graph in a new folder, as a git repository of its own."""
     parent = invocation.folder or "."
-    result = init(name, question=question, strict=strict, git=not no_git, parent=parent)
+    result = init(name, git=not no_git, parent=parent, **options)
     invocation.report(result, lambda made: _prose(made, name))
 
 

@@ -2,7 +2,12 @@
 
 from knoten.rules.demands.base import Demand
 from knoten.rules.demands.doubt import ForbidInQuestion
-from knoten.rules.demands.fields import ForbidFields, RequireField, RequireFieldOneOf
+from knoten.rules.demands.fields import (
+    ForbidFields,
+    RequireField,
+    RequireFieldOneOf,
+    RequireFieldType,
+)
 from knoten.rules.demands.links import RequireBacklink, RequireEdge, RequireEdgeTarget
 from knoten.rules.demands.results import RequireExpr, RequireResult, RequireResultMin
 from knoten.rules.demands.sections import RequireSections
@@ -16,6 +21,7 @@ DEMANDS: tuple[type[Demand], ...] = (
     RequireEdgeTarget,
     RequireBacklink,
     RequireFieldOneOf,
+    RequireFieldType,
     RequireResultMin,
     RequireExpr,
     ForbidInQuestion,

@@ -1,9 +1,9 @@
 """Demands on a node's frontmatter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import ClassVar
 
-from knoten.errors import InvalidInput, nearest
+from knoten.errors import InvalidInput, nearest, suggest
 from knoten.model.config import Config
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
@@ -19,7 +19,15 @@ from knoten.rules.demands.base import (
     one_word,
     words,
 )
-from knoten.text.values import Value, as_text, is_missing, is_placeholder, key_path, lookup
+from knoten.text.values import (
+    Value,
+    as_text,
+    is_missing,
+    is_number,
+    is_placeholder,
+    key_path,
+    lookup,
+)
 
 # Fields that are not plain text, and so have a flag of their own.
 _OWN_FLAGS = {
@@ -28,6 +36,14 @@ _OWN_FLAGS = {
     "tags": "--tag TAG",
     "links": "--link REL=ID",
     "attachments": None,
+}
+_TYPES: dict[str, Callable[[Value], bool]] = {
+    "text": lambda value: isinstance(value, str),
+    "integer": lambda value: type(value) is int,
+    "number": is_number,
+    "boolean": lambda value: isinstance(value, bool),
+    "list": lambda value: isinstance(value, list),
+    "mapping": lambda value: isinstance(value, dict),
 }
 
 
@@ -90,6 +106,37 @@ class RequireFieldOneOf(Demand):
             yield Named("status", self.allowed["status"])
         if "type" in self.allowed:
             yield Named("type", self.allowed["type"])
+
+
+class RequireFieldType(Demand):
+    """Each of these fields holds a value of the type named for it."""
+
+    key = "require_field_type"
+    schema: ClassVar[Value] = {"type": "object", "additionalProperties": {"enum": [*_TYPES]}}
+
+    def __init__(self, setting: Value, config: Config) -> None:
+        given = setting if isinstance(setting, dict) else {"": None}
+        self.types = {field: as_text(name) for field, name in given.items()}
+        for name in (name for name in self.types.values() if name not in _TYPES):
+            raise InvalidInput(
+                "takes a type for each field: `{a.b: integer}`", hint=suggest(name, _TYPES)
+            )
+
+    def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
+        for field, name in self.types.items():
+            value = lookup(node.fields, path := key_path(node.fields, field))
+            if is_missing(value) or not _TYPES[name](value):
+                found = (
+                    lack(f"field '{field}'", value)
+                    if is_missing(value)
+                    else f"{field} is {value!r}"
+                )
+                yield Unmet(
+                    field, f"{found}; it must be {name}", None, path[0], is_placeholder(value)
+                )
+
+    def blanks(self) -> list[Blank]:
+        return [Blank(path=key_path({}, field)) for field in self.types]
 
 
 class ForbidFields(Demand):

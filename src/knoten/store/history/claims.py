@@ -75,7 +75,10 @@ def _document(
     if claim.death:
         said, start = claim.death.statement, len(body) + 1
         heading = f"## {words.heading.death}\n"
-        body += f"\n{heading}{said.header.description}\n\n{said.message.prose}".rstrip() + "\n"
+        stop = "." * said.header.description[-1:].isalnum()
+        body += (
+            f"\n{heading}{said.header.description}{stop}\n\n{said.message.prose}".rstrip() + "\n"
+        )
         sections.append(Section(words.heading.death, 2, start, start + len(heading), len(body)))
     return Document(fields, {}, body, title, sections)
 

@@ -61,7 +61,7 @@ export function cards(_route, passes) {
     (node) => node.type,
   );
   const meanings = new Map(data.types);
-  const usual = ["question", "source", "idea", "hypothesis", "experiment", "run", "finding"].map(
+  const usual = ["question", "source", "idea", "hypothesis", "experiment", "finding"].map(
     (role) => roles[role],
   );
   const order = new Set([...usual, ...meanings.keys(), ...[...byType.keys()].sort()]);

@@ -79,6 +79,15 @@ function chartLegend(kinds, beyond, width) {
   });
 }
 
+/** Where each series begins, if there are several and each has room for its name. */
+function seriesStarts(points) {
+  const names = points.map(({ node }) => node.run?.series ?? "");
+  const starts = [...names.entries()].filter(([place, name]) => name !== names[place - 1]);
+  const roomy = ([place], next) =>
+    (starts[next + 1]?.[0] ?? names.length) - place > names.length / 8;
+  return starts.length > 1 ? starts.filter(roomy) : [];
+}
+
 export function downloadChart(picture, name) {
   const copy = picture.cloneNode(true);
   const originals = picture.querySelectorAll("*");
@@ -156,9 +165,10 @@ export function chart({ label, goal, points, best }, width, height) {
   const places = new Map(
     points.map((p, place) => [
       p,
-      [xOf(place), p.value === undefined ? floor + 12 : yOf(p.value)].map((n) =>
-        Number(n.toFixed(1)),
-      ),
+      [
+        xOf(place),
+        p.value === undefined ? (goal === "min" ? MARGIN.top + 2 : floor + 12) : yOf(p.value),
+      ].map((n) => Number(n.toFixed(1))),
     ]),
   );
   const isBeyond = ({ value }) => value < low || value > high;
@@ -201,6 +211,10 @@ export function chart({ label, goal, points, best }, width, height) {
       width,
     ),
     ticks.map(gridline),
+    seriesStarts(points).map(([place, name]) => [
+      svg("path", { class: "grid", d: `M${xOf(place - 0.5)},${MARGIN.top}V${floor + 24}` }),
+      svg("text", { x: xOf(place - 0.5) + 4, y: floor + 22 }, name),
+    ]),
     records.length > 0 && svg("path", { class: "record", d: `${staircase}H${right}` }),
     marks,
     svg(

@@ -1,7 +1,7 @@
 // Nodes in layers, with what is rested on to the left or above. Dagre places them.
 
 import { h, styled, svg } from "./dom.js";
-import { linksOf, otherEnd, roles } from "./graph.js";
+import { linksOf, nodes, otherEnd, roles } from "./graph.js";
 import { nodeTarget } from "./parts.js";
 
 export const MOST_DRAWN = 70;
@@ -11,10 +11,15 @@ const LEGIBLE = 0.72;
 const MOST_NEIGHBOURS = 5;
 const NEIGHBOURHOOD = 30;
 
-/** Gates would join everything to everything, and lost runs would bury the line of keeps. */
+const hasClaims = nodes.some(
+  ({ run, type }) => !run && ![roles.gate, roles.question].includes(type),
+);
+
+/** Gates would join everything to everything. Runs would bury the claims, or the line of keeps. */
 export function isClutter(node) {
   if (node.type === roles.gate) return node.tone !== "retracted";
-  return Boolean(node.run) && node.tone !== "kept" && node.in.length === 0;
+  const cited = node.in.some(({ from }) => !from.run);
+  return Boolean(node.run) && !cited && (hasClaims || node.tone !== "kept");
 }
 
 export function neighbourhood(centre, allowed) {

@@ -58,16 +58,22 @@ function showView(route) {
   current.width = stage.clientWidth;
   refill(stage, current.view.element).scrollTo(0, 0);
   current.view.mounted?.();
-  [...stage.querySelectorAll("[data-focus]")]
-    .find((each) => each.dataset.focus === focused)
-    ?.focus();
+  focusable(focused)?.focus();
+}
+
+/** The control of this name, which outlives any one drawing of its view. */
+function focusable(name) {
+  return [...stage.querySelectorAll("[data-focus]")].find((each) => each.dataset.focus === name);
 }
 
 function showPanel(id) {
   panel.hidden = !id;
   refill(panel, id && record(id)).scrollTo(0, 0);
   if (id) panel.focus();
-  else (opener?.isConnected ? opener : stage).focus({ preventScroll: true });
+  else
+    (opener?.isConnected ? opener : (focusable(opener?.dataset.focus) ?? stage)).focus({
+      preventScroll: true,
+    });
 }
 
 function show() {

@@ -50,7 +50,7 @@ function mapTools({ members, wanted, centre }, passes, zoom) {
     h(
       "span.quiet",
       {},
-      `${figure(drawn)} of ${counted(passes.size, "node")}${centre || drawn === passes.size ? "" : ": no gates or lost runs"}`,
+      `${figure(drawn)} of ${counted(passes.size, "node")}${centre || drawn === passes.size ? "" : "; filter for gates and runs"}`,
     ),
   ];
 }

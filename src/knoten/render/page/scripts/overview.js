@@ -1,8 +1,8 @@
 // What stands, what died and why, and what to do next.
 
 import { counted, figure, groupBy, h, styled } from "./dom.js";
-import { IN_QUESTION } from "./filters.js";
-import { byId, citers, data, isFallen, nodes, roles } from "./graph.js";
+import { FILTER_KEYS, IN_QUESTION } from "./filters.js";
+import { byId, citers, data, isFallen, nodes, roles, targets } from "./graph.js";
 import { bestOf } from "./metric.js";
 import {
   capped,
@@ -15,7 +15,7 @@ import {
   titled,
   words,
 } from "./parts.js";
-import { address } from "./route.js";
+import { address, currentRoute } from "./route.js";
 
 const FIRST_ROWS = 4;
 const BANDS = {
@@ -29,7 +29,8 @@ const BANDS = {
 };
 
 const isSound = (node) => ["alive", "kept"].includes(node.tone) && !node.inQuestion;
-const nothing = (text) => h("p.quiet", {}, text);
+const isNarrowed = () => FILTER_KEYS.some((key) => currentRoute()[key]);
+const nothing = (text) => h("p.quiet", {}, isNarrowed() ? "None among the matches." : text);
 
 function tiles(shown) {
   const count = (test) => shown.filter(test).length;
@@ -51,7 +52,9 @@ function tiles(shown) {
 function standing(shown) {
   const evidence = [roles.experiment, roles.replication, roles.source, roles.question, roles.gate];
   const sound = shown.filter((node) => isSound(node) && !node.challengedBy);
-  const claims = sound.filter((node) => !evidence.includes(node.type));
+  const claims = sound.filter(
+    (node) => !evidence.includes(node.type) && !targets(node, roles.retracts).length,
+  );
   const weight = (node) =>
     (node.general ? 4 : 0) +
     (node.type === roles.finding ? 2 : 0) +
@@ -73,7 +76,8 @@ function deaths(shown) {
   const fallen = newestFirst(shown.filter(isFallen));
   const death = (node) => {
     const item = row(node, node.cause && words(node.cause));
-    if (node.why) item.append(h("p.excerpt", {}, node.why));
+    const why = node.why ?? byId.get(node.retractedBy)?.title;
+    if (why) item.append(h("p.excerpt", {}, why));
     return item;
   };
   if (fallen.length)
@@ -86,7 +90,11 @@ function deaths(shown) {
 function nearMisses(shown) {
   const loss = ({ run }) => run.difference * (run.goal === "min" ? 1 : -1);
   const misses = shown.filter(
-    (n) => n.tone === "discarded" && !n.inQuestion && n.run?.difference !== undefined,
+    (n) =>
+      n.tone === "discarded" &&
+      !n.inQuestion &&
+      n.in.length === 0 &&
+      n.run?.difference !== undefined,
   );
   const series = groupBy(misses, (node) => node.run.series).values();
   return [...series].flatMap((runs) => runs.sort((a, b) => loss(a) - loss(b)).slice(0, FIRST_ROWS));
@@ -96,7 +104,7 @@ function nextSteps(shown, passes) {
   const band = (title, members, detail) =>
     members.length > 0 && [
       h("h3", {}, title, h("span.count", {}, figure(members.length))),
-      capped(members, 2, (node) => row(node, detail?.(node))),
+      capped(members, members[0].inQuestion ? FIRST_ROWS : 2, (node) => row(node, detail?.(node))),
     ];
   const isWork = (node) => passes.has(node) && (node.type !== roles.question || node.inQuestion);
   const named = (ids) => newestFirst(ids.map((id) => byId.get(id)).filter(isWork));
@@ -167,7 +175,10 @@ function bestResults(passes) {
       ),
       h("div.facts", {}, nodeLink(best.node)),
     );
-  return bests.length > 0 && titled("Best so far", 0, capped(bests, 5, line));
+  return (
+    bests.length > 0 &&
+    titled(isNarrowed() ? "Best among the matches" : "Best so far", 0, capped(bests, 5, line))
+  );
 }
 
 function problemList(passes) {

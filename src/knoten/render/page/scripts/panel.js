@@ -35,7 +35,7 @@ function pairTable(pairs) {
 }
 
 function warnings(node) {
-  const step = ({ rel, node: next }) => row(next, `by “${spoken(rel)}”`);
+  const step = ({ rel, node: next }) => row(next, `link: ${spoken(rel)}`);
   return [
     node.inQuestion &&
       callout(
@@ -62,11 +62,19 @@ function warnings(node) {
   ];
 }
 
+function plot(path, alt) {
+  const click = (event) => event.currentTarget.classList.toggle("enlarged");
+  const image = h("img", { src: images.get(path), alt, "data-file": path });
+  return h("button.plot", { type: "button", title: "Enlarge, or shrink", click }, image);
+}
+
 function prose(node) {
   const element = h("div.prose");
   // The one place where markup is parsed. knoten made it from markdown, with raw HTML escaped.
   element.innerHTML = node.html ?? "";
-  for (const image of element.querySelectorAll("img")) image.src = images.get(image.dataset.file);
+  for (const image of element.querySelectorAll("img")) {
+    image.replaceWith(plot(image.dataset.file, image.alt));
+  }
   for (const link of element.querySelectorAll("[data-node]"))
     link.href = address({ node: link.dataset.node });
   return element;
@@ -86,7 +94,7 @@ function attachments({ files = [] }, body) {
   const shown = new Set([...body.querySelectorAll("img")].map((image) => image.dataset.file));
   const file = (path) => {
     const why = data.leftOut.includes(path) ? "too large for this page" : "in the graph's folder";
-    const picture = images.has(path) && h("img", { src: images.get(path), alt: path });
+    const picture = images.has(path) && plot(path, path);
     return h("li.row", {}, picture, h("code", {}, path), !picture && h("span.quiet", {}, why));
   };
   const rest = files.filter((path) => !shown.has(path));

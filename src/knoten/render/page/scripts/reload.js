@@ -1,6 +1,7 @@
 // Under `viz --watch` the page loads itself again when its reader is idle, and keeps their place.
 
 const PLACE = "knoten-place";
+const READING_TIME = 30; // seconds
 
 const scrollers = () => document.querySelectorAll("main, aside, [data-scroll]");
 
@@ -16,9 +17,9 @@ export function reloadWhenIdle(seconds) {
     sessionStorage.setItem(PLACE, JSON.stringify([location.hash, now]));
     location.reload();
   };
-  const wait = () => {
+  const wait = (event) => {
     clearTimeout(timer);
-    timer = setTimeout(reload, seconds * 1000);
+    timer = setTimeout(reload, Math.max(seconds, event ? READING_TIME : 0) * 1000);
   };
   for (const name of ["pointermove", "pointerdown", "keydown", "wheel", "hashchange"]) {
     addEventListener(name, wait, { passive: true });

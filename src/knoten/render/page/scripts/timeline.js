@@ -21,7 +21,6 @@ const LAYERS = {
   open: "○ open",
   doubted: "? in question",
   dead: "✗ fallen",
-  other: "• other",
 };
 const PLAYING_TIME = 20_000;
 const SLOWEST_STEP = 900;
@@ -41,10 +40,13 @@ function statesAt(last) {
 function tallies(included) {
   const states = new Map();
   const counts = Object.fromEntries(Object.keys(LAYERS).map((layer) => [layer, 0]));
+  const add = (state, count) => {
+    if (state && layerOf(state) in counts) counts[layerOf(state)] += count;
+  };
   return data.frames.map((frame) => {
     for (const [id, state] of frame.changes.filter(([id]) => included(id))) {
-      if (states.get(id)) counts[layerOf(states.get(id))] -= 1;
-      if (state) counts[layerOf(state)] += 1;
+      add(states.get(id), -1);
+      add(state, 1);
       states.set(id, state);
     }
     return { ...counts };
@@ -79,7 +81,8 @@ function changeList(place, included) {
     .sort((a, b) => gravity(b) - gravity(a));
   const line = ([id, state]) => {
     const was = earlier.get(id);
-    const before = was ? `was ${was[1] ? "in question" : was[0] || "unset"}` : "new";
+    const formerly = was?.[1] ? "in question" : state?.[0] === was?.[0] ? "sound" : was?.[0];
+    const before = was ? `was ${formerly || "unset"}` : "new";
     const now = state
       ? statusPills(standingAt(state))
       : pill("other", `${signOf("other")} removed`);
@@ -182,7 +185,12 @@ export function timeline(route, passes, room) {
       present.map(([layer, count]) => pill(layer, `${LAYERS[layer]} ${figure(count)}`)),
       centre && h("span.quiet", {}, `The drawing shows ${members.size} of the nodes.`),
     );
-    refill(story, frameHeading(frames[place], place), changeList(place, included));
+    refill(
+      story,
+      frameHeading(frames[place], place),
+      changeList(place, included),
+      h("p.quiet", {}, "A node opens as it is today."),
+    );
     drawn.reveal([...members].find((node) => changed.has(node.id)));
   };
   const controls = h(
@@ -194,6 +202,7 @@ export function timeline(route, passes, room) {
   );
   return {
     element: h("div.stage", {}, controls, h("div.replay", {}, story, drawn.element)),
+    mounted: () => document.activeElement.matches("input, select, aside") || slider.focus(),
     update,
   };
 }

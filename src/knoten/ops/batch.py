@@ -1,0 +1,95 @@
+"""Several operations in one call: one scan, one lock and one change."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from knoten.errors import KnotenError
+from knoten.model import names
+from knoten.model.change import Change, Edit
+from knoten.model.config import Config
+from knoten.model.node import Node
+from knoten.model.overlay import Overlay
+from knoten.ops.draft import refusal
+from knoten.ops.operation import Answer, Call, Operation
+from knoten.rules.engine import violations
+from knoten.rules.gate import judge
+from knoten.text.document import parse
+from knoten.text.files import decode
+
+
+class Batch:
+    """Each operation sees what those before it wrote, though nothing is on disk yet."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._edits: dict[str, Edit] = {}
+        self._judged_later = call.judged_later
+        self.last = call
+        """The call of the latest operation."""
+
+    def run(self, operation: Operation[..., Answer], /, **arguments: Any) -> Answer:
+        """One that fails leaves no trace, but for what it records of its own failure."""
+        outer = self._call
+        self.last = call = Call(outer.workspace, operation.name, arguments, outer.store)
+        call.judged_later = self._judged_later
+        earlier = outer.store.mark()
+        try:
+            answer = operation.perform(call, **arguments)
+        except KnotenError:
+            outer.store.return_to(earlier)
+            self.add(call.left_by_failure)
+            raise
+        if call.change and not arguments.get("dry_run"):
+            self.add(call.change.edits)
+        return answer
+
+    def add(self, edits: Collection[Edit]) -> None:
+        call = self._call
+        for edit in edits:
+            first = self._edits.get(edit.path, edit)
+            self._edits[edit.path] = edit._replace(before=first.before)
+        call.store.lay({edit.path: edit.after for edit in edits})
+        # The change holds a live view, since copying it at each step would take quadratic time.
+        who, when = call.workspace.actor, call.workspace.clock()
+        call.change = Change(self._edits.values(), call.name, call.arguments, who, when)
+
+    @contextlib.contextmanager
+    def as_one(self, *, keep: bool = True) -> Iterator[None]:
+        """All that is run within lands or none of it, and the state that results is judged once."""
+        store, edits, later = self._call.store, dict(self._edits), self._judged_later
+        laid, config = store.mark(), self._call.read().config
+        self._judged_later, landed = True, False
+        try:
+            yield
+            if not (later and keep):
+                self._judge(edits, config)
+            landed = keep
+        finally:
+            self._judged_later = later
+            if not landed:
+                self._edits = edits
+                store.return_to(laid)
+                self.add([])
+
+    def _judge(self, earlier: dict[str, Edit], config: Config) -> None:
+        after = self._call.read()
+        olds = {
+            path: earlier[path].after if path in earlier else edit.before
+            for path, edit in self._edits.items()
+            if edit is not earlier.get(path)
+        }
+        nodes = {
+            names.node_id(path): None
+            if data is None
+            else after.resolved(Node(names.node_id(path), path, parse(decode(data))))
+            for path, data in sorted(olds.items(), key=lambda old: old[1] is not None)
+            if names.is_node_path(path)
+        }
+        violations(after)  # so that the state before is checked only where it differs
+        same_rules = config.premises == after.config.premises
+        before = Overlay(after, nodes, olds, None if same_rules else config)
+        if reasons := judge(before, after, list(nodes)).added:
+            raise refusal([reasons[0].node], reasons, after)

@@ -1,0 +1,1 @@
+"""The verbs of khive, on entities and notes that are ordinary nodes."""

@@ -1,0 +1,1 @@
+"""The request language, and operations called by name with JSON."""

@@ -1,0 +1,1 @@
+"""The operations, offered to clients that have no shell."""

@@ -1,0 +1,65 @@
+"""The tools behind the Model Context Protocol."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from knoten.errors import KnotenError
+from knoten.ops.operation import Workspace
+from knoten.server.tools import Toolbox
+from knoten.version import __version__
+
+
+def mcp_server(workspace: Callable[[], Workspace], toolbox: Toolbox) -> Server[Any]:
+    """The graph is looked for at each call, so that a missing one is told to the model."""
+
+    async def list_tools(context: object, params: object) -> types.ListToolsResult:
+        hint = types.ToolAnnotations(read_only_hint=True)
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(
+                    name=name,
+                    description=about,
+                    input_schema=schema,
+                    annotations=hint if reads else None,
+                )
+                for name, about, schema, reads in toolbox.listing()
+            ]
+        )
+
+    def answer(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        try:
+            shape = toolbox.call(workspace(), name, arguments)
+            failed = shape.get("status") == "partial" and not shape["summary"]["succeeded"]
+        except KnotenError as error:
+            shape, failed = error.to_json(), True
+        text = types.TextContent(text=json.dumps(shape, ensure_ascii=False, separators=(",", ":")))
+        return types.CallToolResult(content=[text], structured_content=shape, is_error=failed)
+
+    async def call_tool(
+        context: object, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        return await anyio.to_thread.run_sync(answer, params.name, params.arguments or {})
+
+    return Server(
+        "knoten",
+        version=__version__,
+        instructions=toolbox.instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve_stdio(server: Server[Any]) -> None:
+    async def serve() -> None:
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
+
+    anyio.run(serve)
