@@ -7,10 +7,17 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import entities, histories, nodes, page, past, runs
+from bench import entities, histories, nodes, page, past, patterns, runs
 from knoten.resources import PACKAGE
 
-PARTS = {"histories": histories, "past": past, "runs": runs, "page": page, "entities": entities}
+PARTS = {
+    "histories": histories,
+    "past": past,
+    "runs": runs,
+    "page": page,
+    "entities": entities,
+    "patterns": patterns,
+}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--parts", nargs="+", choices=["nodes", *PARTS], default=["nodes", *PARTS])

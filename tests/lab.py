@@ -71,6 +71,19 @@ def run(*command, cwd, stdin="", **environment):
     return Ran(done.returncode, done.stdout, done.stderr)
 
 
+@contextlib.contextmanager
+def serving(lab, *flags):
+    """The address of a real server, on a port that it chose."""
+    command = ["knoten", "-C", lab.root, "serve", "--port", "0", *flags]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"KNOTEN_TOKEN": "secret"}
+    ) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+
+
 def git(folder, *arguments, **settings):
     ran = run("git", *arguments, cwd=folder, **settings)
     assert ran.code == 0, ran.err

@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
+_CONTEXT = 40  # characters on each side of a parse error
+
 
 class KnotenError(Exception):
     """An expected failure, as opposed to a bug."""
@@ -48,12 +50,36 @@ class NotFound(KnotenError):
         return {**super().to_json(), **self.choices}
 
 
+class ParseError(InvalidInput):
+    """A request or a query is malformed. The hint shows where."""
+
+    def __init__(self, message: str, text: str, position: int) -> None:
+        start = text.rfind("\n", 0, position) + 1
+        lead = text[max(start, position - _CONTEXT) : position]
+        shown = (lead + text[position : position + _CONTEXT].partition("\n")[0]).replace("\t", " ")
+        line, column = text.count("\n", 0, position) + 1, position - start + 1
+        super().__init__(
+            f"{message}, at line {line}, column {column}", hint=f"{shown}\n{' ' * len(lead)}^"
+        )
+        self.position = position
+
+    def to_json(self) -> dict[str, object]:
+        return {**super().to_json(), "position": self.position}
+
+
+class TimeLimit(KnotenError):
+    def __init__(self, seconds: float) -> None:
+        hint = "Narrow it, or allow more with --timeout SECONDS."
+        super().__init__(f"the query was stopped at its time limit of {seconds:g} s", hint=hint)
+
+
 class Ambiguous(InvalidInput):
     """A name or a prefix stands for several things."""
 
     def __init__(self, name: str, candidates: list[str]) -> None:
+        hint = "Give one of those ids. If a file was copied, take `uuid` out of the copy."
         more = f" and {len(candidates) - 20} more" * (len(candidates) > 20)
-        super().__init__(f"'{name}' could be {', '.join(candidates[:20])}{more}")
+        super().__init__(f"'{name}' could be {', '.join(candidates[:20])}{more}", hint=hint)
 
 
 class StorageError(KnotenError):

@@ -24,6 +24,7 @@ from knoten.ops import (
     init,
     lint,
     log,
+    match,
     merge_file,
     metric,
     new,
@@ -35,6 +36,7 @@ from knoten.ops import (
     schema,
     show,
     skill,
+    sparql,
     status,
     sync,
     take,
@@ -43,6 +45,7 @@ from knoten.ops import (
     viz,
 )
 from knoten.ops.kg import change, create, link, merge, proposals, read, search, walk
+from knoten.ops.kg.query import query as pattern_query
 from knoten.ops.operation import Clock, Workspace, local_time
 from knoten.request.offer import Offer
 from knoten.request.runner import run_request
@@ -75,6 +78,7 @@ class Verbs:
     propose = proposals.propose
     review = proposals.review
     withdraw = proposals.withdraw
+    query = pattern_query
     whoami = read.whoami
 
 
@@ -124,6 +128,8 @@ class Graph:
     build = build.build
     log = log.log
     diff = diff.diff
+    match = match.match
+    sparql = sparql.sparql
     viz = viz.viz
     export = export.export
 

@@ -4,7 +4,15 @@ from knoten.analysis.compression import Cluster
 from knoten.analysis.doubt import Chain
 from knoten.analysis.metrics import MetricSummary, Point
 from knoten.analysis.runs import Run, Series
-from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, StorageError
+from knoten.errors import (
+    Ambiguous,
+    InvalidInput,
+    KnotenError,
+    NotFound,
+    ParseError,
+    StorageError,
+    TimeLimit,
+)
 from knoten.graph import Graph, Verbs
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Refused, Violation
@@ -29,6 +37,7 @@ from knoten.ops.kg.rows import Rows
 from knoten.ops.lint import Linted
 from knoten.ops.log import Log
 from knoten.ops.lookalikes import LookAlike
+from knoten.ops.match import Matched
 from knoten.ops.merge_file import MergedFile
 from knoten.ops.metric import Metrics, MetricSeries
 from knoten.ops.new import Scaffolded
@@ -39,6 +48,7 @@ from knoten.ops.rerun import Comparison, NotRerun, Replicated
 from knoten.ops.run import Ran
 from knoten.ops.show import AttachmentFile, NodeDetail
 from knoten.ops.skill import Skill
+from knoten.ops.sparql import SparqlResult
 from knoten.ops.status import StaleStatus, Status
 from knoten.ops.summary import Summary
 from knoten.ops.supersede import Compression
@@ -47,7 +57,6 @@ from knoten.ops.take import Taken
 from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
 from knoten.ops.viz import Page
-from knoten.request.parser import ParseError
 from knoten.rules.lint import Finding
 
 __all__ = [
@@ -89,6 +98,7 @@ __all__ = [
     "Linted",
     "Log",
     "LookAlike",
+    "Matched",
     "MergeConflict",
     "MergedFile",
     "MetricSeries",
@@ -115,6 +125,7 @@ __all__ = [
     "SeriesChange",
     "Shape",
     "Skill",
+    "SparqlResult",
     "StaleStatus",
     "Standing",
     "Status",
@@ -122,6 +133,7 @@ __all__ = [
     "Summary",
     "Synced",
     "Taken",
+    "TimeLimit",
     "Unreadable",
     "Unrecorded",
     "Updated",

@@ -259,7 +259,7 @@ def test_the_shell_completes_commands_and_ids(lab):
 
 
 def test_every_command_has_its_documented_method(lab):
-    for name in set(COMMANDS) - {"completion"}:
+    for name in set(COMMANDS) - {"completion", "serve"}:
         method = getattr(lab.graph, name.replace("-", "_").replace("import", "import_file"))
         assert method.__doc__
         assert "call" not in inspect.signature(method).parameters

@@ -100,7 +100,9 @@ ODD = st.sampled_from([None, True, 0, -1, 10**30, 0.5, "", " ", "LoRA", "concept
 
 @given(st.data())
 def test_no_arguments_give_anything_but_an_envelope(lab, kg, data):
-    tool = data.draw(st.sampled_from(sorted(OFFER.operations.keys() - {"knoten.viz"})))
+    tool = data.draw(
+        st.sampled_from(sorted(OFFER.operations.keys() - {"knoten.viz", "knoten.sparql"}))
+    )
     known = parameters(OFFER.operations[tool])
     needed = {name: ODD for name, each in known.items() if each.required}
     extra = data.draw(st.dictionaries(st.sampled_from([*known, "help"]), ODD, max_size=3))
@@ -160,4 +162,12 @@ def test_a_request_scans_once_and_sees_its_own_writes(lab, monkeypatch):
     assert (lab.graph.request(chain)["results"][-1]["result"]["title"], len(scans)) == (
         "Try warm-up",
         1,
+    )
+
+
+def test_an_edge_that_fails_undoes_an_atomic_request(lab):
+    ops = 'create(kind="org", name="A", edges=[{"target_id": "none", "relation": "contains"}])'
+    assert (outcomes(lab.graph.request(ops, atomic=True)), lab.graph.kg.stats()["entities"]) == (
+        ["failed"],
+        0,
     )

@@ -303,3 +303,64 @@ def test_merge_guards(kg):
             kg.merge("LoRA", other)
         assert caught.value.guard == guard
     assert kg.merge("Low-rank adaptation", "QLoRA", force=True)["edges_contract_skipped"] == 2
+
+
+def test_a_claim_links_to_an_entity_by_name_and_keeps_it_from_being_removed(lab, kg):
+    lab.graph.commit("e", type="experiment", status="open", links={"prov:used": "lora"})
+    with pytest.raises(InvalidInput, match="'e' links to it"):
+        kg.delete("LoRA", hard=True)
+    kg.delete("LoRA")
+    with pytest.raises(NotFound, match="was deleted"):
+        kg.get("LoRA")
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        (
+            "MATCH (a)-[:extends]->(b)-[:introduced_by]->(d:document) RETURN a.name, d.name",
+            [{"a_name": "QLoRA", "d_name": "Low-rank adaptation"}],
+        ),
+        (
+            "MATCH (a:concept) WHERE a.properties.year > 2021 OR a.name STARTS WITH 'do' RETURN a.name",
+            [{"a_name": "DoRA"}],
+        ),
+        (
+            "MATCH (a {year: 2021})<-[:extends*1..3]-(b) RETURN b.name",
+            [
+                {"b_name": "QLoRA", "_depth": 1, "_total_weight": 0.8},
+                {"b_name": "DoRA", "_depth": 2, "_total_weight": 1.3},
+            ],
+        ),
+        (
+            "MATCH (a)-[e]->(b) WHERE e.weight < 0.6 RETURN a.name, e.relation",
+            [{"a_name": "DoRA", "e_relation": "extends"}],
+        ),
+        ("MATCH (n:note)-[:annotates]->(e:edge) RETURN e.relation", [{"e_relation": "extends"}]),
+        ("SELECT (COUNT(*) AS ?n) { ?a a :concept }", [{"n": 3}]),
+    ],
+)
+def test_query_answers_in_khive_s_shapes(kg, query, expected):
+    kg.create("note", content="Weak.", annotates=[kg.neighbors("DoRA")[0]["edge_id"]])
+    assert kg.query(query)["rows"] == expected
+
+
+def test_query_takes_khive_s_short_sparql_and_pages(kg):
+    page = kg.query(
+        'SELECT ?b WHERE { ?a :name "dora" . ?a :extends{1,2} ?b . ?b a :concept . }', page_size=1
+    )
+    assert (page["rows"][0]["b_id"], page["has_more"], page["next_offset"]) == (
+        kg.get("QLoRA")["id"],
+        True,
+        1,
+    )
+    (row,) = kg.query(f"MATCH (a {{id: '{kg.get('LoRA')['id']}'}})-[e]->() RETURN a, e")["rows"]
+    assert (row["a_properties"], type(row["a_created_at"]), row["e_source"]) == (
+        '{"year": 2021}',
+        int,
+        row["a_id"],
+    )
+    assert (
+        "never leads"
+        in kg.query("MATCH (a:person)-[:extends]->(b:concept) RETURN a")["warnings"][0]
+    )

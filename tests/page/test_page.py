@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from bench.graphs import Writer
 from knoten import Graph
-from tests.lab import POST_MORTEM, REPOSITORY, Lab, run
+from tests.lab import POST_MORTEM, REPOSITORY, Lab, run, serving
 
 VIEWS = ["overview", "cards", "map", "metric", "timeline"]
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA=")
@@ -320,3 +320,11 @@ def test_it_looks_back_and_answers_to_claimgraph_s_name(lab, tmp_path):
         0,
         True,
     )
+
+
+def test_the_served_page_follows_the_graph(lab, browser):
+    lab.node("a")
+    with serving(lab) as url, browser.new_page() as page:
+        page.goto(f"{url}#cards")
+        lab.node("later")
+        expect(page.locator("main")).to_contain_text("About later", timeout=30_000)

@@ -31,8 +31,8 @@ DAILY = {
     "validate": "check the graph's rules (the default)",
 }
 GROUPED = {
-    "Read": ["check", "path", "metric", "effective", "status"],
-    "Share": ["viz", "export", "request"],
+    "Read": ["check", "path", "metric", "effective", "status", "match", "sparql"],
+    "Share": ["viz", "export", "request", "serve"],
     "Past": ["log", "diff"],
     "Write": ["new", "idea", "attach", "detach", "rename", "take", "import", "rerun"],
     "Commits": ["lint", "build"],

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from knoten.model.numbers import is_measure
 from knoten.ops.index import IndexResult
@@ -17,10 +17,10 @@ def csv_lines(result: IndexResult) -> Iterator[str]:
     of_runs = _OF_RUNS if any(row.run for row in result.nodes) else ()
     own = [*_OF_NODES, *of_runs]
     names = dict.fromkeys(name for row in result.nodes for name in row.results or {})
-    yield _line([*own, *(f"results.{name}" if name in own else name for name in names)])
+    yield csv_line([*own, *(f"results.{name}" if name in own else name for name in names)])
     for row in result.nodes:
         cells = vars(row) | {"tags": ", ".join(row.tags)}
-        yield _line(
+        yield csv_line(
             [
                 *(cells[key] for key in _OF_NODES),
                 *(getattr(row.run, key, None) for key in of_runs),
@@ -29,7 +29,7 @@ def csv_lines(result: IndexResult) -> Iterator[str]:
         )
 
 
-def _line(values: list[Value]) -> str:
+def csv_line(values: Sequence[Value]) -> str:
     line = io.StringIO()
     # What holds the terminator is quoted, which helps a spreadsheet that splits at semicolons.
     csv.writer(line, lineterminator=";").writerow(map(_cell, values))

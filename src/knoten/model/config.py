@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ KEYS = (
     "format",
     "name",
     "description",
+    "base",
     "node_types",
     "statuses",
     "tags",
@@ -53,6 +55,12 @@ class Config:
                 raise self.error(key, f"unknown key '{key}'", suggest(key, KEYS))
         self.commits = self._commits()
         self.name = as_text(self.settings.get("name"))
+        self.base = as_text(self.settings.get("base"))
+        if self.base and not re.fullmatch(
+            r"[A-Za-z][A-Za-z0-9+.-]*:[\w:/.~@!$&'()*+,;=-]*[/#:]", self.base
+        ):
+            hint = "Write one such as `base: https://example.org/lab/`."
+            raise self.error("base", "`base` must be an IRI that ends in /, # or :", hint)
         self.node_types = self._node_types()
         self.statuses = self._words("statuses")
         self.tags = self._words("tags")

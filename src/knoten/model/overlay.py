@@ -47,6 +47,9 @@ class Overlay(Snapshot):
     def path(self, node_id: str) -> str | None:
         return self._paths[node_id] if node_id in self._paths else self.base.path(node_id)
 
+    def with_name(self, name: str) -> list[str]:
+        return self.base.with_name(name)
+
     def with_uuid(self, text: str) -> list[str]:
         return self.base.with_uuid(text)
 

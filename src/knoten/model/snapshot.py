@@ -176,10 +176,14 @@ class Snapshot(ABC):
         """The nodes whose UUID starts so."""
         return []
 
+    def with_name(self, name: str) -> list[str]:
+        """The entities that are called so, in any case."""
+        return []
+
     def identify(self, name: str) -> str | None:
         """Every name that a user gives passes through here."""
         found = [node_id] if (node_id := self.resolve(name)) else self.with_uuid(name)
-        if len(found) > 1:
+        if len(found := found or self.with_name(name)) > 1:
             raise Ambiguous(name, found)
         return next(iter(found), None)
 

@@ -30,6 +30,10 @@ class Batch:
         self.last = call
         """The call of the latest operation."""
 
+    @property
+    def is_atomic(self) -> bool:
+        return self._judged_later
+
     def run(self, operation: Operation[..., Answer], /, **arguments: Any) -> Answer:
         """One that fails leaves no trace, but for what it records of its own failure."""
         outer = self._call

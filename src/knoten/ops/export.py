@@ -12,8 +12,11 @@ from knoten.analysis.lineage import within
 from knoten.errors import InvalidInput, suggest
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.ops.operation import Call, Report, Scope, operation
+from knoten.rdf.formats import RDF_FORMATS, as_rdf
 from knoten.render.formats import FORMATS, Vertex
 from knoten.text.values import as_text
+
+ALL_FORMATS = [*FORMATS, *RDF_FORMATS]
 
 
 @dataclass
@@ -33,9 +36,12 @@ def export(
     hops: int | None = None,
     **scope: Unpack[Scope],
 ) -> Exported:
-    """The nodes and links as mermaid, dot, graphml or json, whole or within `hops` of one node."""
-    if format not in FORMATS:
-        raise InvalidInput(f"there is no format '{format}'", hint=suggest(format, FORMATS))
+    """The graph in another tool's format, whole or within `hops` of one node.
+
+    The formats are mermaid, dot, graphml and json, and for RDF turtle, ntriples and jsonld.
+    """
+    if format not in ALL_FORMATS:
+        raise InvalidInput(f"there is no format '{format}'", hint=suggest(format, ALL_FORMATS))
     if hops is not None and (around is None or hops < 0):
         raise InvalidInput("hops need a node to start from", hint="Give --around ID --hops N.")
     snapshot = call.read(**scope)
@@ -49,6 +55,8 @@ def export(
         for k in links
         if k.to in vertices or snapshot.is_unreadable(k.to) or not snapshot.path(k.to)
     ]
+    if format in RDF_FORMATS:
+        return Exported(format, len(vertices), len(links), as_rdf(snapshot, format, vertices))
     for absent in sorted({link.to for link in links} - vertices.keys()):
         vertices[absent] = Vertex(
             absent, "", "missing", "", [], "", False, False, False, {}, "other"

@@ -22,7 +22,7 @@ from typing import (
     overload,
 )
 
-from knoten.errors import KnotenError, NotFound, StorageError
+from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError
 from knoten.model.config import CONFIG_FILE
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot, Unreadable
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from knoten.model.change import Change, Edit
     from knoten.store.cached import CachedSnapshot
     from knoten.store.moments import Moment
+
+USUAL_QUERY_SECONDS = 10
 
 Clock = Callable[[], datetime]
 Local = bool | tuple[str, ...]
@@ -100,6 +102,13 @@ class Workspace:
         self.clock = clock
         self.progress = progress
         self._latest: datetime | None = None
+        self.longest_query: float | None = None
+        """In seconds. A server sets it, so that no client can ask for more."""
+
+    def query_seconds(self, asked: float | None) -> float:
+        if asked is not None and not 0 < asked <= 1e6:
+            raise InvalidInput(f"a time limit is a number of seconds above 0, and not {asked}")
+        return min(filter(None, (asked, self.longest_query)), default=USUAL_QUERY_SECONDS)
 
     def tick(self) -> datetime:
         """The time, and later than at the last tick, so that what is made at once has an order."""

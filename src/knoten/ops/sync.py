@@ -17,6 +17,7 @@ from knoten.ops.hook import lint_hook
 from knoten.ops.message import commit_message, with_reason
 from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
 from knoten.ops.review import Blame, Review, blame, review
+from knoten.rules.rule import declared_rules
 from knoten.store import journal
 from knoten.store.branch import Branch
 from knoten.store.driver import configure_driver
@@ -198,7 +199,8 @@ class Exchange:
         if not all(
             self._holds(c, path) for path in conflicts or () for c in (remote.label, "HEAD")
         ):
-            edit += "; of a node that was renamed or deleted, delete the file that should go"
+            edit += "; of a node that was renamed, merged or deleted, carry any edit over "
+            edit += "and delete the file that should go"
         return "\n".join(
             [
                 *["Nothing is lost, and nothing was pushed. To settle it:"] * bool(conflicts),
@@ -219,6 +221,7 @@ class _Attached(Result):
 @operation()
 def _attached(call: Call) -> _Attached:
     snapshot = call.read()
+    declared_rules(snapshot)  # a pack at fault would be left out, and so seem to be missing
     nodes, config = snapshot.nodes(Filter(field="attachments")), snapshot.config
     paths = {attachment_path(node.id, name) for node in nodes for name in node.attachments}
     return _Attached({*paths, *map(pack_path, config.packs), *[EVENTS] * config.keeps_events})

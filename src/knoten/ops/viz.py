@@ -25,30 +25,34 @@ class Page(Report):
     html: str
 
 
-@operation()
+@operation(local=("served",))
 def viz(
     call: Call,
     *,
     title: str | None = None,
     timeline: bool = True,
     reload: float | None = None,
+    served: str | None = None,
     **scope: Unpack[Scope],
 ) -> Page:
     """One HTML page that shows the whole graph, and works offline.
 
     With `reload`, it loads itself again whenever its reader has been idle for that many seconds.
+    With `served`, it does so once its server's /state says something else.
     """
     snapshot = call.read(**scope)
     fixture = call.store.place.fixture
     title = title or snapshot.config.name or os.path.basename(fixture or call.store.root)
     data = page_data(snapshot)
-    data |= {"reload": reload, "frames": [], "gone": []}
+    data |= {"reload": reload, "served": served, "frames": [], "gone": []}
     data |= {"asOf": call.moment and call.moment.commit, "validAt": scope.get("valid_at")}
     data["imageLimits"] = [LARGEST_IMAGE, IMAGE_BUDGET]
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         past = Timeline(call, snapshot)
         data |= snapshot.remember_while("timeline", past.state, past.as_data)
-    return Page(len(data["nodes"]), data["leftOut"], document(title, data))
+    return Page(
+        len(data["nodes"]), data["leftOut"], document(title, data, served=served is not None)
+    )
 
 
 @dataclass

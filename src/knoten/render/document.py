@@ -17,8 +17,8 @@ _PLACE = re.compile(r'/\* (\$\w+) \*/|"(\$data)"')  # so written that the file c
 _IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "\./([\w-]+\.js)";\n')
 
 
-def document(title: str, data: object) -> str:
-    """Its policy lets these very scripts and styles run, and allows no request."""
+def document(title: str, data: object, *, served: bool = False) -> str:
+    """Its policy lets only these scripts and styles run, and no request but to its server."""
     licence = resource("render/page/vendor/dagre.min.js.LEGAL.txt")
     library = licence + resource("render/page/vendor/dagre.min.js")
     script = _bundled(_ENTRY, set())
@@ -27,6 +27,7 @@ def document(title: str, data: object) -> str:
         f"default-src 'none'; script-src {_digest(library)} {_digest(script)}; "
         f"style-src {_digest(style)}; img-src data:; base-uri 'none'; form-action 'none'"
     )
+    policy += "; connect-src 'self'" * served
     packed = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     # These two are all that can end a script element, or keep it from ending.
     packed = re.sub(r"(?i)<(?=/script|!--)", r"\\u003c", packed)

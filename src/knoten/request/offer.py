@@ -11,7 +11,7 @@ from knoten.errors import NotFound, nearest
 from knoten.model.plain import plain
 from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json
-from knoten.ops.operation import Call, Operation, Result
+from knoten.ops.operation import Call, Operation, Result, Runnable
 from knoten.ops.signature import described, parameters
 
 KG, KNOTEN = "kg", "knoten"
@@ -37,6 +37,8 @@ class Offer:
 
         self.verbs: Operation[..., Json] = Operation(verbs_, writes=False, local=False)
         self.verbs.name = "verbs"
+        runnables = (each for each in vars(graph).values() if isinstance(each, Runnable))
+        self._local = {f"{KNOTEN}.{each.name}" for each in runnables if each.local is True}
         self.operations = {
             **_offered(verbs, ""),
             "verbs": self.verbs,
@@ -44,6 +46,9 @@ class Offer:
         }
 
     def require(self, tool: str) -> Operation[..., Any]:
+        if tool in self._local:
+            hint = "Only Python and the command line offer it."
+            raise NotFound(f"{tool} runs a command, uses a remote or takes a path", hint=hint)
         if tool not in self.operations:
             guess = f"Did you mean '{close}'? " if (close := nearest(tool, self.operations)) else ""
             raise NotFound(

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
-from knoten.errors import InvalidInput
+from knoten.errors import InvalidInput, ParseError
 
 LARGEST_REQUEST, MOST_CALLS, DEEPEST = 1024 * 1024, 100, 64
 
@@ -17,7 +17,6 @@ _STEP = rf"\.({_NAME})|\[([0-9]{{1,9}})\]"
 _REFERENCE = re.compile(rf"\$prev(?:{_STEP})*")
 _SCALARS = json.JSONDecoder(strict=False)  # which lets a string hold a raw line break
 _SPACE = re.compile(r"\s*")
-_CONTEXT = 40
 
 
 class Reference(NamedTuple):
@@ -40,29 +39,20 @@ class Request(NamedTuple):
     chained: bool
 
 
-class ParseError(InvalidInput):
-    def __init__(self, message: str, text: str, position: int) -> None:
-        start = text.rfind("\n", 0, position) + 1
-        lead = text[max(start, position - _CONTEXT) : position]
-        shown = (lead + text[position : position + _CONTEXT].partition("\n")[0]).replace("\t", " ")
-        line, column = text.count("\n", 0, position) + 1, position - start + 1
-        super().__init__(
-            f"{message}, at line {line}, column {column}", hint=f"{shown}\n{' ' * len(lead)}^"
-        )
-        self.position = position
-
-    def to_json(self) -> dict[str, object]:
-        return {**super().to_json(), "position": self.position}
-
-
 def parse(text: str) -> Request:
     if len(text.encode(errors="replace")) > LARGEST_REQUEST:
         raise InvalidInput("the request is larger than the limit of 1 MiB")
     return _Parser(text.removeprefix("\ufeff")).request()
 
 
+def parse_arguments(text: str) -> dict[str, Any]:
+    """One JSON object, within the same limits. No text at all is an empty one."""
+    return _Parser(text or "{}", references=False).arguments()
+
+
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, references: bool = True) -> None:
+        self._references = references
         self._text = text
         self._at = 0
         self._calls = 0
@@ -82,13 +72,22 @@ class _Parser:
             chained = len(steps) > 1
         if self._sees(","):
             self._fail("put a batch in brackets, and no chain in it")
-        if not self._sees("") or self._at < len(self._text):
-            self._fail("expected the end of the request")
+        self._finish()
         if self._first_reference is not None and not chained:
             self._fail(
                 "$prev belongs in a chain of calls with | between them", self._first_reference
             )
         return Request(steps, chained)
+
+    def arguments(self) -> dict[str, Any]:
+        self._expect("{")
+        entries = self._entries(self._key, ":", "}", 0)
+        self._finish()
+        return entries
+
+    def _finish(self) -> None:
+        if self._sees("") and self._at < len(self._text):
+            self._fail("expected the end of the request")
 
     def _step(self, as_json: bool) -> Step:
         self._calls += 1
@@ -120,6 +119,8 @@ class _Parser:
             return self._listed(lambda: self._value(depth + 1), "]")
         if self._takes("{"):
             return self._entries(self._key, ":", "}", depth + 1)
+        if not self._references:
+            return self._scalar()
         start = self._at
         value = (
             self._match(_REFERENCE.pattern, "expected $prev") if self._sees("$") else self._scalar()
@@ -141,7 +142,9 @@ class _Parser:
         except ValueError:
             opened = self._text.startswith('"', start)
             self._fail(
-                "this string is malformed" if opened else 'expected a value; text goes in "..."',
+                "this string is malformed"
+                if opened
+                else 'expected "text", a number, true, false or null',
                 start,
             )
         if isinstance(value, float) and not math.isfinite(value):

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from knoten.errors import Ambiguous, KnotenError, NotFound, StorageError
+from knoten.errors import Ambiguous, KnotenError, NotFound, ParseError, StorageError, TimeLimit
 from knoten.model import names
 from knoten.model.plain import plain
 from knoten.model.violation import Refused
@@ -31,7 +31,7 @@ _EDGE = ("source_id", "target_id", "relation")
 
 class ReadOnly(KnotenError):
     def __init__(self, tool: str) -> None:
-        super().__init__(f"{tool} writes, and this server is read-only")
+        super().__init__(f"{tool} writes, and this server is read-only for you")
 
 
 class _BadReference(KnotenError):
@@ -110,7 +110,10 @@ class _Run:
                     }
                 )
             except KnotenError as error:
-                self._entries.append(_failure(tool, error))
+                unreadable = plain(self._batch.last.unreadable)
+                self._entries.append(
+                    _failure(tool, error) | ({"unreadable": unreadable} if unreadable else {})
+                )
                 if stop_at_failure:
                     return
 
@@ -194,12 +197,16 @@ def _follow(reference: Reference, value: Any) -> Any:
 
 def _failure(tool: str, error: KnotenError) -> Json:
     """As in khive, a verb's error is text, unless there is more to it than its message."""
+    if isinstance(error, Refused) and "." not in tool:  # its hint names flags that no verb has
+        error.hint = "Nothing was written."
     kinds: dict[type, str] = {
         Refused: "refused",
         MergeConflict: "conflict",
         _BadReference: "substitution_error",
         _Clash: "conflict",
         Ambiguous: "ambiguous",
+        ParseError: "query",
+        TimeLimit: "query",
         NotFound: "not found",
         StorageError: "storage",
     }

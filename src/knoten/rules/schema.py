@@ -28,6 +28,7 @@ def config_schema() -> dict[str, Value]:
                 "format": {"const": FORMAT},
                 "name": {},
                 "description": {},
+                "base": WORD_SCHEMA,
                 "node_types": {"type": ["array", "object"], "additionalProperties": WORD_SCHEMA},
                 "statuses": {"type": "array"},
                 "tags": {"type": "array"},

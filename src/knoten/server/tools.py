@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -18,6 +19,9 @@ from knoten.text.document import parse
 from knoten.text.values import as_text
 
 REQUEST = "request"
+REQUEST_SCHEMA = object_schema(
+    {"ops": Parameter({"type": "string"}, True), "atomic": Parameter({"type": "boolean"}, False)}
+)
 
 _LOOP = """\
 A research memory. Ask it before you spend compute, and tell it afterwards, failures above all.
@@ -110,18 +114,15 @@ class Toolbox:
             for name, t in self.tools.items()
         ]
         verbs = ", ".join(name for name in OFFER.operations if "." not in name)
-        asks = {
-            "ops": Parameter({"type": "string"}, True),
-            "atomic": Parameter({"type": "boolean"}, False),
-        }
         return [
             *rows,
-            (REQUEST, _ABOUT_REQUEST.format(verbs=verbs), object_schema(asks), self.read_only),
+            (REQUEST, _ABOUT_REQUEST.format(verbs=verbs), REQUEST_SCHEMA, self.read_only),
         ]
 
     def call(self, workspace: Workspace, name: str, arguments: Json) -> Json:
         if name == REQUEST:
             ops, atomic = arguments.get("ops"), arguments.get("atomic", False)
+            ops = json.dumps(ops) if isinstance(ops, list | dict) else ops
             if not (isinstance(ops, str) and isinstance(atomic, bool)) or arguments.keys() - {
                 "ops",
                 "atomic",

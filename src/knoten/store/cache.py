@@ -19,7 +19,18 @@ Answer = TypeVar("Answer")
 PATIENCE_SECONDS = 5
 _DATABASE, _OWNER = "cache.sqlite", "graph"
 _PREFIX = "graph-"
-_FILLS_NO_CACHE = ("__pycache__", "cli", "kg", "logs", "render", "request", "server", "starter")
+_FILLS_NO_CACHE = (
+    "__pycache__",
+    "cli",
+    "kg",
+    "logs",
+    "patterns",
+    "rdf",
+    "render",
+    "request",
+    "server",
+    "starter",
+)
 
 
 class Cache:

@@ -19,6 +19,7 @@ from knoten.model.snapshot import (
     Unreadable,
     file_order,
 )
+from knoten.model.vocabulary import ENTITY
 from knoten.store.documents import load, unpack, unpack_value
 from knoten.store.source import Source
 from knoten.store.view import View
@@ -80,6 +81,10 @@ class CachedSnapshot(Snapshot):
 
         prefix = as_prefix(text)
         return self.catalogue.with_prefix(prefix) if prefix else []
+
+    def with_name(self, name: str) -> list[str]:
+        types = [kind.type for kind in self.config.kinds.values() if kind.substrate == ENTITY]
+        return self.ids(Filter(self.catalogue.named(name), types)) if types and name.strip() else []
 
     def files(self, ids: Collection[str] | None) -> list[Node]:
         """The nodes that have a file, deleted ones too."""

@@ -6,13 +6,12 @@ from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, history_options, json_option, out_option, scope_options
 from knoten.cli.output import deliver
 from knoten.cli.prose import counted
-from knoten.ops.export import export
-from knoten.render.formats import FORMATS
+from knoten.ops.export import ALL_FORMATS, export
 
 
 @click.command("export")
 @history_options
-@click.option("--format", type=click.Choice(list(FORMATS)), required=True, help="What to write.")
+@click.option("--format", type=click.Choice(ALL_FORMATS), required=True, help="What to write.")
 @click.option("--around", type=TEXT, metavar="ID", help="Only this node and those near it.")
 @click.option("--hops", type=click.IntRange(0), metavar="N", help="How many links away: 1.")
 @out_option

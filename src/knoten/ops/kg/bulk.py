@@ -45,7 +45,7 @@ def each_item(
                 with numbered("item", index):
                     made.append(batch.run(one, **checked(one, {**space, **item})))
             except KnotenError as error:
-                if atomic:
+                if batch.is_atomic:
                     raise
                 errors.append({"index": index, "error": error.with_hint()})
     return counters(made, listed, None if atomic else errors)

@@ -124,6 +124,9 @@ def delete(
 
 def _remove(records: Records, draft: Draft, node: Node) -> None:
     edges, lost = records.touching(node), defaultdict(list)
+    for claim in (edge.holder for edge in edges if records.substrate(edge.holder) == NODE):
+        hint = "Retract it instead, or first remove that link with knoten.update."
+        raise InvalidInput(f"'{claim.id}' links to it, and would lose that record", hint=hint)
     for edge in (edge for edge in edges if edge.rel in records.roles["losses"]):
         lost[edge.rel].append(records.shape(edge))
     for rel, shapes in lost.items():

@@ -174,6 +174,8 @@ def link_from(batch: Batch, source: str, edges: Sequence[Json]) -> Json:
         try:
             made.append(batch.run(_link, **checked(_link, {**edge, "source_id": source})))
         except KnotenError as error:
+            if batch.is_atomic:
+                raise
             about = {key: edge.get(key) for key in ("relation", "target_id")}
             errors.append({"index": index, **about, "error": error.with_hint()})
     return {"edges": made, "edge_errors": errors}

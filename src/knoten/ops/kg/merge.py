@@ -124,6 +124,9 @@ def _check(records: Records, kept: Node, other: Node, kind: str | None, force: b
     differing = f"one is of kind {records.kind(kept)} and the other {records.kind(other)}"
     if not entities and kept.type != other.type:
         raise InvalidInput(differing)
+    if other.status not in ("", kept.status):
+        hint = "A merge passes on no verdict. Give them one status first."
+        raise InvalidInput(f"'{other.id}' is {other.status}, and '{kept.id}' is not", hint=hint)
     if force or not entities:
         return
     if kept.type != other.type:

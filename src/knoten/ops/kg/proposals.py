@@ -61,7 +61,12 @@ def propose(
     parent_id: str | None = None,
     **space: Unpack[Space],
 ) -> Json:
-    """Offer a change for review. It is judged now, and again when it is approved."""
+    """Offer a change for review. It is judged now, and again when it is approved.
+
+    A changeset's `kind` is add_entity {entity}, add_note {note}, update_entity {id, patch},
+    add_edge {source, target, relation}, merge_entities {into, from}, supersede_entity {old, new}
+    or compound {steps}. `expiry` is an ISO time, or microseconds since 1970.
+    """
     records, batch = Records(call, **space), Batch(call)
     if not title.strip():
         raise InvalidInput("a proposal needs a title")
@@ -193,8 +198,6 @@ def _apply(batch: Batch, records: Records, changeset: Json) -> list[str]:
             form = _FORMS[one_of(step["kind"], "kind of step", [*_FORMS, _COMPOUND])]
             arguments = {"namespace": records.namespace, **_arguments(form, step, records)}
             result = batch.run(form.verb, **checked(form.verb, arguments))
-            for failure in result.get("edge_errors", ()):
-                raise InvalidInput(failure["error"])
         made += [result["id"]] if form.verb in (create, link) and "id" in result else []
     return made
 

@@ -73,15 +73,14 @@ class Records:
 
     def find(self, name: str, *, deleted: bool = False) -> Node | None:
         """By id, by UUID or a prefix of it, or by an entity's name."""
-        if node_id := self.snapshot.identify(name):
-            found = self.load([node_id])
-            if not found or (found[0].is_deleted and not deleted):
-                self.snapshot.require(node_id)
-            return found[0]
-        named = self.entities_named(name)
-        found = [node for node in named if not node.is_deleted] or named * deleted
-        if len(found) > 1:
-            raise Ambiguous(name, [node.id for node in found])
+        if not (node_id := self.snapshot.identify(name)):
+            gone = [node.id for node in self.entities_named(name)]
+            if len(gone) > 1:
+                raise Ambiguous(name, gone)
+            node_id = next(iter(gone), None)
+        found = self.load([node_id]) if node_id else []
+        if node_id and (not found or (found[0].is_deleted and not deleted)):
+            self.snapshot.require(node_id)
         return next(iter(found), None)
 
     def entities_named(self, name: str) -> list[Node]:

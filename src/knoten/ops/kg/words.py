@@ -44,6 +44,9 @@ def kinds_meant(
     spellings = {each.name: [each] for each in every}
     spellings |= {word: [each] for each in every for word in (each.type, *each.aliases)}
     groups = {word: [each for each in every if each.substrate == word] for word in (ENTITY, NOTE)}
+    if kind in config.node_types and kind not in spellings:
+        hint = "Use knoten.commit, knoten.index or knoten.query."
+        raise InvalidInput(f"{kind} is no kind of entity or note", hint=hint)
     chosen = meant(kind, "kind", groups | spellings)
     for substrate, word in ((ENTITY, entity_kind), (NOTE, note_kind)):
         if word is not None:

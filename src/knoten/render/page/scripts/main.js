@@ -9,7 +9,7 @@ import { metricView } from "./metric.js";
 import { overview } from "./overview.js";
 import { record } from "./panel.js";
 import { action, notice } from "./parts.js";
-import { reloadWhenIdle } from "./reload.js";
+import { followServer, reloadWhenIdle } from "./reload.js";
 import { address, currentRoute, go } from "./route.js";
 import { timeline } from "./timeline.js";
 
@@ -123,3 +123,4 @@ const when = [
 document.querySelector("h1").append(h("span.count", {}, when.filter(Boolean).join(", ")));
 show();
 if (data.reload) reloadWhenIdle(data.reload);
+if (data.served) followServer(data.served);

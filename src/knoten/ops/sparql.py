@@ -1,0 +1,71 @@
+"""Asking the graph in SPARQL."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from knoten.model.plain import plain
+from knoten.ops.operation import Call, Report, Scope, operation
+from knoten.rdf.sparql import Answer, ask
+
+_CONVERTED = {"integer": int, "decimal": float, "double": float, "boolean": "true".__eq__}
+
+
+@dataclass
+class SparqlResult(Report):
+    answer: dict[str, Any]
+    """In the W3C's JSON format for SELECT and ASK. For CONSTRUCT it has `triples`, as N-Triples."""
+    prefixes: dict[str, str]
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """The solutions as plain values. A node is its id, and another known IRI has its prefix."""
+        if "results" not in self.answer:
+            return [{key: value for key, value in self.answer.items() if key != "head"}]
+        names = self.answer["head"]["vars"]
+        return [
+            {name: self._value(row.get(name)) for name in names}
+            for row in self.answer["results"]["bindings"]
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        about = {"unreadable": plain(self.unreadable), "as_of": self.as_of}
+        return self.answer | {key: value for key, value in about.items() if value}
+
+    def _value(self, term: dict[str, Any] | None) -> Any:
+        if term is None or term["type"] != "uri":
+            convert: Any = term and _CONVERTED.get(term.get("datatype", "").rpartition("#")[2], str)
+            try:
+                return term and convert(term["value"])
+            except ValueError:
+                return term and term["value"]
+        from urllib.parse import unquote
+
+        for prefix in sorted(
+            filter(None, self.prefixes), key=lambda each: -len(self.prefixes[each])
+        ):
+            if (name := term["value"].removeprefix(self.prefixes[prefix])) != term["value"]:
+                return unquote(name) if prefix == "node" else f"{prefix}:{name}"
+        return term["value"]
+
+
+@operation()
+def sparql(
+    call: Call, query: str, *, timeout: float | None = None, **scope: Unpack[Scope]
+) -> SparqlResult:
+    """Answer a SELECT, ASK or CONSTRUCT within `timeout` seconds. Our prefixes are declared."""
+    seconds = call.workspace.query_seconds(timeout)
+    answer = ask(call.read(**scope), query, seconds, ["application/n-triples"])
+    shape = json.loads(answer.text) if "json" in answer.media_type else {"triples": answer.text}
+    return SparqlResult(shape, answer.prefixes)
+
+
+@operation()
+def sparql_document(
+    call: Call, query: str, accept: Sequence[str], dataset: Mapping[str, Sequence[str]]
+) -> Answer:
+    """As the SPARQL protocol wants it: in the first of these media types that suits the query."""
+    return ask(call.read(), query, call.workspace.query_seconds(None), accept, dataset)

@@ -1,0 +1,1 @@
+"""Read-only graph patterns: their syntax, and finding where they match."""

@@ -1,0 +1,214 @@
+"""A window on one graph over HTTP. No route takes the path of a file."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import zlib
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+from urllib.parse import parse_qs
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import (
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+)
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError, TimeLimit, suggest
+from knoten.model.violation import Refused
+from knoten.ops.kg.merge import MergeConflict
+from knoten.ops.kg.rows import Json, Rows
+from knoten.ops.operation import Workspace
+from knoten.ops.signature import checked
+from knoten.ops.sparql import sparql_document
+from knoten.ops.viz import page_state, viz
+from knoten.request.offer import as_json
+from knoten.request.parser import LARGEST_REQUEST, parse_arguments
+from knoten.request.runner import ReadOnly
+from knoten.server.access import Access, Denied
+from knoten.server.mcp import mcp_server
+from knoten.server.openapi import ROUTES, description
+from knoten.server.tools import REQUEST, Toolbox
+from knoten.text.files import decode_any_size
+
+_COOKIE = "knoten-token"
+_STATUSES: dict[type, int] = {
+    Refused: 422,
+    MergeConflict: 409,
+    NotFound: 404,
+    ReadOnly: 403,
+    TimeLimit: 408,
+    StorageError: 503,
+}
+_DATASET = {"default-graph-uri": "default_graph", "named-graph-uri": "named_graphs"}
+
+
+def application(workspace: Workspace, access: Access) -> Starlette:
+    window = _Window(workspace, access)
+    return Starlette(
+        routes=[
+            Route("/", window.page),
+            Route("/state", window.state),
+            Route("/openapi.json", lambda _: JSONResponse(description())),
+            Route("/api/{name:path}", window.operation, methods=["POST"]),
+            Route("/request", window.request, methods=["POST"]),
+            Route("/sparql", window.sparql, methods=["GET", "POST"]),
+            Route("/mcp", window.mcp),
+        ],
+        middleware=[Middleware(_Gatekeeper, access=access)],
+        exception_handlers={KnotenError: lambda _, error: _failure(error)},
+        lifespan=lambda _: window.mcp.running(),
+    )
+
+
+class _Gatekeeper:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app = app
+        self._access = access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] == "http":
+            request = Request(scope)
+            shown = request.query_params.get("token") or request.cookies.get(_COOKIE)
+            try:
+                scope["may_write"] = self._access.admit(request.headers, shown)
+            except Denied as error:
+                app = _failure(error)
+        await app(scope, receive, send)
+
+
+class _Mcp:
+    """One server for those who may write, and one for the rest."""
+
+    def __init__(self, workspace: Callable[[], Workspace]) -> None:
+        self.toolboxes = {
+            writes: Toolbox(read_only=not writes, local=False) for writes in (True, False)
+        }
+        self._managers = {
+            writes: StreamableHTTPSessionManager(
+                mcp_server(workspace, toolbox),
+                json_response=True,
+                stateless=True,
+                max_request_body_size=LARGEST_REQUEST,
+            )
+            for writes, toolbox in self.toolboxes.items()
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._managers[scope["may_write"]].asgi_app(scope, receive, send)
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self._managers[True].run(), self._managers[False].run():
+            yield
+
+
+class _Window:
+    def __init__(self, workspace: Workspace, access: Access) -> None:
+        self._workspace = workspace
+        self._access = access
+        self.mcp = _Mcp(lambda: workspace)
+
+    def page(self, request: Request) -> Response:
+        if token := request.query_params.get(
+            "token"
+        ):  # out of the address, and so out of the history
+            response: Response = RedirectResponse("/", 303)
+            response.set_cookie(_COOKIE, token, httponly=True, samesite="strict")
+            return response
+        stamp = self._stamp()
+        return HTMLResponse(
+            viz.run(self._workspace, served=stamp).html, headers={"X-Frame-Options": "DENY"}
+        )
+
+    def state(self, request: Request) -> Response:
+        return PlainTextResponse(self._stamp(), headers={"Cache-Control": "no-store"})
+
+    async def operation(self, request: Request) -> Response:
+        path = f"/api/{request.path_params['name']}"
+        if (operation := ROUTES.get(path)) is None:
+            raise NotFound(f"no route {path}", hint=suggest(path, ROUTES))
+        if operation.writes and not request.scope["may_write"]:
+            raise self._access.no_token() if self._access.writable else ReadOnly(operation.name)
+        arguments = checked(operation, parse_arguments(await _text(request)))
+        answer = await run_in_threadpool(operation.run, self._workspace, **arguments)
+        return _json(
+            as_json(answer),
+            200,
+            {"X-Total-Count": str(answer.total)} if isinstance(answer, Rows) else {},
+        )
+
+    async def request(self, request: Request) -> Response:
+        """The body is the request's own text, or a JSON object that has it as `ops`."""
+        arguments: Json = {"ops": (text := await _text(request))}
+        with contextlib.suppress(InvalidInput):
+            arguments = given if "ops" in (given := parse_arguments(text)) else arguments
+        toolbox = self.mcp.toolboxes[request.scope["may_write"]]
+        return _json(
+            await run_in_threadpool(toolbox.call, self._workspace, REQUEST, arguments), 200
+        )
+
+    async def sparql(self, request: Request) -> Response:
+        given = parse_qs(request.url.query)
+        if request.method == "POST":
+            kind, text = request.headers.get("content-type", ""), await _text(request)
+            given |= (
+                parse_qs(text)
+                if "urlencoded" in kind
+                else {"update" if "update" in kind else "query": [text]}
+            )
+        if "update" in given or len(given.get("query", ())) != 1:
+            raise InvalidInput("this endpoint takes one `query`, and no update")
+        dataset = {
+            name: given.get(key, []) for key, name in _DATASET.items() if given.keys() & _DATASET
+        }
+        accept = _preferred(request.headers.get("accept", ""))
+        answer = await run_in_threadpool(
+            sparql_document.run, self._workspace, given["query"][0], accept, dataset
+        )
+        return Response(
+            answer.text, media_type=answer.media_type, headers={"X-Content-Type-Options": "nosniff"}
+        )
+
+    def _stamp(self) -> str:
+        return f"{zlib.crc32(page_state.run(self._workspace).stamp.encode(errors='replace')):08x}"
+
+
+async def _text(request: Request) -> str:
+    data = b""
+    async for chunk in request.stream():
+        if len(data := data + chunk) > LARGEST_REQUEST:
+            raise Denied(413, "the request is larger than the limit of 1 MiB")
+    return decode_any_size(data)
+
+
+def _preferred(header: str) -> list[str]:
+    def quality(entry: str) -> str:
+        return entry.partition("q=")[2].strip() or "1"
+
+    return [
+        entry.partition(";")[0].strip()
+        for entry in sorted(header.split(","), key=quality, reverse=True)
+    ]
+
+
+def _json(shape: Any, status: int, headers: dict[str, str] | None = None) -> Response:
+    return Response(json.dumps(shape, allow_nan=False), status, headers, "application/json")
+
+
+def _failure(error: Exception) -> Response:
+    assert isinstance(error, KnotenError)
+    usual = next((status for family, status in _STATUSES.items() if isinstance(error, family)), 400)
+    status = error.status if isinstance(error, Denied) else usual
+    return _json(error.to_json(), status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
