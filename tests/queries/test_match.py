@@ -283,3 +283,36 @@ def test_a_cross_join_ends_at_its_time_limit(lab):
         lab.graph.match(f"MATCH {', '.join(['()'] * 30)} RETURN count(*)", timeout=0.2)
     with pytest.raises(ParseError, match="too long"):
         lab.graph.match(f"MATCH {', '.join(['()'] * 300)} RETURN count(*)")
+
+
+def test_a_time_is_on_its_own_day(lab):
+    lab.node("dated", created="2026-03-14")
+    lab.node("timed", created="2026-03-14T09:30:00Z")
+    both = [{"n": "dated"}, {"n": "timed"}]
+    assert lab.graph.match("MATCH (n) WHERE n.created = '2026-03-14' RETURN n").rows == both
+    query = "SELECT ?n { ?n :created ?day FILTER(?day <= '2026-03-14'^^xsd:date) } ORDER BY ?n"
+    assert lab.graph.sparql(query).rows == both
+
+
+@pytest.mark.parametrize(("field", "meant"), [("gain", "results.gain"), ("casue", "cause")])
+def test_a_field_that_no_node_has_is_pointed_out(lab, field, meant):
+    lab.node("a", results="{gain: 1}", cause="x")
+    (warning,) = lab.graph.match(f"MATCH (n) WHERE n.{field} > 0 RETURN n").warnings
+    assert warning.endswith(f"has '{field}'; did you mean '{meant}'?")
+    assert lab.graph.match(f"MATCH (n) RETURN n.{meant}").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("language", "query", "said"),
+    [
+        ("match", "MATCH (a)-[e]->(b) RETURN type(e)", "LINK.relation"),
+        ("match", "MATCH (a) OPTIONAL MATCH (a)-->(b) RETURN a", "no OPTIONAL"),
+        ("match", "MATCH (a) WHERE a.created > 2026-01-01 RETURN a", "date goes in quotes"),
+        ("match", "MATCH (a) WHERE NOT (a)-->() RETURN a", "goes in MATCH"),
+        ("sparql", "MATCH (a) RETURN a", "knoten match"),
+        ("sparql", "ASK { ?a results:gain ?b }", "Did you mean 'result'"),
+        ("sparql", "ask.rq", "- < FILE"),
+    ],
+)
+def test_habits_from_other_languages_get_advice(lab, language, query, said):
+    assert said in lab.cli(language, query).err

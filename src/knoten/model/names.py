@@ -56,7 +56,10 @@ def unportable(name: str) -> str | None:
 
 def slug(text: str, length: int | None = None) -> str:
     """What of a text can stand in an id."""
-    return re.sub(r"[^a-z0-9_]+", "-", text.lower())[:length].strip("-_")
+    import unicodedata
+
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    return re.sub(r"[^a-z0-9_]+", "-", bare)[:length].strip("-_")
 
 
 def check_id(name: str, what: str = "id") -> None:

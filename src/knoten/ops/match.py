@@ -41,4 +41,5 @@ def match(
     found = list(itertools.islice(rows(pattern, matcher), limit and limit + 1))
     names = [column.name for column in pattern.columns]
     shown = [dict(zip(names, row, strict=True)) for row in found[:limit]]
-    return Matched(names, shown, len(shown) < len(found), [] if found else matcher.hopeless())
+    warnings = [*world.remarks(), *([] if found else matcher.hopeless())]
+    return Matched(names, shown, len(shown) < len(found), warnings)

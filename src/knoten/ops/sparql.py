@@ -65,7 +65,11 @@ def sparql(
 
 @operation()
 def sparql_document(
-    call: Call, query: str, accept: Sequence[str], dataset: Mapping[str, Sequence[str]]
+    call: Call,
+    query: str,
+    accept: Sequence[str],
+    dataset: Mapping[str, Sequence[str]],
+    **scope: Unpack[Scope],
 ) -> Answer:
     """As the SPARQL protocol wants it: in the first of these media types that suits the query."""
-    return ask(call.read(), query, call.workspace.query_seconds(None), accept, dataset)
+    return ask(call.read(**scope), query, call.workspace.query_seconds(None), accept, dataset)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import fnmatch
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
 from knoten.text.values import Value, as_text, is_number
 
+_DATE, _DAY = r"\d{4}-\d\d-\d\d", len("YYYY-MM-DD")
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _WILDCARDS = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
 _TEXTUAL: dict[str, Callable[[str, str], bool]] = {
@@ -41,7 +43,15 @@ def compare(name: str, left: Value, right: Value) -> bool | None:
         return rank(right) in map(rank, left)
     if name in _TEXTUAL:
         return _TEXTUAL[name](as_text(left).casefold(), as_text(right).casefold())
+    if isinstance(left, str) and isinstance(right, str) and _is_day_and_time(left, right):
+        left, right = left[:_DAY], right[:_DAY]
     one, other = rank(left), rank(right)
     if name in _ORDER:
         return bool(_ORDER[name](one, other)) if one[0] == other[0] else None
     return (one == other) == (name == "=")
+
+
+def _is_day_and_time(*texts: str) -> bool:
+    """A time is neither before nor after its own day."""
+    day, time = sorted(texts, key=len)
+    return len(day) == _DAY and all(map(re.match, (_DATE, f"{_DATE}T"), (day, time)))

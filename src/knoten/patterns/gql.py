@@ -160,6 +160,8 @@ class _Parser:
         if tokens.takes("("):
             inner = self._either(depth + 1)
             tokens.expect(")")
+            if tokens.sees("-") or tokens.sees("<", "-"):
+                tokens.fail("a pattern goes in MATCH; to ask for its absence, use `knoten sparql`")
             return inner
         left = self._operand()
         if tokens.takes("IS"):
@@ -185,6 +187,9 @@ class _Parser:
     def _field(self) -> Field:
         start = self._tokens.next
         variable, *path = self._separated(lambda: self._tokens.name("a variable or a field"), ".")
+        if self._tokens.sees("("):
+            instead = "for a link's type write LINK.relation, and for a node's NODE.type"
+            self._tokens.fail(f"there is no function {variable}(); {instead}", start)
         if variable not in (known := self._variables()):
             advice = suggest(variable, known).rstrip(".")
             self._tokens.fail(

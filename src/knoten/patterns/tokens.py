@@ -21,6 +21,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _CONSTANTS = {"TRUE": True, "FALSE": False, "NULL": None}
+_ABSENT = ("OPTIONAL", "UNION", "UNWIND", "WITH")
 _WRITES = ("CREATE", "DELETE", "DETACH", "INSERT", "MERGE", "REMOVE", "SET")
 
 
@@ -95,6 +96,10 @@ class Tokens:
         token = token or self.next
         if token.text.upper() in _WRITES:
             message = f"queries only read, so there is no {token.text.upper()}"
+        elif token.text.upper() in _ABSENT:
+            message = f"there is no {token.text.upper()} here; `knoten sparql` can ask that"
+        elif re.match(r"\d{4}-\d\d-", self._source[max(token.start - 4, 0) :]):
+            message = "a date goes in quotes"
         elif token.text in ("'", '"', "`"):
             message = "this quotation is never closed"
         raise ParseError(message, self._source, token.start)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.errors import InvalidInput, nearest, suggest
 from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.text.values import Value, lookup
+from knoten.text.values import Value, leaves, lookup
 
 Loaded = TypeVar("Loaded")
 Path = tuple[Link, ...]
@@ -43,6 +43,21 @@ class World:
         self._present = _Lazy(lambda ids: dict.fromkeys(snapshot.ids(Filter(ids)), True))
         self._outward = _Lazy(lambda ids: _by_end(snapshot.links(sources=ids), 0))
         self._inward = _Lazy(lambda ids: _by_end(snapshot.links(targets=ids), 2))
+        self._unmet_fields: dict[tuple[str, ...], Node | None] = {}
+        """For each field that was read, a node without it, or None once any node had it."""
+        self._unmet_labels: list[str] = []
+
+    def remarks(self) -> Iterator[str]:
+        """What was asked for and never met, which is more often a slip than an answer."""
+        yield from self._unmet_labels
+        for path, node in self._unmet_fields.items():
+            if node:
+                name = ".".join(path)
+                known = [".".join(map(str, steps)) for steps, _ in leaves(node.fields)]
+                whole = (each for each in known if each.endswith(f".{name}"))
+                guess = next(whole, None) or nearest(name, known)
+                advice = f"; did you mean '{guess}'?" if guess else ""
+                yield f"no node that was looked at has '{name}'{advice}"
 
     def has(self, node_id: str) -> bool:
         return bool(self._present.get(node_id))
@@ -74,9 +89,10 @@ class World:
         ]:
             return snapshot.ids(Filter(types=named))
         if label.lower() in subtypes:
-            return sorted(
-                key for key, word in snapshot.field_values("entity_type") if word == label.lower()
-            )
+            ids = [k for k, word in snapshot.field_values("entity_type") if word == label.lower()]
+            wider = " or ".join(kind.type for kind in kinds if label.lower() in kind.entity_types)
+            self._unmet_labels += [f"no {wider} has the entity_type '{label}'"] * (not ids)
+            return sorted(ids)
         legal = sorted({*types, *(kind.substrate for kind in kinds)} - {""})
         raise InvalidInput(f"there is no type '{label}'", hint=suggest(label, legal))
 
@@ -103,8 +119,12 @@ class World:
             return derived
 
         def read(node_id: str) -> Value:
-            value = lookup(fields := self.node(node_id).fields, path)
-            return lookup(fields, ("properties", *path)) if value is None else value
+            node = self.node(node_id)
+            if (value := lookup(node.fields, path)) is None:
+                value = lookup(node.fields, ("properties", *path))
+            if value is not None or path not in self._unmet_fields:
+                self._unmet_fields[path] = node if value is None else None
+            return value
 
         return read
 

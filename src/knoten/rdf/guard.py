@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import pyoxigraph
 
-from knoten.errors import InvalidInput
+from knoten.errors import InvalidInput, suggest
 
 _UPDATES = r"INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|COPY|MOVE|ADD|WITH"
 
@@ -37,8 +37,16 @@ def check_query(
             raise InvalidInput(
                 f"{found[0].upper()} is refused: a query only reads this graph"
             ) from None
-        raise InvalidInput(f"this is not SPARQL: {_brief(str(error))}") from None
+        raise InvalidInput(f"this is not SPARQL: {_cause(code, prefixes, error)}") from None
 
 
-def _brief(complaint: str) -> str:
-    return complaint if len(complaint) < 300 else f"{complaint[:300]}…"
+def _cause(code: str, prefixes: Mapping[str, str], error: SyntaxError) -> str:
+    if re.match(r"(?i)\s*MATCH\b", code):
+        return "MATCH is for `knoten match`"
+    if re.fullmatch(r"\S+\.(rq|sparql)", code):
+        return "to read a file, write `knoten sparql - < FILE`"
+    known = {*prefixes, *re.findall(r"(?i)PREFIX\s+([\w.-]*):", code)}
+    for prefix in re.findall(r"(?<![\w:?$.-])([^\W\d_][\w-]*):", code):
+        if prefix not in known:
+            return f"there is no prefix '{prefix}'. {suggest(prefix, sorted(known - {''}))}"
+    return str(error) if len(str(error)) < 200 else f"{str(error)[:200]}…"

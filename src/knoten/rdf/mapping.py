@@ -34,7 +34,7 @@ _STANDARD = {
 }
 _NAMESPACED = {"results": "result", "properties": "property"}
 _TOLD_APART = {"id", "type", "links", "tags", OWN_KEY, "commits"}
-_DATES = {"created", "updated", "valid_from", "valid_to"}
+_DATES = {"created", "updated", "createdAt", "updatedAt", "valid_from", "valid_to"}
 
 
 class Mapping:
@@ -103,7 +103,11 @@ class Mapping:
         yield from [(self.iri("rdfs", "label"), node.title, "")] * bool(node.title)
         yield from ((self.iri("kn", "tag"), tag, "") for tag in node.tags)
         yield from ((self.iri("kn", key), node.id in ids, key) for key, ids in self._flags.items())
-        yield from self._fields({k: v for k, v in node.fields.items() if k not in _TOLD_APART})
+        fields = {key: value for key, value in node.fields.items() if key not in _TOLD_APART}
+        for key in ("created", "updated"):  # SPARQL cannot compare a time with a date
+            if isinstance(time := fields.get(key), str) and _date_type(time) == "dateTime":
+                fields |= {key: time.partition("T")[0], f"{key}At": time}
+        yield from self._fields(fields)
 
     def _fields(self, fields: dict[str, Value]) -> Iterator[tuple[str, Value, str]]:
         """Nested keys are joined with dots, and each item of a list is a value of its own."""

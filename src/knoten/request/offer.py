@@ -45,10 +45,13 @@ class Offer:
             **_offered(graph, f"{KNOTEN}."),
         }
 
-    def require(self, tool: str) -> Operation[..., Any]:
+    def refuse_if_local(self, tool: str) -> None:
         if tool in self._local:
             hint = "Only Python and the command line offer it."
             raise NotFound(f"{tool} runs a command, uses a remote or takes a path", hint=hint)
+
+    def require(self, tool: str) -> Operation[..., Any]:
+        self.refuse_if_local(tool)
         if tool not in self.operations:
             guess = f"Did you mean '{close}'? " if (close := nearest(tool, self.operations)) else ""
             raise NotFound(

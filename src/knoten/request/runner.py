@@ -31,7 +31,8 @@ _EDGE = ("source_id", "target_id", "relation")
 
 class ReadOnly(KnotenError):
     def __init__(self, tool: str) -> None:
-        super().__init__(f"{tool} writes, and this server is read-only for you")
+        hint = "Over HTTP, a write needs `serve --write` and its token."
+        super().__init__(f"{tool} writes, and this server is read-only for you", hint=hint)
 
 
 class _BadReference(KnotenError):

@@ -25,6 +25,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError, TimeLimit, suggest
+from knoten.graph import OFFER
 from knoten.model.violation import Refused
 from knoten.ops.kg.merge import MergeConflict
 from knoten.ops.kg.rows import Json, Rows
@@ -32,7 +33,7 @@ from knoten.ops.operation import Workspace
 from knoten.ops.signature import checked
 from knoten.ops.sparql import sparql_document
 from knoten.ops.viz import page_state, viz
-from knoten.request.offer import as_json
+from knoten.request.offer import KNOTEN, as_json
 from knoten.request.parser import LARGEST_REQUEST, parse_arguments
 from knoten.request.runner import ReadOnly
 from knoten.server.access import Access, Denied
@@ -66,7 +67,10 @@ def application(workspace: Workspace, access: Access) -> Starlette:
             Route("/mcp", window.mcp),
         ],
         middleware=[Middleware(_Gatekeeper, access=access)],
-        exception_handlers={KnotenError: lambda _, error: _failure(error)},
+        exception_handlers={
+            KnotenError: lambda _, error: _failure(error),
+            405: lambda *_: _failure(Denied(405, "not by this method", "Operations take POST.")),
+        },
         lifespan=lambda _: window.mcp.running(),
     )
 
@@ -138,6 +142,7 @@ class _Window:
     async def operation(self, request: Request) -> Response:
         path = f"/api/{request.path_params['name']}"
         if (operation := ROUTES.get(path)) is None:
+            OFFER.refuse_if_local(f"{KNOTEN}.{request.path_params['name']}")
             raise NotFound(f"no route {path}", hint=suggest(path, ROUTES))
         if operation.writes and not request.scope["may_write"]:
             raise self._access.no_token() if self._access.writable else ReadOnly(operation.name)
@@ -169,13 +174,15 @@ class _Window:
                 else {"update" if "update" in kind else "query": [text]}
             )
         if "update" in given or len(given.get("query", ())) != 1:
-            raise InvalidInput("this endpoint takes one `query`, and no update")
+            hint = "Send ?query=, a form, or the query itself as application/sparql-query."
+            raise InvalidInput("this endpoint takes one `query`, and no update", hint=hint)
+        scope: Any = {key: given[key][0] for key in ("as_of", "valid_at") if key in given}
         dataset = {
             name: given.get(key, []) for key, name in _DATASET.items() if given.keys() & _DATASET
         }
         accept = _preferred(request.headers.get("accept", ""))
         answer = await run_in_threadpool(
-            sparql_document.run, self._workspace, given["query"][0], accept, dataset
+            sparql_document.run, self._workspace, given["query"][0], accept, dataset, **scope
         )
         return Response(
             answer.text, media_type=answer.media_type, headers={"X-Content-Type-Options": "nosniff"}
