@@ -7,7 +7,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import entities, histories, nodes, page, past, patterns, runs
+from bench import entities, governance, histories, nodes, page, past, patterns, runs
 from knoten.resources import PACKAGE
 
 PARTS = {
@@ -17,6 +17,7 @@ PARTS = {
     "page": page,
     "entities": entities,
     "patterns": patterns,
+    "governance": governance,
 }
 
 parser = argparse.ArgumentParser()

@@ -3,24 +3,14 @@
 import functools
 import os
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from bench.graphs import Writer
-from bench.measure import Cost, compare, heading, medians
+from bench.measure import Cost, compare, heading, medians, timed
 from knoten import Graph
 from knoten.store.folder import SETTLING_NS
 
 ENTITIES = 10_000
-
-
-def timed(work: Callable[[], object]) -> Callable[[], Cost]:
-    def job() -> Cost:
-        start = time.perf_counter()
-        work()
-        return Cost(time.perf_counter() - start, 0)
-
-    return job
 
 
 def new_graph(scratch: Path, name: str) -> Graph:

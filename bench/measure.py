@@ -40,6 +40,15 @@ def cost(folder: Path, *command: str) -> Cost:
     return Cost(seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024))
 
 
+def timed(work: Callable[[], object]) -> Callable[[], Cost]:
+    def job() -> Cost:
+        start = time.perf_counter()
+        work()
+        return Cost(time.perf_counter() - start, 0)
+
+    return job
+
+
 def knoten(folder: Path, *arguments: str) -> Cost:
     return cost(folder, KNOTEN, *arguments)
 

@@ -163,3 +163,21 @@ class Lab:
         with pytest.raises(Refused, match=match) as caught:
             yield caught
         assert files(self.root) == before
+
+
+def team_of(lab, folder):
+    """Makes clones of one bare repository, to which `lab` is pushed at the first call."""
+    hub = folder / "hub.git"
+
+    def clone(name, *settings):
+        if not hub.exists():
+            git(folder, "init", "-q", "--bare", hub)
+            lab.save()
+            lab.git("remote", "add", "origin", hub)
+            lab.graph.sync()
+        options = [word for setting in (f"user.name={name}", *settings) for word in ("-c", setting)]
+        git(folder, "clone", "-q", *options, hub, name)
+        return type(lab)(folder / name)
+
+    clone.tip = lambda: git(hub, "rev-parse", "main")
+    return clone

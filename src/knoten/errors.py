@@ -9,6 +9,9 @@ _CONTEXT = 40  # characters on each side of a parse error
 class KnotenError(Exception):
     """An expected failure, as opposed to a bug."""
 
+    verdict_id: str | None = None
+    """In a governed graph, the verdict that records it."""
+
     def __init__(
         self,
         message: str,
@@ -32,7 +35,8 @@ class KnotenError(Exception):
         return f"{self}. {self.hint}" if self.hint else str(self)
 
     def to_json(self) -> dict[str, object]:
-        return {"error": str(self), **({"hint": self.hint} if self.hint else {})}
+        more = {"hint": self.hint, "verdict_id": self.verdict_id}
+        return {"error": str(self), **{key: text for key, text in more.items() if text}}
 
 
 class InvalidInput(KnotenError):

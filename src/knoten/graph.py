@@ -44,6 +44,7 @@ from knoten.ops import (
     validate,
     viz,
 )
+from knoten.ops.govern import audit, principals, replay, rulings, seal, verdicts
 from knoten.ops.kg import change, create, link, merge, proposals, read, search, walk
 from knoten.ops.kg.query import query as pattern_query
 from knoten.ops.operation import Clock, Workspace, local_time
@@ -82,12 +83,33 @@ class Verbs:
     whoami = read.whoami
 
 
+class Govern:
+    """Who may record what. Its writes are signed with the graph's `key`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    init = principals.init
+    grant = principals.grant
+    revoke = principals.revoke
+    delegate = principals.delegate
+    approve = rulings.approve
+    reject = rulings.reject
+    status = verdicts.status
+    verdicts = verdicts.verdicts
+    seal = seal.seal
+    acknowledge = audit.acknowledge
+    audit = audit.audit
+    replay = replay.replay
+
+
 class Graph:
     """A research graph on disk. Each command is a method, and each call sees the files as they are.
 
     `path` is the graph's folder or any place from which the command line would find it. `clock`
     dates the changes that `actor` makes. `fixture` is a file of commit messages to read instead,
-    and `claims` a registry to use in place of the history's own `claims.toml`.
+    and `claims` a registry to use in place of the history's own `claims.toml`. `key` is the
+    path of the private SSH key that signs in a governed graph, and new nodes go into `partition`.
     """
 
     def __init__(
@@ -98,8 +120,19 @@ class Graph:
         clock: Clock = local_time,
         fixture: str | os.PathLike[str] | None = None,
         claims: str | os.PathLike[str] | None = None,
+        key: str | os.PathLike[str] | None = None,
+        partition: str | None = None,
     ) -> None:
-        self._workspace = Workspace(path, actor=actor, clock=clock, fixture=fixture, claims=claims)
+        self._workspace = Workspace(
+            path,
+            actor=actor,
+            clock=clock,
+            fixture=fixture,
+            claims=claims,
+            key=key,
+            partition=partition,
+        )
+        self.govern = Govern(self._workspace)
         self.kg = Verbs(self._workspace)
 
     def __repr__(self) -> str:
@@ -154,4 +187,4 @@ class Graph:
     schema = staticmethod(schema.schema)
 
 
-OFFER = Offer(Verbs, Graph)
+OFFER = Offer(Verbs, Graph, Govern)

@@ -13,8 +13,11 @@ from knoten.errors import (
     StorageError,
     TimeLimit,
 )
-from knoten.graph import Graph, Verbs
+from knoten.governance.findings import AuditFinding, Pass
+from knoten.governance.keys import NoKey
+from knoten.graph import Govern, Graph, Verbs
 from knoten.model.snapshot import Unreadable
+from knoten.model.verdict import Evaluation
 from knoten.model.violation import Refused, Violation
 from knoten.ops.affected import Affected, AffectedNode
 from knoten.ops.attach import Attachments
@@ -28,6 +31,12 @@ from knoten.ops.execution import Unrecorded
 from knoten.ops.export import Exported
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
+from knoten.ops.govern.audit import Audit
+from knoten.ops.govern.principals import Granted
+from knoten.ops.govern.replay import Replay, Replayed
+from knoten.ops.govern.rulings import Ruled
+from knoten.ops.govern.seal import Sealed
+from knoten.ops.govern.verdicts import Governed, Holder, OpenRequest, VerdictRow, Verdicts
 from knoten.ops.hook import HookStatus
 from knoten.ops.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.ops.index import IndexResult, IndexRow
@@ -65,6 +74,8 @@ __all__ = [
     "Ambiguous",
     "AttachmentFile",
     "Attachments",
+    "Audit",
+    "AuditFinding",
     "Chain",
     "ChangedRow",
     "Checked",
@@ -76,6 +87,7 @@ __all__ = [
     "Conflict",
     "Diff",
     "Effective",
+    "Evaluation",
     "Event",
     "Exported",
     "Finding",
@@ -84,8 +96,12 @@ __all__ = [
     "Gate",
     "GateCheck",
     "Gates",
+    "Govern",
+    "Governed",
+    "Granted",
     "Graph",
     "Hit",
+    "Holder",
     "HookStatus",
     "Hop",
     "Imported",
@@ -104,23 +120,30 @@ __all__ = [
     "MetricSeries",
     "MetricSummary",
     "Metrics",
+    "NoKey",
     "NodeDetail",
     "NotFound",
     "NotRerun",
+    "OpenRequest",
     "Page",
     "ParseError",
+    "Pass",
     "Point",
     "QueryResult",
     "Ran",
     "Refused",
     "Renamed",
+    "Replay",
+    "Replayed",
     "Replicated",
     "ResultChange",
     "Route",
     "Rows",
     "RuleChange",
+    "Ruled",
     "Run",
     "Scaffolded",
+    "Sealed",
     "Series",
     "SeriesChange",
     "Shape",
@@ -139,5 +162,7 @@ __all__ = [
     "Updated",
     "Validation",
     "Verbs",
+    "VerdictRow",
+    "Verdicts",
     "Violation",
 ]

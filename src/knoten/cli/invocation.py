@@ -28,6 +28,7 @@ class Invocation:
         self.folder: str | None = None
         self.fixture: str | None = None
         self.claims: str | None = None
+        self.partition: str | None = None
         self.as_json = False
         self.stdin_taken = False
         self.exit_code = 0
@@ -36,7 +37,13 @@ class Invocation:
     def workspace(self) -> Workspace:
         from knoten.ops.operation import Workspace
 
-        return Workspace(self.folder, progress=_progress, fixture=self.fixture, claims=self.claims)
+        return Workspace(
+            self.folder,
+            progress=_progress,
+            fixture=self.fixture,
+            claims=self.claims,
+            partition=self.partition,
+        )
 
     def report(
         self, result: Shown, prose: Callable[[Shown], Iterable[str]], *, ok: bool | None = None

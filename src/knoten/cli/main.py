@@ -36,6 +36,7 @@ GROUPED = {
     "Past": ["log", "diff"],
     "Write": ["new", "idea", "attach", "detach", "rename", "take", "import", "rerun"],
     "Commits": ["lint", "build"],
+    "Teams": ["govern"],
     "Set up": ["init", "hook", "skill", "completion", "schema", "merge-file"],
 }
 COMMANDS = [*DAILY, *(name for names in GROUPED.values() for name in names)]

@@ -73,16 +73,27 @@ def scope_options(command: Command) -> Command:
     return as_of_option(valid_at_option(command))
 
 
+def _keep(context: click.Context, parameter: click.Parameter, text: str | None) -> None:
+    """For an option that is about the workspace, and no argument of the operation."""
+    if context.obj and text is not None:
+        setattr(context.obj, {"repo": "folder"}.get(name := str(parameter.name), name), text)
+
+
+partition_option = click.option(
+    "--partition",
+    type=TEXT,
+    metavar="NAME",
+    expose_value=False,
+    callback=_keep,
+    help="Put new nodes in nodes/NAME/.",
+)
+
+
 def history_options(command: Command) -> Command:
     """claimgraph's ways to say which history is meant."""
-
-    def keep(context: click.Context, parameter: click.Parameter, path: str | None) -> None:
-        if context.obj and path is not None:
-            setattr(context.obj, {"repo": "folder"}.get(name := str(parameter.name), name), path)
-
     kept: dict[str, Any] = {
         "expose_value": False,
-        "callback": keep,
+        "callback": _keep,
         "type": click.Path(readable=False),
     }
     for add in (

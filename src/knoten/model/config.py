@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from knoten.model.packs import Kind
 
 CONFIG_FILE = "graph.yaml"
+CHARTER_FILE = "governance.yaml"
 FORMAT = 1
 KEYS = (
     "format",
@@ -92,6 +93,10 @@ class Config:
     @property
     def keeps_events(self) -> bool:
         return any(pack.get("events") for pack in self.packs.values())
+
+    def may_be_outside(self, node_id: str) -> bool:
+        """Whether a node of this id could exist without a file in this graph."""
+        return bool(self.commits)
 
     def allows(self, rel: str, source_type: str, target_type: str) -> bool:
         relation = self.words.relations[rel]

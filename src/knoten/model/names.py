@@ -8,6 +8,7 @@ NODES = "nodes"
 ATTACHMENTS = "attachments"
 PACKS = "packs"
 EVENTS = "events"
+VERDICTS = "verdicts"
 DRAFT_PREFIX = ".knoten.draft-"
 
 _ID = r"[a-z0-9][a-z0-9_-]*"

@@ -50,7 +50,10 @@ class Violation:
 
 
 class Refused(KnotenError):
-    """A write was turned down, and nothing was written."""
+    """A write was turned down, and nothing of it was written."""
+
+    approval_request: str | None = None
+    """What someone else can approve, so that the same write passes."""
 
     def __init__(
         self,
@@ -71,14 +74,23 @@ class Refused(KnotenError):
     def because(
         cls, node: str, reasons: Sequence[Violation], hint: str, flags: Sequence[str] = ()
     ) -> Refused:
-        told = "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in reasons)
-        return cls(node, told, hint=hint, violations=reasons, flags=flags)
+        return cls(node, _told(reasons), hint=hint, violations=reasons, flags=flags)
+
+    def add(self, reasons: Sequence[Violation]) -> None:
+        self.violations += reasons
+        self.message = "; ".join(filter(None, [self.message, _told(reasons)]))
 
     def to_json(self) -> dict[str, object]:
+        governed = {"verdict_id": self.verdict_id, "approval_request": self.approval_request}
         return {
             "status": "REJECTED",
             "node": self.node,
             "reason": self.message,
             "violations": plain(self.violations),
             "hint": self.hint or "Nothing was written.",
+            **{key: text for key, text in governed.items() if text},
         }
+
+
+def _told(reasons: Sequence[Violation]) -> str:
+    return "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in reasons)

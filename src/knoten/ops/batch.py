@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -10,21 +11,20 @@ from knoten.errors import KnotenError
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.config import Config
-from knoten.model.node import Node
-from knoten.model.overlay import Overlay
+from knoten.model.laying import laid_over
 from knoten.ops.draft import refusal
 from knoten.ops.operation import Answer, Call, Operation
 from knoten.rules.engine import violations
 from knoten.rules.gate import judge
-from knoten.text.document import parse
-from knoten.text.files import decode
 
 
 class Batch:
     """Each operation sees what those before it wrote, though nothing is on disk yet."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, *, apart: bool = False) -> None:
+        """With `apart`, each operation is a write of its own, unless it is run within `as_one`."""
         self._call = call
+        self._apart = apart
         self._edits: dict[str, Edit] = {}
         self._judged_later = call.judged_later
         self.last = call
@@ -40,9 +40,14 @@ class Batch:
         self.last = call = Call(outer.workspace, operation.name, arguments, outer.store)
         call.judged_later = self._judged_later
         earlier = outer.store.mark()
+        perform = functools.partial(operation.perform, call, **arguments)
+        gated = self._apart and operation.is_gated and not self._judged_later
         try:
-            answer = operation.perform(call, **arguments)
+            answer = call.governed(perform) if gated else perform()
         except KnotenError:
+            outer.refused = (
+                _following(dict(self._edits), call.refused).values() if call.refused else ()
+            )
             outer.store.return_to(earlier)
             self.add(call.left_by_failure)
             raise
@@ -50,11 +55,12 @@ class Batch:
             self.add(call.change.edits)
         return answer
 
-    def add(self, edits: Collection[Edit]) -> None:
+    def add(self, edits: Collection[Edit], *, alone: bool = False) -> None:
+        """With `alone` they are all that will be written, and no operation may follow."""
         call = self._call
-        for edit in edits:
-            first = self._edits.get(edit.path, edit)
-            self._edits[edit.path] = edit._replace(before=first.before)
+        if alone:
+            self._edits = {}
+        _following(self._edits, edits)
         call.store.lay({edit.path: edit.after for edit in edits})
         # The change holds a live view, since copying it at each step would take quadratic time.
         who, when = call.workspace.actor, call.workspace.clock()
@@ -85,15 +91,17 @@ class Batch:
             for path, edit in self._edits.items()
             if edit is not earlier.get(path)
         }
-        nodes = {
-            names.node_id(path): None
-            if data is None
-            else after.resolved(Node(names.node_id(path), path, parse(decode(data))))
-            for path, data in sorted(olds.items(), key=lambda old: old[1] is not None)
-            if names.is_node_path(path)
-        }
+
         violations(after)  # so that the state before is checked only where it differs
         same_rules = config.premises == after.config.premises
-        before = Overlay(after, nodes, olds, None if same_rules else config)
-        if reasons := judge(before, after, list(nodes)).added:
+        before = laid_over(after, olds, None if same_rules else config)
+        changed = [names.node_id(path) for path in olds if names.is_node_path(path)]
+        if reasons := judge(before, after, changed).added:
+            self._call.refused = list(self._edits.values())
             raise refusal([reasons[0].node], reasons, after)
+
+
+def _following(earlier: dict[str, Edit], edits: Collection[Edit]) -> dict[str, Edit]:
+    for edit in edits:
+        earlier[edit.path] = edit._replace(before=earlier.get(edit.path, edit).before)
+    return earlier

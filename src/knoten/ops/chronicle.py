@@ -45,6 +45,7 @@ class Event:
     """None for what is not committed yet."""
     reason: str | None = None
     """Why its commit amends the record."""
+    sealed_by: str | None = None
 
     @property
     def phrase(self) -> str:

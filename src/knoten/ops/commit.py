@@ -56,14 +56,17 @@ def commit(
     frontmatter: str | None = None,
     body: str | None = None,
     text: str | None = None,
+    partition: str | None = None,
     dry_run: bool = False,
 ) -> Committed:
     """File a new node, if it keeps the graph's rules. It does not call git.
 
     `text` is a whole node file; `frontmatter` and `body` are its two halves. The other arguments
     add to these, or do without them. `valid_from` and `valid_to` say when the `links` hold.
+    `partition` is the folder of `nodes/` to put it in.
     """
     draft = Draft(call, dry_run)
+    draft.partition = partition or draft.partition
     content = Content(
         type=type, status=status, title=title, sections=sections, results=results, fields=fields,
         links=links, valid_from=valid_from, valid_to=valid_to, tags=tags,

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from knoten.model.config import Config
 from knoten.model.numbers import Goal
-from knoten.text.files import BOM, decode, encode, line_ending
-from knoten.text.yaml_edit import YamlEditor
+from knoten.text.files import line_ending
+from knoten.text.yaml_edit import YamlEditor, edited
 
 
 def with_words(
@@ -19,9 +19,20 @@ def with_words(
     metric: tuple[str | None, Goal | None],
 ) -> tuple[bytes, list[str]]:
     """The file, and what was added. A list that the graph does not keep allows any word already."""
-    text, added = decode(data), []
-    newline = line_ending(text)
-    editor = YamlEditor(text + newline * (text[-1:] not in "\r\n"), newline)
+    added: list[str] = []
+    return edited(
+        data, lambda editor: _add(editor, config, node_type, statuses, metric, added)
+    ), added
+
+
+def _add(
+    editor: YamlEditor,
+    config: Config,
+    node_type: str,
+    statuses: Sequence[str],
+    metric: tuple[str | None, Goal | None],
+    added: list[str],
+) -> None:
     if config.node_types and node_type not in config.node_types:
         if isinstance(config.settings["node_types"], dict):
             editor.set(("node_types", node_type), config.words.descriptions[node_type])
@@ -34,8 +45,7 @@ def with_words(
     name, goal = metric
     if name and goal and name not in config.metrics:
         if not config.metrics:  # the rules stay last, since people append to them
-            opening = f"metrics:{newline * 2}"
+            opening = f"metrics:{line_ending(editor.text) * 2}"
             editor.text = re.sub(r"(?m)^(?=(#.*\n)*rules:)", opening, editor.text, count=1)
         editor.set(("metrics", name), {"goal": goal})
         added.append(f"the metric {name} ({goal})")
-    return encode(BOM * data.startswith(BOM.encode()) + editor.text), added

@@ -17,6 +17,7 @@ from knoten.model.config import CONFIG_FILE
 from knoten.model.node import KILL_IF, Node
 from knoten.model.numbers import Goal
 from knoten.model.overlay import Overlay
+from knoten.model.partitions import path_in
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Refused, Violation
 from knoten.ops.declare import with_words
@@ -52,6 +53,8 @@ class Written(Report):
     older_violations_total: int = 0
     warnings: list[Violation] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    verdict_id: str | None = None
+    """In a governed graph, the verdict that seals it."""
 
 
 Outcome = TypeVar("Outcome", bound=Written)
@@ -63,6 +66,8 @@ class Draft:
         self.rules = declared_rules(self.before)
         self.words = self.before.config.words
         self.dry_run = dry_run
+        self.partition = call.workspace.partition
+        """Where new nodes go."""
         self.objections: list[Violation] = []
         """Reasons to refuse that lie in the change itself and not in the state that results."""
         self.unmet: list[Violation] = []
@@ -83,7 +88,7 @@ class Draft:
 
     def create(self, node_id: str, data: bytes = BLANK_NODE) -> NodeEditor:
         self._check_free(node_id)
-        return self._open(node_id, names.node_path(node_id), data)
+        return self._open(node_id, path_in(self.partition, node_id), data)
 
     def move(self, node: Node, node_id: str) -> NodeEditor:
         """The node under another id, in the same folder. It may take back a former one."""
@@ -213,6 +218,7 @@ class Draft:
             judgement = judge(self.before, after or self.after(), [*self._editors, *self._removed])
         self.unmet = [found for found in judgement.added if excused(found)]
         if reasons := self.objections + [found for found in judgement.added if not excused(found)]:
+            call.refused = self._edits()
             raise refusal(subjects, reasons, self.before)
         edits = self._edits()
         if edits and self.config.keeps_events:

@@ -13,6 +13,7 @@ from knoten.model.snapshot import Snapshot
 from knoten.ops.arguments import check_limit
 from knoten.ops.chronicle import TOLD, Chronicle, Event, uncommitted_events
 from knoten.ops.operation import Call, Report, operation
+from knoten.store.locate import is_governed
 from knoten.store.revisions import Revision, paths_ever_named, read_revisions
 
 DEFAULT_LIMIT = 50
@@ -55,7 +56,7 @@ def log(
     if node is None:
         revisions, earlier = _latest(call, tip, limit) if tip else ([], 0)
         told = Chronicle(call.store, snapshot.config.words).tell(revisions, [tip or "HEAD"])
-        return Log(told + pending, earlier)
+        return Log(_with_sealers(call, told + pending), earlier)
     known_as = [node]
     if found:  # a former id may have become a colleague's, who chose it too
         known_as = [found.id, *(n for n in found.other_names if snapshot.resolve(n) == found.id)]
@@ -69,7 +70,17 @@ def log(
         if event.event == "superseded":  # which node did it is written in that node's file
             for other in snapshot.citers(known_as[0], snapshot.config.words.rel.supersedes)[:1]:
                 event.event, event.detail = "superseded by", other
-    return Log(events, len(revisions) - len(shown), known_as[0])
+    return Log(_with_sealers(call, events), len(revisions) - len(shown), known_as[0])
+
+
+def _with_sealers(call: Call, events: list[Event]) -> list[Event]:
+    if is_governed(call.store.root):
+        from knoten.ops.govern.in_git import sealers
+
+        known = sealers(call.store, {event.commit for event in events})
+        for event in events:
+            event.sealed_by = known.get((event.commit, event.node))
+    return events
 
 
 def _pending(call: Call) -> list[Event]:

@@ -23,12 +23,13 @@ from typing import (
 )
 
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError
-from knoten.model.config import CONFIG_FILE
+from knoten.model.config import CHARTER_FILE, CONFIG_FILE
+from knoten.model.names import VERDICTS
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot, Unreadable
 from knoten.store import journal
 from knoten.store.cache import Cache, with_cache
-from knoten.store.locate import find_root, no_graph, starting_folder
+from knoten.store.locate import find_root, is_governed, no_graph, starting_folder
 from knoten.store.store import Place, Store
 from knoten.store.view import Progress
 
@@ -92,6 +93,8 @@ class Workspace:
         progress: Progress = unreported,
         fixture: str | os.PathLike[str] | None = None,
         claims: str | os.PathLike[str] | None = None,
+        key: str | os.PathLike[str] | None = None,
+        partition: str | None = None,
     ) -> None:
         self.start = starting_folder(path)
         self.root = self.start if fixture else find_root(self.start)
@@ -99,11 +102,19 @@ class Workspace:
             self.root, *(os.path.abspath(file) if file else None for file in (fixture, claims))
         )
         self.actor = actor or os.environ.get("KNOTEN_ACTOR")
+        self.key = key or os.environ.get("KNOTEN_KEY")
+        self.partition = partition or os.environ.get("KNOTEN_PARTITION") or None
+        self._kept: dict[str, Any] = {}
         self.clock = clock
         self.progress = progress
         self._latest: datetime | None = None
         self.longest_query: float | None = None
         """In seconds. A server sets it, so that no client can ask for more."""
+
+    def kept(self, name: str, make: Callable[[], Answer]) -> Answer:
+        """Something that is costly to start, and lasts from one operation to the next."""
+        helper: Answer = self._kept.get(name) or self._kept.setdefault(name, make())
+        return helper
 
     def query_seconds(self, asked: float | None) -> float:
         if asked is not None and not 0 < asked <= 1e6:
@@ -132,10 +143,28 @@ class Call:
         self.change: Change | None = None
         self.left_by_failure: list[Edit] = []
         """What is to be written even if the operation then fails."""
+        self.refused: Collection[Edit] = ()
+        """What it had drafted when it was refused."""
+        self.awaits_results = False
+        """It is a dry run for a command that has yet to run."""
         self.judged_later = False
         """It is one step of a larger change, and only that is judged."""
         self.moment: Moment | None = None
         """What `as_of` turned out to mean."""
+
+    def governed(self, perform: Callable[[], Answer]) -> Answer:
+        """Do one write. In a governed graph it passes the gate, and leaves a verdict."""
+        root = self.store.root
+        if not self.store.place.has_files:
+            return perform()
+        if is_governed(root):
+            from knoten.ops.govern.gate import governed
+
+            return governed(self, perform)
+        if b"\nprincipals:" in b"\n" + (self.store.folder().read(CHARTER_FILE) or b""):
+            hint = "Restore it from git, or start a record with `knoten govern init`."
+            raise NotFound(f"{CHARTER_FILE} names principals, but {VERDICTS}/ is gone", hint=hint)
+        return perform()
 
     def read(self, *, as_of: str | None = None, valid_at: str | None = None) -> Snapshot:
         snapshot = self.read_whole(as_of)
@@ -213,7 +242,16 @@ class Procedure(Runnable[Parameters, Answer]):
 
 
 class Operation(Runnable[Parameters, Answer]):
-    """A function of a `Call`. It is run again if the cache fails, so it writes nothing itself."""
+    """A function of a `Call`. It is run again if the cache fails, so it writes nothing itself.
+
+    One that `signs` brings its writes to the gate of a governed graph on its own.
+    """
+
+    def __init__(
+        self, function: Callable[..., Answer], writes: bool, local: Local, signs: bool = False
+    ) -> None:
+        super().__init__(function, writes, local)
+        self.is_gated = writes and not signs
 
     def run(
         self, workspace: Workspace, /, *args: Parameters.args, **kwargs: Parameters.kwargs
@@ -229,12 +267,13 @@ class Operation(Runnable[Parameters, Answer]):
             call = Call(workspace, self.name, arguments, store)
             call.notes += notes
             try:
-                done = self.perform(call, *args, **kwargs), call.change.edits if call.change else ()
+                perform = functools.partial(self.perform, call, *args, **kwargs)
+                answer = call.governed(perform) if self.is_gated else perform()
             except KnotenError as error:
                 store.settle()
                 return error, call.left_by_failure
             store.settle()
-            return done
+            return answer, call.change.edits if call.change else ()
 
         with storage_errors(), cleanup:
             if writing:
@@ -258,9 +297,9 @@ class Operation(Runnable[Parameters, Answer]):
 
 
 def operation(
-    *, writes: bool = False, local: Local = False
+    *, writes: bool = False, local: Local = False, signs: bool = False
 ) -> Callable[[Callable[Concatenate[Call, Parameters], Answer]], Operation[Parameters, Answer]]:
-    return lambda function: Operation(function, writes, local)
+    return lambda function: Operation(function, writes, local, signs)
 
 
 @contextlib.contextmanager

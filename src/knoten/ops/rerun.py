@@ -166,7 +166,7 @@ def _file(
     allowed: Tolerance | None,
     dry_run: bool = False,
 ) -> Replicated:
-    draft = Draft(call, dry_run)
+    draft, call.awaits_results = Draft(call, dry_run), not execution.finished
     words, results = draft.words, execution.finished.results if execution.finished else {}
     comparisons = []
     for name, was in _measured(original).items():
@@ -202,3 +202,6 @@ def _file(
         unmeasured = [name for name in _measured(original) if name not in results]
         outcome = Replicated(node_id, original.id, supports, comparisons, unmeasured)
         return draft.submit(outcome, [node_id], execution.awaits)
+
+
+_file.name = "rerun"

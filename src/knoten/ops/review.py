@@ -9,6 +9,7 @@ from typing import NamedTuple
 from knoten.analysis import events
 from knoten.analysis.versions import versions_between
 from knoten.errors import InvalidInput
+from knoten.model.config import CHARTER_FILE
 from knoten.model.names import EVENTS
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Violation
@@ -17,6 +18,7 @@ from knoten.rules import record
 from knoten.rules.gate import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.store.cached import CachedSnapshot
+from knoten.store.locate import is_governed
 from knoten.store.revisions import read_revisions
 from knoten.store.store import Store
 from knoten.text.commits import AMENDS_COMMIT, AMENDS_RECORD
@@ -39,6 +41,18 @@ class Review(NamedTuple):
 def review(parents: Sequence[CachedSnapshot], after: CachedSnapshot) -> Review:
     """With several parents it is a merge, which answers only for what is new against them all."""
     return functools.reduce(_common, (_against(parent, after) for parent in parents))
+
+
+def unsealed_in_index(store: Store) -> list[Violation]:
+    """What keeps the next commit of a governed graph from being a sealed state."""
+    was_governed = (
+        store.folder().size(CHARTER_FILE) or store.last_commit().size(CHARTER_FILE)
+    ) is not None
+    if not was_governed and not is_governed(store.root):
+        return []
+    from knoten.ops.govern.in_git import index_faults
+
+    return list(index_faults(store))
 
 
 def _against(before: CachedSnapshot, after: CachedSnapshot) -> Review:

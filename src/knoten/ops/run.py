@@ -107,7 +107,7 @@ class _Request:
 @operation(writes=True)
 def _record(call: Call, request: _Request, dry_run: bool = False) -> Ran:
     draft, execution = Draft(call, dry_run), request.execution
-    finished = execution.finished or Finished()
+    finished, call.awaits_results = execution.finished or Finished(), not execution.finished
     with refusing(request.id or request.series):
         if request.id:
             node = _file_experiment(draft, request, request.id, finished)
@@ -122,6 +122,9 @@ def _record(call: Call, request: _Request, dry_run: bool = False) -> Ran:
         outcome.similar = look_alikes(node, draft.before) or None
         outcome.warning = repetition_warning(outcome.similar)
     return outcome
+
+
+_record.name = "run"
 
 
 def _file_run(call: Call, draft: Draft, request: _Request, finished: Finished) -> Node:

@@ -33,6 +33,9 @@ class NodeDetail(Report, Summary):
     """If it is in question, how each fall reaches it."""
     commits: list[Value] | None = None
     """For a claim made in commits, those commits and their footers."""
+    sealed_by: str | None = None
+    unsealed: bool | None = None
+    """Both only in a governed graph."""
 
 
 @operation()
@@ -42,7 +45,13 @@ def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
     words = snapshot.config.words
     found = snapshot.require(node)
     summary = summarise(found, snapshot)
+    sealed = call.store.sealed(call.moment) if found.path else None
+    sealer = (
+        sealed.sealed_by(found.path, snapshot.read(found.path)) if sealed and found.path else None
+    )
     return NodeDetail(
+        sealed_by=sealer,
+        unsealed=sealer is None if sealed else None,
         **vars(summary),
         path=found.path,
         frontmatter=found.fields,

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
 from knoten.model.plain import plain
 from knoten.ops.operation import Call, Report, Scope, operation
+from knoten.rdf.mapping import Mapping as Terms
+from knoten.rdf.mapping import Triple
 from knoten.rdf.sparql import Answer, ask
+from knoten.store.locate import is_governed
 
 _CONVERTED = {"integer": int, "decimal": float, "double": float, "boolean": "true".__eq__}
 
@@ -58,7 +62,7 @@ def sparql(
 ) -> SparqlResult:
     """Answer a SELECT, ASK or CONSTRUCT within `timeout` seconds. Our prefixes are declared."""
     seconds = call.workspace.query_seconds(timeout)
-    answer = ask(call.read(**scope), query, seconds, ["application/n-triples"])
+    answer = ask(call.read(**scope), query, seconds, ["application/n-triples"], meta=_meta(call))
     shape = json.loads(answer.text) if "json" in answer.media_type else {"triples": answer.text}
     return SparqlResult(shape, answer.prefixes)
 
@@ -72,4 +76,14 @@ def sparql_document(
     **scope: Unpack[Scope],
 ) -> Answer:
     """As the SPARQL protocol wants it: in the first of these media types that suits the query."""
-    return ask(call.read(**scope), query, call.workspace.query_seconds(None), accept, dataset)
+    return ask(
+        call.read(**scope), query, call.workspace.query_seconds(None), accept, dataset, _meta(call)
+    )
+
+
+def _meta(call: Call) -> Callable[[Terms], Iterable[Triple]]:
+    if not is_governed(call.store.root):
+        return lambda _: ()
+    from knoten.ops.govern.verdicts import as_triples
+
+    return functools.partial(as_triples, call)

@@ -16,14 +16,15 @@ from knoten.ops.chronicle import uncommitted_events
 from knoten.ops.hook import lint_hook
 from knoten.ops.message import commit_message, with_reason
 from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
-from knoten.ops.review import Blame, Review, blame, review
+from knoten.ops.review import Blame, Review, blame, review, unsealed_in_index
 from knoten.rules.rule import declared_rules
 from knoten.store import journal
 from knoten.store.branch import Branch
 from knoten.store.driver import configure_driver
+from knoten.store.locate import is_governed
 from knoten.store.lock import locked
 from knoten.store.moments import Moment
-from knoten.store.remote import Remote, attempts, combine
+from knoten.store.remote import Remote, attempts, combine, commit_on
 from knoten.text.values import is_missing
 
 _LOCK_FILE = "knoten-sync.lock"
@@ -128,6 +129,8 @@ class Exchange:
                 hint = [*self._namesakes(theirs, conflicts), self._by_hand(remote, conflicts)]
                 raise Conflict(remote.label, conflicts, "\n".join(hint))
         assert joined
+        if theirs and joined not in (ours, theirs) and is_governed(self._workspace.root):
+            joined = self._with_join(remote, theirs, ours, joined)
         if joined != theirs:
             self._keep_to_the_graph(ours, theirs)
             if theirs and not self._passes(remote, theirs, joined):
@@ -136,6 +139,20 @@ class Exchange:
                 return False
             self._outcome.pushed += self._count(joined, theirs)
         return joined == ours or self._advance(ours, joined)
+
+    def _with_join(self, remote: Remote, theirs: str, ours: str, merged: str) -> str:
+        """The merge once more, with the verdict that joins the two records."""
+        from knoten.ops.govern.in_git import join_commit
+
+        try:
+            edits = join_commit.run(self._workspace, theirs, merged).edits
+        except Refused as error:
+            *advice, command = str(error.hint).split("\n")
+            steps = self._by_hand(remote, sealing=command).split("\n")
+            error.hint = "\n".join(["Nothing was pushed.", *advice, *steps])
+            raise
+        message = f"Merge work into {remote.label}"
+        return commit_on(self._workspace.root, merged, edits, message, [theirs, ours])
 
     def _passes(self, remote: Remote, theirs: str, joined: str) -> bool:
         judged = _judge_joined.run(self._workspace, theirs, joined)
@@ -192,8 +209,11 @@ class Exchange:
     def _holds(self, commit: str | None, path: str) -> bool:
         return bool(commit) and self._git.ask("cat-file", "-e", f"{commit}:{path}") is not None
 
-    def _by_hand(self, remote: Remote, conflicts: list[str] | None = None) -> str:
-        git = f"git -C {shlex.quote(self._git.top)}"
+    def _by_hand(
+        self, remote: Remote, conflicts: list[str] | None = None, sealing: str = ""
+    ) -> str:
+        root = self._workspace.root
+        git, knoten = f"git -C {shlex.quote(self._git.top)}", f"knoten -C {shlex.quote(root)}"
         files = shlex.join(conflicts or [self._git.relative(self._workspace.root) + "/nodes"])
         edit = "keep the right side of each conflict" if conflicts else "mend what is listed"
         if not all(
@@ -201,14 +221,17 @@ class Exchange:
         ):
             edit += "; of a node that was renamed, merged or deleted, carry any edit over "
             edit += "and delete the file that should go"
+        steps = [f"# {edit}", f"{git} add -- {files}"]
+        if is_governed(root):
+            seal = (sealing or "knoten govern seal").replace("knoten", knoten, 1)
+            steps = [*steps[: "--void" not in seal], seal, f"{git} add -A -- {shlex.quote(root)}"]
         return "\n".join(
             [
                 *["Nothing is lost, and nothing was pushed. To settle it:"] * bool(conflicts),
                 f"{git} merge --no-ff --no-commit {shlex.quote(remote.label)}",
-                f"# {edit}",
-                f"{git} add -- {files}",
+                *steps,
                 f"{git} commit --no-edit",
-                f"knoten -C {shlex.quote(self._workspace.root)} sync",
+                f"{knoten} sync",
             ]
         )
 
@@ -224,6 +247,10 @@ def _attached(call: Call) -> _Attached:
     declared_rules(snapshot)  # a pack at fault would be left out, and so seem to be missing
     nodes, config = snapshot.nodes(Filter(field="attachments")), snapshot.config
     paths = {attachment_path(node.id, name) for node in nodes for name in node.attachments}
+    if is_governed(call.store.root):
+        from knoten.ops.govern.in_git import sealed_paths
+
+        paths |= sealed_paths(call.store)
     return _Attached({*paths, *map(pack_path, config.packs), *[EVENTS] * config.keeps_events})
 
 
@@ -253,6 +280,7 @@ class _Judged(Result):
 def _judge_staged(call: Call, excused: bool) -> _Judged:
     before, after = call.store.last_commit(), call.store.staged()
     found = review([before], after)
+    found.judgement.added.extend(unsealed_in_index(call.store))
     events = uncommitted_events(before, after, after.ids_differing_from(before))
     return _Judged(found, Blame([], [] if excused else found.offences, []), commit_message(events))
 

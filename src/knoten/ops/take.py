@@ -4,25 +4,26 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
 import uuid
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from knoten.errors import InvalidInput
 from knoten.model.change import Edit
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
+from knoten.model.verdict import time_text
 from knoten.model.violation import Refused
+from knoten.ops.arguments import deadline
 from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
 from knoten.ops.sync import Exchange, exchanging
 from knoten.store.git import Repository
+from knoten.store.locate import is_governed
 from knoten.store.remote import Remote, attempts, commit_on
 
 DEFAULT_SPAN = "12h"
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _CLONE_SETTING = "knoten.clone"
 
 
@@ -51,7 +52,9 @@ def take(
     repository = Repository.around(workspace.root)
     if not (name := workspace.actor or Repository(workspace.root).user()):
         raise InvalidInput("it needs a name to hold it in", hint="Set KNOTEN_ACTOR.")
-    hold = Hold(name, _end(workspace.clock(), span), _clone(repository, workspace.root))
+    hold = Hold(
+        name, time_text(deadline(workspace.clock(), span)), _clone(repository, workspace.root)
+    )
     if repository and repository.ask("remote"):
         with exchanging(workspace) as exchange:
             assert exchange.remote
@@ -79,7 +82,7 @@ def _race(
         tip = remote.fetch()
         assert tip
         try:
-            marked = _mark.run(workspace, node, hold, release, as_of=tip, dry_run=True)
+            marked = _mark_commit.run(workspace, node, hold, release, tip)
         except Refused:
             exchange.settle()  # so that the frontier here shows who won
             raise
@@ -93,16 +96,21 @@ def _race(
     return marked
 
 
+@operation(writes=True, signs=True)
+def _mark_commit(call: Call, node: str, hold: Hold, release: bool, tip: str) -> _Marked:
+    """The edits that would mark it on top of a commit. None of them is written here."""
+    marked = _mark.perform(call, node, hold, release, tip)
+    if marked.edits and is_governed(call.store.root):
+        from knoten.ops.govern.in_git import sealed_on
+
+        marked.edits = sealed_on(call, tip, marked.edits)
+    call.change = None
+    return marked
+
+
 @operation(writes=True)
-def _mark(
-    call: Call,
-    name: str,
-    hold: Hold,
-    release: bool,
-    as_of: str | None = None,
-    dry_run: bool = False,
-) -> _Marked:
-    draft = Draft(call, dry_run, as_of)
+def _mark(call: Call, name: str, hold: Hold, release: bool, as_of: str | None = None) -> _Marked:
+    draft = Draft(call, False, as_of)
     with refusing(name):
         node = draft.before.require(name)
         _check_free(node, hold, release, draft)
@@ -113,6 +121,9 @@ def _mark(
         marked = draft.submit(_Marked(node.id), [node.id])
         marked.edits = [*call.change.edits] if call.change else []
         return marked
+
+
+_mark.name = _mark_commit.name = "take"
 
 
 def _check_free(node: Node, wanted: Hold, release: bool, draft: Draft) -> None:
@@ -129,22 +140,6 @@ def _check_free(node: Node, wanted: Hold, release: bool, draft: Draft) -> None:
             f"'{node.id}' is {node.status or 'without a status'}, and only open work can be taken",
             hint=f"To try it again: knoten update {node.id} --status {draft.words.status.open}",
         )
-
-
-def _end(now: datetime, span: str | timedelta) -> str:
-    try:
-        if isinstance(span, str):
-            parts = re.findall(r"(\d+(?:\.\d+)?)([smhdw])", text := span.lower().replace(" ", ""))
-            if "".join(map("".join, parts)) != text:
-                parts = []
-            length = sum((timedelta(**{_UNITS[u]: float(n)}) for n, u in parts), timedelta())
-        else:
-            length = span
-        if length > timedelta():
-            return (now + length).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    except OverflowError:
-        pass
-    raise InvalidInput(f"'{span}' is not a span of time", hint="Write 90m, 12h, 1h30m or 2d.")
 
 
 def _clone(repository: Repository | None, root: str) -> str:

@@ -65,11 +65,12 @@ def validate(
 
 def _next_commit(call: Call, message: str | None) -> Validation:
     from knoten.ops.chronicle import reason_in
-    from knoten.ops.review import Blame, review
+    from knoten.ops.review import Blame, review, unsealed_in_index
     from knoten.text.commits import without_comments
 
     after = call.store.staged()
     found = review(call.store.next_parents(), after)
+    found.judgement.added.extend(unsealed_in_index(call.store))
     if message is None:
         return _outcome(call, after, found, None)
     excused = reason_in(without_comments(message))

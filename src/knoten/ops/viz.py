@@ -44,6 +44,9 @@ def viz(
     fixture = call.store.place.fixture
     title = title or snapshot.config.name or os.path.basename(fixture or call.store.root)
     data = page_data(snapshot)
+    if sealed := call.store.sealed(call.moment):
+        for node in (node for node in data["nodes"] if "path" in node):
+            node["sealedBy"] = sealed.sealed_by(node["path"], snapshot.read(node["path"])) or ""
     data |= {"reload": reload, "served": served, "frames": [], "gone": []}
     data |= {"asOf": call.moment and call.moment.commit, "validAt": scope.get("valid_at")}
     data["imageLimits"] = [LARGEST_IMAGE, IMAGE_BUDGET]
@@ -66,6 +69,7 @@ def page_state(call: Call) -> PageState:
     snapshot, root = call.read_whole(), call.store.root
     history, repository = call.store.history(snapshot.config), Repository.around(root)
     parts: list[object] = [snapshot.digests(), snapshot.config.settings, snapshot.unreadable]
+    parts += [sealed.ledger.heads] if (sealed := call.store.sealed()) else []
     parts += [history and history.state, repository and repository.commit_id("HEAD")]
     for node in snapshot.nodes(Filter(field="attachments")):
         for name in node.attachments:

@@ -35,9 +35,13 @@ def check_query(
         code = re.sub(r'"[^"]*"|\'[^\']*\'|<[^<>\s]*>|#.*', " ", query)
         if found := re.search(rf"(?i)(?<![\w:?$-])({words.pattern}|{_UPDATES})\b", code):
             raise InvalidInput(
-                f"{found[0].upper()} is refused: a query only reads this graph"
+                f"{found[0].upper()} is refused: a query only reads this graph, and nothing else"
             ) from None
         raise InvalidInput(f"this is not SPARQL: {_cause(code, prefixes, error)}") from None
+
+
+def chooses_dataset(query: str) -> bool:
+    return bool(re.search(r"(?i)\bFROM\s+(NAMED\s+)?(<[^<>\s]*>|\w*:)", query))
 
 
 def _cause(code: str, prefixes: Mapping[str, str], error: SyntaxError) -> str:

@@ -6,12 +6,13 @@ import functools
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, datetime
 from urllib.parse import quote
 
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.model.node import OWN_KEY, Node
+from knoten.model.partitions import partition_of
 from knoten.model.snapshot import Snapshot
 from knoten.text.markdown import trim
 from knoten.text.values import Value, leaves
@@ -29,6 +30,7 @@ _STANDARD = {
     "npx": "http://purl.org/nanopub/x/",
     "kn": KN,
     "": KN,
+    "gov": "urn:knoten:governance#",
     "result": "urn:knoten:result#",
     "property": "urn:knoten:property#",
 }
@@ -38,7 +40,8 @@ _DATES = {"created", "updated", "createdAt", "updatedAt", "valid_from", "valid_t
 
 
 class Mapping:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, *, doubt: bool = True) -> None:
+        """Without `doubt`, a node's triples follow from its own file."""
         config = self._config = snapshot.config
         self._snapshot = snapshot
         base = config.base or f"urn:knoten:graph:{_escaped(config.name or 'unnamed')}/"
@@ -47,31 +50,35 @@ class Mapping:
             p: f"urn:knoten:{p}#" for p in own if re.fullmatch("[A-Za-z]\\w*", p, re.ASCII)
         }
         self.prefixes |= {**_STANDARD, "node": base, "graph": f"{base}graphs/"}
-        self._flags = {
-            "inQuestion": in_question(snapshot).keys(),
-            "retracted": retracted(snapshot),
-            "challenged": challengers(snapshot).keys(),
-        }
+        self._flags: dict[str, Collection[str]] = {}
+        if doubt:
+            self._flags = {
+                "inQuestion": in_question(snapshot),
+                "retracted": retracted(snapshot),
+                "challenged": challengers(snapshot),
+            }
 
     def quads(self) -> Iterator[tuple[Triple, str]]:
         """Each triple once, with the graph of the folder that its node is in."""
         seen: set[Triple] = set()
         for node in self._snapshot.nodes():
-            folders = (node.path or "").split("/")[1:-1]
-            graph = self.iri("graph", folders[0] if folders else "root")
+            graph = self.graph_of(node)
             for triple in self.triples(node):
                 if triple not in seen:
                     seen.add(triple)
                     yield triple, graph
+
+    def graph_of(self, node: Node) -> str:
+        return self.iri("graph", partition_of(node.path or ""))
 
     def iri(self, prefix: str, name: str) -> str:
         return f"<{self.prefixes[prefix]}{_escaped(name)}>"
 
     def triples(self, node: Node) -> Iterator[Triple]:
         subject = self.iri("node", node.id)
-        yield from ((subject, self.iri("rdf", "type"), each) for each in self._classes(node))
+        yield from ((subject, self.iri("rdf", "type"), each) for each in self.classes(node))
         yield from (
-            (subject, predicate, _literal(value, key))
+            (subject, predicate, literal(value, key))
             for predicate, value, key in self._values(node)
         )
         for (_, rel, to), raw in zip(node.links, node.listed("links"), strict=True):
@@ -85,7 +92,7 @@ class Mapping:
                     f"{subject[:-1]}/{_escaped(rel)}/{_escaped(to)}>", triple, more
                 )
 
-    def _classes(self, node: Node) -> Iterator[str]:
+    def classes(self, node: Node) -> Iterator[str]:
         types, kind = self._config.words.type, self._config.kinds.get(node.type)
         subtype = node.fields.get("entity_type") if kind else None
         words = node.type, kind and kind.substrate, subtype if isinstance(subtype, str) else None
@@ -126,8 +133,7 @@ class Mapping:
         for part, term in zip(("subject", "predicate", "object"), triple, strict=True):
             yield name, self.iri("rdf", part), term
         yield from (
-            (name, predicate, _literal(value, key))
-            for predicate, value, key in self._fields(fields)
+            (name, predicate, literal(value, key)) for predicate, value, key in self._fields(fields)
         )
 
     def _predicate(self, rel: str) -> str:
@@ -142,7 +148,7 @@ def _escaped(name: str) -> str:
     return re.sub(r"\.$", "%2E", coded)  # rdflib cannot read a final dot in Turtle
 
 
-def _literal(value: Value, key: str) -> str:
+def literal(value: Value, key: str) -> str:
     if isinstance(value, bool):
         return f'"{str(value).lower()}"^^<{_XSD}boolean>'
     if isinstance(value, int):

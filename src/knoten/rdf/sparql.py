@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterable, Sequence
 from collections.abc import Mapping as MappingOf
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput, StorageError, TimeLimit, needing
+from knoten.model.partitions import META
 from knoten.model.snapshot import Snapshot
-from knoten.rdf.mapping import Mapping
+from knoten.rdf.mapping import Mapping, Triple
 
 
 class Answer(NamedTuple):
@@ -27,8 +29,9 @@ def ask(
     seconds: float,
     accept: Sequence[str] = (),
     dataset: MappingOf[str, Sequence[str]] | None = None,
+    meta: Callable[[Mapping], Iterable[Triple]] = lambda _: (),
 ) -> Answer:
-    """The time limit starts once the graph is loaded."""
+    """The time limit starts once the graph is loaded. `meta` gives the triples of that graph."""
     with needing("rdf"):
         import pyoxigraph  # noqa: F401
     mapping = Mapping(snapshot)
@@ -36,9 +39,9 @@ def ask(
     job |= {"accept": accept, "dataset": dataset or {}}
     with tempfile.TemporaryFile() as given:
         given.write(json.dumps(job).encode() + b"\n")
-        given.writelines(
-            f"{' '.join(triple)} {graph} .\n".encode() for triple, graph in mapping.quads()
-        )
+        more = ((triple, mapping.iri("graph", META)) for triple in meta(mapping))
+        quads = itertools.chain(mapping.quads(), more)
+        given.writelines(f"{' '.join(triple)} {graph} .\n".encode() for triple, graph in quads)
         given.seek(0)
         command = [sys.executable, "-P", "-m", "knoten.rdf.worker"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}

@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 import io
 import json
-import re
 import signal
 import sys
 from typing import Any
@@ -17,7 +16,7 @@ from typing import Any
 from pyoxigraph import NamedNode, QueryResultsFormat, QueryTriples, RdfFormat, Store
 
 from knoten.errors import InvalidInput
-from knoten.rdf.guard import check_query
+from knoten.rdf.guard import check_query, chooses_dataset
 
 LARGEST_ANSWER = 256 * 1024 * 1024
 
@@ -33,7 +32,7 @@ def answer(store: Store, job: dict[str, Any]) -> tuple[str, bytes]:
     query, prefixes = job["query"], job["prefixes"]
     check_query(query, prefixes)
     dataset: dict[str, Any] = {key: [*map(NamedNode, iris)] for key, iris in job["dataset"].items()}
-    chooses = dataset or re.search(r"(?i)\bFROM\s+(NAMED\s+)?(<[^<>\s]*>|\w*:)", query)
+    chooses = dataset or chooses_dataset(query)
     result = store.query(
         query, prefixes=prefixes, use_default_graph_as_union=not chooses, **dataset
     )

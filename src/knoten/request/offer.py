@@ -14,7 +14,7 @@ from knoten.ops.kg.rows import Json
 from knoten.ops.operation import Call, Operation, Result, Runnable
 from knoten.ops.signature import described, parameters
 
-KG, KNOTEN = "kg", "knoten"
+KG, KNOTEN, GOVERN = "kg", "knoten", "govern"
 
 _COMMISSIVE = ("create", "link", "propose", "withdraw")
 
@@ -28,27 +28,34 @@ def summary(operation: Operation[..., Any]) -> str:
 
 
 class Offer:
-    """khive's verbs under their bare names, and every other operation as `knoten.NAME`."""
+    """khive's verbs under their bare names, and the rest as `knoten.NAME` and `govern.NAME`."""
 
-    def __init__(self, verbs: type, graph: type) -> None:
+    def __init__(self, verbs: type, graph: type, govern: type) -> None:
         def verbs_(call: Call, *, pack: str | None = None, category: str | None = None) -> Json:
             """Every verb, with its arguments. VERB(help=true) says more about one."""
             return self.listing(pack, category)
 
         self.verbs: Operation[..., Json] = Operation(verbs_, writes=False, local=False)
         self.verbs.name = "verbs"
-        runnables = (each for each in vars(graph).values() if isinstance(each, Runnable))
-        self._local = {f"{KNOTEN}.{each.name}" for each in runnables if each.local is True}
+        self._local = {
+            f"{pack}.{each.name}"
+            for pack, holder in ((KNOTEN, graph), (GOVERN, govern))
+            for each in vars(holder).values()
+            if isinstance(each, Runnable) and each.local is True
+        }
         self.operations = {
             **_offered(verbs, ""),
             "verbs": self.verbs,
             **_offered(graph, f"{KNOTEN}."),
+            **_offered(govern, f"{GOVERN}."),
         }
 
     def refuse_if_local(self, tool: str) -> None:
         if tool in self._local:
             hint = "Only Python and the command line offer it."
-            raise NotFound(f"{tool} runs a command, uses a remote or takes a path", hint=hint)
+            raise NotFound(
+                f"{tool} runs a command, uses a remote, takes a path or gives authority", hint=hint
+            )
 
     def require(self, tool: str) -> Operation[..., Any]:
         self.refuse_if_local(tool)
@@ -89,7 +96,7 @@ class Offer:
         return {**self._heading(tool), "params": params, **rules}
 
     def _heading(self, tool: str) -> Json:
-        operation, pack = self.operations[tool], KNOTEN if "." in tool else KG
+        operation, pack = self.operations[tool], tool.rpartition(".")[0] or KG
         writing = (
             "Commissive" if tool in _COMMISSIVE else "Declaration" if pack == KG else "Directive"
         )

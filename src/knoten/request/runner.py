@@ -43,7 +43,7 @@ class _Clash(KnotenError):
     pass
 
 
-class _Undone(Exception):
+class _Undone(KnotenError):
     """Leaves an atomic request, taking all of it back."""
 
 
@@ -54,35 +54,29 @@ def run_request(
     parsed = parse(text)
 
     def request(call: Call) -> Json:
-        return _Run(call, offer, parsed, read_only).envelope(atomic)
+        return _Run(call, offer, parsed, read_only).envelope(atomic, writes)
 
     operations = (offer.operations.get(step.tool) for step in parsed.steps)
     writes = not read_only and any(each and each.writes for each in operations)
-    return Operation[..., Json](request, writes=writes, local=False).run(workspace)
+    return Operation[..., Json](request, writes=writes, local=False, signs=True).run(workspace)
 
 
 class _Run:
     def __init__(self, call: Call, offer: Offer, request: Request, read_only: bool) -> None:
         self._call = call
-        self._batch = Batch(call)
+        self._batch = Batch(call, apart=True)
         self._offer = offer
         self._steps, self._chained = request
         self._read_only = read_only
         self._entries: list[Json] = []
         self._touched: dict[str, int] = {}
+        self._failure = ""
 
-    def envelope(self, atomic: bool) -> Json:
-        try:
-            with self._batch.as_one() if atomic else contextlib.nullcontext():
-                self._run_all(stop_at_failure=atomic or self._chained)
-                if atomic and not all(entry["ok"] for entry in self._entries):
-                    raise _Undone
-        except _Undone:
-            self._abort_all_but(len(self._entries) - 1)
-        except Refused as refusal:
-            culprit = self._touched.get(refusal.node, len(self._steps) - 1)
-            self._entries[culprit] = _failure(self._steps[culprit].tool, refusal)
-            self._abort_all_but(culprit)
+    def envelope(self, atomic: bool, writes: bool) -> Json:
+        if atomic:
+            self._run_as_one(writes)
+        else:
+            self._run_all(stop_at_failure=self._chained)
         entries, last = self._entries, len(self._entries) - 1
         entries += [self._aborted(place, last) for place in range(len(entries), len(self._steps))]
         counts = Counter(
@@ -94,6 +88,23 @@ class _Run:
         }
         status = "success" if counts["succeeded"] == len(entries) else "partial"
         return {"results": entries, "summary": summary, "status": status}
+
+    def _run_as_one(self, writes: bool) -> None:
+        def run() -> None:
+            with self._batch.as_one():
+                self._run_all(stop_at_failure=True)
+                if not self._entries[-1]["ok"]:
+                    raise _Undone(f"call {len(self._entries)} failed: {self._failure}")
+
+        try:
+            self._call.governed(run) if writes else run()
+        except (_Undone, Refused) as error:
+            culprit = len(self._entries) - 1
+            if isinstance(error, Refused):
+                culprit = self._touched.get(error.node, culprit)
+                self._entries[culprit] = _failure(self._steps[culprit].tool, error)
+            self._abort_all_but(culprit)
+            self._batch.add(self._call.left_by_failure, alone=True)
 
     def _run_all(self, *, stop_at_failure: bool) -> None:
         clashing = set() if self._chained else self._clashing()
@@ -111,6 +122,7 @@ class _Run:
                     }
                 )
             except KnotenError as error:
+                self._failure = str(error)
                 unreadable = plain(self._batch.last.unreadable)
                 self._entries.append(
                     _failure(tool, error) | ({"unreadable": unreadable} if unreadable else {})
@@ -198,7 +210,7 @@ def _follow(reference: Reference, value: Any) -> Any:
 
 def _failure(tool: str, error: KnotenError) -> Json:
     """As in khive, a verb's error is text, unless there is more to it than its message."""
-    if isinstance(error, Refused) and "." not in tool:  # its hint names flags that no verb has
+    if isinstance(error, Refused) and error.flags and "." not in tool:  # no verb has those flags
         error.hint = "Nothing was written."
     kinds: dict[type, str] = {
         Refused: "refused",

@@ -13,7 +13,9 @@ from knoten.server.tools import REQUEST_SCHEMA
 from knoten.version import __version__
 
 ROUTES: dict[str, Operation[..., Any]] = {
-    f"/api/{tool.removeprefix(f'{KNOTEN}.') if '.' in tool else f'{KG}/{tool}'}": operation
+    f"/api/{(tool if '.' in tool else f'{KG}.{tool}').removeprefix(f'{KNOTEN}.')}".replace(
+        ".", "/"
+    ): operation
     for tool, operation in OFFER.operations.items()
 }
 

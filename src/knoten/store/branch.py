@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from knoten.errors import KnotenError, StorageError
-from knoten.model.config import CONFIG_FILE
+from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, EVENTS, is_node_path
 from knoten.store.git import Repository
 from knoten.store.tree import PARTS
@@ -49,9 +49,10 @@ class Branch:
         """
         # The first commit is left to sync where `init` could not make it.
         setup = () if self.tip else _SETUP
+        parts = {*PARTS, *setup, *(path.partition("/")[0] for path in attached)}
         listing = self._here.line(
             *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
-            *("--ignored=traditional", "--", *PARTS, *setup),
+            *("--ignored=traditional", "--", *parts),
         )
         entries = [(e[:2], e[3 + len(self._here.prefix) :]) for e in listing.split("\0") if e]
         own = [
@@ -62,7 +63,7 @@ class Branch:
         if unstaged := [path for state, path in own if state[1] != " "]:
             self._with_paths(unstaged, "add", "--force")
         changed = ("diff", "--cached", "--name-only", "--no-renames", "--relative", "-z")
-        staged = self._here.line(*changed, "--", *PARTS, *setup).split("\0") if own else ()
+        staged = self._here.line(*changed, "--", *parts).split("\0") if own else ()
         try:
             yield sorted({path for _, path in own}.intersection(staged))
         except KnotenError:
@@ -99,6 +100,8 @@ class Branch:
 
 def _belongs(state: str, path: str, attached: Collection[str]) -> bool:
     if path in attached or (EVENTS in attached and re.fullmatch(rf"{EVENTS}/.*\.jsonl", path)):
+        return True
+    if CHARTER_FILE in attached and "D" in state:  # so that the judge sees what was removed
         return True
     is_attachment = path.startswith(f"{ATTACHMENTS}/") and (state != "??" or "/." not in path)
     return state != "!!" and (path == CONFIG_FILE or is_node_path(path) or is_attachment)

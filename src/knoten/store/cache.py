@@ -22,6 +22,8 @@ _PREFIX = "graph-"
 _FILLS_NO_CACHE = (
     "__pycache__",
     "cli",
+    "govern",
+    "governance",
     "kg",
     "logs",
     "patterns",

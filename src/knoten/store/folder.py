@@ -78,6 +78,17 @@ class Folder:
     def known_digests(self, folder: str) -> dict[str, str]:
         return {}
 
+    def folders(self, folder: str) -> dict[str, int | None]:
+        horizon = time.time_ns() - SETTLING_NS if _HAS_CHANGE_TIME else 0
+        stamps: dict[str, int | None] = {}
+        if (status := self._status(folder)) and stat.S_ISDIR(status.st_mode):
+            with _entries(os.path.join(self.root, folder)) as entries:
+                for entry in (each for each in entries if each.is_dir(follow_symlinks=False)):
+                    changed = entry.stat().st_ctime_ns
+                    stamps[f"{folder}/{entry.name}"] = changed if changed < horizon else None
+        pending = (path for path in self._pending if path.startswith(f"{folder}/"))
+        return stamps | dict.fromkeys(path.rpartition("/")[0] for path in pending)
+
     def _status(self, path: str) -> os.stat_result | None:
         if not stays_inside(path):
             raise InvalidInput("not a path that knoten may use inside a graph", path=path)

@@ -4,6 +4,7 @@ import os
 
 from knoten.errors import NotFound
 from knoten.model.config import CONFIG_FILE
+from knoten.model.names import VERDICTS
 
 GIT_SETTING = "knoten.graph"
 
@@ -56,3 +57,11 @@ def _named_by_git(start: str) -> str:
 
 def is_graph(folder: str) -> bool:
     return os.path.lexists(os.path.join(folder, CONFIG_FILE))
+
+
+def is_governed(root: str) -> bool:
+    try:
+        folders = os.listdir(os.path.join(root, VERDICTS))
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return any(len(name) == 4 and name[0] == "0" and name.isdigit() for name in folders)

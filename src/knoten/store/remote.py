@@ -112,17 +112,21 @@ def combine(repository: Repository, theirs: str, ours: str, message: str) -> Com
     return Combined(_commit(repository, tree, [theirs, ours], message), [])
 
 
-def commit_on(root: str, parent: str, edits: Sequence[Edit], message: str) -> str:
-    """A commit of these edits to files of the graph at `root`. It moves no branch."""
+def commit_on(
+    root: str, base: str, edits: Sequence[Edit], message: str, parents: Sequence[str] = ()
+) -> str:
+    """`base` with these edits, as its child or else with these `parents`. It moves no branch."""
     here = Repository(root)
     with tempfile.TemporaryDirectory() as folder:
         index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        here.run("read-tree", parent, stdin=b"", **index)
+        here.run("read-tree", base, stdin=b"", **index)
         for edit in edits:
             blob = here.line("hash-object", "-w", "--stdin", stdin=edit.after or b"")
             entry = f"100644,{blob},{here.prefix}{edit.path}"
             here.run("update-index", "--add", "--cacheinfo", entry, stdin=b"", **index)
-        return _commit(here, here.line("write-tree", stdin=b"", **index), [parent], message)
+        return _commit(
+            here, here.line("write-tree", stdin=b"", **index), [*parents] or [base], message
+        )
 
 
 def _commit(repository: Repository, tree: str, parents: list[str], message: str) -> str:

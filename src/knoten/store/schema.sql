@@ -40,6 +40,23 @@ CREATE INDEX aliases_by_id ON aliases (view, id);
 CREATE TABLE histories (view TEXT PRIMARY KEY, state TEXT NOT NULL, remarks TEXT NOT NULL);
 CREATE TABLE claims (view TEXT, id TEXT, digest TEXT, PRIMARY KEY (view, id)) WITHOUT ROWID;
 
+-- The verdicts of a governed graph, and the files as they stand after one of them.
+CREATE TABLE ledgers (view TEXT PRIMARY KEY, state TEXT NOT NULL);
+CREATE TABLE verdicts (
+    view TEXT, id TEXT, path TEXT, height INTEGER, time TEXT, actor TEXT, deed TEXT, body TEXT,
+    undo TEXT,  -- only while `sealed` includes its change
+    PRIMARY KEY (view, id)
+);
+CREATE INDEX verdicts_by_path ON verdicts (view, path);
+CREATE INDEX verdicts_by_height ON verdicts (view, height);
+CREATE INDEX verdicts_by_deed ON verdicts (view, deed);
+CREATE TABLE changes (
+    view TEXT, path TEXT, id TEXT, seal TEXT, PRIMARY KEY (view, path, id)
+) WITHOUT ROWID;
+CREATE TABLE sealed (view TEXT, path TEXT, seal TEXT, PRIMARY KEY (view, path)) WITHOUT ROWID;
+CREATE TABLE contents (seal TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE seals (digest TEXT PRIMARY KEY, seal TEXT) WITHOUT ROWID;
+
 -- Derived answers.
 CREATE TABLE answers (
     view TEXT, name TEXT, generation INTEGER, config TEXT, answer TEXT,

@@ -28,6 +28,9 @@ class Source(Protocol):
     def known_digests(self, folder: str) -> dict[str, str]:
         """Of those files whose digest can be had without reading them."""
 
+    def folders(self, folder: str) -> dict[str, int | None]:
+        """Those directly in it, each with a number that differs once its listing may, or None."""
+
 
 class NoFiles:
     """The source of a graph that has only commits."""
@@ -45,6 +48,9 @@ class NoFiles:
         return []
 
     def known_digests(self, folder: str) -> dict[str, str]:
+        return {}
+
+    def folders(self, folder: str) -> dict[str, int | None]:
         return {}
 
 

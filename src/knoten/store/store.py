@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import InvalidInput, NotFound, StorageError
 from knoten.model.config import CONFIG_FILE, Config
-from knoten.model.names import is_node_path
+from knoten.model.names import VERDICTS, is_node_path
 from knoten.model.snapshot import Unreadable
 from knoten.model.vocabulary import Pack
 from knoten.store import journal
@@ -18,7 +18,7 @@ from knoten.store.cache import Cache
 from knoten.store.cached import CachedSnapshot
 from knoten.store.documents import Documents
 from knoten.store.folder import Folder
-from knoten.store.locate import is_graph, no_graph
+from knoten.store.locate import is_governed, is_graph, no_graph
 from knoten.store.source import NoFiles, Source
 from knoten.store.view import Progress, View
 from knoten.text.document import Document
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from knoten.store.blobs import Blobs
     from knoten.store.git import Repository
     from knoten.store.history.source import History
+    from knoten.store.ledger import Ledger
     from knoten.store.moments import Moment
+    from knoten.store.sealed import SealedFiles
     from knoten.store.tree import Tree
 
 _READ_ATTEMPTS = 100
@@ -111,7 +113,7 @@ class Store:
         """The snapshot is None if files were laid since it was taken."""
         if self._work:
             return self._work
-        view = self._view("work")
+        view = self.view("work")
         for attempt in range(_READ_ATTEMPTS):
             activity = journal.activity(self.root)
             self._pending = journal.pending(self.root)
@@ -122,7 +124,7 @@ class Store:
         raise StorageError("the graph keeps changing while it is read", hint="Try again.")
 
     def commits_alone(self, at: Moment | None = None, role: str = "commits") -> CachedSnapshot:
-        view = self._view(role)
+        view = self.view(role)
         config = self.config_of_commits()
         history = self.history(config, at)
         assert history
@@ -180,6 +182,37 @@ class Store:
         self._repository = self._repository or Repository.required(self.root)
         return self._repository
 
+    def folder(self) -> Folder:
+        """The files, with whatever is about to be written."""
+        return Folder(self.root, self._pending if self._work else journal.pending(self.root))
+
+    def ledger(self, source: Source, role: str) -> Ledger:
+        from knoten.store.ledger import Ledger
+
+        return Ledger(self._cache.db, role, source)
+
+    def verdict_files(self, at: Moment | None) -> tuple[Source, str]:
+        """With the role of their ledger."""
+        if at is None:
+            return self.folder(), "work"
+        from knoten.store.tree import Tree
+
+        tree = Tree.of_commit(self.root, at.commit, [VERDICTS])
+        return self._cleanup.enter_context(contextlib.closing(tree)), "past"
+
+    def sealed(self, at: Moment | None = None) -> SealedFiles | None:
+        """What the verdicts have sealed, unless there are none or they give no one answer."""
+        if not is_governed(self.root):
+            return None
+        from knoten.store.sealed import SealedFiles
+
+        ledger = self.ledger(*self.verdict_files(at))
+        if len(ledger.heads) != 1 or ledger.missing or ledger.damaged:
+            return None
+        files = SealedFiles(ledger)
+        files.move_to(ledger.heads[0])
+        return files
+
     def documents(self) -> Documents:
         return Documents(self._cache.db)
 
@@ -234,7 +267,7 @@ class Store:
 
     def _from_git(self, name: str, tree: Tree, at: Moment | None = None) -> CachedSnapshot:
         self._cleanup.callback(tree.close)
-        return self._snapshot(self._view(name), tree, at)
+        return self._snapshot(self.view(name), tree, at)
 
-    def _view(self, name: str) -> View:
+    def view(self, name: str) -> View:
         return View(self._cache.db, name, self._progress)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from knoten.errors import InvalidInput
-from knoten.model.config import CONFIG_FILE
+from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, EVENTS, NODES, PACKS, is_node_path
 from knoten.store.blobs import Blobs
 from knoten.store.git import Repository
-from knoten.store.source import UNSETTLED, Stamp, symbolic_link
+from knoten.store.source import UNSETTLED, Stamp, digest, symbolic_link
 
 _SYMLINK, _CONFLICT = "symlink", "conflict"
 _EMPTY_BLOBS = ("e69de29bb2d1d643", "473a0f4c3be8a936")  # under SHA-1 and SHA-256
-PARTS = (CONFIG_FILE, NODES, ATTACHMENTS, PACKS, EVENTS)
+PARTS = (CONFIG_FILE, CHARTER_FILE, NODES, ATTACHMENTS, PACKS, EVENTS)
+WHOLE = (".",)
 
 
 class Tree:
@@ -22,10 +24,10 @@ class Tree:
         self._contents = Blobs(repository)
 
     @classmethod
-    def of_commit(cls, root: str, commit: str | None) -> Tree:
+    def of_commit(cls, root: str, commit: str | None, parts: Sequence[str] = PARTS) -> Tree:
         """The graph at `root` as a commit has it. No commit is an empty graph."""
         here = Repository(root)  # git gives paths relative to the folder that it runs in
-        listing = here.run("ls-tree", "-r", "-z", commit, "--", *PARTS) if commit else b""
+        listing = here.run("ls-tree", "-r", "-z", commit, "--", *parts) if commit else b""
         blobs = {}
         for entry in os.fsdecode(listing).split("\0")[:-1]:
             about, _, path = entry.partition("\t")
@@ -33,10 +35,10 @@ class Tree:
         return cls(here, blobs)
 
     @classmethod
-    def of_index(cls, root: str, repository: Repository) -> Tree:
+    def of_index(cls, root: str, repository: Repository, parts: Sequence[str] = PARTS) -> Tree:
         """What `git commit` would record."""
         here, index = Repository(root), repository.index_environment()
-        listing = here.run("ls-files", "--stage", "-z", "--", *PARTS, stdin=b"", **index)
+        listing = here.run("ls-files", "--stage", "-z", "--", *parts, stdin=b"", **index)
         blobs = {}
         for entry in os.fsdecode(listing).split("\0")[:-1]:
             about, _, path = entry.partition("\t")
@@ -75,7 +77,17 @@ class Tree:
         return sorted(self.known_digests(folder))
 
     def known_digests(self, folder: str) -> dict[str, str]:
-        return {path: blob for path, blob in self._blobs.items() if path.startswith(f"{folder}/")}
+        start = folder and f"{folder}/"
+        return {path: blob for path, blob in self._blobs.items() if path.startswith(start)}
+
+    def folders(self, folder: str) -> dict[str, int | None]:
+        inside: dict[str, list[str]] = {}
+        for path, blob in self.known_digests(folder).items():
+            if path.count("/") > folder.count("/") + 1:
+                inside.setdefault(path.rpartition("/")[0], []).append(path + blob)
+        return {
+            name: int(digest(os.fsencode("".join(all)))[:15], 16) for name, all in inside.items()
+        }
 
     def close(self) -> None:
         self._contents.close()

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections.abc import Callable
 from typing import Any
 
 import yaml
 from yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode, SequenceNode
 
 from knoten.errors import InvalidInput
-from knoten.text.files import unix_lines
+from knoten.text.files import BOM, decode, encode, line_ending, unix_lines
 from knoten.text.values import KeyPath, Value, lookup, same
 from knoten.text.yaml_read import read_yaml
 from knoten.text.yaml_write import block, double_quoted, inline, pair
@@ -268,3 +269,11 @@ def _end(node: Node) -> int:
 
 def _column(node: Node) -> int:
     return int(node.start_mark.column)
+
+
+def edited(data: bytes, change: Callable[[YamlEditor], None]) -> bytes:
+    """A whole YAML file after an edit, with its line ends and its byte-order mark."""
+    text = decode(data)
+    newline = line_ending(text)
+    change(editor := YamlEditor(text + newline * (text[-1:] not in "\r\n"), newline))
+    return encode(BOM * data.startswith(BOM.encode()) + editor.text)

@@ -11,7 +11,7 @@ from knoten.cli.content import (
     look_alike_lines,
 )
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT
+from knoten.cli.options import TEXT, partition_option
 from knoten.cli.prose import aftermath
 from knoten.ops.commit import Committed, commit
 
@@ -21,6 +21,7 @@ from knoten.ops.commit import Committed, commit
 @click.option("--type", type=TEXT, help="Such as hypothesis, experiment or finding.")
 @content_options
 @file_options
+@partition_option
 @click.pass_obj
 def command(invocation: Invocation, /, **options: Any) -> None:
     """File a new node, if it keeps the graph's rules. This does not call git.

@@ -4,7 +4,7 @@ import click
 
 from knoten.cli.commands.commit import prose
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, dry_run_option, json_option
+from knoten.cli.options import TEXT, dry_run_option, json_option, partition_option
 from knoten.ops.idea import idea
 
 
@@ -13,6 +13,7 @@ from knoten.ops.idea import idea
 @click.option("--from", "source", type=TEXT, metavar="NODE", help="What prompted it.")
 @dry_run_option
 @json_option
+@partition_option
 @click.pass_obj
 def command(invocation: Invocation, /, **options: Any) -> None:
     """File an open idea in one line, linked to the question and to where it came from."""

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import PAIR, TEXT, dry_run_option, json_option
+from knoten.cli.options import PAIR, TEXT, dry_run_option, json_option, partition_option
 from knoten.cli.prose import aftermath, counted, some
 from knoten.cli.runs import tally
 from knoten.ops.import_file import Imported, ImportedSeries, import_file
@@ -28,6 +28,7 @@ _ROWS = 10
 )
 @dry_run_option
 @json_option
+@partition_option
 @click.pass_obj
 def command(invocation: Invocation, /, statuses: list[tuple[str, str]], **options: Any) -> None:
     """File the new rows of an experiment log as runs: TSV, CSV or JSON Lines."""

@@ -40,7 +40,10 @@ def _prose(result: Log, limit: int | None) -> Iterator[str]:
         yield f"{date[:10]} {commit[:7]} {author}" if commit else "not committed"
         for event in events[:limit]:
             subject = "" if event.node == result.id else f"{event.node} "
-            yield f"  {subject}{one_line(event.phrase, _WIDTH)}"
+            yield (
+                f"  {subject}{one_line(event.phrase, _WIDTH)}"
+                + f"  (sealed by {event.sealed_by})" * bool(event.sealed_by)
+            )
         if limit and len(events) > limit:
             yield f"  … and {len(events) - limit} more; --all lists them"
         if reason := next(filter(None, (event.reason for event in events)), None):

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, dry_run_option, json_option
+from knoten.cli.options import TEXT, dry_run_option, json_option, partition_option
 from knoten.cli.prose import aftermath, headed
 from knoten.ops.new import Scaffolded, new
 
@@ -16,6 +16,7 @@ from knoten.ops.new import Scaffolded, new
 @click.option("--title", type=TEXT, help="The claim, in one line.")
 @dry_run_option
 @json_option
+@partition_option
 @click.pass_obj
 def command(invocation: Invocation, /, **options: Any) -> None:
     """Scaffold a node, with a TODO for each thing that this graph's rules demand."""

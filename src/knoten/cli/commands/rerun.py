@@ -6,7 +6,7 @@ import click
 
 from knoten.cli.executing import capture_option, streams
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, json_option, node_argument
+from knoten.cli.options import TEXT, json_option, node_argument, partition_option
 from knoten.cli.prose import aftermath, some, table
 from knoten.cli.terminal import warn
 from knoten.ops.rerun import Replicated, rerun
@@ -21,6 +21,7 @@ from knoten.text.values import as_text
 @click.option("--tolerance", type=TEXT, metavar="N|N%", help="How far a result may be off: 0.")
 @capture_option
 @json_option
+@partition_option
 @click.pass_obj
 def command(
     invocation: Invocation, /, yes: bool, capture: list[tuple[str, str]], **options: Any

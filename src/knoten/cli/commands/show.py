@@ -40,6 +40,9 @@ def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
         )
     if limit and len(node.chains or []) > limit:
         yield f"  … and {len(node.chains or []) - limit} more falls; --all lists them"
+    yield from fact(
+        "sealed by", "nobody: it was edited by hand" if node.unsealed else node.sealed_by
+    )
     yield from fact("run", placed(node.run))
     yield from fate(node, "  ")
     yield from _own_records(node.frontmatter.get(OWN_KEY))

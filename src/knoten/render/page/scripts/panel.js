@@ -55,6 +55,8 @@ function warnings(node) {
     node.excuses?.map(([id, reason]) =>
       callout("other", "Stands despite", linkTo(id), h("p", {}, reason)),
     ),
+    node.sealedBy && callout("other", "Sealed by", node.sealedBy),
+    node.sealedBy === "" && callout("doubted", "Not sealed", "It was edited by hand."),
     node.amended?.map((text) => callout("other", "Amended", text)),
     problemsOf
       .get(node.id)

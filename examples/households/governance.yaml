@@ -1,0 +1,14 @@
+# `knoten govern init` adds the principals, and turns these on.
+policies:
+  - id: single-placement
+    targets: placement
+    message: The household is placed already.
+    claim: |
+      ASK { FILTER NOT EXISTS {
+        $target :places ?household . ?other :places ?household . FILTER(?other != $target)
+      } }
+
+  - id: has-source
+    targets: placement
+    message: Say who counted it.
+    require_edge: prov:wasDerivedFrom

@@ -1,0 +1,1 @@
+"""Who may record what: keys, grants, policies, and the decision on one write."""

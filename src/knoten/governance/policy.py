@@ -1,0 +1,124 @@
+"""One policy: which nodes it is about, what it asks of them, and what follows if they fail."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from knoten.errors import InvalidInput, suggest
+from knoten.model.config import Config
+from knoten.model.node import Node
+from knoten.model.partitions import EVERY
+from knoten.rules.demands import DEMANDS
+from knoten.rules.demands.base import words
+from knoten.rules.rule import Rule
+from knoten.text.values import Value, as_text, is_number
+
+DENY, WARN, REQUIRE_APPROVAL = EFFECTS = ("deny", "warn", "require-approval")
+CLASSES = {DENY: "hard", WARN: "soft", REQUIRE_APPROVAL: "escalation"}
+POINTS = {
+    "hard": ("PAG", "ATM", "tool_layer", "policy_layer"),
+    "soft": ("ATM", "PAA"),
+    "escalation": ("PAG", "PAA"),
+}
+"""Where each class may be checked: before, during or after the action, or in a layer."""
+LAYERS = ("orchestration", "tool", "policy")
+"""Weakest first."""
+
+AUTHORITY, UNSEALED, RULES, SHAPES, CHARTER, JOIN = OWN_CHECKS = (
+    "authority",
+    "unsealed",
+    "rules",
+    "shapes",
+    "charter",
+    "join",
+)
+TARGET = r"[$?]target(?!\w)"
+
+_OF_RULES = ("id", "message", "when_status", "unless_edge", *(kind.key for kind in DEMANDS))
+KEYS = ("targets", "effect", "claim", "probe", "window", "approvers", "point", "layer", *_OF_RULES)
+_LONGEST_WINDOW = 10**9
+
+
+class Policy:
+    def __init__(self, settings: dict[str, Value], place: str) -> None:
+        self.settings = settings
+        self.place = place
+        self.id = as_text(settings.get("id")).strip()
+        if not self.id or self.id in OWN_CHECKS:
+            raise InvalidInput(f"a policy needs an `id`, and none of: {', '.join(OWN_CHECKS)}")
+        for key in settings.keys() - KEYS:
+            raise self._error(f"has the unknown key '{key}'", suggest(key, KEYS))
+        self.targets = words(settings.get("targets"))
+        if not self.targets:
+            raise self._error("needs `targets`, the type of the nodes that it is about")
+        self.effect = self._choice("effect", EFFECTS) or DENY
+        self.claim, self.probe = self._query("claim"), self._query("probe")
+        if not self.claim and not any(settings.get(kind.key) is not None for kind in DEMANDS):
+            raise self._error("demands nothing", "Give it a `claim`, or a key of ordinary rules.")
+        self.message = as_text(settings.get("message")).strip() or "The policy is not met."
+        self.approvers = words(settings.get("approvers"))
+        self.window = self._window()
+        self.point = self._choice("point", POINTS[CLASSES[self.effect]])
+        self.layer = self._choice("layer", LAYERS)
+
+    def applies_to(self, types: Collection[str]) -> bool:
+        return any(word == EVERY or word in types for word in self.targets)
+
+    def rule(self, config: Config) -> Rule:
+        """Its selectors and demands, which mean what they do in `graph.yaml`."""
+        own = {key: value for key, value in self.settings.items() if key in _OF_RULES}
+        try:
+            return Rule(own | {"message": self.message}, config, 0)
+        except InvalidInput as error:
+            raise InvalidInput(
+                error.message.replace("rule", "policy", 1), hint=error.hint
+            ) from None
+
+    def check_against(self, config: Config) -> None:
+        """One that can never apply, or never pass, is a slip."""
+        known = declared_types(config)
+        for word in (word for word in self.targets if known and word not in (EVERY, *known)):
+            raise self._error(f"targets the unknown type '{word}'", suggest(word, known))
+        for fault in self.rule(config).faults():
+            if not fault.warning:
+                raise self._error(f"is at fault. {fault.message}")
+
+    def _choice(self, key: str, legal: tuple[str, ...]) -> str | None:
+        if (word := as_text(self.settings.get(key))) and word not in legal:
+            raise self._error(f"cannot have the {key} '{word}'", suggest(word, legal))
+        return word or None
+
+    def _query(self, key: str) -> str | None:
+        if (text := self.settings.get(key)) is None:
+            return None
+        if not isinstance(text, str) or (key == "claim" and not re.search(TARGET, text)):
+            raise self._error(f"needs as its `{key}` a SPARQL ASK about $target")
+        return text
+
+    def _window(self) -> float:
+        window = self.settings.get("window")
+        if self.effect != REQUIRE_APPROVAL:
+            if window is not None or self.approvers:
+                raise self._error(f"takes a `window` and `approvers` only with {REQUIRE_APPROVAL}")
+            return 0
+        if not is_number(window) or not 0 <= window <= _LONGEST_WINDOW:
+            raise self._error("needs a `window`: the seconds for which a request stays open")
+        return window
+
+    def _error(self, problem: str, hint: str | None = None) -> InvalidInput:
+        return InvalidInput(f"the policy '{self.id}' {problem}", hint=hint)
+
+
+def types_of(node: Node | None, config: Config) -> set[str]:
+    if node is None or (kind := config.kinds.get(node.type)) is None:
+        return {node.type} if node else set()
+    return {node.type, kind.substrate, as_text(node.fields.get("entity_type"))}
+
+
+def declared_types(config: Config) -> list[str]:
+    """Empty if the graph allows any."""
+    wider = (
+        word for kind in config.kinds.values() for word in (kind.substrate, *kind.entity_types)
+    )
+    return list(dict.fromkeys([*config.node_types, *wider])) if config.node_types else []

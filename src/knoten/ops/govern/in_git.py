@@ -1,0 +1,124 @@
+"""Governance where a graph meets git: the hook, `sync` and `log`."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from knoten.errors import InvalidInput
+from knoten.governance.policy import UNSEALED
+from knoten.model import names
+from knoten.model.change import Edit
+from knoten.model.verdict import verdict_id
+from knoten.model.violation import Refused, Violation
+from knoten.ops.govern.gate import Gate
+from knoten.ops.govern.record import Record
+from knoten.ops.govern.seal import join, published_in, unsealed
+from knoten.ops.operation import Call, Result, operation
+from knoten.store.store import Store
+from knoten.store.tree import WHOLE, Tree
+
+
+def index_faults(store: Store) -> Iterator[Violation]:
+    repository = store.repository()
+    with contextlib.closing(Tree.of_index(store.root, repository, WHOLE)) as staged:
+        committed = Tree.of_commit(store.root, repository.commit_id("HEAD"), [names.VERDICTS])
+        for path in sorted(
+            {*committed.listing(names.VERDICTS)} - {*staged.listing(names.VERDICTS)}
+        ):
+            if verdict_id(path):
+                yield _fault(path, "A verdict is never removed. Restore this file.")
+        record = Record(store, staged, "staged")
+        heads = record.ledger.heads
+        if not heads and not record.ledger.damaged:
+            return
+        try:
+            record.ledger.check()
+        except InvalidInput as error:
+            yield _fault(error.path or names.VERDICTS, f"{error.message.capitalize()}.")
+            return
+        if len(heads) > 1:
+            if not repository.merge_heads():  # a merge may be committed first, and then joined
+                yield _fault(names.VERDICTS, "Two records are merged. Run `knoten govern seal`.")
+            return
+        record.files.move_to(heads[0])
+        for each in unsealed(record, staged):
+            message = "No staged verdict seals this. Run `knoten govern seal`, and stage verdicts/."
+            yield _fault(each.path, message)
+
+
+def _fault(path: str, message: str) -> Violation:
+    return Violation(path, UNSEALED, message, path=path, line=1)
+
+
+def sealed_paths(store: Store) -> set[str]:
+    """All that a commit must hold, even if git ignores it."""
+    record = Record.required(store)
+    return {*record.files.seals(), *filter(verdict_id, record.source.listing(names.VERDICTS))}
+
+
+@dataclass
+class Joined(Result):
+    edits: list[Edit]
+
+
+@operation(writes=True, signs=True)
+def join_commit(call: Call, theirs: str, merged: str) -> Joined:
+    """The verdict that the merge of two commits lacks, if any. Only a refusal is written here."""
+    root = call.store.root
+    with contextlib.closing(Tree.of_commit(root, merged, WHOLE)) as tree:
+        record = Record(call.store, tree, "joined")
+        if len(record.ledger.heads) < 2:
+            return Joined([])
+        record.ledger.check()
+        published = published_in(Tree.of_commit(root, theirs, [names.VERDICTS]))
+        join(Gate(call, record), set(filter(None, published)), [])
+    edits, call.change = [*call.change.edits] if call.change else [], None
+    return Joined(edits)
+
+
+join_commit.name = "sync"
+
+
+def sealed_on(call: Call, commit: str, edits: list[Edit]) -> list[Edit]:
+    """The edits with their verdict, to be committed on top of `commit`."""
+    with contextlib.closing(Tree.of_commit(call.store.root, commit, WHOLE)) as tree:
+        record = Record(call.store, tree, "joined")
+        record.ledger.check()
+        try:
+            Gate(call, record).submit(edits)
+        except Refused:
+            if any(key not in Record(call.store).ledger for key in record.ledger.heads):
+                call.left_by_failure = []  # its parent has yet to arrive in this clone
+            raise
+    return [*call.change.edits] if call.change else []
+
+
+def sealers(store: Store, commits: Collection[str | None]) -> dict[tuple[str | None, str], str]:
+    """Who sealed what each commit did to each node. None stands for what is not committed."""
+    repository, ledger = store.repository(), store.ledger(store.folder(), "work")
+    listing = repository.run(
+        *("diff-tree", "--stdin", "-r", "--root", "--name-only", "--diff-filter=A", "-z", "--"),
+        repository.relative(os.path.join(store.root, names.VERDICTS)),
+        stdin="".join(f"{commit}\n" for commit in commits if commit).encode(),
+    )
+    added: dict[str | None, str | None] = {}
+    commit = None
+    for word in os.fsdecode(listing).split("\0"):
+        if word in commits:
+            commit = word
+        else:
+            added[verdict_id(word[word.rfind(f"{names.VERDICTS}/") :])] = commit
+    if None in commits:
+        known = published_in(
+            Tree.of_commit(store.root, repository.commit_id("HEAD"), [names.VERDICTS])
+        )
+        added |= dict.fromkeys(set(ledger.ids()) - known)
+    actors: dict[tuple[str | None, str], dict[str, None]] = {}
+    for key in filter(added.__contains__, ledger.ids()):
+        for each in ledger[key].authored:
+            subject = names.node_id(each.path) if names.is_node_path(each.path) else each.path
+            actors.setdefault((added[key], subject), {})[ledger[key].actor] = None
+    return {place: ", ".join(found) for place, found in actors.items()}

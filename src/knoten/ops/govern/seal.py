@@ -1,0 +1,163 @@
+"""Bringing hand edits and git's merges under a verdict."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from knoten.errors import InvalidInput, NotFound
+from knoten.governance.charter import read_charter
+from knoten.governance.joins import Join
+from knoten.governance.policy import JOIN
+from knoten.model import names
+from knoten.model.change import Edit
+from knoten.model.config import CHARTER_FILE
+from knoten.model.verdict import FileChange, Verdict, seal_of, verdict_id
+from knoten.model.violation import Refused
+from knoten.ops.arguments import Words, several
+from knoten.ops.govern.gate import Gate, contents_of, remarks
+from knoten.ops.govern.record import Record
+from knoten.ops.operation import Call, Result, operation
+from knoten.store.folder import Folder
+from knoten.store.git import Repository
+from knoten.store.source import Source
+from knoten.store.tree import Tree
+
+_PUBLISHED = ("@{upstream}", "refs/remotes/origin/HEAD", "MERGE_HEAD", "HEAD^")
+"""Where to look for the head that the others know, most likely first."""
+
+
+@dataclass
+class Sealed(Result):
+    verdict_id: str | None
+    """None if there was nothing to seal."""
+    sealed: list[str] = field(default_factory=list)
+    joined: bool = False
+    void: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@operation(writes=True, local=True, signs=True)
+def seal(call: Call, paths: Words = (), *, void: Words = ()) -> Sealed:
+    """Judge and sign what was changed by hand: all of it, or these nodes, files and folders.
+
+    After git has merged two records it joins them, and leaves out the local verdicts in `void`.
+    """
+    gate = Gate(call)
+    record = gate.record
+    if len(record.ledger.heads) > 1:
+        if paths:
+            raise InvalidInput("two records are to be joined first, and that takes every file")
+        return join(gate, _published(call, record), [record.find(key) for key in several(void)])
+    if void:
+        hint = "Merge the remote's commits first: git pull --no-rebase --no-commit"
+        raise InvalidInput(
+            "a verdict can be made void only while two records are joined", hint=hint
+        )
+    change = chosen(call, unsealed(record, record.source), several(paths))
+    if not change:
+        return Sealed(None)
+    contents = contents_of(change, record.source.read)
+    verdict = gate.decide(change, contents)
+    try:
+        key = gate.settle(verdict, contents)
+    except Refused as error:
+        error.hint = f"Your edits are still there, unsealed. Mend or undo them.\n{error.hint}"
+        raise
+    return Sealed(key, [each.path for each in change], notes=remarks(verdict))
+
+
+def unsealed(record: Record, source: Source) -> list[FileChange]:
+    shapes = None
+    with contextlib.suppress(InvalidInput):  # the decision says what is wrong with it
+        shapes = read_charter(source.read(CHARTER_FILE)).shapes
+    return list(record.files.differences(source, filter(None, [shapes])))
+
+
+def chosen(call: Call, change: list[FileChange], wanted: list[str]) -> list[FileChange]:
+    """A name is a node's id, or a path from the graph's folder or from where the user stands."""
+    kept: dict[str, FileChange] = {}
+    for name in wanted:
+        typed = os.path.relpath(os.path.realpath(name), call.store.root).replace(os.sep, "/")
+        starts = tuple(f"{p.rstrip('/')}/" for p in (name, typed, f"{names.ATTACHMENTS}/{name}"))
+        own = [c for c in change if f"{c.path}/".startswith(starts) or _is_node(c.path, name)]
+        if not own:
+            raise NotFound(f"'{name}' has no unsealed change", hint="See `knoten govern status`.")
+        kept |= {each.path: each for each in own}
+    return sorted(kept.values(), key=lambda each: each.path) if wanted else change
+
+
+def join(gate: Gate, published: Collection[str], void: list[str]) -> Sealed:
+    record = gate.record
+    heads = sorted(record.ledger.heads, key=lambda key: key not in published)
+    record.files.move_to(heads[0])
+    sides = Join(record, heads, void)
+    undone = _undoing(record, sides, void)
+    source = (
+        Folder(gate.call.store.root, {e.path: e.after for e in undone}) if void else record.source
+    )
+    change = unsealed(record, source)
+    contents = contents_of(change, source.read)
+    verdict = gate.decide(change, contents, heads, void=void or None)
+    try:
+        key = gate.settle(verdict, contents, undone)
+    except Refused as error:
+        culprits = [*void, *_at_fault(verdict, sides)]
+        error.hint = (
+            "To leave those writes out, though they stay in the record:\nknoten govern seal"
+        )
+        error.hint += "".join(f" --void {each[:12]}" for each in dict.fromkeys(culprits))
+        error.hint = error.hint if culprits else "Mend the above, and then:\nknoten govern seal"
+        raise
+    return Sealed(key, [each.path for each in verdict.authored], True, void, remarks(verdict))
+
+
+def published_in(tree: Tree) -> set[str | None]:
+    return set(map(verdict_id, tree.listing(names.VERDICTS)))
+
+
+def _published(call: Call, record: Record) -> set[str]:
+    """The head that the others know comes first, and its rules judge the join."""
+    heads, root = set(record.ledger.heads), call.store.root
+    repository = Repository.around(root)
+    for commit in filter(None, map(repository.commit_id, _PUBLISHED)) if repository else ():
+        known = heads & published_in(Tree.of_commit(root, commit, [names.VERDICTS]))
+        if known and known != heads:
+            return known
+    return set()
+
+
+def _undoing(record: Record, sides: Join, void: list[str]) -> list[Edit]:
+    paths = {each.path for key in void if key in sides.local for each in sides.local[key].authored}
+    shared = {each.path for verdict in sides.remote.values() for each in verdict.authored}
+    edits = []
+    for path in sorted(paths):
+        seal, present = sides.without_void(path), record.source.read(path)
+        if (found := seal_of(present)) == seal:
+            continue
+        if (data := record.content(seal)) is None and seal:
+            raise InvalidInput("only git has this attachment: restore it first", path=path)
+        if found and path not in shared and not record.ledger.ever_sealed(path, found):
+            raise InvalidInput("its unsealed changes would be lost: move it away first", path=path)
+        edits.append(Edit(path, present, data))
+    return edits
+
+
+def _at_fault(verdict: Verdict, sides: Join) -> list[str]:
+    """With those that build on them."""
+    blamed = {each.target for each in verdict.evaluations if each.blocks}
+    if any(each.policy != JOIN and each.blocks for each in verdict.evaluations):
+        blamed |= {c.path for c in verdict.change if c.carried and names.node_id(c.path) in blamed}
+    culprits = []
+    for key, local in sides.local.items():
+        paths = {each.path for each in local.authored}
+        if key in blamed or paths & blamed:
+            culprits.append(key)
+            blamed |= paths
+    return culprits
+
+
+def _is_node(path: str, node_id: str) -> bool:
+    return names.is_node_path(path) and names.node_id(path) == node_id

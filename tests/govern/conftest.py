@@ -1,0 +1,25 @@
+import shutil
+
+import pytest
+
+from tests.lab import REPOSITORY, team_of
+
+pytest.register_assert_rewrite("tests.govern.office")
+
+from tests.govern.office import Office  # noqa: E402
+
+
+@pytest.fixture
+def office(tmp_path):
+    return Office(tmp_path / "lab", "name: lab\n").found(nora="north", sam="south")
+
+
+@pytest.fixture
+def households(tmp_path):
+    root = shutil.copytree(REPOSITORY / "examples/households", tmp_path / "households")
+    return Office(root).found(nora="north")
+
+
+@pytest.fixture
+def team(office, tmp_path):
+    return team_of(office, tmp_path)

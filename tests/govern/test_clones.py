@@ -1,0 +1,179 @@
+import os
+import random
+from unittest import mock
+
+import pytest
+
+from knoten import InvalidInput, Refused
+from tests.govern.office import key, note, public
+from tests.govern.test_policies import LABELLED, REVIEWED, asks, tally
+
+
+def follow(office, name, hint):
+    """Type the commands that a refusal gives."""
+    commands = [line for line in hint.split("\n") if line.startswith(("git ", "knoten "))]
+    ran = office.run("bash", "-ec", "\n".join(commands), KNOTEN_KEY=str(key(name)))
+    assert ran.code == 0, ran.err
+
+
+def test_an_honest_history_of_three_clones(office, team):
+    note(office.by("keeper"), "shared", status="open")
+    office.by("keeper").attach("shared", [office.write("../plot.txt", "one\r\ntwo\r\n")])
+    clones = {name: team(name, "core.autocrlf=true") for name in ("keeper", "nora", "sam")}
+    start, pick = team.tip(), random.Random(1)
+    assert b"\r\n" in (clones["nora"].root / "nodes/north/shared.md").read_bytes()
+    for step in range(15):
+        name = pick.choice(list(clones))
+        clone, graph = clones[name], clones[name].by(name)
+        note(graph, f"n{step}", "south" if name == "sam" else "north")
+        if step % 4 == 0:
+            with pytest.raises(Refused):
+                note(clone.by("stranger"), "x")
+        if step % 3 == 0:
+            clone.save()
+            clone.git("pull", "-q", "--rebase" if step % 2 else "--no-rebase")
+            graph.govern.seal()
+        if step % 5:
+            graph.sync()
+    for name in [*clones] * 2:
+        clones[name].by(name).sync()
+    clones["sam"].git("reset", "--soft", start)
+    clones["sam"].save("Squash")
+    for clone in clones.values():
+        assert (clone.audit(against=start), clone.graph.validate().nodes) == (([], []), 16)
+    assert clones["nora"].is_sound()
+
+
+def test_edits_to_one_node_are_merged_under_the_signer_s_authority(office, team):
+    note(office.by("keeper"), "a", status="open")
+    one, other = team("one"), team("other")
+    one.by("keeper").update("a", results={"x": 1})
+    other.by("nora").update("a", results={"y": 2})
+    one.by("keeper").sync()
+    with pytest.raises(Refused, match="sam holds south"):
+        other.by("sam").sync()
+    other.by("nora").sync()
+    assert (other.graph.show("a").results, other.is_sound()) == ({"x": 1, "y": 2}, True)
+    sealers = [(e.subject, e.sealed_by) for e in other.graph.log("a").events if e.subject]
+    assert sorted(sealers) == [("x", "keeper"), ("y", "nora")]
+
+
+def test_two_heads_stop_every_write_until_they_are_joined(office, team):
+    clone = team("clone")
+    note(office.by("sam"), "s", "south")
+    office.graph.sync()
+    note(clone.by("nora"), "n")
+    clone.save()
+    clone.graph.hook()
+    clone.git("pull", "-q", "--no-rebase")
+    with pytest.raises(InvalidInput, match="no verdict has joined"):
+        note(clone.by("nora"), "m")
+    assert clone.audit() == ([], ["files"])
+    text = (clone.root / "nodes/south/s.md").read_text()
+    (clone.root / "nodes/south/s.md").unlink()
+    with clone.denied("needs south"):
+        clone.by("nora").govern.seal()
+    clone.write("nodes/south/s.md", text)
+    assert (clone.by("nora").govern.seal().joined, clone.is_sound()) == (True, True)
+
+
+def test_a_clone_that_has_not_seen_its_revocation_is_stopped_at_sync(office, team):
+    clone = team("clone")
+    clone.graph.hook()
+    office.by("keeper").govern.revoke("nora")
+    office.graph.sync()
+    published = team.tip()
+    note(clone.by("nora"), "late", status="dead", results={"x": 1})
+    note(clone.by("sam"), "good", "south")
+    with pytest.raises(Refused, match="revoked") as caught:
+        clone.by("sam").sync()
+    assert (team.tip(), clone.graph.govern.verdicts(refused=True).verdicts[0].operation) == (
+        published,
+        "sync",
+    )
+    with pytest.raises(AssertionError, match="needs north"):
+        follow(clone, "sam", caught.value.hint)
+    follow(clone, "nora", caught.value.hint.split("no-commit")[1])
+    office.graph.sync()
+    assert [row.id for row in office.graph.index(all=True).nodes] == ["good"]
+    assert [v.paths for v in office.graph.govern.verdicts().verdicts if v.void] == [
+        ["nodes/north/late.md"]
+    ]
+    assert office.is_sound()
+
+
+def test_a_write_beside_a_revocation_is_uncovered(office, team):
+    clone = team("clone")
+    note(clone.by("nora"), "before")
+    clone.graph.sync()
+    office.graph.sync()
+    office.by("keeper").govern.revoke("nora")
+    beside = note(clone.by("nora"), "beside").verdict_id
+    clone.graph.sync()
+    office.by("keeper").sync()
+    assert [each.subject for each in office.graph.govern.audit().incomplete] == [beside]
+    office.by("keeper").govern.acknowledge("She had not been told.")
+    assert office.is_sound()
+
+
+def test_a_write_that_fails_today_s_policies_stops_the_sync(office, team):
+    clone = team("clone")
+    tally(clone.by("nora"))
+    office.enact(LABELLED % "")
+    office.graph.sync()
+    with pytest.raises(Refused, match="labelled"):
+        clone.by("nora").sync()
+    clone.by("nora").update("t", title="Mended")
+    clone.by("nora").sync()
+    assert clone.is_sound()
+
+
+def test_a_join_that_goes_round_a_new_policy_is_seen_against_the_remote(office, team):
+    clone = team("clone")
+    tally(clone.by("nora"))
+    own = clone.save()
+    office.enact(LABELLED % "")
+    office.graph.sync()
+    clone.git("pull", "-q", "--no-rebase")
+    clone.git("update-ref", "refs/remotes/origin/main", own)
+    clone.by("nora").govern.seal()
+    assert (clone.audit(), clone.audit(against=team.tip())) == (([], []), ([], ["history"]))
+
+
+def test_two_clones_cannot_both_spend_an_approval(office, team):
+    office.enact(REVIEWED)
+    office.by("sam").govern.approve(asks(office, lambda: tally(office.by("nora"))))
+    one, other = team("one"), team("other")
+    tally(one.by("nora"))
+    tally(other.by("nora", later=1))
+    note(office.by("sam"), "s", "south")
+    office.graph.sync()
+    one.by("nora").sync()
+    with pytest.raises(Refused, match="approval was spent"):
+        other.by("nora").sync()
+    assert one.is_sound()
+
+
+def test_sync_commits_nothing_that_is_unsealed_and_all_that_is(office, team):
+    clone = team("clone")
+    clone.write(".git/info/exclude", "*.json\n*.ttl\n")
+    clone.write("shapes.ttl", "[] sh:targetClass kn:a ; sh:class kn:a .")
+    clone.enact("shapes: shapes.ttl")
+    clone.node("north/a")
+    with pytest.raises(Refused, match="govern seal"):
+        clone.by("nora").sync()
+    clone.by("nora").govern.seal()
+    clone.graph.sync()
+    assert team("fresh").is_sound()
+
+
+def test_taking_work_is_a_governed_write(office, team):
+    note(office.by("nora"), "a", status="open")
+    office.by("nora").govern.delegate("bot", public("bot"), "north")
+    clone = team("clone")
+    with pytest.raises(Refused, match="sam holds south"):
+        clone.by("sam").take("a")
+    with mock.patch.dict(os.environ, KNOTEN_ACTOR="bot"):
+        assert clone.by("bot").take("a").held_by == "bot"
+    assert (clone.graph.show("a").sealed_by, clone.is_sound()) == ("bot", True)
+    assert '"sealedBy":"bot"' in clone.graph.viz().html.replace(" ", "")
