@@ -16,6 +16,8 @@ from tests.lab import POST_MORTEM, REPOSITORY, Lab, files
 
 LOCAL = {
     "attach",
+    "bundle",
+    "promote",
     "hook",
     "import",
     "init",

@@ -10,6 +10,7 @@ from knoten.ops import (
     affected,
     attach,
     build,
+    bundle,
     check,
     commit,
     diff,
@@ -28,6 +29,7 @@ from knoten.ops import (
     merge_file,
     metric,
     new,
+    overlay,
     path,
     query,
     rename,
@@ -165,6 +167,7 @@ class Graph:
     sparql = sparql.sparql
     viz = viz.viz
     export = export.export
+    bundle = bundle.bundle
 
     new = new.new
     idea = idea.idea
@@ -173,6 +176,8 @@ class Graph:
     detach = attach.detach
     attach = attach.attach
     rename = rename.rename
+    hide = overlay.hide
+    promote = overlay.promote
     hook = hook.hook
     sync = sync.sync
     take = take.take

@@ -14,14 +14,16 @@ from knoten.errors import (
     TimeLimit,
 )
 from knoten.governance.findings import AuditFinding, Pass
-from knoten.governance.keys import NoKey
 from knoten.graph import Govern, Graph, Verbs
+from knoten.keys import NoKey
+from knoten.model.labels import BelowFloor, Folded, ReadLabel
 from knoten.model.snapshot import Unreadable
 from knoten.model.verdict import Evaluation
 from knoten.model.violation import Refused, Violation
 from knoten.ops.affected import Affected, AffectedNode
 from knoten.ops.attach import Attachments
 from knoten.ops.build import ClaimGraph
+from knoten.ops.bundle import Bundled
 from knoten.ops.check import Checked, GateCheck
 from knoten.ops.chronicle import Event
 from knoten.ops.commit import Committed
@@ -38,6 +40,7 @@ from knoten.ops.govern.rulings import Ruled
 from knoten.ops.govern.seal import Sealed
 from knoten.ops.govern.verdicts import Governed, Holder, OpenRequest, VerdictRow, Verdicts
 from knoten.ops.hook import HookStatus
+from knoten.ops.import_bundle import ImportedBundle
 from knoten.ops.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.ops.index import IndexResult, IndexRow
 from knoten.ops.init import Initialised
@@ -50,6 +53,7 @@ from knoten.ops.match import Matched
 from knoten.ops.merge_file import MergedFile
 from knoten.ops.metric import Metrics, MetricSeries
 from knoten.ops.new import Scaffolded
+from knoten.ops.overlay import Hidden, Promoted
 from knoten.ops.path import Hop, Route
 from knoten.ops.query import Hit, QueryResult
 from knoten.ops.rename import Renamed
@@ -67,6 +71,7 @@ from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
 from knoten.ops.viz import Page
 from knoten.rules.lint import Finding
+from knoten.store.mounts import MountRefused
 
 __all__ = [
     "Affected",
@@ -76,6 +81,8 @@ __all__ = [
     "Attachments",
     "Audit",
     "AuditFinding",
+    "BelowFloor",
+    "Bundled",
     "Chain",
     "ChangedRow",
     "Checked",
@@ -91,6 +98,7 @@ __all__ = [
     "Event",
     "Exported",
     "Finding",
+    "Folded",
     "Frontier",
     "FrontierRow",
     "Gate",
@@ -100,11 +108,13 @@ __all__ = [
     "Governed",
     "Granted",
     "Graph",
+    "Hidden",
     "Hit",
     "Holder",
     "HookStatus",
     "Hop",
     "Imported",
+    "ImportedBundle",
     "ImportedSeries",
     "IndexResult",
     "IndexRow",
@@ -120,6 +130,7 @@ __all__ = [
     "MetricSeries",
     "MetricSummary",
     "Metrics",
+    "MountRefused",
     "NoKey",
     "NodeDetail",
     "NotFound",
@@ -129,8 +140,10 @@ __all__ = [
     "ParseError",
     "Pass",
     "Point",
+    "Promoted",
     "QueryResult",
     "Ran",
+    "ReadLabel",
     "Refused",
     "Renamed",
     "Replay",

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import knoten
+from knoten.cli.commands.govern import command as govern
 from knoten.cli.main import COMMANDS
 from tests.lab import DEATHS, cli
 
@@ -259,8 +260,9 @@ def test_the_shell_completes_commands_and_ids(lab):
 
 
 def test_every_command_has_its_documented_method(lab):
-    for name in set(COMMANDS) - {"completion", "serve"}:
-        method = getattr(lab.graph, name.replace("-", "_").replace("import", "import_file"))
+    own = [(lab.graph, name) for name in set(COMMANDS) - {"completion", "govern", "serve"}]
+    for holder, name in [*own, *((lab.graph.govern, name) for name in govern.commands)]:
+        method = getattr(holder, name.replace("-", "_").replace("import", "import_file"))
         assert method.__doc__
         assert "call" not in inspect.signature(method).parameters
     assert all(getattr(knoten, name) for name in knoten.__all__)

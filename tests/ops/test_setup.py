@@ -106,7 +106,9 @@ def test_the_outer_repository_s_hook_environment_does_not_leak_in(outer):
 def test_nothing_installs_knoten_by_bare_name(tmp_path):
     workflow = (started(tmp_path, git=False).root / ".github/workflows/knoten.yml").read_text()
     install = yaml.safe_load(workflow)["jobs"]["validate"]["steps"][2]
-    assert re.findall(r"pip install (.*)", install["run"]) == ['"knoten-graph[govern] @ $KNOTEN_SOURCE"']
+    assert re.findall(r"pip install (.*)", install["run"]) == [
+        '"knoten-graph[govern] @ $KNOTEN_SOURCE"'
+    ]
     assert "repository variable" in run("sh", "-c", install["run"], cwd=tmp_path).err
 
 

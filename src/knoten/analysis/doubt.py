@@ -34,6 +34,7 @@ def grounds_of(snapshot: Snapshot, *, kinds: Collection[str] = (), whole: bool =
 
     `whole` loads every status too.
     """
+    snapshot = snapshot.whole
     words = snapshot.config.words
     special = snapshot.links([words.rel.retracts, *words.relations_that("closes")])
     statuses = snapshot.statuses() if whole else snapshot.statuses(Filter(statuses=words.fallen))
@@ -79,7 +80,7 @@ def in_question(snapshot: Snapshot, loaded: Grounds | None = None) -> dict[str, 
     def compute() -> dict[str, str]:
         return (loaded or grounds_of(snapshot)).in_question()
 
-    return snapshot.remember("in question", compute)
+    return snapshot.whole.remember("in question", compute)
 
 
 def withdrawn_by(node: Node | None, words: Vocabulary) -> set[str]:
@@ -89,7 +90,7 @@ def withdrawn_by(node: Node | None, words: Vocabulary) -> set[str]:
 
 def retractors(snapshot: Snapshot) -> dict[str, str]:
     """Each node that an alive node retracts, with one that does."""
-    words = snapshot.config.words
+    snapshot, words = snapshot.whole, snapshot.config.words
     links = snapshot.links([words.rel.retracts])
     sources = {link.source for link in links}
     alive = set(snapshot.ids(Filter(ids=sources, statuses=[words.status.alive])))
@@ -98,7 +99,7 @@ def retractors(snapshot: Snapshot) -> dict[str, str]:
 
 def retracted(snapshot: Snapshot) -> set[str]:
     """Nodes with that status, and those that an alive node retracts."""
-    by_status = snapshot.ids(Filter(statuses=[snapshot.config.words.status.retracted]))
+    by_status = snapshot.whole.ids(Filter(statuses=[snapshot.config.words.status.retracted]))
     return {*by_status, *retractors(snapshot)}
 
 
@@ -110,6 +111,7 @@ def shaky(snapshot: Snapshot) -> set[str]:
 
 def challengers(snapshot: Snapshot) -> dict[str, list[str]]:
     """Each challenged node, with the alive nodes that challenge it."""
+    snapshot = snapshot.whole
 
     def compute() -> dict[str, list[str]]:
         words = snapshot.config.words

@@ -20,7 +20,7 @@ def limits_of(snapshot: Snapshot) -> Limits:
         in_question(snapshot, grounds)  # every caller asks next, and would load them again
         return limits(grounds)
 
-    return snapshot.remember("limits", compute)
+    return snapshot.whole.remember("limits", compute)
 
 
 def limits(grounds: Grounds) -> Limits:

@@ -19,12 +19,12 @@ def unblocked(snapshot: Snapshot) -> dict[str, str]:
             reasons.setdefault(node_id, reason)
         return reasons
 
-    return snapshot.remember("unblocked", compute)
+    return snapshot.whole.remember("unblocked", compute)
 
 
 class Releases:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+        self._snapshot = snapshot.whole
         self._words = snapshot.config.words
 
     def all(self) -> Iterator[tuple[str, str, list[Fall]]]:

@@ -57,6 +57,14 @@ class Invocation:
         if commit := getattr(result, "as_of", None):
             warn(f"as of commit {commit[:7]}")
         say(prose(result))
+        if label := getattr(result, "label", None):
+            from knoten.cli.labels import label_line
+
+            warn(label_line(label))
+        told = " ".join(file.message for file in unreadable)
+        for name, why in (getattr(result, "missing_mounts", None) or {}).items():
+            if (remark := f"the mount '{name}' is missing: {why}") not in told:
+                warn(f"warning: {remark}")
         self.name_unreadable(unreadable)
 
     def name_unreadable(self, unreadable: list[Unreadable]) -> None:

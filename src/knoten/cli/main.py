@@ -32,10 +32,11 @@ DAILY = {
 }
 GROUPED = {
     "Read": ["check", "path", "metric", "effective", "status", "match", "sparql"],
-    "Share": ["viz", "export", "request", "serve"],
+    "Share": ["viz", "export", "bundle", "request", "serve"],
     "Past": ["log", "diff"],
     "Write": ["new", "idea", "attach", "detach", "rename", "take", "import", "rerun"],
     "Commits": ["lint", "build"],
+    "Overlays": ["hide", "promote"],
     "Teams": ["govern"],
     "Set up": ["init", "hook", "skill", "completion", "schema", "merge-file"],
 }

@@ -69,8 +69,28 @@ valid_at_option = click.option(
 )
 
 
+def selection_options(command: Command) -> Command:
+    floor = click.option(
+        "--floor",
+        type=PAIR,
+        multiple=True,
+        metavar="AXIS=VALUE",
+        callback=lambda _, __, pairs: dict(pairs),
+        help="Refuse if any of those has a weaker label.",
+    )
+    within = click.option(
+        "--in",
+        "within",
+        type=TEXT,
+        multiple=True,
+        metavar="NAME,...",
+        help="Read these datasets, partitions and mounts.",
+    )
+    return within(floor(command))
+
+
 def scope_options(command: Command) -> Command:
-    return as_of_option(valid_at_option(command))
+    return as_of_option(valid_at_option(selection_options(command)))
 
 
 def _keep(context: click.Context, parameter: click.Parameter, text: str | None) -> None:

@@ -10,8 +10,8 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from knoten.governance.charter import Charter
-from knoten.governance.keys import fingerprint
 from knoten.governance.policy import Policy
+from knoten.keys import fingerprint
 from knoten.model import names
 from knoten.model.partitions import META, covers
 from knoten.model.verdict import FileChange, Request, Ruling, Verdict, read_time, time_text

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from knoten.governance.charter import Charter
-from knoten.governance.keys import fingerprint
+from knoten.keys import fingerprint
 from knoten.model.partitions import META, covers, intersection
 from knoten.model.verdict import Delegation, Verdict
 

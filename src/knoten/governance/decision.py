@@ -14,9 +14,9 @@ from knoten.governance.charter import Charter, check_name, read_charter
 from knoten.governance.enforcement import Enforcement, check_charter
 from knoten.governance.facts import Facts, State, Undecided
 from knoten.governance.joins import Join
-from knoten.governance.keys import fingerprint, public_key
 from knoten.governance.ownership import is_attachment, partitions_of
 from knoten.governance.policy import AUTHORITY, CHARTER, RULES, UNSEALED, Policy
+from knoten.keys import fingerprint, public_key
 from knoten.model import names
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE, Config
 from knoten.model.laying import laid_over

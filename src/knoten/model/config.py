@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from knoten.errors import InvalidInput, KnotenError, suggest
+from knoten.model.names import BINDING
 from knoten.model.numbers import Goal, Tolerance
 from knoten.model.vocabulary import ANY, Pack, Vocabulary
 from knoten.text.values import Value, as_text
 
 if TYPE_CHECKING:
+    from knoten.model.composition import Composition
     from knoten.model.packs import Kind
 
 CONFIG_FILE = "graph.yaml"
@@ -31,6 +34,9 @@ KEYS = (
     "relations",
     "ranks",
     "commits",
+    "mounts",
+    "datasets",
+    "labels",
     "rules",
 )
 
@@ -51,6 +57,9 @@ class Config:
             raise self.error("", "the file must be `key: value` lines")
         self.settings = settings or {}
         self._check_format()
+        if "overlay" in self.settings:
+            hint = "An overlay is bound when it is made: knoten init NAME --overlay PARENT"
+            raise self.error("overlay", f"this graph names a parent, and {BINDING} is gone", hint)
         for key in self.settings:
             if key not in KEYS:
                 raise self.error(key, f"unknown key '{key}'", suggest(key, KEYS))
@@ -78,6 +87,18 @@ class Config:
         self.tolerances: dict[str, Tolerance] = {}
         self.metrics = self._metrics()
         self.rules = self._rules()
+        composed = any(self.settings.get(key) for key in ("mounts", "datasets", "labels"))
+        self.mounts = list(self.composition.mounts) if composed else []
+
+    @functools.cached_property
+    def composition(self) -> Composition:
+        from knoten.model.composition import Composition
+
+        return Composition(self)
+
+    def mount_of(self, node_id: str) -> str | None:
+        name, colon, _ = node_id.partition(":")
+        return name if colon and name in self.mounts else None
 
     @property
     def gate_type(self) -> str:
@@ -96,7 +117,7 @@ class Config:
 
     def may_be_outside(self, node_id: str) -> bool:
         """Whether a node of this id could exist without a file in this graph."""
-        return bool(self.commits)
+        return bool(self.commits or self.mount_of(node_id))
 
     def allows(self, rel: str, source_type: str, target_type: str) -> bool:
         relation = self.words.relations[rel]

@@ -9,6 +9,8 @@ ATTACHMENTS = "attachments"
 PACKS = "packs"
 EVENTS = "events"
 VERDICTS = "verdicts"
+OVERLAY = "overlay"
+BINDING = f"{OVERLAY}/parent"
 DRAFT_PREFIX = ".knoten.draft-"
 
 _ID = r"[a-z0-9][a-z0-9_-]*"

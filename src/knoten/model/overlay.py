@@ -35,6 +35,34 @@ class Overlay(Snapshot):
     def delta(self) -> Delta:
         return {node_id: self.base.node(node_id) for node_id in self._nodes}
 
+    @property
+    def whole(self) -> Snapshot:
+        return self if self.base.whole is self.base else self._whole
+
+    @functools.cached_property
+    def _whole(self) -> Overlay:
+        return Overlay(self.base.whole, self._nodes, self._files)
+
+    @property
+    def missing_mounts(self) -> dict[str, str]:
+        unread = {
+            name: why
+            for name, why in super().missing_mounts.items()
+            if name not in self.base.config.mounts
+        }
+        return unread | self.base.missing_mounts
+
+    def require(self, name: str) -> Node:
+        """The base knows best why one of its nodes cannot be had."""
+        return (
+            super().require(name) if self.identify(name) in self._nodes else self.base.require(name)
+        )
+
+    def attachment(self, node: Node, name: str) -> str:
+        if self.config.mount_of(node.id):
+            return self.base.attachment(node, name)
+        return super().attachment(node, name)
+
     def node(self, node_id: str) -> Node | None:
         return self._nodes[node_id] if node_id in self._nodes else self.base.node(node_id)
 

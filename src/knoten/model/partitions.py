@@ -6,6 +6,8 @@ from knoten.errors import InvalidInput
 from knoten.model.names import NODES, check_id
 
 ROOT, META, EVERY = "root", "meta", "*"
+SELF = "self"
+"""In labels and `--in`: the graph's own nodes, in all of its partitions."""
 
 
 def partition_of(node_path: str) -> str:

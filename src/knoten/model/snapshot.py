@@ -129,6 +129,22 @@ class Snapshot(ABC):
     @abstractmethod
     def size(self, path: str) -> int | None: ...
 
+    @property
+    def whole(self) -> Snapshot:
+        """With all partitions and mounts. Doubt comes from there, whatever a read is about."""
+        return self
+
+    @property
+    def missing_mounts(self) -> dict[str, str]:
+        """Each with the reason."""
+        return dict.fromkeys(self.config.mounts, "it is not read here")
+
+    def is_out_of_reach(self, node_id: str) -> bool:
+        """It is in a mount that is missing, so nothing can be said about it."""
+        return ":" in node_id and node_id.startswith(
+            tuple(f"{name}:" for name in self.missing_mounts)
+        )
+
     def count(self, where: Filter = ALL) -> int:
         return len(self.ids(where))
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -103,6 +104,25 @@ class Vocabulary:
                 pairs = [*traits.get(name, {}).get("pairs", ()), *declared.get("pairs", ())]
                 traits[name] = traits.get(name, {}) | declared | {"pairs": pairs}
         self.relations = {name: Relation(**declared) for name, declared in traits.items()}
+        self._derive()
+
+    def beside(self, others: Iterable[Vocabulary]) -> Vocabulary:
+        """With the words that only the others have."""
+        wider = copy.copy(self)
+        for other in others:
+            wider.relations, wider.ranks = (
+                other.relations | wider.relations,
+                other.ranks | wider.ranks,
+            )
+            wider.meaning, wider.skip_falls = (
+                other.meaning | wider.meaning,
+                other.skip_falls | wider.skip_falls,
+            )
+        wider._derive()
+        return wider
+
+    def _derive(self) -> None:
+        status = self.status
         self.written_as = {r.inverse: name for name, r in self.relations.items() if not r.symmetric}
         self.rooting = self.relations_that("roots")
         self.falls = (status.dead, status.retracted)

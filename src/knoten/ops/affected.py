@@ -42,7 +42,7 @@ def affected(
 ) -> Affected:
     """What would be in question if this node were retracted, nearest first."""
     check_limit(limit)
-    snapshot = call.read(**scope)
+    snapshot = call.read(about=[node], **scope)
     words = snapshot.config.words
     fall = Fall(snapshot.require(node).id, words.status.retracted)
     grounds = grounds_of(snapshot, kinds=[fall.kind])
@@ -50,7 +50,8 @@ def affected(
     distances = {fall.id: 0}
     for key, (_, link) in trail.items():
         distances[key] = distances[link.other_end(key)] + 1
-    standing = sorted((distances[key], key) for key in trail if key not in grounds.fallen)
+    chosen = trail if snapshot.whole is snapshot else snapshot.ids(Filter(trail))
+    standing = sorted((distances[key], key) for key in chosen if key not in grounds.fallen)
     shown = [key for _, key in itertools.islice(standing, limit)]
     heads = {head.id: head for head in snapshot.heads(Filter(ids=shown))}
     rows = []

@@ -70,7 +70,7 @@ class Batch:
     def as_one(self, *, keep: bool = True) -> Iterator[None]:
         """All that is run within lands or none of it, and the state that results is judged once."""
         store, edits, later = self._call.store, dict(self._edits), self._judged_later
-        laid, config = store.mark(), self._call.read().config
+        laid, config = store.mark(), self._call.read_whole().config
         self._judged_later, landed = True, False
         try:
             yield
@@ -85,7 +85,7 @@ class Batch:
                 self.add([])
 
     def _judge(self, earlier: dict[str, Edit], config: Config) -> None:
-        after = self._call.read()
+        after = self._call.read_whole()
         olds = {
             path: earlier[path].after if path in earlier else edit.before
             for path, edit in self._edits.items()

@@ -43,7 +43,7 @@ class ClaimGraph(Report):
 @operation()
 def build(call: Call, *, timeline: bool = False, **scope: Unpack[Scope]) -> ClaimGraph:
     """The graph in claimgraph's format. `timeline` adds the state after each commit."""
-    snapshot = call.read(**scope)
+    snapshot = call.read(exporting=True, **scope)
     history = call.store.history(snapshot.config, call.moment)
     if timeline and not history:
         raise InvalidInput("a timeline replays claims made in commits, and this graph reads none")

@@ -47,7 +47,7 @@ class Checked(Report):
 @operation()
 def check(call: Call, node: str, **scope: Unpack[Scope]) -> Checked:
     """Try a node's results against every gate, and against its own kill criterion."""
-    snapshot = call.read(**scope)
+    snapshot = call.read(about=[node], **scope)
     claim = snapshot.require(node)
     withdrawn = retracted(snapshot)
     gates = [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from knoten.analysis.doubt import challengers, in_question, retracted
@@ -14,6 +14,7 @@ from knoten.model.node import CHECK, KILL_IF
 from knoten.model.records import entries_beyond, replaced_results
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
+from knoten.ops.arguments import Words
 from knoten.ops.operation import Call, Report, operation
 from knoten.ops.summary import Summary, summarise
 from knoten.text.values import Value, as_text, same
@@ -79,7 +80,15 @@ class Diff(Report):
 
 
 @operation()
-def diff(call: Call, a: str, b: str | None = None, *, valid_at: str | None = None) -> Diff:
+def diff(
+    call: Call,
+    a: str,
+    b: str | None = None,
+    *,
+    valid_at: str | None = None,
+    within: Words = (),
+    floor: Mapping[str, str] | None = None,
+) -> Diff:
     """What is new, died, revived or newly in question, and which rules changed.
 
     `a` and `b` are revisions or dates. Without `b` it compares with the files as they are.
@@ -87,14 +96,26 @@ def diff(call: Call, a: str, b: str | None = None, *, valid_at: str | None = Non
     if b is None and ".." in a:
         a, _, b = a.partition("..")
     since, until = call.store.moment(a), call.store.moment(b) if b else None
-    earlier = call.store.at(since, "base")
-    later = call.store.at(until) if until else call.store.work_tree()
+    earlier = call.store.at(since, "base", mounts_too=True)
+    later = call.store.at(until, mounts_too=True) if until else call.store.work_tree()
+    after = call.narrowed(later, {"valid_at": valid_at, "within": within, "floor": floor})
+    selection, call.missing_mounts = call.selection, later.missing_mounts
+    before = selection.in_other_state(earlier) if selection else earlier
+    before = ValidAt(before, valid_at) if valid_at else before
     call.unreadable = [
-        *later.unreadable,
-        *(f for f in earlier.unreadable if f not in later.unreadable),
+        *after.unreadable,
+        *(f for f in before.unreadable if f not in after.unreadable),
     ]
     changed = later.ids_differing_from(earlier)
-    before, after = (ValidAt(side, valid_at) if valid_at else side for side in (earlier, later))
+    if selection and selection.mounts:
+        then, now_ = earlier.members(), later.members()
+        for prefix in (f"{name}:" for name in selection.mounts if f"{name}:" in now_):
+            own = (
+                now_[prefix].ids_differing_from(then[prefix])
+                if prefix in then
+                else now_[prefix].ids()
+            )
+            changed += [prefix + key for key in own]
     pairs = versions_between(before, after, changed)
     renamed = renames(pairs)
     was = {state: {renamed.get(key, key) for key in ids} for state, ids in _states(before).items()}

@@ -62,7 +62,7 @@ Outcome = TypeVar("Outcome", bound=Written)
 
 class Draft:
     def __init__(self, call: Call, dry_run: bool, as_of: str | None = None) -> None:
-        self.before = call.read(as_of=as_of)
+        self.before = call.read_whole(as_of)
         self.rules = declared_rules(self.before)
         self.words = self.before.config.words
         self.dry_run = dry_run
@@ -127,6 +127,11 @@ class Draft:
 
     def edit(self, node: Node) -> NodeEditor:
         if node.id not in self._editors:
+            if mount := self.config.mount_of(node.id):
+                hint = "Change it in its own graph, or retract or challenge it from here."
+                raise InvalidInput(
+                    f"'{node.id}' is in the mount '{mount}', which is read-only", hint=hint
+                )
             if node.path is None:
                 raise belongs_to_commits(node, self._call.store.pack("ckc"))
             self._originals.append(node)
@@ -145,6 +150,35 @@ class Draft:
         """Write a file that is not a node, or remove it."""
         self._files[path] = Edit(path, self.before.read(path), data, executable)
 
+    def replace(self, path: str, data: bytes | None, *, executable: bool = False) -> None:
+        """Give any file this content. A node that moves must be removed first."""
+        node_id, old = names.node_id(path), self.before.read(path)
+        if data == old:
+            return
+        if path == CONFIG_FILE:
+            self.reconfigure(data or b"")
+        elif not names.is_node_path(path):
+            self.put(path, data, executable=executable)
+        elif old is None:
+            if node_id not in self._removed:
+                self._check_free(
+                    node_id, but_for=self.before.alias_of(node_id) if self._removed else None
+                )
+            self._removed = [key for key in self._removed if key != node_id]
+            self._open(node_id, path, data or b"")
+        elif data is None:
+            self.remove(Node(node_id, path, NodeEditor(old).document()))
+        else:
+            self.edit(self.before.resolved(Node(node_id, path, NodeEditor(old).document())))
+            self._editors[node_id] = path, NodeEditor(data)
+
+    def reconfigure(self, data: bytes) -> None:
+        self.put(CONFIG_FILE, data)
+        self.config = self._call.store.documents().config(data, self._read)
+
+    def _read(self, path: str) -> bytes | None:
+        return self._files[path].after if path in self._files else self.before.read(path)
+
     def declare(
         self,
         node_type: str,
@@ -159,8 +193,7 @@ class Draft:
         data = old or self.before.read(CONFIG_FILE) or b""
         new, added = with_words(data, self.config, node_type, statuses, metric)
         if added:
-            self.put(CONFIG_FILE, new)
-            self.config = self._call.store.documents().config(new, self.before.read)
+            self.reconfigure(new)
             self._call.notes.append(f"{CONFIG_FILE} now declares {', '.join(added)}.")
 
     def node(self, node_id: str) -> Node | None:
@@ -175,7 +208,7 @@ class Draft:
 
     def after(self) -> Overlay:
         drafted = {node_id: self.node(node_id) for node_id in self._editors}
-        drafted |= dict.fromkeys(self._removed)
+        drafted = dict.fromkeys(self._removed) | drafted
         resolver = Overlay(self.before, drafted)
         nodes = {key: node and resolver.resolved(node) for key, node in drafted.items()}
         files = {edit.path: edit.after for edit in self._edits()}

@@ -31,7 +31,7 @@ class Effective(Report, Standing):
 @operation()
 def effective(call: Call, node: str, **scope: Unpack[Scope]) -> Effective:
     """The weakest status among a claim and all that it depends on or assumes."""
-    snapshot = call.read(**scope)
+    snapshot = call.read(about=[node], **scope)
     found = snapshot.require(node)
     result = standing(found.id, found.status, limits_of(snapshot), in_question(snapshot))
     return Effective(**vars(result), caveats=list(map(as_text, found.listed("caveats"))) or None)

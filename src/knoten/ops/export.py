@@ -44,7 +44,7 @@ def export(
         raise InvalidInput(f"there is no format '{format}'", hint=suggest(format, ALL_FORMATS))
     if hops is not None and (around is None or hops < 0):
         raise InvalidInput("hops need a node to start from", hint="Give --around ID --hops N.")
-    snapshot = call.read(**scope)
+    snapshot = call.read(about=[around or ""], exporting=True, **scope)
     near = None
     if around is not None:
         near = within(snapshot, snapshot.require(around).id, 1 if hops is None else hops)
@@ -53,13 +53,26 @@ def export(
     links = [
         k
         for k in links
-        if k.to in vertices or snapshot.is_unreadable(k.to) or not snapshot.path(k.to)
+        if k.to in vertices
+        or snapshot.is_unreadable(k.to)
+        or not snapshot.path(k.to)
+        or (near is None and snapshot.head(k.to))
     ]
     if format in RDF_FORMATS:
         return Exported(format, len(vertices), len(links), as_rdf(snapshot, format, vertices))
     for absent in sorted({link.to for link in links} - vertices.keys()):
         vertices[absent] = Vertex(
-            absent, "", "missing", "", [], "", False, False, False, {}, "other"
+            absent,
+            "",
+            "elsewhere" if snapshot.head(absent) else "missing",
+            "",
+            [],
+            "",
+            False,
+            False,
+            False,
+            {},
+            "other",
         )
     name = snapshot.config.name or os.path.basename(call.store.root)
     return Exported(

@@ -80,7 +80,7 @@ def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) ->
     result = survey(snapshot, limit)
     _mark_holds(result.open, snapshot, call.workspace.clock())
     if isinstance(snapshot, CachedSnapshot) and not call.moment and call.store.place.has_files:
-        result.uncommitted = uncommitted(call.store.root, snapshot)
+        result.uncommitted = [] if call.store.parent else uncommitted(call.store.root, snapshot)
         result.drafts = sorted(n for n in os.listdir(call.store.root) if n.startswith(DRAFT_PREFIX))
     return result
 

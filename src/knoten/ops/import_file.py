@@ -17,9 +17,11 @@ from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal, metric_and_goal
 from knoten.model.snapshot import Filter
 from knoten.ops.draft import Draft, Written
+from knoten.ops.import_bundle import ImportedBundle, import_bundle
 from knoten.ops.log_reading import COMMIT, STATUS, TITLE, Entry, Reading
 from knoten.ops.operation import Call, operation
 from knoten.ops.series import OpenSeries
+from knoten.store.bundle import is_bundle
 from knoten.store.code import DIFF, Code, Patch
 from knoten.text.files import decode_any_size, encode
 from knoten.text.logs import read_log
@@ -65,6 +67,7 @@ class Imported(Written):
     """IMPORTED, or DRY_RUN."""
     series: list[ImportedSeries]
     nodes: list[str]
+    bundle: ImportedBundle | None = None
 
 
 @operation(writes=True, local=True)
@@ -77,12 +80,13 @@ def import_file(
     title_column: str | None = None,
     status_column: str | None = None,
     statuses: Mapping[str, str] | None = None,
+    expect: str | None = None,
     dry_run: bool = False,
 ) -> Imported:
-    """File the new rows of an experiment log as runs, all or none: TSV, CSV or JSON Lines.
+    """File a bundle's nodes, or a log's new rows as runs, all or none: TSV, CSV or JSON Lines.
 
     `metric` is `NAME:min` or `NAME:max`. `statuses` maps the log's own words to kept, discarded
-    or crashed.
+    or crashed. `expect` is the identity that a bundle must have, or its signer's fingerprint.
     """
     draft, path = Draft(call, dry_run), Path(file)
     outcome = Imported("DRY_RUN" if dry_run else "IMPORTED", [], [])
@@ -90,6 +94,9 @@ def import_file(
     named, goal = metric_and_goal(metric or "")
     expected = [title_column or TITLE, status_column or STATUS, COMMIT, UNNAMED_METRIC]
     try:
+        if is_bundle(path) or expect:
+            outcome.bundle, outcome.nodes = import_bundle(call, draft, str(path.resolve()), expect)
+            return draft.submit(outcome, outcome.nodes or [outcome.bundle.name])
         for segment in read_log(_text_of(path), expected):
             reading = Reading(segment, draft.config, title_column, status_column, statuses or {})
             target = OpenSeries(draft, f"{name}.{segment.number}" if segment.number else name)

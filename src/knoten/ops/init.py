@@ -18,6 +18,7 @@ from knoten.model.config import CONFIG_FILE
 from knoten.model.packs import BUILT_IN
 from knoten.ops.hook import guard
 from knoten.ops.operation import Clock, Result, local_time, storage_errors
+from knoten.ops.overlay import overlay_files
 from knoten.resources import resource
 from knoten.store.git import Repository
 from knoten.store.locate import GIT_SETTING
@@ -42,23 +43,26 @@ def init(
     strict: bool = False,
     packs: Sequence[str] = (),
     git: bool = True,
+    overlay: str | os.PathLike[str] | None = None,
     parent: str | os.PathLike[str] = ".",
     clock: Clock = local_time,
 ) -> Initialised:
     """Make the folder `name` in `parent`: a graph, and a git repository of its own.
 
-    `strict` turns on the gate rule and the whole discipline from question to finding.
+    `strict` turns on the gate rule and the whole discipline from question to finding. With
+    `overlay` it is a scratch graph over that one, and a plain folder.
     """
     names.check_id(name, "name for a graph")
     root = Path(parent, name).absolute()
+    if overlay is None:
+        files = _starter_files(name, one_line(question or ""), strict, clock().date().isoformat())
+        files[CONFIG_FILE] = _with_packs(files[CONFIG_FILE], packs)
+    elif question or strict or packs:
+        raise InvalidInput("an overlay has its parent's question, rules and packs")
+    elif not (files := overlay_files(root, name, Path(parent, overlay))):
+        return Initialised(str(root.resolve()), [], notes=["It is bound to that parent already."])
     if os.path.lexists(root):
         raise InvalidInput(f"{root} already exists", hint="Choose another name.")
-    files = _starter_files(name, one_line(question or ""), strict, clock().date().isoformat())
-    for pack in (pack for pack in packs if pack not in BUILT_IN):
-        raise InvalidInput(f"there is no pack '{pack}'", hint=suggest(pack, BUILT_IN))
-    if packs:
-        line = f"\n{pair('packs', [*packs])}\n\nnode_types:"
-        files[CONFIG_FILE] = files[CONFIG_FILE].replace(b"\n\nnode_types:", line.encode(), 1)
     with storage_errors():
         root.mkdir()
         root = root.resolve()
@@ -70,9 +74,20 @@ def init(
             shutil.rmtree(root)
             raise
         outcome = Initialised(str(root), list(files))
-        if git:
+        if overlay is not None:
+            outcome.notes.append(
+                "It is scratch. `knoten promote` offers its changes to the parent."
+            )
+        elif git:
             _make_repository(root, outcome)
     return outcome
+
+
+def _with_packs(config: bytes, packs: Sequence[str]) -> bytes:
+    for pack in (pack for pack in packs if pack not in BUILT_IN):
+        raise InvalidInput(f"there is no pack '{pack}'", hint=suggest(pack, BUILT_IN))
+    line = f"\n{pair('packs', [*packs])}\n\nnode_types:"
+    return config.replace(b"\n\nnode_types:", line.encode(), 1) if packs else config
 
 
 def _starter_files(name: str, question: str, strict: bool, today: str) -> dict[str, bytes]:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from knoten.errors import NotFound
+from knoten.errors import InvalidInput, NotFound
 from knoten.model import names
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
-from knoten.ops.arguments import check_limit
+from knoten.ops.arguments import Words, check_limit
 from knoten.ops.chronicle import TOLD, Chronicle, Event, uncommitted_events
 from knoten.ops.operation import Call, Report, operation
 from knoten.store.locate import is_governed
@@ -37,13 +37,30 @@ def log(
     *,
     limit: int | None = DEFAULT_LIMIT,
     as_of: str | None = None,
+    within: Words = (),
+    floor: Mapping[str, str] | None = None,
 ) -> Log:
     """What happened to a node or to the whole graph, by whom and when.
 
     It follows renames, and finds a node that was deleted. `limit` counts the latest commits.
     """
     check_limit(limit)
-    snapshot = call.read(as_of=as_of)
+    chosen = call.read(about=[node or ""], as_of=as_of, within=within, floor=floor)
+    if call.selection and call.selection.mounts:
+        hint = "Run it there, with `knoten -C DIR log`."
+        raise InvalidInput(
+            f"the mount '{call.selection.mounts[0]}' has a history of its own", hint=hint
+        )
+    told = _log(call, call.selection.home if call.selection else chosen, node, limit, as_of)
+    if within:
+        ids = set(chosen.ids())
+        told.events = [event for event in told.events if (chosen.resolve(event.node) or "") in ids]
+    return told
+
+
+def _log(
+    call: Call, snapshot: Snapshot, node: str | None, limit: int | None, as_of: str | None
+) -> Log:
     found = (
         snapshot.require(node) if node and snapshot.head(snapshot.identify(node) or node) else None
     )

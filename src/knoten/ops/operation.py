@@ -6,7 +6,7 @@ import contextlib
 import functools
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import (
@@ -19,6 +19,7 @@ from typing import (
     Self,
     TypedDict,
     TypeVar,
+    Unpack,
     overload,
 )
 
@@ -35,8 +36,10 @@ from knoten.store.view import Progress
 
 if TYPE_CHECKING:
     from knoten.model.change import Change, Edit
+    from knoten.model.labels import ReadLabel
     from knoten.store.cached import CachedSnapshot
     from knoten.store.moments import Moment
+    from knoten.store.selection import Selection
 
 USUAL_QUERY_SECONDS = 10
 
@@ -58,6 +61,9 @@ class Report(Result):
     unreadable: list[Unreadable] = field(default_factory=list)
     as_of: str | None = None
     """The commit that it answers from, if it is not the work tree."""
+    label: ReadLabel | None = None
+    missing_mounts: dict[str, str] | None = None
+    """Each with the reason. What rests on their nodes may be in question unnoticed."""
 
 
 class Scope(TypedDict, total=False):
@@ -67,6 +73,10 @@ class Scope(TypedDict, total=False):
     """A revision or a date: what was known then, under the rules of then."""
     valid_at: str | None
     """A date: only the nodes and links that held then."""
+    within: str | Sequence[str]
+    """Datasets, partitions and mounts, in place of the graph's own nodes."""
+    floor: Mapping[str, str] | None
+    """For some axes, the weakest label that any of those may have."""
 
 
 Parameters = ParamSpec("Parameters")
@@ -111,6 +121,12 @@ class Workspace:
         self.longest_query: float | None = None
         """In seconds. A server sets it, so that no client can ask for more."""
 
+    def of(self, root: str) -> Workspace:
+        """The same writer, in another graph."""
+        return Workspace(
+            root, actor=self.actor, clock=self.clock, progress=self.progress, key=self.key
+        )
+
     def kept(self, name: str, make: Callable[[], Answer]) -> Answer:
         """Something that is costly to start, and lasts from one operation to the next."""
         helper: Answer = self._kept.get(name) or self._kept.setdefault(name, make())
@@ -151,6 +167,8 @@ class Call:
         """It is one step of a larger change, and only that is judged."""
         self.moment: Moment | None = None
         """What `as_of` turned out to mean."""
+        self.selection: Selection | None = None
+        self.missing_mounts: dict[str, str] = {}
 
     def governed(self, perform: Callable[[], Answer]) -> Answer:
         """Do one write. In a governed graph it passes the gate, and leaves a verdict."""
@@ -166,8 +184,39 @@ class Call:
             raise NotFound(f"{CHARTER_FILE} names principals, but {VERDICTS}/ is gone", hint=hint)
         return perform()
 
-    def read(self, *, as_of: str | None = None, valid_at: str | None = None) -> Snapshot:
-        snapshot = self.read_whole(as_of)
+    def read(
+        self, *, about: Collection[str] = (), exporting: bool = False, **scope: Unpack[Scope]
+    ) -> Snapshot:
+        """`about` are the nodes that were asked for by name."""
+        return self.narrowed(self.read_whole(scope.get("as_of")), scope, about, exporting)
+
+    def narrowed(
+        self,
+        home: CachedSnapshot,
+        scope: Scope,
+        about: Collection[str] = (),
+        exporting: bool = False,
+    ) -> Snapshot:
+        snapshot: Snapshot = home
+        within, floor, valid_at = (
+            scope.get("within") or (),
+            scope.get("floor"),
+            scope.get("valid_at"),
+        )
+        if (
+            within
+            or floor
+            or home.config.settings.get("labels")
+            or any(map(home.config.mount_of, about))
+        ):
+            from knoten.store.selection import Selection
+
+            names = [within] if isinstance(within, str) else within
+            self.selection = Selection(home, names, floor or {}, self.workspace.clock(), about)
+            if exporting:
+                self.selection.check_exportable()
+            snapshot = self.selection.snapshot
+            self.unreadable = snapshot.unreadable
         if valid_at is None:
             return snapshot
         from knoten.model.validity import ValidAt
@@ -179,11 +228,11 @@ class Call:
             snapshot = self.store.work_tree()
         else:
             self.moment = self.store.moment(as_of)
-            snapshot = self.store.at(self.moment)
+            snapshot = self.store.at(self.moment, mounts_too=True)
             if snapshot.size(CONFIG_FILE) is None and not snapshot.heads(limit=1):
                 hint = "`knoten log` shows when it began. What is not committed has no past."
                 raise NotFound(f"there was no graph as of {as_of}", hint=hint)
-        self.unreadable = snapshot.unreadable
+        self.unreadable, self.missing_mounts = snapshot.unreadable, snapshot.missing_mounts
         return snapshot
 
 
@@ -271,9 +320,9 @@ class Operation(Runnable[Parameters, Answer]):
                 answer = call.governed(perform) if self.is_gated else perform()
             except KnotenError as error:
                 store.settle()
-                return error, call.left_by_failure
+                return error, store.stored(call.left_by_failure)
             store.settle()
-            return answer, call.change.edits if call.change else ()
+            return answer, store.stored(call.change.edits if call.change else ())
 
         with storage_errors(), cleanup:
             if writing:
@@ -293,6 +342,8 @@ class Operation(Runnable[Parameters, Answer]):
         if isinstance(answer, Report):
             answer.unreadable = call.unreadable
             answer.as_of = call.moment.commit if call.moment else None
+            answer.label = call.selection.label if call.selection else None
+            answer.missing_mounts = call.missing_mounts or None
         return answer
 
 

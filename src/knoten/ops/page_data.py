@@ -31,7 +31,8 @@ _BANDS = ("in_question", "challenged", "unblocked", "open", "unchecked", "reopen
           "untested_gates")  # fmt: skip
 
 
-def page_data(snapshot: Snapshot) -> Json:
+def page_data(snapshot: Snapshot, judged: Snapshot) -> Json:
+    """The rules are checked on `judged`, of which `snapshot` may be a part."""
     config, words = snapshot.config, snapshot.config.words
     attached = snapshot.nodes(Filter(field="attachments"))
     images, left_out = inlined(
@@ -49,7 +50,8 @@ def page_data(snapshot: Snapshot) -> Json:
         "bands": {band: [row.id for row in getattr(frontier, band)] for band in _BANDS},
         "clusters": plain(frontier.compressible),
         "metrics": [_metric(snapshot, name) for name in config.metrics],
-        "problems": _problems(snapshot),
+        "problems": [each for each in _problems(judged) if _is_shown(each["node"], snapshot)],
+        "elsewhere": _elsewhere(snapshot, judged),
         "images": list(images.items()),
         "leftOut": left_out,
     }
@@ -133,6 +135,18 @@ def _metric(snapshot: Snapshot, name: str) -> Json:
         for point in tracked.points
     ]
     return {"name": name, "goal": tracked.goal, "points": points}
+
+
+def _elsewhere(snapshot: Snapshot, judged: Snapshot) -> list[str]:
+    """What it links to in other partitions and in mounts."""
+    if snapshot is judged and not snapshot.config.mounts:
+        return []
+    ends = {link.to for link in snapshot.links()}.difference(snapshot.ids())
+    return sorted(end for end in ends if snapshot.head(end) or snapshot.is_out_of_reach(end))
+
+
+def _is_shown(subject: str, snapshot: Snapshot) -> bool:
+    return not snapshot.head(subject) or bool(snapshot.count(Filter([subject])))
 
 
 def _problems(snapshot: Snapshot) -> list[Json]:

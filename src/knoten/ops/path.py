@@ -26,7 +26,7 @@ class Route(Report):
 @operation()
 def path(call: Call, a: str, b: str, **scope: Unpack[Scope]) -> Route:
     """The shortest chain of links between two nodes, whichever way each link points."""
-    snapshot = call.read(**scope)
+    snapshot = call.read(about=[a, b], **scope)
     start, end = snapshot.require(a).id, snapshot.require(b).id
     links = shortest_route(snapshot, start, end)
     if links is None:

@@ -41,11 +41,15 @@ class NodeDetail(Report, Summary):
 @operation()
 def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
     """The whole of one node: its fields, its links both ways, its prose and its files."""
-    snapshot = call.read(**scope)
+    snapshot = call.read(about=[node], **scope)
     words = snapshot.config.words
     found = snapshot.require(node)
     summary = summarise(found, snapshot)
-    sealed = call.store.sealed(call.moment) if found.path else None
+    sealed = (
+        call.store.sealed(call.moment)
+        if found.path and not snapshot.config.mount_of(found.id)
+        else None
+    )
     sealer = (
         sealed.sealed_by(found.path, snapshot.read(found.path)) if sealed and found.path else None
     )

@@ -37,6 +37,7 @@ class SparqlResult(Report):
 
     def to_json(self) -> dict[str, Any]:
         about = {"unreadable": plain(self.unreadable), "as_of": self.as_of}
+        about |= {"label": plain(self.label), "missing_mounts": self.missing_mounts}
         return self.answer | {key: value for key, value in about.items() if value}
 
     def _value(self, term: dict[str, Any] | None) -> Any:

@@ -47,9 +47,9 @@ class Summary:
 
 def summarise(node: Node, snapshot: Snapshot) -> Summary:
     words = snapshot.config.words
-    retracted_by = snapshot.citers(node.id, words.rel.retracts)
+    retracted_by = snapshot.whole.citers(node.id, words.rel.retracts)
     replacing = [words.rel.supersedes, *words.relations_that("replaces")]
-    superseded_by = [other for rel in replacing for other in snapshot.citers(node.id, rel)]
+    superseded_by = [other for rel in replacing for other in snapshot.whole.citers(node.id, rel)]
     warning = None
     if retracted_by:
         warning = f"Retracted by {', '.join(retracted_by)}. Do not build on it."

@@ -19,7 +19,7 @@ from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
 from knoten.ops.sync import Exchange, exchanging
 from knoten.store.git import Repository
-from knoten.store.locate import is_governed
+from knoten.store.locate import is_governed, is_overlay
 from knoten.store.remote import Remote, attempts, commit_on
 
 DEFAULT_SPAN = "12h"
@@ -49,7 +49,7 @@ def take(
 
     With a remote it syncs, and of several clones that try at once exactly one succeeds.
     """
-    repository = Repository.around(workspace.root)
+    repository = None if is_overlay(workspace.root) else Repository.around(workspace.root)
     if not (name := workspace.actor or Repository(workspace.root).user()):
         raise InvalidInput("it needs a name to hold it in", hint="Set KNOTEN_ACTOR.")
     hold = Hold(

@@ -59,7 +59,8 @@ class Timeline:
         self._call = call
         self._snapshot = snapshot
         self._history = call.store.history(snapshot.config, call.moment)
-        repository = Repository.around(call.store.root) if call.store.place.has_files else None
+        has_past = call.store.place.has_files and not call.store.parent
+        repository = Repository.around(call.store.root) if has_past else None
         self._tip = repository and (
             call.moment.commit if call.moment else repository.commit_id("HEAD")
         )

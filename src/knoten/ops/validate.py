@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from knoten.errors import InvalidInput
+from knoten.errors import InvalidInput, suggest
+from knoten.model.config import CONFIG_FILE
+from knoten.model.partitions import ROOT, SELF
 from knoten.model.violation import Violation
 from knoten.ops.operation import Call, Report, operation
 from knoten.rules.engine import violations
@@ -55,12 +58,28 @@ def validate(
         return _since(call, against, staged, as_of)
     if staged:
         return _next_commit(call, commit_message)
-    snapshot = call.read(as_of=as_of)
+    snapshot = call.read_whole(as_of)
     found = violations(snapshot)
     broken = [violation for violation in found if not violation.warning]
     warnings = [violation for violation in found if violation.warning]
     warnings += [Violation("commits", "history", text, warning=True) for text in snapshot.remarks()]
+    warnings += _unknown_members(snapshot)
     return Validation(snapshot.count(), not broken and not snapshot.unreadable, broken, warnings)
+
+
+def _unknown_members(snapshot: CachedSnapshot) -> Iterator[Violation]:
+    config = snapshot.config
+    for key in (key for key in ("datasets", "labels") if config.settings.get(key)):
+        declared, known = config.composition, [*snapshot.partitions, *config.mounts, ROOT, SELF]
+        listed = (name for dataset in declared.datasets.values() for name in dataset.members)
+        for name in dict.fromkeys(declared.labels if key == "labels" else listed):
+            if name.partition(":")[0] not in known:
+                message = f"`{key}` names '{name}', which is no mount and has no nodes. "
+                message += suggest(name, known)
+                line = config.lines.get(key)
+                yield Violation(
+                    CONFIG_FILE, "empty-member", message, "", name, CONFIG_FILE, line, warning=True
+                )
 
 
 def _next_commit(call: Call, message: str | None) -> Validation:

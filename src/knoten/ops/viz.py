@@ -40,12 +40,18 @@ def viz(
     With `reload`, it loads itself again whenever its reader has been idle for that many seconds.
     With `served`, it does so once its server's /state says something else.
     """
-    snapshot = call.read(**scope)
+    snapshot = call.read(exporting=True, **scope)
     fixture = call.store.place.fixture
     title = title or snapshot.config.name or os.path.basename(fixture or call.store.root)
-    data = page_data(snapshot)
+    data = page_data(
+        snapshot, call.selection.home if call.selection and scope.get("within") else snapshot
+    )
     if sealed := call.store.sealed(call.moment):
-        for node in (node for node in data["nodes"] if "path" in node):
+        for node in (
+            node
+            for node in data["nodes"]
+            if "path" in node and not snapshot.config.mount_of(node["id"])
+        ):
             node["sealedBy"] = sealed.sealed_by(node["path"], snapshot.read(node["path"])) or ""
     data |= {"reload": reload, "served": served, "frames": [], "gone": []}
     data |= {"asOf": call.moment and call.moment.commit, "validAt": scope.get("valid_at")}
@@ -68,7 +74,11 @@ def page_state(call: Call) -> PageState:
     """Something that differs whenever the page would, and is far cheaper to find."""
     snapshot, root = call.read_whole(), call.store.root
     history, repository = call.store.history(snapshot.config), Repository.around(root)
-    parts: list[object] = [snapshot.digests(), snapshot.config.settings, snapshot.unreadable]
+    parts: list[object] = [
+        [each.digests() for each in snapshot.members().values()],
+        snapshot.config.settings,
+        snapshot.unreadable,
+    ]
     parts += [sealed.ledger.heads] if (sealed := call.store.sealed()) else []
     parts += [history and history.state, repository and repository.commit_id("HEAD")]
     for node in snapshot.nodes(Filter(field="attachments")):

@@ -69,7 +69,7 @@ class Mapping:
                     yield triple, graph
 
     def graph_of(self, node: Node) -> str:
-        return self.iri("graph", partition_of(node.path or ""))
+        return self.iri("graph", self._config.mount_of(node.id) or partition_of(node.path or ""))
 
     def iri(self, prefix: str, name: str) -> str:
         return f"<{self.prefixes[prefix]}{_escaped(name)}>"
@@ -144,7 +144,7 @@ class Mapping:
 @functools.lru_cache(maxsize=4096)
 def _escaped(name: str) -> str:
     """Letters of any script stay, so that `result:total_µs` can be typed."""
-    coded = re.sub(r"[^\w.~-]+", lambda found: quote(found[0], safe="", errors="replace"), name)
+    coded = re.sub(r"[^\w.~:-]+", lambda found: quote(found[0], safe="", errors="replace"), name)
     return re.sub(r"\.$", "%2E", coded)  # rdflib cannot read a final dot in Turtle
 
 

@@ -32,6 +32,8 @@ RESERVED_IDS = (
 )
 """In the order of output. Later checks stay off this list, so that no rule's id turns illegal."""
 
+MISSING_MOUNT = "missing-mount"
+
 _MISSPELT = {"link": "links", "tag": "tags", "attachment": "attachments", "Status": "status"}
 _MISSPELT |= {"kill-if": "kill_if", "killif": "kill_if"}
 _SECOND_BLOCK = r"\s*---[ \t]*\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---"
@@ -47,7 +49,10 @@ def check_node(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
     for position, link in enumerate(node.links):
         for rule, message, mend in _link_faults(link, snapshot):
             subject, key = f"{link.rel}={link.to}", f"links.{position}"
-            yield Violation.on(node, rule, message, key=key, subject=subject, mend=mend)
+            warning = rule == MISSING_MOUNT
+            yield Violation.on(
+                node, rule, message, key=key, subject=subject, mend=mend, warning=warning
+            )
     yield from _methods_as_gates(node, snapshot)
     if re.match(_SECOND_BLOCK, node.body):
         message = "The body opens with a second frontmatter block, which is read as prose."
@@ -157,7 +162,9 @@ def _link_faults(link: Link, snapshot: Snapshot) -> Iterator[tuple[str, str, str
         advice = suggest(guess or link.rel, words.relations)
         yield "unknown-relation", f"There is no relation '{link.rel}'. {advice}", None
     target = snapshot.head(link.to)
-    if target is None and not snapshot.resolve(link.to):
+    if snapshot.is_out_of_reach(link.to):
+        yield MISSING_MOUNT, f"{link.rel} points at '{link.to}', whose mount is missing.", None
+    elif target is None and not snapshot.resolve(link.to):
         yield "dangling-edge", f"{link.rel} points at '{link.to}', which does not exist.", None
     elif target and link.rel in (words.rel.survived, words.rel.killed):
         if target.id == link.source:

@@ -63,7 +63,7 @@ def _checked_gates(snapshot: Snapshot) -> dict[str, Node]:
     def load() -> dict[str, Node]:
         words = snapshot.config.words
         gates = Filter(types=[words.type.gate, words.type.former_gate], field=CHECK)
-        return {node.id: node for node in snapshot.nodes(gates)}
+        return {node.id: node for node in snapshot.whole.nodes(gates)}
 
     gates: dict[str, Node] = snapshot.keep("checked gates", load)
     return gates

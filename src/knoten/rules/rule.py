@@ -64,7 +64,8 @@ class Rule:
                 demand=demand.key,
                 subject=unmet.subject,
                 mend=unmet.mend,
-                warning=unmet.placeholder and node.status == self._config.words.status.open,
+                warning=unmet.undecided
+                or (unmet.placeholder and node.status == self._config.words.status.open),
             )
 
     def faults(self) -> Iterator[Violation]:

@@ -176,7 +176,7 @@ class _Window:
         if "update" in given or len(given.get("query", ())) != 1:
             hint = "Send ?query=, a form, or the query itself as application/sparql-query."
             raise InvalidInput("this endpoint takes one `query`, and no update", hint=hint)
-        scope: Any = {key: given[key][0] for key in ("as_of", "valid_at") if key in given}
+        scope: Any = {key: given[key][0] for key in ("as_of", "valid_at", "within") if key in given}
         dataset = {
             name: given.get(key, []) for key, name in _DATASET.items() if given.keys() & _DATASET
         }

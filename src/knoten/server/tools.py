@@ -38,7 +38,7 @@ operation is knoten.NAME(...). verbs() lists them all, and NAME(help=true) gives
 With atomic, all land or none."""
 # Accepted, but seldom worth the room that they would take in every conversation.
 _UNLISTED = {"valid_at", "valid_from", "valid_to", "frontmatter", "body", "with_results", "staged",
-             "commit_message", "until", "all"}  # fmt: skip
+             "commit_message", "until", "all", "floor"}  # fmt: skip
 
 
 class Tool(NamedTuple):

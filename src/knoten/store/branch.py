@@ -11,6 +11,7 @@ from knoten.errors import KnotenError, StorageError
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, EVENTS, is_node_path
 from knoten.store.git import Repository
+from knoten.store.locate import is_overlay, overlay_has_no_history
 from knoten.store.tree import PARTS
 
 _SETUP = (".gitignore", ".github/workflows/knoten.yml")
@@ -25,6 +26,8 @@ _UNDER_WAY = {
 
 class Branch:
     def __init__(self, root: str) -> None:
+        if is_overlay(root):
+            raise overlay_has_no_history()
         self.repository = repository = Repository.required(root)
         self._here = Repository(root)
         for marker, command in _UNDER_WAY.items():

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 import json
+import zlib
 from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 from knoten.model.config import Config
 from knoten.model.node import OWN_KEY, Head, Link, Node
+from knoten.model.partitions import ROOT
 from knoten.model.snapshot import (
     ALL,
     Delta,
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
 
 _HEAD = "id, type, status, title, tags, created, moved"
 _INDEXED_FIELDS = ("attachments", OWN_KEY)  # few nodes have them, and every write asks
+_PARTITION = (
+    f"coalesce(nullif(substr(path, 7, max(instr(substr(path, 7), '/') - 1, 0)), ''), '{ROOT}')"
+)
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -49,6 +54,29 @@ class CachedSnapshot(Snapshot):
         self._aliases = view.aliases_in_use()
         # All that a derived answer depends on besides the nodes.
         self._premises = json.dumps([config.premises, self._aliases])
+
+    @property
+    def state(self) -> str:
+        """It differs whenever an answer about it may."""
+        return f"{self._view.name} {self._view.generation} {zlib.crc32(self._premises.encode())}"
+
+    @property
+    def wider_config(self) -> Config:
+        return self.config
+
+    def members(self) -> dict[str, CachedSnapshot]:
+        """Itself and all that it mounts, at any depth, by the prefix of their ids."""
+        return {"": self}
+
+    @functools.cached_property
+    def partitions(self) -> dict[str, int]:
+        """Those that have nodes, with how many."""
+        query = f"SELECT {_PARTITION} AS name, count(*) FROM nodes WHERE view = ? GROUP BY 1"
+        return self.remember("partitions", lambda: dict(self._db.execute(query, [self._view.name])))
+
+    def ids_in(self, partition: str) -> list[str]:
+        query = f"SELECT id FROM nodes WHERE view = ? AND {_PARTITION} = ?"
+        return [key for (key,) in self._db.execute(query, [self._view.name, partition])]
 
     def node(self, node_id: str) -> Node | None:
         return next(self.nodes(Filter(ids=[node_id])), None)
@@ -161,13 +189,15 @@ class CachedSnapshot(Snapshot):
         return list(map(Link._make, rows))
 
     def search(self, text: str, weak_limit: int = 0) -> list[Match]:
-        return self._search_index.search(text, weak_limit)
+        from knoten.store.search import search
+
+        return search({"": self.search_index}, text, weak_limit)
 
     def search_titles(self, text: str, limit: int) -> list[str]:
-        return self._search_index.search_titles(text, limit)
+        return self.search_index.search_titles(text, limit)
 
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
-        return self._search_index.matched_words(text, ids)
+        return self.search_index.matched_words(text, ids)
 
     def read(self, path: str) -> bytes | None:
         return self._source.read(path)
@@ -214,7 +244,7 @@ class CachedSnapshot(Snapshot):
         return answer
 
     @functools.cached_property
-    def _search_index(self) -> SearchIndex:
+    def search_index(self) -> SearchIndex:
         from knoten.store.search import SearchIndex
 
         return SearchIndex(self._view)

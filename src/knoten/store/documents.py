@@ -57,7 +57,7 @@ class Documents:
 
     def pack(self, name: str) -> Pack:
         if name not in self._packs:
-            self._packs[name] = self._settings(resource(f"packs/{name}.yaml").encode())[0]
+            self._packs[name] = self.settings(resource(f"packs/{name}.yaml").encode())[0]
         return self._packs[name]
 
     def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
@@ -67,16 +67,16 @@ class Documents:
             if "/" not in name:
                 return self.pack(name)
             try:
-                return None if (own := read(name)) is None else self._settings(own)[0] or {}
+                return None if (own := read(name)) is None else self.settings(own)[0] or {}
             except InvalidInput as error:
                 raise InvalidInput(
                     f"{name}:{error.line or 1}: {error.message}", hint=error.hint
                 ) from None
 
-        settings, lines = self._settings(data)
+        settings, lines = self.settings(data)
         return Config(settings, lines, pack)
 
-    def _settings(self, data: bytes) -> Any:
+    def settings(self, data: bytes) -> Any:
         row = self._db.execute("SELECT parsed FROM settings WHERE source = ?", [data]).fetchone()
         if row:
             return unpack_value(row[0])

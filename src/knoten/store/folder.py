@@ -20,6 +20,11 @@ _HAS_CHANGE_TIME = os.name != "nt"
 _README = len("README.md")
 
 
+def settled_before() -> int:
+    """Only a time of change before this one is sure to differ after the next edit."""
+    return time.time_ns() - SETTLING_NS if _HAS_CHANGE_TIME else 0
+
+
 class Folder:
     def __init__(self, root: str, pending: Mapping[str, bytes | None] | None = None) -> None:
         """`pending` is what an unfinished change has yet to write. It is laid over the files."""
@@ -29,7 +34,7 @@ class Folder:
 
     def stamps(self) -> dict[str, Stamp]:
         stamps: dict[str, Stamp] = {}
-        horizon = time.time_ns() - SETTLING_NS if _HAS_CHANGE_TIME else 0
+        horizon = settled_before()
         if self._status(NODES):
             self._scan(NODES, horizon, stamps)
         for path, data in self._pending.items():
@@ -79,7 +84,7 @@ class Folder:
         return {}
 
     def folders(self, folder: str) -> dict[str, int | None]:
-        horizon = time.time_ns() - SETTLING_NS if _HAS_CHANGE_TIME else 0
+        horizon = settled_before()
         stamps: dict[str, int | None] = {}
         if (status := self._status(folder)) and stat.S_ISDIR(status.st_mode):
             with _entries(os.path.join(self.root, folder)) as entries:

@@ -4,7 +4,7 @@ import os
 
 from knoten.errors import NotFound
 from knoten.model.config import CONFIG_FILE
-from knoten.model.names import VERDICTS
+from knoten.model.names import BINDING, VERDICTS
 
 GIT_SETTING = "knoten.graph"
 
@@ -37,6 +37,11 @@ def no_graph(start: str, also: str = "") -> NotFound:
     )
 
 
+def overlay_has_no_history() -> NotFound:
+    hint = "Run this in its parent. `knoten promote --dry-run` shows what differs."
+    return NotFound("an overlay is scratch, and has no history of its own", hint=hint)
+
+
 def _named_by_git(start: str) -> str:
     from knoten.store.git import Repository
 
@@ -57,6 +62,10 @@ def _named_by_git(start: str) -> str:
 
 def is_graph(folder: str) -> bool:
     return os.path.lexists(os.path.join(folder, CONFIG_FILE))
+
+
+def is_overlay(root: str) -> bool:
+    return os.path.lexists(os.path.join(root, BINDING))
 
 
 def is_governed(root: str) -> bool:

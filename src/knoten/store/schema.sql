@@ -57,6 +57,9 @@ CREATE TABLE sealed (view TEXT, path TEXT, seal TEXT, PRIMARY KEY (view, path)) 
 CREATE TABLE contents (seal TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE seals (digest TEXT PRIMARY KEY, seal TEXT) WITHOUT ROWID;
 
+-- What was found out about a file outside the graph, such as a bundle, and its stamp then.
+CREATE TABLE checked (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, answer TEXT);
+
 -- Derived answers.
 CREATE TABLE answers (
     view TEXT, name TEXT, generation INTEGER, config TEXT, answer TEXT,

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import heapq
 import json
 import math
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
 from knoten.model.node import Node
 from knoten.model.snapshot import Match, file_order
@@ -23,36 +25,77 @@ _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "u
              "repro", "attachments", "series", "step", "metric", "logged"}  # fmt: skip
 
 
+Scores = dict[int, float]
+"""By the number of a node's row, which no two views share."""
+
+
+def search(indexes: Mapping[str, SearchIndex], text: str, weak_limit: int) -> list[Match]:
+    """`indexes` are those of one or several graphs, by the prefix of their ids."""
+    terms, every = query_terms(text), list(indexes.values())
+    if not every:
+        return []
+    whole = _scaled(_by_words(every, terms), 1)
+    # Nearly every node shares some 4-gram, and scoring them all would double a query's time.
+    # So where whole words give plenty of hits, 4-grams only reorder the best of those.
+    bar = heapq.nlargest(_RERANKED, whole.values())[_RERANKED - 1 :]
+    among = (
+        json.dumps([number for number, score in whole.items() if score >= bar[0]]) if bar else None
+    )
+    pieces, partial = {gram for term in terms for gram in grams(term)}, Scores()
+    for index in every:
+        partial |= index.scores(pieces, whole=False, among=among)
+    partial = _scaled(partial, _GRAM_WEIGHT)
+    scores = {number: score + partial.pop(number, 0) for number, score in whole.items()}
+    # Ties with the last weak match stay in, until the ids have settled their order.
+    cut = min(heapq.nlargest(weak_limit, partial.values()), default=math.inf)
+    scores |= {number: score for number, score in partial.items() if score >= cut}
+    prefixes = {index.view.name: prefix for prefix, index in indexes.items()}
+    rows = every[0].view.db.execute(
+        "SELECT number, view, n.id, status FROM json_each(?) CROSS JOIN nodes n ON number = value",
+        [json.dumps(list(scores))],
+    )
+    ranked = sorted(
+        (-scores[n], prefixes[view] + key, status, n in partial) for n, view, key, status in rows
+    )
+    spare = {row[1] for row in [row for row in ranked if row[3]][weak_limit:]}
+    return [Match._make(row[1:]) for row in ranked if row[1] not in spare]
+
+
+def _by_words(indexes: list[SearchIndex], terms: Collection[str]) -> Scores:
+    """A word weighs by its rarity in all the graphs, or a small graph's hits would never lead."""
+    if len(indexes) == 1:
+        return indexes[0].scores(terms, whole=True)
+    total, size = defaultdict[int, float](float), sum(index.size for index in indexes)
+    for term in terms:
+        found = [index.scores([term], whole=True) for index in indexes]
+        rarity = _rarity(sum(map(len, found)), size)
+        for index, scores in zip(indexes, found, strict=True):
+            weight = rarity / _rarity(len(scores), index.size)
+            for number, score in scores.items():
+                total[number] += score * weight
+    return total
+
+
+def _rarity(hits: int, size: int) -> float:
+    """As FTS5's bm25() has it."""
+    rarity = math.log((size - hits + 0.5) / (hits + 0.5))
+    return rarity if rarity > 0 else 1e-6
+
+
+def _scaled(scores: Scores, best: float) -> Scores:
+    scale = best / max(scores.values(), default=1)
+    return {number: score * scale for number, score in scores.items()}
+
+
 class SearchIndex:
     """The tables hold the view's nodes and no others, since BM25 weighs a word by all of them."""
 
     def __init__(self, view: View) -> None:
-        self._view = view
+        self.view = view
         self._db = view.db
         self._words = f"words_{view.name}"
         self._grams = f"grams_{view.name}"
         self._catch_up()
-
-    def search(self, text: str, weak_limit: int) -> list[Match]:
-        terms = query_terms(text)
-        whole = self._scores(self._words, terms)
-        # Nearly every node shares some 4-gram, and scoring them all would double a query's time.
-        # So where whole words give plenty of hits, 4-grams only reorder the best of those.
-        bar = heapq.nlargest(_RERANKED, whole.values())[_RERANKED - 1 :]
-        among = [number for number, score in whole.items() if score >= bar[0]] if bar else None
-        pieces = {gram for term in terms for gram in grams(term)}
-        partial = self._scores(self._grams, pieces, _GRAM_WEIGHT, among)
-        scores = {number: score + partial.pop(number, 0) for number, score in whole.items()}
-        # Ties with the last weak match stay in, until the ids have settled their order.
-        cut = min(heapq.nlargest(weak_limit, partial.values()), default=math.inf)
-        scores |= {number: score for number, score in partial.items() if score >= cut}
-        rows = self._db.execute(
-            "SELECT number, n.id, status FROM json_each(?) CROSS JOIN nodes n ON number = value",
-            [json.dumps(list(scores))],
-        )
-        ranked = sorted((-scores[n], node_id, status, n in partial) for n, node_id, status in rows)
-        spare = {row[1] for row in [row for row in ranked if row[3]][weak_limit:]}
-        return [Match._make(row[1:]) for row in ranked if row[1] not in spare]
 
     def search_titles(self, text: str, limit: int) -> list[str]:
         if not (terms := query_terms(text)):
@@ -71,7 +114,7 @@ class SearchIndex:
             rows = self._db.execute(
                 f"SELECT id FROM nodes CROSS JOIN {self._words}(?) w ON w.rowid = number"
                 " WHERE view = ? AND name IN (SELECT value FROM json_each(?))",
-                [_any_of([term]), self._view.name, names],
+                [_any_of([term]), self.view.name, names],
             )
             for (node_id,) in rows:
                 matched[node_id].append(term)
@@ -82,24 +125,25 @@ class SearchIndex:
             for node_id, terms in matched.items()
         }
 
-    def _scores(
-        self, table: str, terms: Collection[str], weight: float = 1, among: list[int] | None = None
-    ) -> dict[int, float]:
-        """Each matching row's score, scaled so that the best has `weight`."""
+    def scores(self, terms: Collection[str], *, whole: bool, among: str | None = None) -> Scores:
+        """By whole words, or else by 4-grams. `among` is a JSON list of rows."""
         if not terms:
             return {}
-        query = f"SELECT rowid, bm25({table}, {_TITLE_WEIGHT}, 1) FROM {table}(?)"
+        table = self._words if whole else self._grams
+        query = f"SELECT rowid, -bm25({table}, {_TITLE_WEIGHT}, 1) FROM {table}(?)"
         arguments = [_any_of(sorted(terms))]
         if among is not None:
             # The plus keeps this one search, where FTS5 would start anew for each row.
             query += " WHERE +rowid IN (SELECT value FROM json_each(?))"
-            arguments.append(json.dumps(among))
-        scores = dict(self._db.execute(query, arguments))
-        scale = weight / min(scores.values(), default=1)
-        return {number: score * scale for number, score in scores.items()}
+            arguments.append(among)
+        return dict(self._db.execute(query, arguments))
+
+    @functools.cached_property
+    def size(self) -> int:
+        return int(self._db.execute(f"SELECT count(*) FROM {self._words}_docsize").fetchone()[0])
 
     def _catch_up(self) -> None:
-        backlog = self._view.backlog(_FOLLOWER)
+        backlog = self.view.backlog(_FOLLOWER)
         if backlog == []:
             return
         for table, stemmer in ((self._words, "porter "), (self._grams, "")):
@@ -111,21 +155,21 @@ class SearchIndex:
             # A table that stores no text can delete a row only when given the same terms again.
             self._write(earlier.number, earlier.node, "delete")
         query = "SELECT id, number, path, digest FROM nodes WHERE view = ?"
-        arguments = [self._view.name]
+        arguments = [self.view.name]
         if backlog:
             query += " AND name IN (SELECT value FROM json_each(?))"
             arguments.append(json.dumps([file_order(earlier.id) for earlier in backlog]))
         # FTS5 flushes its buffer whenever a row number is not above the last.
         rows = {row[0]: row[1:] for row in self._db.execute(f"{query} ORDER BY +number", arguments)}
-        for node_id in self._view.progress(rows, "Indexing words"):
+        for node_id in self.view.progress(rows, "Indexing words"):
             number, path, key = rows[node_id]
-            self._write(number, self._view.node(node_id, path, key))
-        self._view.caught_up(_FOLLOWER)
+            self._write(number, self.view.node(node_id, path, key))
+        self.view.caught_up(_FOLLOWER)
 
     def _write(self, number: int | None, node: Node | None, command: str | None = None) -> None:
         if node is None:
             return
-        columns = zip(*map(indexed_terms, _searchable(node, self._view.words)), strict=True)
+        columns = zip(*map(indexed_terms, _searchable(node, self.view.words)), strict=True)
         for table, (title, body) in zip((self._words, self._grams), columns, strict=True):
             self._db.execute(
                 f"INSERT INTO {table} ({table}, rowid, title, body) VALUES (?, ?, ?, ?)",

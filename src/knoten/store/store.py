@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import InvalidInput, NotFound, StorageError
@@ -17,14 +18,15 @@ from knoten.store import journal
 from knoten.store.cache import Cache
 from knoten.store.cached import CachedSnapshot
 from knoten.store.documents import Documents
-from knoten.store.folder import Folder
-from knoten.store.locate import is_governed, is_graph, no_graph
+from knoten.store.folder import Folder, settled_before
+from knoten.store.locate import is_governed, is_graph, is_overlay, no_graph, overlay_has_no_history
 from knoten.store.source import NoFiles, Source
 from knoten.store.view import Progress, View
 from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
 
 if TYPE_CHECKING:
+    from knoten.model.change import Edit
     from knoten.store.blobs import Blobs
     from knoten.store.git import Repository
     from knoten.store.history.source import History
@@ -60,13 +62,63 @@ class Store:
         self.root = place.root
         self._cache = cache
         self._progress = progress
-        self._cleanup = cleanup
+        self.cleanup = cleanup
         self._repository: Repository | None = None
         self._blobs: Blobs | None = None
         self._work: tuple[View, CachedSnapshot | None] | None = None
         self._pending: dict[str, bytes | None] = {}
         self._undo: list[tuple[str, bool, bytes | None]] = []
         self._stale: set[str] = set()
+        self._mounted: dict[tuple[str, str], Store] = {}
+        self._prefix = ""
+        self.lineage = [self.root]
+        """The graphs that mount this one, and itself."""
+
+    @functools.cached_property
+    def parent(self) -> str | None:
+        """The folder of the graph that this one is an overlay of."""
+        if not is_overlay(self.root):
+            return None
+        from knoten.store.layers import bound_parent
+
+        settings, _ = self.documents().settings(Folder(self.root).read(CONFIG_FILE) or b"")
+        return bound_parent(self.root, settings)
+
+    @property
+    def home(self) -> str:
+        """Where the paths in graph.yaml start."""
+        return self.parent or self.root
+
+    def mounted(self, name: str, path: str) -> Store:
+        """It shares this one's cache, so that nothing is ever written on its account."""
+        if (name, path) not in self._mounted:
+            inner = Store(Place(path), self._cache, self._progress, self.cleanup)
+            inner._prefix = f"{self._prefix}m{name.encode().hex()}_"
+            inner.lineage = [*self.lineage, *[self.home] * bool(self.parent), path]
+            self._mounted[name, path] = inner
+        return self._mounted[name, path]
+
+    def while_unchanged(self, path: str, find_out: Callable[[], str | None]) -> str | None:
+        seen, db = os.stat(path), self._cache.db
+        place = [
+            os.fsencode(path),
+            repr((seen.st_ctime_ns, seen.st_mtime_ns, seen.st_size, seen.st_ino)),
+        ]
+        row = db.execute(
+            "SELECT answer FROM checked WHERE path = ? AND stamp = ?", place
+        ).fetchone()
+        answer: str | None = row[0] if row else find_out()
+        if not row and seen.st_ctime_ns < settled_before():
+            db.execute("REPLACE INTO checked VALUES (?, ?, ?)", [*place, answer])
+        return answer
+
+    def stored(self, edits: Collection[Edit]) -> Collection[Edit]:
+        """As they go into this graph's folder."""
+        if not edits or not self.parent:
+            return edits
+        from knoten.store.layers import Layers
+
+        return Layers(Folder(self.root), self.parent).edits(edits)
 
     def work_tree(self) -> CachedSnapshot:
         if not self.place.has_files:
@@ -75,7 +127,7 @@ class Store:
             raise self.no_claims()
         view, snapshot = self._scanned()
         if snapshot is None:
-            source = Folder(self.root, self._pending)
+            source = self._files()
             view.reread(source, filter(is_node_path, self._stale))
             self._stale.clear()
             snapshot = self._configured(view, source)
@@ -86,6 +138,10 @@ class Store:
         """From now on the work tree reads as if these were written. Earlier snapshots are void."""
         if files:
             self._work = self._scanned()[0], None
+        if files and self.parent:
+            from knoten.store.layers import Layers
+
+            files = Layers(Folder(self.root, self._pending), self.parent).stored(files)
         self._undo += [(path, path in self._pending, self._pending.get(path)) for path in files]
         self._pending |= files
         self._stale.update(files)
@@ -117,11 +173,18 @@ class Store:
         for attempt in range(_READ_ATTEMPTS):
             activity = journal.activity(self.root)
             self._pending = journal.pending(self.root)
-            snapshot = self._snapshot(view, Folder(self.root, self._pending))
+            snapshot = self._snapshot(view, self._files())
             if journal.activity(self.root) == activity:
                 return view, snapshot
             time.sleep(0.001 * attempt)
         raise StorageError("the graph keeps changing while it is read", hint="Try again.")
+
+    def _files(self) -> Source:
+        if not self.parent:
+            return Folder(self.root, self._pending)
+        from knoten.store.layers import Layers
+
+        return Layers(Folder(self.root, self._pending), self.parent)
 
     def commits_alone(self, at: Moment | None = None, role: str = "commits") -> CachedSnapshot:
         view = self.view(role)
@@ -168,17 +231,23 @@ class Store:
             raise InvalidInput("a fixture has no revisions or dates to look back to")
         return find_moment(self.repository(), when)
 
-    def at(self, moment: Moment, role: str = "past") -> CachedSnapshot:
-        """The graph as a commit has it. Snapshots that are used together need a `role` each."""
+    def at(self, moment: Moment, role: str = "past", *, mounts_too: bool = False) -> CachedSnapshot:
+        """The graph as a commit has it. Snapshots that are used together need a `role` each.
+
+        Its mounts are as they are now, unless they are to be of that time too.
+        """
         from knoten.store.tree import Tree
 
         if not self.place.has_files:
             return self.commits_alone(moment, f"commits_{role}")
-        return self._from_git(role, Tree.of_commit(self.root, moment.commit), moment)
+        tree = Tree.of_commit(self.root, moment.commit)
+        return self._from_git(role, tree, moment, role if mounts_too else None)
 
     def repository(self) -> Repository:
         from knoten.store.git import Repository
 
+        if self.parent:
+            raise overlay_has_no_history()
         self._repository = self._repository or Repository.required(self.root)
         return self._repository
 
@@ -198,7 +267,7 @@ class Store:
         from knoten.store.tree import Tree
 
         tree = Tree.of_commit(self.root, at.commit, [VERDICTS])
-        return self._cleanup.enter_context(contextlib.closing(tree)), "past"
+        return self.cleanup.enter_context(contextlib.closing(tree)), "past"
 
     def sealed(self, at: Moment | None = None) -> SealedFiles | None:
         """What the verdicts have sealed, unless there are none or they give no one answer."""
@@ -224,7 +293,7 @@ class Store:
         from knoten.store.blobs import Blobs
 
         if self._blobs is None:
-            self._blobs = self._cleanup.enter_context(contextlib.closing(Blobs(self.repository())))
+            self._blobs = self.cleanup.enter_context(contextlib.closing(Blobs(self.repository())))
         return self._blobs.read(blob, SIZE_LIMIT)
 
     def pack(self, name: str) -> Pack:
@@ -239,8 +308,8 @@ class Store:
 
         if self.place.fixture:
             return History(self.place.fixture, self.place.registry, self.pack("ckc"))
-        folder = os.path.realpath(os.path.join(self.root, config.commits))
-        encloses = os.path.join(self.root, "").startswith(os.path.join(folder, ""))
+        folder = os.path.realpath(os.path.join(self.home, config.commits))
+        encloses = os.path.join(self.home, "").startswith(os.path.join(folder, ""))
         if not (repository := encloses and Repository.around(folder)):
             message = f"`commits: {config.commits}` is not the graph's repository or one around it"
             raise config.error("commits", message)
@@ -248,11 +317,16 @@ class Store:
             at = None if at.time is None else at._replace(commit=commit_by(repository, at.time))
         return History(repository, self.place.registry, self.pack("ckc"), at)
 
-    def _snapshot(self, view: View, source: Source, at: Moment | None = None) -> CachedSnapshot:
+    def _snapshot(
+        self, view: View, source: Source, at: Moment | None = None, role: str | None = None
+    ) -> CachedSnapshot:
         view.follow(source, source.stamps())
-        return self._configured(view, source, at)
+        return self._configured(view, source, at, role)
 
-    def _configured(self, view: View, source: Source, at: Moment | None = None) -> CachedSnapshot:
+    def _configured(
+        self, view: View, source: Source, at: Moment | None = None, role: str | None = None
+    ) -> CachedSnapshot:
+        """With a `role`, its mounts are read `at` that moment too."""
         faults = []
         config = Config(None, {}, view.documents.pack)
         try:
@@ -263,11 +337,18 @@ class Store:
             faults.append(Unreadable.because(error.path or CONFIG_FILE, error))
         if faults or not config.commits:
             view.follow_history("", lambda: ({}, []))
-        return CachedSnapshot(view, source, config, faults)
+        if not config.mounts:
+            return CachedSnapshot(view, source, config, faults)
+        from knoten.store.mounts import Mounting, open_mounts
 
-    def _from_git(self, name: str, tree: Tree, at: Moment | None = None) -> CachedSnapshot:
-        self._cleanup.callback(tree.close)
-        return self._snapshot(self.view(name), tree, at)
+        mounts = open_mounts(self, config, (at, role) if at and role else None)
+        return Mounting(view, source, config, faults, mounts)
+
+    def _from_git(
+        self, name: str, tree: Tree, at: Moment | None = None, role: str | None = None
+    ) -> CachedSnapshot:
+        self.cleanup.callback(tree.close)
+        return self._snapshot(self.view(name), tree, at, role)
 
     def view(self, name: str) -> View:
-        return View(self._cache.db, name, self._progress)
+        return View(self._cache.db, self._prefix + name, self._progress)

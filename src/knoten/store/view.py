@@ -144,6 +144,12 @@ class View:
         ).fetchall()
         return {alias: node_id for alias, node_id in rows if not self._is_taken(alias)}
 
+    def link_targets(self, prefix: str) -> list[str]:
+        query = (
+            "SELECT DISTINCT target FROM links WHERE view = ?1 AND target BETWEEN ?2 AND ?2 || ?3"
+        )
+        return [to for (to,) in self.db.execute(query, [self.name, prefix, "\U0010ffff"])]
+
     def unreadable(self) -> list[Unreadable]:
         rows = self.db.execute(
             "SELECT path, id, problem FROM files INDEXED BY files_at_fault"

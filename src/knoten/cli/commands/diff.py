@@ -1,10 +1,11 @@
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, json_option, valid_at_option
+from knoten.cli.options import TEXT, json_option, selection_options, valid_at_option
 from knoten.cli.prose import TITLE_WIDTH, badge, table
 from knoten.cli.runs import standing, tally
 from knoten.ops.diff import Diff, SeriesChange, diff
@@ -39,18 +40,20 @@ _BANDS = {
 )
 @click.option("--all", "everything", is_flag=True, help=f"List more than {_ROWS} of each kind.")
 @valid_at_option
+@selection_options
 @json_option
 @click.pass_obj
 def command(
     invocation: Invocation,
+    /,
     a: str,
     b: str | None,
     style: str,
     everything: bool,
-    valid_at: str | None,
+    **scope: Any,
 ) -> None:
     """What changed in what we know, from A to B or to now. Each is a revision or a date."""
-    result = diff.run(invocation.workspace, a, b, valid_at=valid_at)
+    result = diff.run(invocation.workspace, a, b, **scope)
     render = _markdown if style == "markdown" else _text
     limit = None if everything else _ROWS
     nothing = [] if result.unreadable else ["Nothing changed."]

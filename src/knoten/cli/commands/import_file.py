@@ -26,12 +26,13 @@ _ROWS = 10
     metavar="WORD=kept|discarded|crashed",
     help="What a status in the log means.",
 )
+@click.option("--expect", metavar="HASH", help="A bundle's identity, or its signer's fingerprint.")
 @dry_run_option
 @json_option
 @partition_option
 @click.pass_obj
 def command(invocation: Invocation, /, statuses: list[tuple[str, str]], **options: Any) -> None:
-    """File the new rows of an experiment log as runs: TSV, CSV or JSON Lines."""
+    """File a bundle's nodes, or the new rows of a log as runs: TSV, CSV or JSON Lines."""
     result = import_file.run(invocation.workspace, statuses=dict(statuses), **options)
     invocation.report(result, _prose, ok=True)
 
@@ -39,7 +40,13 @@ def command(invocation: Invocation, /, statuses: list[tuple[str, str]], **option
 def _prose(result: Imported) -> Iterator[str]:
     for series in result.series:
         yield from _series(series)
-    if not result.series:
+    if bundle := result.bundle:
+        signed = f"signed by {bundle.signer}" if bundle.signer else "not signed"
+        known = f", {len(bundle.known)} there already" * bool(bundle.known)
+        added = counted(len(result.nodes), "new node")
+        yield f"{bundle.name}: {added} in {bundle.partition}{known}"
+        yield f"  {bundle.identity}, {signed}"
+    elif not result.series:
         yield "The log has no rows, so nothing was imported."
     yield from aftermath(result)
 

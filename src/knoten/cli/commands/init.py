@@ -16,6 +16,7 @@ from knoten.ops.init import Initialised, init
 )
 @click.option("--no-git", is_flag=True, help="Make a plain folder.")
 @click.option("--pack", "packs", type=TEXT, multiple=True, help="More words: kg, or workspace.")
+@click.option("--overlay", metavar="PARENT", help="Make it a scratch graph over that one.")
 @json_option
 @click.pass_obj
 def command(invocation: Invocation, /, name: str, no_git: bool, **options: Any) -> None:
@@ -26,7 +27,7 @@ def command(invocation: Invocation, /, name: str, no_git: bool, **options: Any) 
 
 
 def _prose(result: Initialised, name: str) -> Iterator[str]:
-    yield f"+ {name}/ with {', '.join(result.files[:3])}"
+    yield from [f"+ {name}/ with {', '.join(result.files[:3])}"] * bool(result.files)
     for note in result.notes:
         yield from note.split("\n")
     yield f"Next: cd {name}, then knoten frontier"

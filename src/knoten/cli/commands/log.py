@@ -1,10 +1,11 @@
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import as_of_option, json_option, node_argument
+from knoten.cli.options import as_of_option, json_option, node_argument, selection_options
 from knoten.cli.prose import counted
 from knoten.ops.log import DEFAULT_LIMIT, Log, log
 from knoten.text.markdown import one_line
@@ -20,14 +21,15 @@ _WIDTH = 200
 )
 @click.option("--all", "everything", is_flag=True, help="Every commit, and all events of each.")
 @as_of_option
+@selection_options
 @json_option
 @click.pass_obj
 def command(
-    invocation: Invocation, node: str | None, limit: int | None, everything: bool, as_of: str | None
+    invocation: Invocation, /, node: str | None, limit: int | None, everything: bool, **scope: Any
 ) -> None:
     """The life of a node or of the graph, oldest first, with author, date and commit."""
     limit = limit or (None if everything else DEFAULT_LIMIT)
-    result = log.run(invocation.workspace, node, limit=limit, as_of=as_of)
+    result = log.run(invocation.workspace, node, limit=limit, **scope)
     invocation.report(result, lambda told: _prose(told, None if everything else _EVENTS_SHOWN))
 
 

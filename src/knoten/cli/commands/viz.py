@@ -3,7 +3,7 @@ import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -56,9 +56,8 @@ def command(
         page = viz.run(invocation.workspace, reload=reload, **options)
         deliver(page.html, path)
         if path != "-":
-            saved = _Saved(
-                path, page.nodes, page.left_out, unreadable=page.unreadable, as_of=page.as_of
-            )
+            report = {each.name: getattr(page, each.name) for each in fields(Report)}
+            saved = _Saved(path, page.nodes, page.left_out, **report)
             invocation.report(saved, _prose)
             sys.stdout.flush()
 

@@ -13,8 +13,8 @@ from knoten.governance.authority import undermines
 from knoten.governance.charter import read_charter
 from knoten.governance.findings import AuditFinding, Findings, Pass
 from knoten.governance.joins import charter_changes
-from knoten.governance.keys import VERDICT, fingerprint, signer_of
 from knoten.governance.trace import audit_trace
+from knoten.keys import VERDICT, fingerprint, signer_of
 from knoten.model.config import CHARTER_FILE
 from knoten.model.names import VERDICTS
 from knoten.model.partitions import META

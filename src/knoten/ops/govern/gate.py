@@ -11,9 +11,9 @@ from typing import Any
 from knoten.errors import InvalidInput, KnotenError
 from knoten.governance.decision import Policies, decide
 from knoten.governance.facts import Facts
-from knoten.governance.keys import VERDICT, KeyPath, Signer
 from knoten.governance.ownership import is_attachment
 from knoten.governance.policy import AUTHORITY, JOIN, UNSEALED
+from knoten.keys import VERDICT, KeyPath, Signer
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.verdict import (

@@ -10,7 +10,7 @@ from datetime import datetime
 from knoten.errors import InvalidInput, NotFound, suggest
 from knoten.governance.authority import listed
 from knoten.governance.charter import check_name, check_partition, read_charter
-from knoten.governance.keys import fingerprint, public_key, read_public_key
+from knoten.keys import fingerprint, public_key, read_public_key
 from knoten.model.change import Edit
 from knoten.model.config import CHARTER_FILE
 from knoten.model.partitions import EVERY, covers

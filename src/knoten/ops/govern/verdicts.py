@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from knoten.governance.approval import Approvals
-from knoten.governance.keys import fingerprint
 from knoten.governance.triples import governance_triples
+from knoten.keys import fingerprint
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.verdict import Evaluation, Verdict, read_time, time_text

@@ -23,6 +23,8 @@ class Unmet(NamedTuple):
     key: str = ""
     """The frontmatter key whose line is the place to look."""
     placeholder: bool = False
+    undecided: bool = False
+    """It turns on a node of a mount that is missing."""
 
 
 class Named(NamedTuple):

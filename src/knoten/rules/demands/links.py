@@ -110,7 +110,9 @@ class RequireEdgeTarget(_FarEnd):
             )
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
-        return self._shortfall(node.targets(self.rel), snapshot, flag("link", f"{self.rel}=ID"))
+        targets = node.targets(self.rel)
+        for unmet in self._shortfall(targets, snapshot, flag("link", f"{self.rel}=ID")):
+            yield unmet._replace(undecided=any(map(snapshot.is_out_of_reach, targets)))
 
     def named(self) -> list[Named]:
         return [Named("relation", [self.rel]), *super().named()]

@@ -64,7 +64,7 @@ export function restsOn(start) {
 /** What `knoten affected` answers. */
 export function fallsWith(start) {
   const reached = reach(start, (node, seen) => {
-    const unsound = (proof) => seen.has(proof) || isFallen(proof) || proof.inQuestion;
+    const unsound = (proof) => proof && (seen.has(proof) || isFallen(proof) || proof.inQuestion);
     const gives = ({ upper, carries, closes }) =>
       closes ? upper.needs?.every((id) => unsound(byId.get(id))) : carries;
     return linksOf(node)
@@ -81,7 +81,7 @@ export function chainOfDoubt(start) {
   for (let node = start; node?.doubt && steps.length < nodes.length; ) {
     const [fallen, rel, next] = node.doubt;
     node = byId.get(next);
-    steps.push({ rel, node });
+    steps.push({ rel, node, id: next, fallen });
     if (next === fallen) break;
   }
   return steps;

@@ -19,7 +19,10 @@ import { address, currentRoute } from "./route.js";
 
 const FIRST_ROWS = 4;
 const BANDS = {
-  in_question: ["Settle what is in question", (node) => `“${byId.get(node.doubt[0]).title}” fell`],
+  in_question: [
+    "Settle what is in question",
+    ({ doubt: [id] }) => `“${byId.get(id)?.title ?? id}” fell`,
+  ],
   challenged: ["Answer a challenge"],
   unblocked: ["Unblocked", (node) => node.unblocked],
   open: ["Open"],

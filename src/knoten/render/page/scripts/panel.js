@@ -35,7 +35,14 @@ function pairTable(pairs) {
 }
 
 function warnings(node) {
-  const step = ({ rel, node: next }) => row(next, `link: ${spoken(rel)}`);
+  const beyond = (id, fallen) =>
+    h(
+      "li",
+      {},
+      `${id}, which is not on this page, ${id === fallen ? "fell" : `rests on ${fallen}`}`,
+    );
+  const step = ({ rel, node: next, id, fallen }) =>
+    next ? row(next, `link: ${spoken(rel)}`) : beyond(id, fallen);
   return [
     node.inQuestion &&
       callout(
@@ -107,7 +114,14 @@ function linkLists(node) {
   const outward = (node.links ?? []).map(([rel, id]) => [`→ ${spoken(rel)}`, id]);
   const inward = node.in.map(({ rel, from }) => [`← ${spoken(inverse(rel))}`, from.id]);
   const line = ([, id]) =>
-    byId.has(id) ? row(byId.get(id)) : h("li.row", {}, id, pill("dead", "missing"));
+    byId.has(id)
+      ? row(byId.get(id))
+      : h(
+          "li.row",
+          {},
+          id,
+          data.elsewhere.includes(id) ? pill("other", "elsewhere") : pill("dead", "missing"),
+        );
   return [...groupBy([...outward, ...inward], ([label]) => label)].map(([label, links]) =>
     part(label, capped(links, FIRST_LINKS, line)),
   );

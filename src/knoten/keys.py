@@ -1,22 +1,28 @@
 """SSH keys, and signatures in OpenSSH's SSHSIG format.
 
-A plain Ed25519 key is used in this process. Any other kind, and one that has a passphrase or lives
-in an agent, is left to `ssh-keygen`.
+With the extra `govern`, a plain Ed25519 key is used in this process. Everything else is left to
+`ssh-keygen`, which is a hundred times slower.
 """
 
 from __future__ import annotations
 
 import base64
+import functools
 import hashlib
+import importlib.util
 import os
 import re
 import struct
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from knoten.errors import InvalidInput, KnotenError, needing
+from knoten.errors import InvalidInput, KnotenError
 from knoten.text.files import decode_any_size
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 KeyPath = str | os.PathLike[str]
 
@@ -60,10 +66,6 @@ class Signer:
     def __init__(self, path: KeyPath | None) -> None:
         if not path:
             raise NoKey
-        with needing("govern"):
-            from cryptography.exceptions import UnsupportedAlgorithm
-            from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-            from cryptography.hazmat.primitives.serialization import load_ssh_private_key
         self._path = os.path.expanduser(path)
         if not os.path.isfile(self._path):
             hint = "KNOTEN_KEY is the path of a private SSH key, and not the key itself."
@@ -73,12 +75,8 @@ class Signer:
                 else f"there is no key file {self._path}",
                 hint=hint,
             )
-        data, self._private = Path(self._path).read_bytes(), None
-        try:
-            private = load_ssh_private_key(data, None)
-            self._private = private if isinstance(private, Ed25519PrivateKey) else None
-        except (TypeError, ValueError, UnsupportedAlgorithm):
-            pass
+        data = Path(self._path).read_bytes()
+        self._private = _plain_ed25519(data) if _has_library() else None
         if self._private:
             self.key = _as_line(_packed(_ED25519, self._private.public_key().public_bytes_raw()))
         else:
@@ -107,21 +105,45 @@ def read_public_key(path: KeyPath) -> str:
 
 def signer_of(message: bytes, signature: str, namespace: str) -> str | None:
     """The public key that made this signature of this message, if any did."""
-    with needing("govern"):
-        from cryptography.exceptions import InvalidSignature
-        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
     try:
         blob = base64.b64decode(signature.strip().removeprefix(_BEGIN).removesuffix(_END))
         key, _, _, algorithm, proof = _strings(blob.removeprefix(_MAGIC + struct.pack(">I", 1)))
-        if (parts := _strings(key))[:1] != [_ED25519]:
-            return _as_line(key) if _keygen_accepts(message, signature, namespace) else None
-        (_, public), (_, raw) = parts, _strings(proof)
-        Ed25519PublicKey.from_public_bytes(public).verify(
-            raw, _framed(message, namespace, algorithm)
-        )
-        return _as_line(key)
-    except (ValueError, InvalidSignature):
+        if (parts := _strings(key))[:1] == [_ED25519] and _has_library():
+            (_, public), (_, raw) = parts, _strings(proof)
+            holds = _ed25519_accepts(public, raw, _framed(message, namespace, algorithm))
+        else:
+            holds = _keygen_accepts(message, signature, namespace)
+        return _as_line(key) if holds else None
+    except ValueError:
         return None
+
+
+@functools.cache
+def _has_library() -> bool:
+    return importlib.util.find_spec("cryptography") is not None
+
+
+def _plain_ed25519(data: bytes) -> Ed25519PrivateKey | None:
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+    from cryptography.hazmat.primitives.serialization import load_ssh_private_key
+
+    try:
+        private = load_ssh_private_key(data, None)
+    except (TypeError, ValueError, UnsupportedAlgorithm):
+        return None
+    return private if isinstance(private, Ed25519PrivateKey) else None
+
+
+def _ed25519_accepts(public: bytes, signature: bytes, message: bytes) -> bool:
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    try:
+        Ed25519PublicKey.from_public_bytes(public).verify(signature, message)
+    except InvalidSignature:
+        return False
+    return True
 
 
 def _framed(message: bytes, namespace: str, algorithm: bytes) -> bytes:
