@@ -3,7 +3,7 @@ VENV := $(CURDIR)/.venv
 BIOME := .venv/node/node_modules/.bin/biome
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint bench census docs
 
 demo: .venv/installed
 	sh examples/demo.sh
@@ -20,6 +20,9 @@ lint: .venv/installed $(BIOME)
 
 bench: .venv/installed
 	.venv/bin/python -m bench $(ARGS)
+
+census: .venv/installed
+	.venv/bin/python -m census $(ARGS)
 
 docs: .venv/installed
 	.venv/bin/python -m tests.reference > docs/commands.md

@@ -7,7 +7,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import entities, governance, histories, nodes, page, past, patterns, runs
+from bench import entities, governance, histories, mounts, nodes, page, past, patterns, runs
 from knoten.resources import PACKAGE
 
 PARTS = {
@@ -18,6 +18,7 @@ PARTS = {
     "entities": entities,
     "patterns": patterns,
     "governance": governance,
+    "mounts": mounts,
 }
 
 parser = argparse.ArgumentParser()

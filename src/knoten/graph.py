@@ -46,7 +46,7 @@ from knoten.ops import (
     validate,
     viz,
 )
-from knoten.ops.govern import audit, principals, replay, rulings, seal, verdicts
+from knoten.ops.govern import audit, evidence, principals, replay, restore, rulings, seal, verdicts
 from knoten.ops.kg import change, create, link, merge, proposals, read, search, walk
 from knoten.ops.kg.query import query as pattern_query
 from knoten.ops.operation import Clock, Workspace, local_time
@@ -99,7 +99,10 @@ class Govern:
     reject = rulings.reject
     status = verdicts.status
     verdicts = verdicts.verdicts
+    retry = rulings.retry
     seal = seal.seal
+    restore = restore.restore
+    evidence = evidence.evidence
     acknowledge = audit.acknowledge
     audit = audit.audit
     replay = replay.replay

@@ -13,6 +13,7 @@ from knoten.errors import (
     StorageError,
     TimeLimit,
 )
+from knoten.governance.evidence import Judged
 from knoten.governance.findings import AuditFinding, Pass
 from knoten.graph import Govern, Graph, Verbs
 from knoten.keys import NoKey
@@ -34,8 +35,10 @@ from knoten.ops.export import Exported
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
 from knoten.ops.govern.audit import Audit
+from knoten.ops.govern.evidence import Evidence
 from knoten.ops.govern.principals import Granted
 from knoten.ops.govern.replay import Replay, Replayed
+from knoten.ops.govern.restore import Restored
 from knoten.ops.govern.rulings import Ruled
 from knoten.ops.govern.seal import Sealed
 from knoten.ops.govern.verdicts import Governed, Holder, OpenRequest, VerdictRow, Verdicts
@@ -96,6 +99,7 @@ __all__ = [
     "Effective",
     "Evaluation",
     "Event",
+    "Evidence",
     "Exported",
     "Finding",
     "Folded",
@@ -120,6 +124,7 @@ __all__ = [
     "IndexRow",
     "Initialised",
     "InvalidInput",
+    "Judged",
     "KnotenError",
     "Linted",
     "Log",
@@ -149,6 +154,7 @@ __all__ = [
     "Replay",
     "Replayed",
     "Replicated",
+    "Restored",
     "ResultChange",
     "Route",
     "Rows",

@@ -20,7 +20,7 @@ def test_without_a_key_nothing_is_written(office):
     before = files(office.root)
     with pytest.raises(NoKey):
         note(office.graph, "a")
-    with pytest.raises(NoKey):
+    with pytest.raises(InvalidInput, match="needs your private SSH key"):
         Office(office.root / "other", "name: x\n").graph.govern.init("me")
     shutil.rmtree(office.root / "other")
     assert files(office.root) == before
@@ -76,7 +76,7 @@ def test_a_chain_holds_what_all_its_links_hold(office):
         note(office.by("sub"), "a", "south")
     note(office.by("sub"), "a")
     assert office.graph.govern.verdicts().verdicts[-1].chain == ["nora", "bot", "sub"]
-    with office.denied("pass on nothing"):
+    with office.denied("other would get nothing"):
         office.by("nora").govern.delegate("other", public("other"), "south")
     with office.denied("bound to another key"):
         office.by("nora").govern.delegate("keeper", public("other"), "north")
@@ -246,3 +246,36 @@ def test_the_record_can_be_asked_in_sparql(households):
     assert households.graph.sparql("ASK { [] a gov:Policy ; gov:id 'has-source' }").answer[
         "boolean"
     ]
+
+
+def test_restore_gives_back_what_git_never_saw(office):
+    note(office.by("nora"), "a")
+    office.save()
+    office.by("nora").update("a", results={"f1": 0.77})
+    office.git("restore", "nodes")
+    office.write("attachments/a/Thumbs.db", "x")
+    with office.denied("rewritten-result"):
+        office.by("nora").govern.seal()
+    kept = office.root / office.graph.govern.restore().kept_in
+    assert (office.graph.show("a").results, office.is_sound()) == ({"f1": 0.77}, True)
+    assert set(files(kept)) == {"nodes/north/a.md", "attachments/a/Thumbs.db"}
+    office.node("north/a", results="{f1: 0.9}")
+    assert office.by("nora").govern.seal(amend="A slip of the pen.").verdict_id
+
+
+def test_slips_get_advice(office):
+    assert "--partition NAME" in office.cli_by("nora", "commit", "a", "--type", "idea").err
+    assert (
+        "holder of meta"
+        in office.cli_by(
+            "nora", "run", "--partition", "north", "--metric", "x:min", "--", "true"
+        ).err
+    )
+    assert office.by("keeper").govern.grant("eve", public("eve"), "east, west").partitions == [
+        "east",
+        "west",
+    ]
+    notes = office.enact(
+        "policies: [{id: p, targets: a, claim: 'ASK { $target kn:test ?x }', effect: require-approval, window: 1, approvers: [nroa]}]"
+    ).notes
+    assert ("nroa" in notes[0], "Did you mean kn:tests" in notes[1]) == (True, True)

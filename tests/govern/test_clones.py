@@ -80,6 +80,7 @@ def test_two_heads_stop_every_write_until_they_are_joined(office, team):
 def test_a_clone_that_has_not_seen_its_revocation_is_stopped_at_sync(office, team):
     clone = team("clone")
     clone.graph.hook()
+    clone.write("secret.env", "x")
     office.by("keeper").govern.revoke("nora")
     office.graph.sync()
     published = team.tip()
@@ -96,6 +97,7 @@ def test_a_clone_that_has_not_seen_its_revocation_is_stopped_at_sync(office, tea
     follow(clone, "nora", caught.value.hint.split("no-commit")[1])
     office.graph.sync()
     assert [row.id for row in office.graph.index(all=True).nodes] == ["good"]
+    assert not (office.root / "secret.env").exists()
     assert [v.paths for v in office.graph.govern.verdicts().verdicts if v.void] == [
         ["nodes/north/late.md"]
     ]
@@ -177,3 +179,23 @@ def test_taking_work_is_a_governed_write(office, team):
         assert clone.by("bot").take("a").held_by == "bot"
     assert (clone.graph.show("a").sealed_by, clone.is_sound()) == ("bot", True)
     assert '"sealedBy":"bot"' in clone.graph.viz().html.replace(" ", "")
+
+
+def test_a_revoked_writer_s_plain_push_does_not_strand_the_others(office, team):
+    careless, careful = team("careless"), team("careful")
+    office.by("keeper").govern.revoke("nora")
+    office.graph.sync()
+    assert office.git("log", "-1", "--format=%s") == "keeper ran revoke nora"
+    late = note(careless.by("nora"), "late").verdict_id
+    careless.save()
+    careless.git("pull", "-q", "--rebase")
+    careless.git("push", "-q")
+    assert "merged records" in careful.by("sam").sync().notes[0]
+    with pytest.raises(Refused) as caught:
+        careful.by("sam").govern.seal(void=late)
+    assert "Ask a holder of north" in caught.value.hint
+    office.graph.sync()
+    office.by("keeper").govern.seal(void=late)
+    office.graph.sync()
+    careful.by("sam").sync()
+    assert (note(careful.by("sam"), "s", "south").node, careful.is_sound()) == ("s", True)

@@ -1,7 +1,8 @@
 import pytest
 
-from knoten import Graph
+from knoten import Graph, Unrecorded
 from tests.govern.office import Office, key, note, public
+from tests.lab import Lab, clock
 
 LABELLED = "policies: [{id: labelled, targets: tally, claim: 'ASK { $target :name ?x }', %s}]"
 REVIEWED = LABELLED % "effect: require-approval, window: 600, approvers: [sam]"
@@ -243,3 +244,22 @@ def test_old_verdicts_derive_again_after_a_rule_is_tightened(office):
         rules=office.write("../tried.yaml", LABELLED % "require_field: by, effect: warn")
     )
     assert [row.id for row in warned.warned] == written[:1]
+
+
+def test_a_run_is_not_run_again_for_its_approval(office, tmp_path):
+    office.enact(
+        "policies: [{id: p, targets: experiment, require_result: x, effect: require-approval, window: 600}]"
+    )
+    code = Lab(tmp_path / "code", "")
+    code.save()
+    code.write("graph.yaml", "changed")
+    with pytest.raises(Unrecorded, match="approval by keeper") as caught:
+        Graph(office.root, key=key("nora"), partition="north", clock=clock).run(
+            "true", "e", folder=code.root
+        )
+    office.by("keeper").govern.approve(caught.value.verdict_id[:12])
+    office.by("nora").govern.retry(caught.value.approval_request)
+    assert (
+        "+changed" in (office.root / "attachments/e/code.diff").read_text(),
+        office.is_sound(),
+    ) == (True, True)

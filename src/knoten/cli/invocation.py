@@ -60,7 +60,8 @@ class Invocation:
         if label := getattr(result, "label", None):
             from knoten.cli.labels import label_line
 
-            warn(label_line(label))
+            if line := label_line(label):
+                warn(line)
         told = " ".join(file.message for file in unreadable)
         for name, why in (getattr(result, "missing_mounts", None) or {}).items():
             if (remark := f"the mount '{name}' is missing: {why}") not in told:

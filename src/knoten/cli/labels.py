@@ -4,10 +4,11 @@ from knoten.cli.prose import some
 from knoten.model.labels import AXES, Folded, ReadLabel
 
 
-def label_line(label: ReadLabel) -> str:
+def label_line(label: ReadLabel) -> str | None:
     folds = ((axis, getattr(label, axis)) for axis in AXES)
     told = [f"{axis} {_value(each)}" for axis, each in folds if each and each.value]
-    return f"label of {some(label.members, 8)}: {label.error or '; '.join(told) or 'none declared'}"
+    said = label.error or "; ".join(told)
+    return f"label of {some(label.members, 8)}: {said}" if said else None
 
 
 def _value(folded: Folded) -> str:

@@ -39,10 +39,15 @@ class Approvals:
         return [v for ruling, v in self._rulings if ruling == Ruling(request_id, approved)]
 
     def standing(self, attempt: Verdict, binding: str, policies: Sequence[Policy]) -> Standing:
+        """`attempt` has its chain by now."""
         own = [v.request for v in self.asked.values() if v.request and v.request.binding == binding]
         for request in own:
             for rejecter in self.rulers(request.id, approved=False):
-                return Standing(f"{rejecter.actor} has rejected this change.")
+                reason = rejecter.arguments.get("reason")
+                return Standing(
+                    f"{rejecter.actor} has rejected this change"
+                    + (f": {reason}" if reason else ".")
+                )
         if not (window := min(policy.window for policy in policies)):
             return Standing("Its window is zero, so nobody can approve it.")
         needed = sorted({policy.id for policy in policies})
@@ -52,10 +57,18 @@ class Approvals:
                 for approver in self.rulers(request.id, approved=True):
                     if self._may_rule(fingerprint(approver.key), request):
                         return Standing(f"{approver.actor} approved it.", approval=request.id)
-                return Standing("It still awaits approval.", request=request)
+                return Standing(self._awaited(attempt, request), request=request)
         until = time_text(read_time(attempt.time) + timedelta(seconds=max(window, 1)))
         request = Request(_hashed([binding, attempt.parents])[:16], binding, needed, until)
-        return Standing("It needs approval.", request=request)
+        return Standing(self._awaited(attempt, request), request=request)
+
+    def _awaited(self, attempt: Verdict, request: Request) -> str:
+        others = (
+            each for each in self._charter.principals.items() if each[0] not in attempt.chain_keys
+        )
+        if able := [principal.name for key, principal in others if self._may_rule(key, request)]:
+            return f"It needs approval by {' or '.join(able)}."
+        return "It needs approval, which nobody else can give: add to the policy's `approvers`."
 
     def objection(self, attempt: Verdict, ruling: Ruling) -> str | None:
         """Why this ruling does not count."""
@@ -63,7 +76,7 @@ class Approvals:
         if asked is None or asked.request is None:
             return "There is no such request."
         if not self._may_rule(key, asked.request):
-            return f"That takes a grant of one's own: over {META}, or as one of its `approvers`."
+            return f"Only its `approvers` and holders of {META} may rule, by a grant of one's own."
         if key in asked.chain_keys:
             return "Nobody rules on their own request, or on one of their delegate's."
         if ruling.request in self.spent:

@@ -17,6 +17,7 @@ class Chain(NamedTuple):
     names: tuple[str, ...]
     keys: tuple[str, ...]
     partitions: frozenset[str]
+    until: str | None = None
 
     def __str__(self) -> str:
         return f"{' → '.join(self.names)} holds {listed(self.partitions)}"
@@ -49,7 +50,10 @@ class Authority:
                     left = intersection(chain.partitions, given.partitions)
                     if left and (to, left) not in seen:
                         seen.add((to, left))
-                        found.append(Chain((*chain.names, given.name), (*chain.keys, to), left))
+                        until = min(filter(None, (chain.until, given.until)), default=None)
+                        found.append(
+                            Chain((*chain.names, given.name), (*chain.keys, to), left, until)
+                        )
 
     def chain_for(self, key: str, wanted: Collection[str]) -> Chain | None:
         """One that covers all that is wanted, or else the shortest that the key has."""

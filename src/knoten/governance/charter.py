@@ -118,7 +118,7 @@ def check_name(name: str) -> None:
 
 
 def check_partition(name: str) -> str:
-    if name != EVERY and (not name or name[0] == "." or names.unportable(name)):
+    if name != EVERY and (not name or name[0] == "." or "," in name or names.unportable(name)):
         hint = f"Name a folder of nodes/, or give root, meta or '{EVERY}'."
         raise InvalidInput(f"'{name}' is not a partition", hint=hint)
     return name

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from knoten.errors import InvalidInput
 from knoten.governance.approval import Approvals, binding
-from knoten.governance.authority import Authority, Chain, charter_faults, listed
+from knoten.governance.authority import Authority, Chain, charter_faults
 from knoten.governance.basis import Basis
 from knoten.governance.charter import Charter, check_name, read_charter
 from knoten.governance.enforcement import Enforcement, check_charter
@@ -151,7 +151,7 @@ class _Decision:
             key = fingerprint(public_key(given.key))
             own = [each.partitions for each in authority.chains() if each.keys[-1] == self._key]
             if not any(intersection(held, given.partitions) for held in own):
-                yield f"{chain}, so this would pass on nothing of {listed(given.partitions)}."
+                yield f"{chain}, so {given.name} would get nothing."
             if key in self._charter.revoked:
                 yield "That key is revoked."
             yield from filter(None, [authority.clash(given.name, key)])
@@ -161,7 +161,7 @@ class _Decision:
     def _unsealed(self) -> Iterator[Evaluation]:
         for each in self._verdict.change:
             if each.before != self._basis.seal(each.path):
-                message = "It has changes that nobody has sealed. Seal them, or undo them."
+                message = "It has changes that nobody has sealed. Run `govern seal` or `restore`."
                 yield Evaluation.blocking(UNSEALED, each.path, message)
 
     def _judge_change(self, instead: Policies | None) -> None:

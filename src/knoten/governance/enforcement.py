@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import difflib
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -10,6 +12,7 @@ from knoten.errors import InvalidInput, suggest
 from knoten.governance.charter import Charter
 from knoten.governance.facts import Facts, State
 from knoten.governance.policy import DENY, SHAPES, WARN, Policy, declared_types, types_of
+from knoten.model.config import Config
 from knoten.model.node import Node
 from knoten.model.snapshot import Filter
 from knoten.model.verdict import Evaluation
@@ -146,6 +149,19 @@ def check_charter(charter: Charter, state: State, facts: Facts) -> None:
                 if known and word not in known:
                     message = f"{charter.shapes} targets the unknown type '{word}'"
                     raise InvalidInput(message, hint=suggest(word, known))
+
+
+def cautions(charter: Charter, config: Config) -> Iterator[str]:
+    """What is legal in a charter, and more often a slip."""
+    relations = config.words.relations
+    for policy in charter.policies:
+        for name in (name for name in policy.approvers if not charter.named(name)):
+            yield f"'{policy.id}' has the approver {name}, who has no grant yet."
+        for word in dict.fromkeys(re.findall(r"\b(?:kn|prov|mp|npx):[a-z]\w+", policy.claim or "")):
+            if word not in relations and (
+                meant := difflib.get_close_matches(word, relations, 1, 0.85)
+            ):
+                yield f"'{policy.id}' asks about {word}. Did you mean {meant[0]}?"
 
 
 def _checked(facts: Facts, state: State, where: str, job: str, text: str) -> list[str] | None:

@@ -62,6 +62,14 @@ class Policy:
         self.point = self._choice("point", POINTS[CLASSES[self.effect]])
         self.layer = self._choice("layer", LAYERS)
 
+    @property
+    def text(self) -> str:
+        """All that it demands."""
+        demands = {
+            kind.key: self.settings[kind.key] for kind in DEMANDS if kind.key in self.settings
+        }
+        return "\n".join(filter(None, [self.claim, as_text(demands) if demands else None]))
+
     def applies_to(self, types: Collection[str]) -> bool:
         return any(word == EVERY or word in types for word in self.targets)
 

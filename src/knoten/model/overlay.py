@@ -54,9 +54,8 @@ class Overlay(Snapshot):
 
     def require(self, name: str) -> Node:
         """The base knows best why one of its nodes cannot be had."""
-        return (
-            super().require(name) if self.identify(name) in self._nodes else self.base.require(name)
-        )
+        is_plain = self.base.whole is self.base or self.identify(name) in self._nodes
+        return super().require(name) if is_plain else self.base.require(name)
 
     def attachment(self, node: Node, name: str) -> str:
         if self.config.mount_of(node.id):

@@ -40,6 +40,8 @@ class Unrecorded(Refused):
     ) -> None:
         violations = error.violations if isinstance(error, Refused) else ()
         super().__init__(node, str(error), hint=hint, violations=violations)
+        self.verdict_id = error.verdict_id
+        self.approval_request = error.approval_request if isinstance(error, Refused) else None
         self.draft = draft
         self.exit_code = exit_code
 
@@ -63,6 +65,7 @@ class Execution:
         self.finished: Finished | None = None
         """None until it has run."""
         self._node: tuple[str, bytes, bool] | None = None
+        self._partition: str | None = None
 
     def recall_captures(self, earlier: Node | None, given: Mapping[str, str]) -> None:
         if self.finished is None:
@@ -114,6 +117,7 @@ class Execution:
         if told := "\n\n".join(filter(None, [finished.tail, *finished.problems])):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
             editor.add_to_section(draft.words.heading.output, f"{fence}text\n{told}\n{fence}")
+        self._partition = draft.partition
         self._node = node_id, editor.to_bytes(), draft.before.path(node_id) is None
         if self.patch and self.patch.data:
             draft.put(attachment_path(node_id, name), self.patch.data)
@@ -159,9 +163,12 @@ class Execution:
     def _unrecorded(self, error: KnotenError, folder: Path, finished: Finished) -> Unrecorded:
         steps = [f"The run is saved as a draft in {folder}"]
         node_id, _, is_new = self._node or ("", b"", False)
-        if self._node:
+        if isinstance(error, Refused) and error.approval_request:
+            steps.append(str(error.hint))
+        elif self._node:
             draft = shlex.quote(str(folder / "node.md"))
             filing = f"knoten commit {node_id} --file {draft}"
+            filing += f" --partition {self._partition}" * bool(self._partition)
             steps += [
                 "Mend the status, links or prose in node.md, and leave its numbers. Then:",
                 filing if is_new else f"# copy it over the file of {node_id}",

@@ -15,9 +15,10 @@ _WEIGHTIEST_FIRST = ("retracted", "retracted by", "killed by", "died", "revived"
                      "amended", "result recorded")  # fmt: skip
 
 
-def commit_message(events: Sequence[Event]) -> str:
+def commit_message(events: Sequence[Event], deeds: Sequence[str] = ()) -> str:
+    """`deeds` are what is left to tell where no node has changed."""
     if not events:
-        return "Update the graph's files"
+        return one_line(", ".join(deeds), _SUBJECT_WIDTH) or "Update the graph's files"
     weight = {name: rank for rank, name in enumerate(_WEIGHTIEST_FIRST)}
     first = min(events, key=lambda event: weight.get(event.event, len(weight)))
     others = len({event.node for event in events}) - 1

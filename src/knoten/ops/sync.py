@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from knoten.errors import InvalidInput, KnotenError, StorageError
-from knoten.model.names import EVENTS, attachment_path, node_id
+from knoten.model.names import EVENTS, VERDICTS, attachment_path, node_id
 from knoten.model.packs import pack_path
 from knoten.model.snapshot import Filter
 from knoten.model.violation import Refused, Violation
@@ -25,6 +26,7 @@ from knoten.store.locate import is_governed
 from knoten.store.lock import locked
 from knoten.store.moments import Moment
 from knoten.store.remote import Remote, attempts, combine, commit_on
+from knoten.store.tree import PARTS
 from knoten.text.values import is_missing
 
 _LOCK_FILE = "knoten-sync.lock"
@@ -42,6 +44,7 @@ class Synced(Result):
     consequences: list[Violation] = field(default_factory=list)
     """What bad news among these changes does to other nodes."""
     commit: str | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 class Conflict(KnotenError):
@@ -98,6 +101,10 @@ class Exchange:
             if not self.remote or self._try(self.remote):
                 break
         self._outcome.commit = self._branch.tip
+        if is_governed(self._workspace.root) and _heads.run(self._workspace) > 1:
+            self._outcome.notes.append(
+                "Git has merged records. No write passes until `knoten govern seal` joins them."
+            )
         return self._outcome
 
     def worded(self, message: str) -> str:
@@ -111,7 +118,10 @@ class Exchange:
                 if not paths:
                     return False
                 judged = _judge_staged.run(self._workspace, excused=bool(self._amend))
-                judged.refuse("Nothing was committed. Mend the above, or `git restore` the file.")
+                undo = (
+                    "knoten govern restore" if is_governed(self._workspace.root) else "git restore"
+                )
+                judged.refuse(f"Nothing was committed. Mend the above, or `{undo}` the file.")
                 message = self._message or self.worded(judged.meaning)
                 self._branch.commit(paths, with_reason(message, self._amend))
         self._outcome.committed.append(message.partition("\n")[0])
@@ -209,6 +219,12 @@ class Exchange:
     def _holds(self, commit: str | None, path: str) -> bool:
         return bool(commit) and self._git.ask("cat-file", "-e", f"{commit}:{path}") is not None
 
+    def _adding(self, conflicts: list[str]) -> str:
+        """The graph's own files and no others, which may be secrets."""
+        inside = (os.path.join(self._workspace.root, part) for part in (*PARTS, VERDICTS))
+        paths = [*conflicts, *map(self._git.relative, filter(os.path.exists, inside))]
+        return f"git -C {shlex.quote(self._git.top)} add -A -- {shlex.join(paths)}"
+
     def _by_hand(
         self, remote: Remote, conflicts: list[str] | None = None, sealing: str = ""
     ) -> str:
@@ -224,7 +240,7 @@ class Exchange:
         steps = [f"# {edit}", f"{git} add -- {files}"]
         if is_governed(root):
             seal = (sealing or "knoten govern seal").replace("knoten", knoten, 1)
-            steps = [*steps[: "--void" not in seal], seal, f"{git} add -A -- {shlex.quote(root)}"]
+            steps = [*steps[: "--void" not in seal], seal, self._adding(conflicts or [])]
         return "\n".join(
             [
                 *["Nothing is lost, and nothing was pushed. To settle it:"] * bool(conflicts),
@@ -234,6 +250,11 @@ class Exchange:
                 f"{knoten} sync",
             ]
         )
+
+
+@operation()
+def _heads(call: Call) -> int:
+    return len(call.store.ledger(*call.store.verdict_files(None)).heads)
 
 
 @dataclass
@@ -282,7 +303,14 @@ def _judge_staged(call: Call, excused: bool) -> _Judged:
     found = review([before], after)
     found.judgement.added.extend(unsealed_in_index(call.store))
     events = uncommitted_events(before, after, after.ids_differing_from(before))
-    return _Judged(found, Blame([], [] if excused else found.offences, []), commit_message(events))
+    deeds = []
+    if not events and is_governed(call.store.root):
+        from knoten.ops.govern.in_git import deeds_staged
+
+        deeds = deeds_staged(call.store)
+    return _Judged(
+        found, Blame([], [] if excused else found.offences, []), commit_message(events, deeds)
+    )
 
 
 @operation()

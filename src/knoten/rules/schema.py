@@ -38,6 +38,15 @@ def config_schema() -> dict[str, Value]:
                 "packs": {"type": "array"},
                 "ranks": {"type": "array"},
                 "commits": WORD_SCHEMA,
+                "mounts": {
+                    "type": ["object", "null"],
+                    "additionalProperties": {"type": ["string", "object"]},
+                },
+                "datasets": {
+                    "type": ["object", "null"],
+                    "additionalProperties": {"type": ["array", "string", "object"]},
+                },
+                "labels": {"type": ["object", "null"], "additionalProperties": {"type": "object"}},
                 "rules": {
                     "type": ["array", "null"],
                     "items": {**_closed(keys), "required": ["id"]},

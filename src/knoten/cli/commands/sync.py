@@ -21,6 +21,7 @@ def command(invocation: Invocation, message: str | None, amend: str | None) -> N
 def _prose(result: Synced) -> Iterator[str]:
     yield from (f"committed: {subject}" for subject in result.committed)
     yield from headed("Because of this, these now need attention:", result.consequences)
+    yield from (f"! {note}" for note in result.notes)
     if result.remote is None:
         done = "✓ Committed." if result.committed else "✓ Nothing to commit."
         yield f"{done} There is no remote, so nothing is backed up: git remote add origin URL"

@@ -83,7 +83,7 @@ def acknowledge(call: Call, reason: str, subjects: Words = ()) -> Sealed:
     if is_missing(reason):
         raise InvalidInput("give the reason for the bypass")
     gate, wanted = Gate(call), several(subjects)
-    gate.head()
+    gate.record.head()
     record, incomplete = gate.record, audit.perform(call).incomplete
     keys = [each.subject for each in incomplete if each.uncovered and each.subject in record.ledger]
     change = unsealed(record, record.source)

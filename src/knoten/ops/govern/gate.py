@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from knoten.errors import InvalidInput, KnotenError
+from knoten.errors import KnotenError
 from knoten.governance.decision import Policies, decide
 from knoten.governance.facts import Facts
 from knoten.governance.ownership import is_attachment
@@ -16,6 +16,8 @@ from knoten.governance.policy import AUTHORITY, JOIN, UNSEALED
 from knoten.keys import VERDICT, KeyPath, Signer
 from knoten.model import names
 from knoten.model.change import Change, Edit
+from knoten.model.config import CONFIG_FILE
+from knoten.model.partitions import ROOT, partition_of
 from knoten.model.verdict import (
     Evaluation,
     FileChange,
@@ -29,6 +31,7 @@ from knoten.model.violation import Refused, Violation
 from knoten.ops.draft import Written
 from knoten.ops.govern.record import Record
 from knoten.ops.operation import Answer, Call
+from knoten.text.files import SIZE_LIMIT
 from knoten.text.markdown import one_line
 
 Contents = dict[str, bytes]
@@ -45,12 +48,6 @@ class Gate:
         self.record = record or Record.required(call.store)
         self._facts: Facts = call.workspace.kept("facts", Facts)
 
-    def head(self) -> list[str]:
-        if len(heads := self.record.ledger.heads) > 1:
-            hint = "Join them with `knoten govern seal`."
-            raise InvalidInput("git has merged records that no verdict has joined yet", hint=hint)
-        return heads
-
     def now(self, heads: Sequence[str]) -> str:
         """By the writer's clock, and never before what it follows."""
         earlier = (self.record.verdict(key).time for key in heads)
@@ -64,7 +61,7 @@ class Gate:
         **deed: Any,
     ) -> Verdict:
         """`deed` holds further fields of the verdict."""
-        heads, ledger = self.head() if heads is None else heads, self.record.ledger
+        heads, ledger = self.record.head() if heads is None else heads, self.record.ledger
         if heads:
             self.record.files.move_to(heads[0])
         attempt = Verdict(
@@ -94,7 +91,9 @@ class Gate:
         """Its id, and its signed file."""
         if not verdict.allowed and not self.record.charter.keeps_refused:
             verdict, contents = _without_text(verdict), {}
-        own = {each.after for each in verdict.change if not each.carried}
+        # Whoever rules on a request must see all of it, and `retry` must have it.
+        kept = (c for c in verdict.change if verdict.request or not is_attachment(c.path))
+        own = {each.after for each in kept if not each.carried}
         signed = Signed.of(verdict, {seal: data for seal, data in contents.items() if seal in own})
         signed = signed._replace(signature=self.signer.sign(signed.message, VERDICT))
         return signed.id, Edit(signed.path, None, signed.to_bytes())
@@ -119,7 +118,7 @@ class Gate:
 def governed(call: Call, perform: Callable[[], Answer]) -> Answer:
     """Whatever becomes of the operation, unless it is a dry run, a verdict says so."""
     gate, dry_run = Gate(call), bool(call.arguments.get("dry_run"))
-    gate.head()
+    gate.record.head()
     try:
         answer = perform()
     except KnotenError as error:
@@ -167,8 +166,9 @@ def as_change(edits: Collection[Edit]) -> tuple[list[FileChange], Contents]:
 
 
 def contents_of(change: list[FileChange], read: Callable[[str], bytes | None]) -> Contents:
-    kept = (each for each in change if not is_attachment(each.path))
-    return {each.after: sealed_form(read(each.path) or b"") for each in kept if each.after}
+    found = ((each, read(each.path) or b"") for each in change)
+    kept = ((c, data) for c, data in found if len(data) <= SIZE_LIMIT or not is_attachment(c.path))
+    return {each.after: sealed_form(data) for each, data in kept if each.after}
 
 
 def remarks(verdict: Verdict) -> list[str]:
@@ -178,11 +178,8 @@ def remarks(verdict: Verdict) -> list[str]:
 
 def refusal(verdict: Verdict, key: str | None) -> Refused:
     hint = "Nothing was written" + (f", but for the verdict {key[:12]}." if key else ".")
-    if request := verdict.request:
-        hint += (
-            f"\nAsk someone else to run `knoten govern approve {request.id}`,"
-            f" then try the same again before {request.until}."
-        )
+    hint = "\n".join([hint, *_advice(verdict)])
+    request = verdict.request
     reasons = _violations(verdict)
     if reasons:
         written = (names.node_id(c.path) for c in verdict.change if names.is_node_path(c.path))
@@ -191,6 +188,21 @@ def refusal(verdict: Verdict, key: str | None) -> Refused:
         error = Refused("", verdict.refusal or "", hint=hint)
     error.verdict_id, error.approval_request = key, request.id if request else None
     return error
+
+
+def _advice(verdict: Verdict) -> Iterator[str]:
+    blocked = {each.policy for each in verdict.evaluations if each.blocks}
+    new = [c.path for c in verdict.change if c.before is None and names.is_node_path(c.path)]
+    if request := verdict.request:
+        yield f"After `knoten govern approve {request.id}` by someone else, try the same again"
+        yield f"before {request.until}, or run `knoten govern retry {request.id}`."
+    elif AUTHORITY in blocked and verdict.operation != "seal" and verdict.chain:
+        if ROOT in map(partition_of, new):
+            yield f"'{ROOT}' is the top of nodes/. Give --partition NAME, or set KNOTEN_PARTITION."
+        if new and any(each.path == CONFIG_FILE for each in verdict.change):
+            yield f"It would add words to {CONFIG_FILE}, so a holder of meta must do it once."
+    elif verdict.operation == "new":
+        yield "No scaffold passes here. File it whole with `knoten commit`, or by hand and seal it."
 
 
 def _violations(verdict: Verdict) -> list[Violation]:

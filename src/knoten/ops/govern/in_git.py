@@ -17,6 +17,7 @@ from knoten.ops.govern.gate import Gate
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.seal import join, published_in, unsealed
 from knoten.ops.operation import Call, Result, operation
+from knoten.store.git import Repository
 from knoten.store.store import Store
 from knoten.store.tree import WHOLE, Tree
 
@@ -40,13 +41,42 @@ def index_faults(store: Store) -> Iterator[Violation]:
             yield _fault(error.path or names.VERDICTS, f"{error.message.capitalize()}.")
             return
         if len(heads) > 1:
-            if not repository.merge_heads():  # a merge may be committed first, and then joined
+            # A merge may be committed before it is joined, and so may the refusal of a join.
+            if not repository.merge_heads() and _changes_files(store):
                 yield _fault(names.VERDICTS, "Two records are merged. Run `knoten govern seal`.")
             return
         record.files.move_to(heads[0])
         for each in unsealed(record, staged):
-            message = "No staged verdict seals this. Run `knoten govern seal`, and stage verdicts/."
+            message = "No staged verdict seals this. Run `knoten govern seal`, or `govern restore`."
             yield _fault(each.path, message)
+
+
+def _changes_files(store: Store) -> bool:
+    index, here = store.repository().index_environment(), Repository(store.root)
+    changed = here.line(
+        "diff-index", "--cached", "--name-only", "--relative", "-z", "HEAD", stdin=b"", **index
+    )
+    return not all(map(verdict_id, filter(None, changed.split("\0"))))
+
+
+def deeds_staged(store: Store) -> list[str]:
+    """What the verdicts of the next commit did, for its message."""
+    ledger, head = store.ledger(store.folder(), "work"), store.repository().commit_id("HEAD")
+    known = published_in(Tree.of_commit(store.root, head, [names.VERDICTS]))
+    return [
+        " ".join(
+            filter(
+                None,
+                [
+                    v.actor,
+                    "ran" if v.allowed else "was refused",
+                    v.operation,
+                    v.arguments.get("name"),
+                ],
+            )
+        )
+        for v in (ledger[key] for key in ledger.ids() if key not in known)
+    ]
 
 
 def _fault(path: str, message: str) -> Violation:

@@ -22,7 +22,7 @@ from knoten.ops.operation import Call, Result, operation
 from knoten.resources import resource
 from knoten.store.folder import Folder
 from knoten.store.locate import no_graph
-from knoten.text.values import Value
+from knoten.text.values import Value, comma_list
 from knoten.text.yaml_edit import YamlEditor, edited
 
 PublicKey = str | os.PathLike[str]
@@ -49,6 +49,11 @@ def init(call: Call, name: str, key: str | os.PathLike[str] | None = None) -> Gr
     if not call.store.place.has_files:
         raise no_graph(call.store.root)
     check_name(name)
+    if not (key or call.workspace.key):
+        hint = "Give --key PATH. Make a pair with: ssh-keygen -t ed25519 -f FILE"
+        raise InvalidInput("the root of trust needs your private SSH key", hint=hint)
+    if call.store.parent:
+        raise InvalidInput("an overlay is scratch: it is its parent that can be governed")
     record = Record(call.store)
     if record.ledger.heads or record.ledger.damaged:
         raise InvalidInput("this graph is governed already", hint="See `knoten govern status`.")
@@ -75,10 +80,10 @@ def grant(call: Call, name: str, public_key: PublicKey, partitions: Words = ()) 
     gate, key = Gate(call), _key(public_key)
     check_name(name)
     charter, mark = gate.record.charter, fingerprint(key)
-    if clash := gate.record.authority(gate.now(gate.head())).clash(name, mark):
+    if clash := gate.record.authority(gate.now(gate.record.head())).clash(name, mark):
         gate.submit(refusal=clash)
     had = holder.partitions if (holder := charter.holder(mark)) else ()
-    held = sorted({*had, *map(check_partition, several(partitions))})
+    held = sorted({*had, *_named(partitions)})
     held = [EVERY] if EVERY in held else held
 
     def add(editor: YamlEditor) -> None:
@@ -86,14 +91,15 @@ def grant(call: Call, name: str, public_key: PublicKey, partitions: Words = ()) 
             editor.delete(("revoked", mark))
         editor.set(("principals", name), {"key": key, "partitions": [*held]})
 
-    return Granted(name, mark, held, _amend(gate, add))
+    notes = ["With no --partition it can write nothing, and only be an approver."] * (not held)
+    return Granted(name, mark, held, _amend(gate, add), notes=notes)
 
 
 @operation(writes=True, local=True, signs=True)
 def revoke(call: Call, name: str) -> Granted:
     """End the authority of a principal or a delegate, and so of all who have theirs from it."""
     gate = Gate(call)
-    authority = gate.record.authority(gate.now(gate.head()))
+    authority = gate.record.authority(gate.now(gate.record.head()))
     if not (keys := authority.keys_of(name)):
         known = sorted({chain.names[-1] for chain in authority.chains()})
         raise NotFound(f"nobody called '{name}' has authority", hint=suggest(name, known))
@@ -122,7 +128,8 @@ def delegate(
     """
     gate, key = Gate(call), _key(public_key)
     check_name(name)
-    wanted = sorted(map(check_partition, several(partitions)))
+    if not (wanted := sorted(_named(partitions))):
+        raise InvalidInput("name the partitions to pass on", hint="Give --partition NAME.")
     end = None if until is None else time_text(deadline(call.workspace.clock(), until))
     verdict_id, verdict = gate.submit(delegation=Delegation(name, key, wanted, end))
     chains = gate.record.authority(verdict.time).chains()
@@ -136,6 +143,10 @@ def delegate(
     lacking = set(wanted) - {EVERY, *passed}
     notes = [f"You do not hold {listed(lacking)}, so {name} cannot write there."] * bool(lacking)
     return Granted(name, fingerprint(key), passed, verdict_id, end, notes)
+
+
+def _named(partitions: Words) -> set[str]:
+    return set(map(check_partition, comma_list(",".join(several(partitions)))))
 
 
 def _key(given: PublicKey) -> str:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from knoten.errors import Ambiguous, NotFound
+from knoten.analysis.versions import versions_between
+from knoten.errors import Ambiguous, InvalidInput, NotFound
 from knoten.governance.authority import Authority
 from knoten.governance.charter import Charter, read_charter
 from knoten.governance.facts import State
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE, Config
-from knoten.model.names import is_node_path
-from knoten.model.verdict import Deed, Verdict
+from knoten.model.laying import laid_over
+from knoten.model.names import is_node_path, node_id
+from knoten.model.verdict import Deed, FileChange, Verdict
+from knoten.model.violation import Violation
+from knoten.rules.record import check_record
 from knoten.store.cached import CachedSnapshot
 from knoten.store.moments import Moment
 from knoten.store.sealed import SealedFiles
@@ -46,6 +50,13 @@ class Record:
         record.files.move_to(record.ledger.heads[0])
         return record
 
+    def head(self) -> list[str]:
+        """The one that there must be, unless the record is yet to be started."""
+        if len(heads := self.ledger.heads) > 1:
+            hint = "Join them with `knoten govern seal`."
+            raise InvalidInput("git has merged records that no verdict has joined yet", hint=hint)
+        return heads
+
     @property
     def charter(self) -> Charter:
         return read_charter(self.files.read(CHARTER_FILE))
@@ -76,6 +87,16 @@ class Record:
             )
         moved.clear()
         return self._state
+
+    def offences(self, change: list[FileChange], contents: Mapping[str, bytes]) -> list[Violation]:
+        """What the change does to results and verdicts that are on record."""
+        before = self.state().snapshot
+        written = (each for each in change if is_node_path(each.path))
+        files = {c.path: contents.get(c.after or "", self.content(c.after)) for c in written}
+        after = laid_over(before, files)
+        return list(
+            check_record(before, after, versions_between(before, after, [*map(node_id, files)]))
+        )
 
     def seal(self, path: str) -> str | None:
         return self.files.seal(path)

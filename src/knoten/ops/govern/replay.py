@@ -28,6 +28,7 @@ class Replayed:
     id: str
     operation: str
     actor: str
+    paths: list[str]
     recorded: str
     derived: str | None
     """None if the record does not say enough."""
@@ -74,12 +75,20 @@ def replay(call: Call, *, rules: str | os.PathLike[str] | None = None) -> Replay
 def _again(
     record: Retrace, key: str, verdict: Verdict, instead: Policies | None, trying: bool
 ) -> Replayed:
-    row = Replayed(key, verdict.operation, verdict.actor, verdict.outcome, None, "")
+    row = Replayed(
+        key,
+        verdict.operation,
+        verdict.actor,
+        [each.path for each in verdict.change],
+        verdict.outcome,
+        None,
+        "",
+    )
     if isinstance(derived := record.derive(verdict, instead), str):
         row.reason = derived
         return row
     blocking = [each for each in derived.evaluations if each.blocks]
-    if not blocking and verdict.refusal is not None and not record.rewrites_the_record(verdict):
+    if not blocking and verdict.refusal is not None and not record.offences(verdict.change, {}):
         if not (trying and any(each.blocks for each in verdict.evaluations)):
             row.reason = f"the operation itself gave up: {verdict.refusal or 'no reason is kept'}"
             return row
@@ -87,7 +96,10 @@ def _again(
     row.derived = derived.outcome
     if not trying:
         row.reason = discrepancy(verdict, derived) or ""
-    elif derived.allowed or verdict.allowed:
+    elif derived.allowed and not verdict.allowed:
+        failed = dict.fromkeys(each.policy for each in verdict.evaluations if each.blocks)
+        row.reason = f"It was refused by {', '.join(failed)}."
+    elif verdict.allowed:
         told = blocking or [each for each in derived.evaluations if each.response == "warned"]
         row.reason = " ".join(f"[{each.policy}] {each.target}: {each.message}" for each in told)
     return row

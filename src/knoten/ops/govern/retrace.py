@@ -7,17 +7,13 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from knoten.analysis.versions import versions_between
 from knoten.errors import KnotenError
 from knoten.governance.decision import Policies, decide
 from knoten.governance.facts import Facts
-from knoten.model import names
 from knoten.model.config import Config
-from knoten.model.laying import laid_over
 from knoten.model.verdict import Deed, Verdict
 from knoten.ops.govern.record import Record
 from knoten.ops.operation import Call
-from knoten.rules.record import check_record
 from knoten.store.cache import Cache
 from knoten.store.documents import parse_settings
 from knoten.store.store import Store
@@ -75,19 +71,6 @@ class Retrace(Record):
             return decide(verdict, {}, self, self._facts, instead)
         except KnotenError as error:
             return str(error)
-
-    def rewrites_the_record(self, verdict: Verdict) -> bool:
-        """The one reason for an operation's own refusal that its change alone can show."""
-        before = self.state().snapshot
-        files = {
-            c.path: self.content(c.after) for c in verdict.change if names.is_node_path(c.path)
-        }
-        after = laid_over(before, files)
-        return any(
-            check_record(
-                before, after, versions_between(before, after, [*map(names.node_id, files)])
-            )
-        )
 
     def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
         if self.rules is not None and isinstance(settings := parse_settings(data)[0] or {}, dict):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from knoten.errors import Ambiguous, NotFound
-from knoten.governance.approval import Approvals
-from knoten.model.verdict import Ruling
-from knoten.ops.govern.gate import Gate
+from knoten.errors import Ambiguous, InvalidInput, NotFound
+from knoten.model.change import Edit
+from knoten.model.verdict import FileChange, Request, Ruling, Verdict, seal_of
+from knoten.ops.govern.gate import Gate, contents_of, remarks
+from knoten.ops.govern.record import Record
+from knoten.ops.govern.seal import Sealed
 from knoten.ops.operation import Call, Result, operation
 
 
@@ -33,19 +35,48 @@ def reject(call: Call, request: str, *, reason: str | None = None) -> Ruled:
     return _rule(call, request, approved=False)
 
 
-def _rule(call: Call, prefix: str, *, approved: bool) -> Ruled:
+@operation(writes=True, local=True, signs=True)
+def retry(call: Call, request: str) -> Sealed:
+    """Offer the very change of a refused request again, such as a run that took hours."""
     gate = Gate(call)
-    asked = Approvals(gate.record.charter, gate.record.deeds("approval").values()).asked
-    found = [key for key in asked if prefix and key.startswith(prefix)]
+    record, edits = gate.record, []
+    for each in _asked(record, request)[1].change:
+        present, data = record.source.read(each.path), record.content(each.after)
+        if each.after and data is None:
+            raise InvalidInput("the record has only its hash: repeat the write", path=each.path)
+        if (
+            seal_of(present) not in (each.before, each.after)
+            or record.seal(each.path) != each.before
+        ):
+            raise InvalidInput("it has changed since the request: repeat the write", path=each.path)
+        edits.append(Edit(each.path, present, data))
+    change = [FileChange(e.path, record.seal(e.path), seal_of(e.after)) for e in edits]
+    contents = contents_of(change, {edit.path: edit.after for edit in edits}.get)
+    verdict = gate.decide(change, contents)
+    return Sealed(
+        gate.settle(verdict, contents, edits), [e.path for e in edits], notes=remarks(verdict)
+    )
+
+
+def _asked(record: Record, prefix: str) -> tuple[Request, Verdict]:
+    """By the request's id, or by that of the verdict which left it."""
+    asking = [(key, v.request, v) for key, v in record.deeds("approval").items() if v.request]
+    found = {
+        r.id: (r, v)
+        for key, r, v in asking
+        if prefix and prefix in (key[: len(prefix)], r.id[: len(prefix)])
+    }
     if not found:
-        hint = (
-            "`knoten govern status` lists the open ones. A colleague's arrives with `knoten sync`."
-        )
+        hint = "`knoten govern status` lists the open ones. A colleague's comes with `knoten sync`."
         raise NotFound(f"no request '{prefix}'", hint=hint)
     if len(found) > 1:
-        raise Ambiguous(prefix, found)
-    refused = asked[found[0]]
-    assert refused.request
-    key, _ = gate.submit(ruling=Ruling(found[0], approved))
+        raise Ambiguous(prefix, [*found])
+    return next(iter(found.values()))
+
+
+def _rule(call: Call, prefix: str, *, approved: bool) -> Ruled:
+    gate = Gate(call)
+    request, refused = _asked(gate.record, prefix)
+    key, _ = gate.submit(ruling=Ruling(request.id, approved))
     paths = [each.path for each in refused.change]
-    return Ruled(found[0], approved, refused.actor, paths, refused.request.until, key)
+    return Ruled(request.id, approved, refused.actor, paths, request.until, key)

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.governance.charter import read_charter
+from knoten.governance.enforcement import cautions
 from knoten.governance.joins import Join
-from knoten.governance.policy import JOIN
+from knoten.governance.policy import AUTHORITY, JOIN
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CHARTER_FILE
@@ -40,10 +41,11 @@ class Sealed(Result):
 
 
 @operation(writes=True, local=True, signs=True)
-def seal(call: Call, paths: Words = (), *, void: Words = ()) -> Sealed:
+def seal(call: Call, paths: Words = (), *, void: Words = (), amend: str | None = None) -> Sealed:
     """Judge and sign what was changed by hand: all of it, or these nodes, files and folders.
 
     After git has merged two records it joins them, and leaves out the local verdicts in `void`.
+    `amend` is the reason for a change to the record, such as a rewritten result.
     """
     gate = Gate(call)
     record = gate.record
@@ -60,13 +62,24 @@ def seal(call: Call, paths: Words = (), *, void: Words = ()) -> Sealed:
     if not change:
         return Sealed(None)
     contents = contents_of(change, record.source.read)
-    verdict = gate.decide(change, contents)
+    offences = [] if (amend or "").strip() else record.offences(change, contents)
+    told = "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in offences)
+    verdict = gate.decide(change, contents, refusal=told or None)
     try:
         key = gate.settle(verdict, contents)
     except Refused as error:
-        error.hint = f"Your edits are still there, unsealed. Mend or undo them.\n{error.hint}"
+        error.message *= bool(error.violations)
+        error.add(offences)
+        steps = [
+            "Your edits are still there. Mend them, or undo them with `knoten govern restore`."
+        ]
+        steps += ["For an honest correction, seal and sync with --amend REASON."] * bool(offences)
+        error.hint = "\n".join([*steps, str(error.hint)])
         raise
-    return Sealed(key, [each.path for each in change], notes=remarks(verdict))
+    notes = remarks(verdict)
+    if any(each.path == CHARTER_FILE for each in change):
+        notes += cautions(read_charter(record.source.read(CHARTER_FILE)), call.read_whole().config)
+    return Sealed(key, [each.path for each in change], notes=notes)
 
 
 def unsealed(record: Record, source: Source) -> list[FileChange]:
@@ -104,14 +117,21 @@ def join(gate: Gate, published: Collection[str], void: list[str]) -> Sealed:
     try:
         key = gate.settle(verdict, contents, undone)
     except Refused as error:
-        culprits = [*void, *_at_fault(verdict, sides)]
-        error.hint = (
-            "To leave those writes out, though they stay in the record:\nknoten govern seal"
-        )
-        error.hint += "".join(f" --void {each[:12]}" for each in dict.fromkeys(culprits))
-        error.hint = error.hint if culprits else "Mend the above, and then:\nknoten govern seal"
+        error.hint = _way_on(verdict, [*void, *_at_fault(verdict, sides)])
         raise
     return Sealed(key, [each.path for each in verdict.authored], True, void, remarks(verdict))
+
+
+def _way_on(verdict: Verdict, culprits: list[str]) -> str:
+    """Its last line is the command to run."""
+    advice = "Mend the above, or leave those writes out, though they stay in the record:"
+    if any(each.policy == AUTHORITY and each.blocks for each in verdict.evaluations):
+        needed, culprits = ", ".join(verdict.partitions), verdict.void or []
+        advice = f"Ask a holder of {needed} to join them and to sync, or sign with such a key:"
+    elif not culprits:
+        advice = "Mend the above, and then:"
+    flags = "".join(f" --void {key[:12]}" for key in dict.fromkeys(culprits))
+    return f"{advice}\nknoten govern seal{flags}"
 
 
 def published_in(tree: Tree) -> set[str | None]:
@@ -147,7 +167,7 @@ def _undoing(record: Record, sides: Join, void: list[str]) -> list[Edit]:
 
 def _at_fault(verdict: Verdict, sides: Join) -> list[str]:
     """With those that build on them."""
-    blamed = {each.target for each in verdict.evaluations if each.blocks}
+    blamed = {e.target for e in verdict.evaluations if e.blocks and "/" not in e.target}
     if any(each.policy != JOIN and each.blocks for each in verdict.evaluations):
         blamed |= {c.path for c in verdict.change if c.carried and names.node_id(c.path) in blamed}
     culprits = []

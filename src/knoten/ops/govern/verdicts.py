@@ -73,7 +73,10 @@ def verdicts(
     ledger, void = record.ledger, record.void()
     asking = record.deeds("approval").items() if id else ()
     keys = [key for key, v in asking if v.request and v.request.id.startswith(str(id))]
-    keys = (keys[:1] or [record.find(id)]) if id else ledger.ids()
+    keys = keys[:1] + [
+        key for key, v in asking if v.ruling and keys and v.ruling.request.startswith(str(id))
+    ]
+    keys = (keys or [record.find(id)]) if id else ledger.ids()
     if node is not None:
         snapshot = call.read()
         found = snapshot.node(snapshot.identify(node) or node)
@@ -120,6 +123,7 @@ class Holder:
     fingerprint: str
     chain: list[str]
     partitions: list[str]
+    until: str | None = None
 
 
 @dataclass
@@ -155,7 +159,13 @@ def status(call: Call) -> Governed:
     return Governed(
         fingerprint(record.verdict(head.graph or heads[0]).key),
         [
-            Holder(chain.names[-1], chain.keys[-1], [*chain.names], sorted(chain.partitions))
+            Holder(
+                chain.names[-1],
+                chain.keys[-1],
+                [*chain.names],
+                sorted(chain.partitions),
+                chain.until,
+            )
             for chain in record.authority(now).chains()
         ],
         [policy.id for policy in charter.policies],

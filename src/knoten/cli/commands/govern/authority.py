@@ -87,7 +87,13 @@ def _holdings(result: principals.Granted) -> Iterator[str]:
 
 def _status(result: verdicts.Governed) -> Iterator[str]:
     yield f"Root of trust: {result.root}"
-    yield from table([[" → ".join(h.chain), listed(h.partitions)] for h in result.holders], "  ")
+    yield from table(
+        [
+            [" → ".join(h.chain), listed(h.partitions), f"until {h.until}" if h.until else ""]
+            for h in result.holders
+        ],
+        "  ",
+    )
     yield f"Policies: {some(result.policies, None) or 'none'}"
     yield from ["Open requests; `knoten govern verdicts ID` shows one:"] * bool(result.requests)
     for each in result.requests:

@@ -121,7 +121,7 @@ def _replay(result: Replay) -> Iterator[str]:
             AuditFinding(
                 f"{row.recorded} → {row.derived or '?'}",
                 row.id,
-                f"{row.operation} by {row.actor}. {row.reason}",
+                f"{row.actor}: {row.operation} {some(row.paths, 2)}. {row.reason}",
             )
             for row in some_rows
         ]

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
@@ -6,6 +7,8 @@ from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option
 from knoten.cli.prose import some
 from knoten.ops.govern import audit, rulings
+from knoten.ops.govern.restore import Restored
+from knoten.ops.govern.restore import restore as restore_files
 from knoten.ops.govern.seal import Sealed
 from knoten.ops.govern.seal import seal as seal_files
 
@@ -17,11 +20,35 @@ _reason_option = click.option(
 @click.command()
 @click.argument("paths", nargs=-1, type=TEXT)
 @click.option("--void", multiple=True, metavar="VERDICT", help="In a join, leave this write out.")
+@click.option("--amend", type=TEXT, metavar="REASON", help="Why this changes the record.")
 @json_option
 @click.pass_obj
-def seal(invocation: Invocation, paths: tuple[str, ...], void: tuple[str, ...]) -> None:
+def seal(invocation: Invocation, /, **options: Any) -> None:
     """Judge and sign hand edits: all, or these nodes and paths. After a git merge, join."""
-    invocation.report(seal_files.run(invocation.workspace, paths, void=void), _sealed)
+    invocation.report(seal_files.run(invocation.workspace, **options), _sealed)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=TEXT)
+@json_option
+@click.pass_obj
+def restore(invocation: Invocation, paths: tuple[str, ...]) -> None:
+    """Undo hand edits that are not sealed: all, or these nodes and paths. A copy is kept."""
+    invocation.report(restore_files.run(invocation.workspace, paths), _restored)
+
+
+@click.command()
+@click.argument("request")
+@json_option
+@click.pass_obj
+def retry(invocation: Invocation, request: str) -> None:
+    """Offer the very change of a refused request again, once it is approved."""
+    invocation.report(rulings.retry.run(invocation.workspace, request), _sealed)
+
+
+def _restored(result: Restored) -> Iterator[str]:
+    yield f"✓ Restored {some(result.restored, 20)}" if result.restored else "✓ All is sealed."
+    yield from [f"What was there is kept in {result.kept_in}"] * bool(result.kept_in)
 
 
 @click.command()
@@ -78,4 +105,4 @@ def _ruled(result: rulings.Ruled) -> Iterator[str]:
     )
 
 
-COMMANDS = [seal, approve, reject, acknowledge]
+COMMANDS = [seal, restore, approve, reject, retry, acknowledge]

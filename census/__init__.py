@@ -1,0 +1,1 @@
+"""Quipu's Census benchmark, played through knoten's public API."""
