@@ -3,7 +3,7 @@ VENV := $(CURDIR)/.venv
 BIOME := .venv/node/node_modules/.bin/biome
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: demo test lint bench census docs
+.PHONY: demo test lint bench census stress docs
 
 demo: .venv/installed
 	sh examples/demo.sh
@@ -23,6 +23,9 @@ bench: .venv/installed
 
 census: .venv/installed
 	.venv/bin/python -m census $(ARGS)
+
+stress: .venv/installed
+	.venv/bin/python -m stress $(ARGS)
 
 docs: .venv/installed
 	.venv/bin/python -m tests.reference > docs/commands.md

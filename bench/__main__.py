@@ -7,7 +7,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import entities, governance, histories, mounts, nodes, page, past, patterns, runs
+from bench import entities, governance, histories, mounts, nodes, page, past, patterns, recall, runs
 from knoten.resources import PACKAGE
 
 PARTS = {
@@ -19,6 +19,7 @@ PARTS = {
     "patterns": patterns,
     "governance": governance,
     "mounts": mounts,
+    "recall": recall,
 }
 
 parser = argparse.ArgumentParser()

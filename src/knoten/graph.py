@@ -115,6 +115,7 @@ class Graph:
     dates the changes that `actor` makes. `fixture` is a file of commit messages to read instead,
     and `claims` a registry to use in place of the history's own `claims.toml`. `key` is the
     path of the private SSH key that signs in a governed graph, and new nodes go into `partition`.
+    With `semantic`, search goes by meaning as well as by words.
     """
 
     def __init__(
@@ -127,6 +128,7 @@ class Graph:
         claims: str | os.PathLike[str] | None = None,
         key: str | os.PathLike[str] | None = None,
         partition: str | None = None,
+        semantic: bool | None = None,
     ) -> None:
         self._workspace = Workspace(
             path,
@@ -136,6 +138,7 @@ class Graph:
             claims=claims,
             key=key,
             partition=partition,
+            semantic=semantic,
         )
         self.govern = Govern(self._workspace)
         self.kg = Verbs(self._workspace)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Shown = TypeVar("Shown", bound="Result")
 
-_LONG_JOB = 500  # steps
+_LONG_JOB, _LONG_JOBS = 500, {"Embedding nodes": 50}  # steps
 _UNREADABLE_SHOWN = 20
 
 
@@ -29,6 +29,7 @@ class Invocation:
         self.fixture: str | None = None
         self.claims: str | None = None
         self.partition: str | None = None
+        self.semantic: bool | None = None
         self.as_json = False
         self.stdin_taken = False
         self.exit_code = 0
@@ -43,6 +44,7 @@ class Invocation:
             fixture=self.fixture,
             claims=self.claims,
             partition=self.partition,
+            semantic=self.semantic,
         )
 
     def report(
@@ -80,8 +82,8 @@ class Invocation:
 
 
 def _progress(steps: Collection[str], label: str) -> Iterator[str]:
-    if len(steps) < _LONG_JOB or not sys.stderr.isatty():
+    if len(steps) < _LONG_JOBS.get(label, _LONG_JOB) or not sys.stderr.isatty():
         yield from steps
         return
-    with click.progressbar(steps, label=label, file=sys.stderr, update_min_steps=50) as bar:
+    with click.progressbar(steps, label=label, file=sys.stderr, update_min_steps=10) as bar:
         yield from bar

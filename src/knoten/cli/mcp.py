@@ -1,5 +1,6 @@
 """The `knoten-mcp` command."""
 
+import functools
 import gc
 
 import click
@@ -12,14 +13,20 @@ from knoten.ops.operation import Workspace
 @click.command("knoten-mcp")
 @click.option("--compact", is_flag=True, help="Offer the tool `request` alone.")
 @click.option("--read-only", is_flag=True, help="Refuse every write.")
-def command(compact: bool, read_only: bool) -> None:
+@click.option("--semantic/--no-semantic", default=None, help="Search by meaning too.")
+def command(compact: bool, read_only: bool, semantic: bool | None) -> None:
     """Offer the graph that KNOTEN_GRAPH names to an MCP client, over standard input and output."""
     with needing("mcp"):
         from knoten.server.mcp import mcp_server, serve_stdio
     from knoten.server.tools import Toolbox
 
     gc.enable()
-    serve_stdio(mcp_server(Workspace, Toolbox(compact=compact, read_only=read_only)))
+    serve_stdio(
+        mcp_server(
+            functools.cache(lambda: Workspace(semantic=semantic)),
+            Toolbox(compact=compact, read_only=read_only),
+        )
+    )
 
 
 def run_mcp() -> None:

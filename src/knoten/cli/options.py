@@ -93,7 +93,7 @@ def scope_options(command: Command) -> Command:
     return as_of_option(valid_at_option(selection_options(command)))
 
 
-def _keep(context: click.Context, parameter: click.Parameter, text: str | None) -> None:
+def _keep(context: click.Context, parameter: click.Parameter, text: str | bool | None) -> None:
     """For an option that is about the workspace, and no argument of the operation."""
     if context.obj and text is not None:
         setattr(context.obj, {"repo": "folder"}.get(name := str(parameter.name), name), text)
@@ -106,6 +106,15 @@ partition_option = click.option(
     expose_value=False,
     callback=_keep,
     help="Put new nodes in nodes/NAME/.",
+)
+
+
+semantic_option = click.option(
+    "--semantic/--no-semantic",
+    default=None,
+    expose_value=False,
+    callback=_keep,
+    help="Search by meaning too. It needs the extra semantic.",
 )
 
 

@@ -60,7 +60,7 @@ class Match(NamedTuple):
     id: str
     status: str
     weak: bool
-    """It shares parts of words with the query, but no whole word."""
+    """It shares parts of words with the query, but no whole word, and is not close in meaning."""
 
 
 class Snapshot(ABC):
@@ -144,6 +144,10 @@ class Snapshot(ABC):
         return ":" in node_id and node_id.startswith(
             tuple(f"{name}:" for name in self.missing_mounts)
         )
+
+    def closest(self, text: str) -> dict[str, float]:
+        """Every node with its cosine to `text`, closest first. None unless search is semantic."""
+        return {}
 
     def count(self, where: Filter = ALL) -> int:
         return len(self.ids(where))

@@ -15,6 +15,7 @@ from knoten.text.terms import content_words
 _CANDIDATES = 50
 _SHOWN = 3
 _SHARED_WORDS = 2
+_CLOSE = 0.55  # a cosine
 _EXCERPT = 200
 
 
@@ -30,9 +31,18 @@ class LookAlike:
 
 
 def look_alikes(node: Node, snapshot: Snapshot) -> list[LookAlike]:
-    """The best matches by search whose id or title shares two words with the node's."""
+    """The best matches by search whose id or title shares two words with the node's.
+
+    Under semantic search, those that are close in meaning come first.
+    """
     words = snapshot.config.words
     ranked = snapshot.search_titles(node.title or node.id, _CANDIDATES)
+    close = (
+        [key for key, cosine in snapshot.closest(node.title).items() if cosine >= _CLOSE]
+        if node.title
+        else []
+    )
+    ranked = list(dict.fromkeys([*close[:_CANDIDATES], *ranked]))
     settled = {head.id: head for head in snapshot.heads(Filter(ranked, statuses=words.tried))}
     own = _naming_words(node.head, words)
     retired = node.targets(words.rel.supersedes)
@@ -40,7 +50,7 @@ def look_alikes(node: Node, snapshot: Snapshot) -> list[LookAlike]:
         snapshot.require(other)
         for other in ranked
         if other in settled and other not in retired
-        if len(own & _naming_words(settled[other], words)) >= _SHARED_WORDS
+        if other in close or len(own & _naming_words(settled[other], words)) >= _SHARED_WORDS
     ]
     return [
         LookAlike(

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from knoten.model.change import Change, Edit
     from knoten.model.labels import ReadLabel
     from knoten.store.cached import CachedSnapshot
+    from knoten.store.meanings import Meanings
     from knoten.store.moments import Moment
     from knoten.store.selection import Selection
 
@@ -87,6 +88,10 @@ def local_time() -> datetime:
     return datetime.now().astimezone()
 
 
+def _is_on(variable: str) -> bool:
+    return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
 def unreported(steps: Collection[str], label: str) -> Iterable[str]:
     return steps
 
@@ -105,6 +110,7 @@ class Workspace:
         claims: str | os.PathLike[str] | None = None,
         key: str | os.PathLike[str] | None = None,
         partition: str | None = None,
+        semantic: bool | None = None,
     ) -> None:
         self.start = starting_folder(path)
         self.root = self.start if fixture else find_root(self.start)
@@ -114,6 +120,11 @@ class Workspace:
         self.actor = actor or os.environ.get("KNOTEN_ACTOR")
         self.key = key or os.environ.get("KNOTEN_KEY")
         self.partition = partition or os.environ.get("KNOTEN_PARTITION") or None
+        self.meanings: Meanings | None = None
+        if _is_on("KNOTEN_SEMANTIC") if semantic is None else semantic:
+            from knoten.store.meanings import Meanings
+
+            self.meanings = Meanings(self.root, os.environ.get("KNOTEN_MODEL"))
         self._kept: dict[str, Any] = {}
         self.clock = clock
         self.progress = progress
@@ -313,6 +324,7 @@ class Operation(Runnable[Parameters, Answer]):
 
         def attempt(cache: Cache) -> tuple[Answer | KnotenError, Collection[Edit]]:
             store = Store(workspace.place, cache, workspace.progress, cleanup)
+            store.meanings = workspace.meanings
             call = Call(workspace, self.name, arguments, store)
             call.notes += notes
             try:

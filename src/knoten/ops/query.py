@@ -18,6 +18,7 @@ _MISS = (
     "No node shares a word with this. That proves nothing: it may have been tried in other words. "
     "Read `knoten index` before you call it new."
 )
+_CLOSEST = "These are the closest by word and by meaning, however far. Judge for yourself."
 _HIT = "Matched by keyword. Work that is worded differently shows up in `knoten index`."
 
 
@@ -33,6 +34,8 @@ class Hit:
     retracted: bool
     challenged: bool
     unblocked: str | None = None
+    by_meaning: bool | None = None
+    """It shares no word with the query, and the semantic search found it."""
     folded: list[Run] | None = None
     """The matching runs that this claim derives from. They are not listed on their own."""
 
@@ -64,7 +67,7 @@ def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> 
     best = {match.id: match.weak for match in matches[:limit]}
     heads = {head.id: head for head in snapshot.heads(Filter(ids=best))}
     doubted, freed, withdrawn = in_question(snapshot), unblocked(snapshot), retracted(snapshot)
-    matched = snapshot.matched_words(term, best)
+    matched, by_meaning = snapshot.matched_words(term, best), bool(call.workspace.meanings)
     return QueryResult(
         query=term,
         total=len(claims),
@@ -83,11 +86,12 @@ def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> 
                 key in withdrawn,
                 key in challengers(snapshot),
                 freed.get(key),
+                (by_meaning and not matched[key] and key not in folded) or None,
                 folded.get(key),
             )
             for key, weak in best.items()
         ],
-        note=_HIT if sharing else _MISS,
+        note=_CLOSEST if by_meaning and sharing else _HIT if sharing else _MISS,
     )
 
 

@@ -96,13 +96,13 @@ def _attempt(work: Callable[[Cache], Answer], cache: Cache) -> Answer:
         cache.close(keep=keep)
 
 
-def _folder(root: str) -> str:
+def cache_folder(root: str) -> str:
     # Two graphs that share a folder by chance are slower, and still right.
     return os.path.join(cache_home(), f"{_PREFIX}{zlib.crc32(os.fsencode(root)):08x}")
 
 
 def _prepare(root: str) -> str:
-    folder = _folder(root)
+    folder = cache_folder(root)
     if not os.path.exists(os.path.join(folder, _OWNER)):
         try:
             os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -129,7 +129,7 @@ def _remove_orphans() -> None:
 def _discard(root: str) -> None:
     for suffix in ("-journal", ""):
         with contextlib.suppress(OSError):
-            os.unlink(os.path.join(_folder(root), _DATABASE + suffix))
+            os.unlink(os.path.join(cache_folder(root), _DATABASE + suffix))
 
 
 def _check_version(db: sqlite3.Connection) -> None:

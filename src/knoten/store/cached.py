@@ -193,6 +193,15 @@ class CachedSnapshot(Snapshot):
 
         return search({"": self.search_index}, text, weak_limit)
 
+    def closest(self, text: str) -> dict[str, float]:
+        if (meanings := self._view.meanings) is None:
+            return {}
+        cosines = meanings.cosines(text, [self._view])
+        ranked = sorted(
+            (-cosines[number], key) for number, key in self._select("number, id", ALL, order="NULL")
+        )
+        return {key: -cosine for cosine, key in ranked}
+
     def search_titles(self, text: str, limit: int) -> list[str]:
         return self.search_index.search_titles(text, limit)
 

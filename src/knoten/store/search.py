@@ -19,6 +19,7 @@ from knoten.text.values import as_text, leaves
 _FOLLOWER = "search"
 _TITLE_WEIGHT = 2
 _GRAM_WEIGHT = 0.5
+_MEANING_WEIGHT, _BY_MEANING = 0.6, 20
 _RERANKED = 500
 _TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
@@ -46,6 +47,9 @@ def search(indexes: Mapping[str, SearchIndex], text: str, weak_limit: int) -> li
         partial |= index.scores(pieces, whole=False, among=among)
     partial = _scaled(partial, _GRAM_WEIGHT)
     scores = {number: score + partial.pop(number, 0) for number, score in whole.items()}
+    if meanings := every[0].view.meanings:
+        cosines = meanings.cosines(text, [index.view for index in every])
+        scores, partial = _with_meaning(scores, partial, cosines, max(weak_limit, _BY_MEANING)), {}
     # Ties with the last weak match stay in, until the ids have settled their order.
     cut = min(heapq.nlargest(weak_limit, partial.values()), default=math.inf)
     scores |= {number: score for number, score in partial.items() if score >= cut}
@@ -59,6 +63,16 @@ def search(indexes: Mapping[str, SearchIndex], text: str, weak_limit: int) -> li
     )
     spare = {row[1] for row in [row for row in ranked if row[3]][weak_limit:]}
     return [Match._make(row[1:]) for row in ranked if row[1] not in spare]
+
+
+def _with_meaning(whole: Scores, partial: Scores, cosines: Scores, most: int) -> Scores:
+    """Those that share a word, and those of the best that share none."""
+    low, high = min(cosines.values(), default=0), max(cosines.values(), default=0)
+    worded = _scaled(whole | partial, 1 - _MEANING_WEIGHT)
+    weight = _MEANING_WEIGHT / ((high - low) or 1)
+    fused = {n: worded.get(n, 0) + (cosine - low) * weight for n, cosine in cosines.items()}
+    best = heapq.nlargest(most, fused, key=fused.__getitem__)
+    return {number: fused[number] for number in (*whole, *best)}
 
 
 def _by_words(indexes: list[SearchIndex], terms: Collection[str]) -> Scores:

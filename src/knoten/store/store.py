@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from knoten.store.git import Repository
     from knoten.store.history.source import History
     from knoten.store.ledger import Ledger
+    from knoten.store.meanings import Meanings
     from knoten.store.moments import Moment
     from knoten.store.sealed import SealedFiles
     from knoten.store.tree import Tree
@@ -71,6 +72,7 @@ class Store:
         self._stale: set[str] = set()
         self._mounted: dict[tuple[str, str], Store] = {}
         self._prefix = ""
+        self.meanings: Meanings | None = None
         self.lineage = [self.root]
         """The graphs that mount this one, and itself."""
 
@@ -93,6 +95,7 @@ class Store:
         """It shares this one's cache, so that nothing is ever written on its account."""
         if (name, path) not in self._mounted:
             inner = Store(Place(path), self._cache, self._progress, self.cleanup)
+            inner.meanings = self.meanings
             inner._prefix = f"{self._prefix}m{name.encode().hex()}_"
             inner.lineage = [*self.lineage, *[self.home] * bool(self.parent), path]
             self._mounted[name, path] = inner
@@ -351,4 +354,4 @@ class Store:
         return self._snapshot(self.view(name), tree, at, role)
 
     def view(self, name: str) -> View:
-        return View(self._cache.db, self._prefix + name, self._progress)
+        return View(self._cache.db, self._prefix + name, self._progress, self.meanings)

@@ -6,7 +6,7 @@ import functools
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import InvalidInput
 from knoten.model import names
@@ -18,6 +18,9 @@ from knoten.store.source import UNSETTLED, Source, Stamp, digest
 from knoten.store.stamps import SeenStamps
 from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
+
+if TYPE_CHECKING:
+    from knoten.store.meanings import Meanings
 
 Progress = Callable[[Collection[str], str], Iterable[str]]
 """Given the steps of a long job and its label, yields the steps as it reports on them."""
@@ -45,7 +48,15 @@ class _Content(NamedTuple):
 
 
 class View:
-    def __init__(self, db: sqlite3.Connection, name: str, progress: Progress) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        name: str,
+        progress: Progress,
+        meanings: Meanings | None = None,
+    ) -> None:
+        """With `meanings`, search goes by those too."""
+        self.meanings = meanings
         self.db = db
         self.name = name
         self.progress = progress

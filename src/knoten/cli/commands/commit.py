@@ -11,7 +11,7 @@ from knoten.cli.content import (
     look_alike_lines,
 )
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, partition_option
+from knoten.cli.options import TEXT, partition_option, semantic_option
 from knoten.cli.prose import aftermath
 from knoten.ops.commit import Committed, commit
 
@@ -22,6 +22,7 @@ from knoten.ops.commit import Committed, commit
 @content_options
 @file_options
 @partition_option
+@semantic_option
 @click.pass_obj
 def command(invocation: Invocation, /, **options: Any) -> None:
     """File a new node, if it keeps the graph's rules. This does not call git.

@@ -4,7 +4,7 @@ import click
 
 from knoten.cli.commands.commit import prose
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, dry_run_option, json_option, partition_option
+from knoten.cli.options import TEXT, dry_run_option, json_option, partition_option, semantic_option
 from knoten.ops.idea import idea
 
 
@@ -14,6 +14,7 @@ from knoten.ops.idea import idea
 @dry_run_option
 @json_option
 @partition_option
+@semantic_option
 @click.pass_obj
 def command(invocation: Invocation, /, **options: Any) -> None:
     """File an open idea in one line, linked to the question and to where it came from."""

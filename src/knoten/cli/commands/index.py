@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import PAIR, TEXT, grouped, json_option, scope_options
+from knoten.cli.options import PAIR, TEXT, grouped, json_option, scope_options, semantic_option
 from knoten.cli.prose import TITLE_WIDTH, badge, table
 from knoten.cli.runs import standing
 from knoten.cli.terminal import warn
@@ -32,6 +32,7 @@ from knoten.text.markdown import one_line
 )
 @scope_options
 @json_option
+@semantic_option
 @click.pass_obj
 def command(
     invocation: Invocation,

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, json_option, scope_options
+from knoten.cli.options import TEXT, json_option, scope_options, semantic_option
 from knoten.cli.prose import badge, counted, fact, fate, some
 from knoten.cli.runs import placed, run_rows
 from knoten.ops.query import QueryResult, query
@@ -22,6 +22,7 @@ _INDENT = "    "
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Hits to show: 10, in JSON 20.")
 @scope_options
 @json_option
+@semantic_option
 @click.pass_obj
 def command(
     invocation: Invocation, /, term: tuple[str, ...], limit: int | None, **scope: Any
@@ -36,6 +37,7 @@ def _prose(result: QueryResult) -> Iterator[str]:
     for hit in result.hits:
         how = "weak: parts of words only" if hit.weak else f"matched: {some(hit.matched, 8)}"
         how = "through its runs" if hit.folded and not hit.matched else how
+        how = "by meaning" if hit.by_meaning else how
         yield f"[{badge(hit)}] {hit.id}  ({how})"
         if hit.title:
             yield _INDENT + one_line(hit.title, _WIDTH)
@@ -50,5 +52,5 @@ def _prose(result: QueryResult) -> Iterator[str]:
             yield from fact("from", counted(len(hit.folded), "matching run"), _INDENT)
             yield from run_rows(hit.folded[:_FOLDED_SHOWN], f"{_INDENT}  ")
     if more := result.total + len(result.related) - sum(not hit.weak for hit in result.hits):
-        yield f"{more} more share a word; --limit N shows more."
+        yield f"{more} more match; --limit N shows more."
     yield result.note

@@ -1,7 +1,7 @@
 import click
 
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, json_option, read_text
+from knoten.cli.options import TEXT, json_option, read_text, semantic_option
 from knoten.graph import OFFER
 from knoten.request.runner import run_request
 
@@ -10,6 +10,7 @@ from knoten.request.runner import run_request
 @click.argument("ops", type=TEXT)
 @click.option("--atomic", is_flag=True, help="Judge it as one change, and write all or none.")
 @json_option
+@semantic_option
 @click.pass_obj
 def command(invocation: Invocation, ops: str, atomic: bool) -> None:
     """Run calls such as 'verbs()', a chain a() | b(x=$prev.id) or a batch [a(), b()]; - is stdin.

@@ -6,7 +6,7 @@ import click
 from knoten.cli.content import content_arguments, content_options, file_options, look_alike_lines
 from knoten.cli.executing import capture_option, exiting_as_the_command, streams
 from knoten.cli.invocation import Invocation
-from knoten.cli.options import TEXT, node_argument, partition_option
+from knoten.cli.options import TEXT, node_argument, partition_option, semantic_option
 from knoten.cli.prose import aftermath
 from knoten.cli.runs import measured
 from knoten.ops.run import Ran, run
@@ -38,6 +38,7 @@ class _EndsInACommand(click.Command):
 @content_options
 @file_options
 @partition_option
+@semantic_option
 @click.pass_context
 def command(context: click.Context, /, capture: list[tuple[str, str]], **options: Any) -> None:
     """Run a command, and file it: as a run that is kept, discarded or crashed, or as experiment ID.

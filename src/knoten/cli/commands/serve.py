@@ -6,6 +6,7 @@ import socket
 import click
 
 from knoten.cli.invocation import Invocation
+from knoten.cli.options import semantic_option
 from knoten.errors import StorageError, needing
 from knoten.ops.operation import USUAL_QUERY_SECONDS
 from knoten.ops.viz import page_state
@@ -41,6 +42,7 @@ from knoten.server.access import Access
     metavar="SECONDS",
     help="The longest query, if not 10.",
 )
+@semantic_option
 @click.pass_obj
 def command(
     invocation: Invocation,

@@ -44,22 +44,39 @@ def search(
     include_superseded: bool = False,
     **where: Unpack[Viewpoint],
 ) -> Rows:
-    """The entities or notes whose name and text hold every word of the query, in any case."""
+    """The entities or notes whose name and text hold every word of the query, in any case.
+
+    Under semantic search, those that are closest in meaning fill the list.
+    """
     records = Records(call, **where)
     kinds = kinds_meant(records.config, kind, entity_kind, note_kind)
-    if source == "vector":
-        raise InvalidInput("search is by text alone")
-    ids = records.catalogue.containing(query, records.namespace, [each.type for each in kinds])
+    if source == "vector" and not call.workspace.meanings:
+        raise InvalidInput(
+            "search is by text alone", hint="Turn on --semantic, or KNOTEN_SEMANTIC=1."
+        )
+    types = [each.type for each in kinds]
+    worded = (
+        [] if source == "vector" else records.catalogue.containing(query, records.namespace, types)
+    )
+    ids, closest = worded, {} if source == "text" else records.snapshot.closest(query)
+    if closest:
+        own = set(records.catalogue.oldest_first(records.namespace, types))
+        ids = list(dict.fromkeys([*worded, *filter(own.__contains__, closest)]))
     notes, limit = kinds[0].substrate == NOTE, max(0, min(limit, _MOST_HITS))
     if notes and not include_superseded:
         replaced = {link.to for link in records.snapshot.links([records.roles["supersedes"]])}
         ids = [key for key in ids if key not in replaced]
     ids = narrowed(records, ids, kinds, entity_type, tags, properties)
+    ids = ids[: max(limit, len(set(worded).intersection(ids)))] if closest else ids
     # An entity's score follows its rank, so only the first need be loaded.
     unseen = 0 if notes or min_score else len(ids[limit:])
     hits = [hit for hit in _scored(records, ids[: len(ids) - unseen], query) if hit[1] >= min_score]
     hits.sort(key=lambda hit: -hit[1])
-    return Rows((_row(records, *hit) for hit in hits[:limit]), len(hits) + unseen)
+    rows = (
+        _row(records, *hit) | {"source": "text" if hit[0].id in worded else "vector"}
+        for hit in hits[:limit]
+    )
+    return Rows(rows, len(hits) + unseen)
 
 
 def narrowed(
@@ -115,7 +132,6 @@ def _row(records: Records, node: Node, score: float) -> Json:
     return row | {
         "snippet": one_line(Wording.of(node).text, _SNIPPET),
         "score": score,
-        "source": "text",
     }
 
 

@@ -1,0 +1,1 @@
+"""Ill treatment, after which nothing may be lost and nothing may show a traceback."""
