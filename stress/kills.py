@@ -28,7 +28,8 @@ WRITES: dict[str, tuple[str, Write]] = {
     "request": (
         "plain",
         lambda g: g.request(
-            'create(kind="concept", name="C") | link(source_id=$prev.id, target_id="Alpha", relation="extends")'
+            'create(kind="concept", name="C")'
+            ' | link(source_id=$prev.id, target_id="Alpha", relation="extends")'
         ),
     ),
     "hide": ("overlay", lambda g: g.hide("n0")),

@@ -17,6 +17,7 @@ from tests.lab import POST_MORTEM, REPOSITORY, Lab, files
 LOCAL = {
     "attach",
     "bundle",
+    "discard",
     "promote",
     "hook",
     "import",

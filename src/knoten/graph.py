@@ -31,6 +31,7 @@ from knoten.ops import (
     new,
     overlay,
     path,
+    promote,
     query,
     rename,
     rerun,
@@ -183,7 +184,8 @@ class Graph:
     attach = attach.attach
     rename = rename.rename
     hide = overlay.hide
-    promote = overlay.promote
+    discard = overlay.discard
+    promote = promote.promote
     hook = hook.hook
     sync = sync.sync
     take = take.take

@@ -56,8 +56,9 @@ from knoten.ops.match import Matched
 from knoten.ops.merge_file import MergedFile
 from knoten.ops.metric import Metrics, MetricSeries
 from knoten.ops.new import Scaffolded
-from knoten.ops.overlay import Hidden, Promoted
+from knoten.ops.overlay import Discarded, Hidden
 from knoten.ops.path import Hop, Route
+from knoten.ops.promote import Promoted
 from knoten.ops.query import Hit, QueryResult
 from knoten.ops.rename import Renamed
 from knoten.ops.rerun import Comparison, NotRerun, Replicated
@@ -96,6 +97,7 @@ __all__ = [
     "Compression",
     "Conflict",
     "Diff",
+    "Discarded",
     "Effective",
     "Evaluation",
     "Event",

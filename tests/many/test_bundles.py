@@ -154,3 +154,31 @@ def test_doubt_crosses_a_bundle_that_leaves_its_cause_out(ours, bio, tmp_path):
                 ).rows
             )
         ) == (scope == "all")
+
+
+def test_doubt_crosses_by_a_link_to_a_former_id(ours, bio, tmp_path):
+    bio.graph.rename("binding", "affinity")
+    bio.graph.update("affinity", status="retracted")
+    ours.graph.bundle(tmp_path / "lab.knoten")
+    reader = Lab(tmp_path / "reader", "mounts: {them: ../lab.knoten}")
+    assert reader.graph.show("them:dose").rests_on_fallen == "them:bio:affinity"
+
+
+def test_an_import_gains_no_label_unnoticed(lab, made, ours):
+    Graph(lab.root, partition="theirs").import_file(made.path)
+    with (lab.root / "graph.yaml").open("a") as settings:
+        settings.write("  self: {trust: 'lab:5'}\n")
+    assert lab.graph.index(within="theirs").label.trust.value is None
+    other = Lab(lab.root.parent / "other", "labels: {self: {trust: 'lab:5'}}\n")
+    other.node("north/own")
+    said = other.cli("--partition", "north", "import", made.path).out
+    assert "now have the trust of north" in said
+    assert other.graph.index(within="north").label.trust.value["rank"] == 5
+
+
+def test_a_bundle_from_later_is_missing_as_of_then(lab, made):
+    lab.config("mounts: {bio: ../bio.knoten}")
+    lab.save_on(5)
+    assert "made later" in lab.graph.index(as_of="HEAD").missing_mounts["bio"]
+    lab.save()
+    assert lab.graph.index(as_of="HEAD", within="bio").total == 3

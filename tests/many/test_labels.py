@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from knoten import BelowFloor
 from knoten.model.labels import AXES, OBLIGATIONS, Fold, fold, lowered
+from tests.lab import Lab
 
 RANKS = st.dictionaries(st.sampled_from("abc"), st.integers(0, 3), min_size=1, max_size=2)
 LABELS = st.dictionaries(st.sampled_from(AXES), RANKS)
@@ -119,3 +120,17 @@ def test_no_export(ours, bio, command):
         assert f"{member} is labelled no-export" in ours.cli(*command.split(), *scope).err
     assert not (ours.root.parent / "out").exists()
     assert ours.cli(*command.split(), "--in", "root").code == 0
+
+
+@pytest.mark.parametrize(
+    ("said", "rank"), [("{}", None), ("{trust: 'x:9'}", None), ("{trust: 'lab:9'}", 5)]
+)
+def test_trust_passes_to_a_mount_s_mount_only_if_that_graph_gives_it(lab, bio, said, rank):
+    Lab(lab.root.parent / "middle", f"mounts: {{wild: ../biology}}\nlabels: {{wild: {said}}}")
+    lab.config("mounts: {c: ../middle}\nlabels: {c: {trust: 'lab:5'}}")
+    trust = lab.graph.index(within="c:wild").label.trust.value
+    assert (trust and trust["rank"]) == rank
+    assert (
+        "the trust of c is lab:5, and the floor is lab:6"
+        in lab.cli("index", "--in", "c", "--floor", "trust=lab:6").err
+    )

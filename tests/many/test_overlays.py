@@ -74,10 +74,11 @@ def test_what_the_parent_s_gate_refuses(ours, scratch):
     scratch.graph.update("dose", results={"mg": 5})
     ours.graph.update("dose", results={"mg": 6})
     refused("changed it too")
-    for path in ("nodes/north/dose.md", "overlay/base/nodes/north/dose.md"):
-        (scratch.root / path).unlink()
+    scratch.graph.discard("dose")
     scratch.graph.hide("dose")
     refused("deleted-record")
+    scratch.graph.discard("dose")
+    assert scratch.graph.show("dose").results == {"mg": 6}
 
 
 def test_promotion_to_a_governed_parent_is_signed(ours, scratch):
@@ -100,3 +101,37 @@ def test_an_overlay_is_bound_once(scratch, bio, tmp_path):
         scratch.graph.index()
     (scratch.root / "overlay/parent").unlink()
     assert "overlay/parent is gone" in scratch.cli("commit", "a", "--type", "idea").err
+
+
+def test_the_parent_s_later_rules_and_labels_reach_an_overlay_that_has_its_own(ours, scratch):
+    settings = (ours.root / "graph.yaml").read_text()
+    scratch.graph.run("echo 'loss: 1'", metric="loss:min", folder=scratch.root)
+    ours.config(settings + "labels: {self: {obligations: [no-export]}}\n")
+    assert "no-export" in scratch.cli("export", "--format", "json").err
+    scratch.graph.run("echo 'cost: 1'", metric="cost:min", series="b", folder=scratch.root)
+    ours.config(settings + "metrics: {loss: {goal: max}}\n")
+    assert "knoten discard graph.yaml" in scratch.cli("index").err
+    ours.config(settings + "metrics: {size: {goal: max}}\n")
+    assert scratch.cli("export", "--format", "json").code == 0
+    scratch.graph.promote()
+    assert {each.name for each in ours.graph.metric().metrics} == {"cost", "loss", "size"}
+
+
+def test_the_parent_s_edit_follows_a_node_that_the_overlay_renamed(ours, scratch):
+    scratch.graph.rename("drug", "cure")
+    ours.graph.update("drug", results={"mg": 6})
+    scratch.graph.promote()
+    assert (ours.graph.show("cure").results, ours.graph.index().total) == ({"mg": 6}, 2)
+
+
+@pytest.mark.parametrize("name", ["dose", "amount"])
+def test_a_change_can_be_discarded_by_either_id(ours, scratch, name):
+    scratch.graph.update("dose", results={"mg": 5})
+    scratch.graph.rename("dose", "amount")
+    scratch.graph.commit("kept", type="idea")
+    ours.graph.update("dose", results={"mg": 6})
+    with ours.refused("knoten discard amount"):
+        scratch.graph.promote()
+    assert "Still changed here: nodes/kept.md" in scratch.cli("discard", name).out
+    assert scratch.graph.promote().changed == ["nodes/kept.md"]
+    assert "has not changed 'dose'" in scratch.cli("discard", "dose").err

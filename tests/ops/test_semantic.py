@@ -39,9 +39,8 @@ def test_it_finds_what_shares_no_word(notes):
         ("Automobile", "vector")
     ]
     other = Lab(notes.root.parent / "other", "mounts: {m: ../lab}")
-    assert other.cli("query", "billed double", "--in", "m", "--semantic").out.startswith(
-        "[✗ DEAD] m:hyp-c  (by meaning)"
-    )
+    said = other.cli("query", "billed double", "--in", "m", "--semantic").out
+    assert "[✗ DEAD] m:hyp-c  (by meaning)" in said
 
 
 def test_vectors_are_kept_by_content_and_their_file_may_be_lost(notes, monkeypatch):

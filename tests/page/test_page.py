@@ -328,3 +328,12 @@ def test_the_served_page_follows_the_graph(lab, browser):
         page.goto(f"{url}#cards")
         lab.node("later")
         expect(page.locator("main")).to_contain_text("About later", timeout=30_000)
+
+
+def test_a_page_over_mounts_names_each_node_s_graph_and_the_label(lab, example, visit):
+    lab.config(f"mounts: {{tours: '{example.root}'}}\nlabels: {{tours: {{freshness: stale}}}}")
+    lab.node("ours", "prov:used=tours:hyp-restarts")
+    visit.file.write_text(lab.graph.viz(within="self,tours").html, "utf-8")
+    choose(page := visit(None), "tours:hyp-restarts")
+    expect(page.locator("aside")).to_contain_text("From the mount")
+    expect(page.locator("h1")).to_contain_text("freshness stale where declared")

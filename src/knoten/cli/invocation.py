@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from knoten.cli.prose import some
 from knoten.cli.terminal import say, warn
 
 if TYPE_CHECKING:
@@ -59,11 +60,8 @@ class Invocation:
         if commit := getattr(result, "as_of", None):
             warn(f"as of commit {commit[:7]}")
         say(prose(result))
-        if label := getattr(result, "label", None):
-            from knoten.cli.labels import label_line
-
-            if line := label_line(label):
-                warn(line)
+        if (label := getattr(result, "label", None)) and (said := label.in_words()):
+            warn(f"label of {some(label.members, 8)}: {said}")
         told = " ".join(file.message for file in unreadable)
         for name, why in (getattr(result, "missing_mounts", None) or {}).items():
             if (remark := f"the mount '{name}' is missing: {why}") not in told:

@@ -36,7 +36,7 @@ GROUPED = {
     "Past": ["log", "diff"],
     "Write": ["new", "idea", "attach", "detach", "rename", "take", "import", "rerun"],
     "Commits": ["lint", "build"],
-    "Overlays": ["hide", "promote"],
+    "Overlays": ["hide", "discard", "promote"],
     "Teams": ["govern"],
     "Set up": ["init", "hook", "skill", "completion", "schema", "merge-file"],
 }

@@ -120,7 +120,9 @@ def aftermath(written: Written) -> Iterator[str]:
     if written.unblocked:
         yield f"Now unblocked: {some(written.unblocked, 20)}"
     yield from headed("Because of this, these now need attention:", written.consequences)
-    yield from headed("Still to fill in:", written.warnings)
+    unchecked = [each for each in written.warnings if each.rule == "missing-mount"]
+    yield from headed("Still to fill in:", [w for w in written.warnings if w not in unchecked])
+    yield from headed("Not checked:", unchecked)
     if total := written.older_violations_total:
         heading = f"{counted(total, 'older violation')}, which did not block this write:"
         yield from headed(heading, written.older_violations[:3])

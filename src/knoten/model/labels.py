@@ -80,6 +80,22 @@ def lowered(label: Label, opinion: Label) -> Label:
     return weakened
 
 
+def vouched_for(label: Label, passed_on: Label) -> Label:
+    """What a graph's label says of one that it mounts: nothing where that graph says nothing."""
+    return {
+        axis: ranks
+        for axis, ranks in label.items()
+        if axis == OBLIGATIONS or ranks.keys() == passed_on.get(axis, {}).keys()
+    }
+
+
+def as_typed(value: Any) -> str:
+    """A value that `shown` gave, as `--floor` takes it."""
+    if isinstance(value, dict):
+        return "{chain}:{rank}".format(**value)
+    return ", ".join(value) if isinstance(value, list) else str(value)
+
+
 class Declaration:
     """One entry under `labels:`."""
 
@@ -133,6 +149,15 @@ class ReadLabel:
         told: dict[str, Any] = {k: Folded(shown(k, f.ranks), f.coverage) for k, f in folds.items()}
         return cls([*members], **told)
 
+    def in_words(self) -> str:
+        folds = ((axis, getattr(self, axis)) for axis in AXES)
+        return self.error or "; ".join(
+            f"{axis} {as_typed(each.value)}"
+            + " where declared, and some declare none" * (each.coverage == "partial")
+            for axis, each in folds
+            if each and each.value
+        )
+
 
 def mixed_chains(members: Mapping[str, Label]) -> tuple[str, str] | None:
     """The member that brings a second chain, and what to say about it."""
@@ -158,7 +183,7 @@ def read_floor(axis: str, setting: Value) -> tuple[str, Ranks]:
 def check_floor(members: Mapping[str, Label], axis: str, floor: Ranks) -> None:
     """To declare nothing fails any floor but that of obligations."""
     for name, label in members.items():
-        ranks, wanted = label.get(axis), as_text(shown(axis, floor))
+        ranks, wanted = label.get(axis), as_typed(shown(axis, floor))
         if axis == OBLIGATIONS:
             for token in sorted(floor.keys() & (ranks or {})):
                 raise BelowFloor(name, f"{name} is labelled {token}, which this read must not have")
@@ -168,7 +193,7 @@ def check_floor(members: Mapping[str, Label], axis: str, floor: Ranks) -> None:
             chains = f"'{min(ranks)}' ({name}) and '{min(floor)}' (the floor)"
             raise BelowFloor(name, f"trust from different chains is never compared: {chains}")
         elif _lowest(ranks, floor) != floor:
-            told = as_text(shown(axis, ranks))
+            told = as_typed(shown(axis, ranks))
             raise BelowFloor(name, f"the {axis} of {name} is {told}, and the floor is {wanted}")
     if mixed := mixed_chains(members):
         raise BelowFloor(*mixed)

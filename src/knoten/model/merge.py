@@ -13,7 +13,7 @@ from knoten.text.editor import BLANK_NODE, NodeEditor
 from knoten.text.files import decode, encode, line_ending
 from knoten.text.join import LineMerge, join_bodies, with_markers
 from knoten.text.values import KeyPath, Value, as_text, is_missing, lookup, same
-from knoten.text.yaml_edit import YamlEditor
+from knoten.text.yaml_edit import YamlEditor, edited
 
 _SETS = (("links",), ("tags",), ("attachments",), ALIASES, AMENDED)
 _ABSENT: Any = object()
@@ -46,6 +46,16 @@ def merge_nodes(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) ->
     return Merged(encode(with_markers(one, two, line_ending(one))), False)
 
 
+def merge_settings(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Our changes to `graph.yaml`, made in their text. None if the two conflict."""
+    old, mine, other = (YamlEditor(decode(side)).values() for side in (base, ours, theirs))
+
+    def joined(concede: bool) -> bytes:
+        return edited(theirs, lambda text: _Join(text, concede, None).mapping((), old, other, mine))
+
+    return merged if (merged := joined(False)) == joined(True) else None
+
+
 def _join_frontmatter(old: NodeEditor, ours: NodeEditor, theirs: NodeEditor, concede: bool) -> None:
     """Their changes are made in our text, or ours in theirs if that is where the comments are."""
     base, mine, other = old.fields(), ours.fields(), theirs.fields()
@@ -66,7 +76,11 @@ def _comments(text: str) -> set[str]:
 class _Join:
     """Makes in one side's text the changes of the other. `concede` settles conflicts their way."""
 
-    def __init__(self, editor: YamlEditor, concede: bool) -> None:
+    def __init__(
+        self, editor: YamlEditor, concede: bool, sets: tuple[KeyPath, ...] | None = _SETS
+    ) -> None:
+        """`sets` are the lists whose items are joined one by one. None means all."""
+        self._sets = sets
         self._editor = editor
         self._concede = concede
 
@@ -79,7 +93,7 @@ class _Join:
     def _value(self, path: KeyPath, base: Any, ours: Any, theirs: Any) -> None:
         if same(theirs, base) or same(theirs, ours):
             return
-        if path in _SETS and _all_are(list, ours, theirs):
+        if (self._sets is None or path in self._sets) and _all_are(list, ours, theirs):
             self._items(path, *(s if isinstance(s, list) else [] for s in (base, ours, theirs)))
         elif path != HELD and _all_are(dict, ours, theirs) and isinstance(ours, dict):
             self.mapping(path, base, ours, theirs)

@@ -13,6 +13,7 @@ from knoten.errors import InvalidInput
 from knoten.keys import Signer, fingerprint
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import attachment_path
+from knoten.model.node import OWN_KEY
 from knoten.model.packs import BUILT_IN, pack_path
 from knoten.model.partitions import SELF
 from knoten.model.plain import plain
@@ -146,6 +147,8 @@ def _falls(whole: Snapshot, outside: list[str], chosen: Snapshot) -> Files:
     for head in whole.heads(Filter(links)):
         status = head.status if links[head.id] else grounds.fallen[head.id][-1]
         fields: dict[str, Value] = {"type": head.type, "status": status, "links": links[head.id]}
+        if former := whole.require(head.id).other_names:  # which links may still use
+            fields[OWN_KEY] = {"aliases": [*former]}
         files[_claim_path(head.id)] = node_file(fields, _OUTSIDE)
     return files
 

@@ -71,6 +71,8 @@ class Draft:
         self.objections: list[Violation] = []
         """Reasons to refuse that lie in the change itself and not in the state that results."""
         self.unmet: list[Violation] = []
+        self.refusal_hint: str | None = None
+        """For a write that no flag of `commit` can mend."""
         self._call = call
         self.time = call.workspace.clock()
         self._editors: dict[str, tuple[str, NodeEditor]] = {}
@@ -252,7 +254,7 @@ class Draft:
         self.unmet = [found for found in judgement.added if excused(found)]
         if reasons := self.objections + [found for found in judgement.added if not excused(found)]:
             call.refused = self._edits()
-            raise refusal(subjects, reasons, self.before)
+            raise refusal(subjects, reasons, self.before, self.refusal_hint)
         edits = self._edits()
         if edits and self.config.keeps_events:
             from knoten.ops.events import event_file, happenings
@@ -290,10 +292,15 @@ def refusing(node: str) -> Iterator[None]:
         raise Refused(node, str(error), hint=error.hint) from error
 
 
-def refusal(subjects: Sequence[str], reasons: list[Violation], known: Snapshot) -> Refused:
+def refusal(
+    subjects: Sequence[str], reasons: list[Violation], known: Snapshot, hint: str | None = None
+) -> Refused:
     for found in [found for found in reasons if found.rule == "dangling-edge"][:_GUESSES]:
-        if guess := nearest(found.subject.partition("=")[2], known.ids()):
+        target = found.subject.partition("=")[2]
+        if guess := nearest(target, (key for key in known.whole.ids() if key != target)):
             found.message += f" Did you mean '{guess}'?"
+    if hint:
+        return Refused.because(subjects[0], reasons, hint)
     mends = dict.fromkeys(found.mend for found in reasons if found.mend and found.node in subjects)
     hint = "Nothing was written. Mend the above and run it again"
     hint += f", adding: {' '.join(mends)}" if mends else "."

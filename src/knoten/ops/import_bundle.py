@@ -17,8 +17,14 @@ from knoten.ops.draft import Draft
 from knoten.ops.operation import Call
 from knoten.store.bundle import MOUNTS, Bundle, BundledGraph, bundled_snapshot
 from knoten.store.cached import CachedSnapshot
+from knoten.store.locate import is_governed
 from knoten.text.values import Value, lookup
 from knoten.text.yaml_edit import YamlEditor, edited
+
+REFUSAL_HINT = (
+    "Nothing was written. An import must fit this graph's ids, words and rules. A mount keeps its "
+    f"own: write `mounts: {{NAME: FILE}}` in {CONFIG_FILE}."
+)
 
 _DATES = ("created", "updated")
 
@@ -52,7 +58,9 @@ def import_bundle(
         elif ours and _content(ours) == _content(node):
             outcome.known.append(node.id)
         elif draft.before.resolve(node.id):
-            message = "This graph has another node of that id. Rename yours, or mount the bundle."
+            differs = ours and ours.status != node.status
+            message = "This graph has another node of that id."
+            message += f" In the bundle it is {node.status}." if differs else ""
             draft.objections.append(Violation(node.id, "taken", message))
         else:
             _add(draft, node, theirs)
@@ -108,8 +116,12 @@ def _label(call: Call, draft: Draft, theirs: CachedSnapshot, partition: str) -> 
     }
     declared, entry = draft.config.composition, lookup(draft.config.settings, ("labels", partition))
     owed -= declared.label(partition, now).get(OBLIGATIONS, {}).keys()
-    is_new = entry is None and partition != ROOT
-    if not owed and not (is_new and SELF in declared.labels):
+    is_new = entry is None and partition != ROOT and partition not in draft.before.partitions
+    if not is_new and (lent := declared.label(partition, now).keys() - {OBLIGATIONS}):
+        call.notes.append(f"They now have the {' and '.join(sorted(lent))} of {partition}.")
+    # Under governance it takes `meta` to write a label, so none is written for a later day's sake.
+    can_wait = is_governed(call.store.root) and SELF not in declared.labels
+    if not owed and (can_wait or not is_new):
         return
 
     def change(editor: YamlEditor) -> None:

@@ -1,29 +1,27 @@
-"""Scratch graphs: starting one, hiding a parent's node in it, and offering it to the parent."""
+"""Scratch graphs: starting one, hiding a parent's node in it, and taking a change back."""
 
 from __future__ import annotations
 
+import contextlib
 import os
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
-from knoten.analysis.versions import versions_between
-from knoten.errors import InvalidInput, NotFound
+from knoten.errors import InvalidInput, NotFound, suggest
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
-from knoten.model.merge import merge_nodes
-from knoten.model.verdict import sealed_form
-from knoten.model.violation import Violation
+from knoten.model.node import Node
 from knoten.ops.arguments import Words, several
 from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
-from knoten.rules.record import check_record
 from knoten.store import journal
-from knoten.store.driver import merge_by_lines
 from knoten.store.folder import Folder
-from knoten.store.layers import BASE, Layers, own_path, rebound
+from knoten.store.layers import Layers, rebound
 from knoten.store.locate import is_graph, is_overlay
 from knoten.store.lock import locked
+from knoten.text.editor import NodeEditor
 from knoten.text.files import decode, encode
 from knoten.text.yaml_write import pair
 
@@ -34,9 +32,11 @@ class Hidden(Written):
 
 
 @dataclass
-class Promoted(Written):
-    parent: str
-    """Its `changed` are paths there."""
+class Discarded(Result):
+    changed: list[str]
+    """The files that are now as in the parent."""
+    remaining: list[str]
+    """Those that the overlay still changes."""
 
 
 def overlay_files(root: Path, name: str, parent: Path) -> dict[str, bytes]:
@@ -84,87 +84,48 @@ def hide(call: Call, nodes: Words, *, dry_run: bool = False) -> Hidden:
 
 
 @Procedure
-def promote(workspace: Workspace, *, dry_run: bool = False) -> Promoted:
-    """Offer an overlay's changes to its parent, as one write through the parent's gate.
-
-    A node that both have changed is merged. Once it has landed, the overlay is empty again.
-    """
+def discard(workspace: Workspace, nodes: Words, *, dry_run: bool = False) -> Discarded:
+    """In an overlay, drop what was done to these nodes, or to `graph.yaml`."""
     with locked(workspace.root):
         journal.recover(workspace.root)
-        offer = _offer.run(workspace)
-        promoted = _receive.run(workspace.of(offer.parent), offer.edits, dry_run=dry_run)
+        layers = _layers.run(workspace)
+        changes, dropped = layers.changes(), set()
+        moved = renames(changes.values())
+        for name in several(nodes):
+            same = {name}.union(*(pair for pair in moved.items() if name in pair))
+            if not (paths := {path for path in changes if _owner(path) in same}):
+                hint = suggest(name, dict.fromkeys(map(_owner, changes)))
+                raise NotFound(f"this overlay has not changed '{name}'", hint=hint)
+            dropped |= paths
         if not dry_run:
-            journal.publish(workspace.root, offer.clearing)
-    return promoted
+            journal.publish(workspace.root, layers.clearing(dropped))
+    return Discarded(sorted(dropped), sorted(changes.keys() - dropped))
 
 
-@dataclass
-class _Offer(Result):
-    parent: str
-    edits: list[Edit] = field(default_factory=list)
-    """Each from the version that the overlay started with."""
-    clearing: list[Edit] = field(default_factory=list)
-
-
-@operation()
-def _offer(call: Call) -> _Offer:
+def layers_of(call: Call) -> Layers:
     if not (parent := call.store.parent):
-        raise InvalidInput(
-            "this graph is no overlay", hint="Start one: knoten init NAME --overlay PARENT"
-        )
-    for fault in call.read().unreadable:
-        raise fault.error()
-    layers, offer = Layers(upper := Folder(call.store.root), parent), _Offer(parent)
-    own = [*upper.stamps(), *upper.listing(names.ATTACHMENTS), *upper.listing(names.PACKS)]
-    for path in sorted({CONFIG_FILE, *own, *layers.covered()}):
-        stored = {each: upper.read(each) for each in (f"{BASE}/{path}", own_path(path))}
-        base, mine = stored.values()
-        if base != mine:
-            runs = mine is not None and os.access(os.path.join(upper.root, own_path(path)), os.X_OK)
-            offer.edits.append(Edit(path, base, mine, runs and os.name != "nt"))
-        offer.clearing += [
-            Edit(each, data, None) for each, data in stored.items() if data is not None
-        ]
-    return offer
+        hint = "Start one: knoten init NAME --overlay PARENT"
+        raise InvalidInput("this graph is no overlay", hint=hint)
+    return Layers(Folder(call.store.root), parent)
 
 
-@operation(writes=True)
-def _receive(call: Call, edits: list[Edit], dry_run: bool = False) -> Promoted:
-    draft, ids = Draft(call, dry_run), []
-    for edit in sorted(edits, key=lambda each: (each.after is not None, each.path == CONFIG_FILE)):
-        present = draft.before.read(edit.path)
-        subject = names.node_id(edit.path) if names.is_node_path(edit.path) else edit.path
-        with refusing(subject):
-            try:
-                draft.replace(edit.path, _merged(edit, present), executable=edit.executable)
-            except _Clash as clash:
-                draft.objections.append(Violation(subject, "conflict", str(clash)))
-        ids += [subject] * names.is_node_path(edit.path)
-    after = draft.after()
-    draft.objections += check_record(
-        draft.before, after, versions_between(draft.before, after, ids)
-    )
-    return draft.submit(Promoted(call.store.root), ids or [CONFIG_FILE])
+_layers = operation()(layers_of)
 
 
-_receive.name = "promote"
+def renames(edits: Collection[Edit]) -> dict[str, str]:
+    """From each former id to the new one."""
+    nodes = {names.node_id(edit.path): edit for edit in edits if names.is_node_path(edit.path)}
+    gone = {key for key, edit in nodes.items() if edit.after is None}
+    moved: dict[str, str] = {}
+    for key, edit in nodes.items():
+        if gone and edit.after and edit.before is None:
+            with contextlib.suppress(InvalidInput):  # a broken file can be discarded too
+                former = Node(key, edit.path, NodeEditor(edit.after).document()).other_names
+                moved |= dict.fromkeys(gone.intersection(former), key)
+    return moved
 
 
-class _Clash(Exception):
-    pass
-
-
-def _merged(edit: Edit, present: bytes | None) -> bytes | None:
-    base, mine, theirs = (data and sealed_form(data) for data in (edit.before, edit.after, present))
-    if theirs in (base, mine):
-        return edit.after if theirs == base else present
-    if base and mine and theirs and names.is_node_path(edit.path):
-        merged = merge_nodes(base, mine, theirs, merge_by_lines)
-        if merged.clean:
-            return merged.data
-    deed = "filed another" if base is None else "removed it" if theirs is None else "changed it too"
-    settle = f"delete {own_path(edit.path)} and {BASE}/{edit.path} in the overlay"
-    raise _Clash(
-        f"The parent has {deed}. To go with the parent's, {settle}. To keep the overlay's, "
-        f"make {BASE}/{edit.path} what the parent has now."
-    )
+def _owner(path: str) -> str:
+    if path.startswith(f"{names.ATTACHMENTS}/"):
+        return path.split("/")[1]
+    return names.node_id(path) if names.is_node_path(path) else path

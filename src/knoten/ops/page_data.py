@@ -76,6 +76,7 @@ class _Records:
             **node.head._asdict(),
             "cause": as_text(node.fields.get("cause")),
             "path": node.path,
+            "mount": snapshot.config.mount_of(node.id),
             "html": prose_html(node, self._targets),
             "why": node.says(words.heading.death, _EXCERPT),
             "reopen": node.says(words.heading.reopen, _EXCERPT),

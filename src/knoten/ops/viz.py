@@ -55,6 +55,7 @@ def viz(
             node["sealedBy"] = sealed.sealed_by(node["path"], snapshot.read(node["path"])) or ""
     data |= {"reload": reload, "served": served, "frames": [], "gone": []}
     data |= {"asOf": call.moment and call.moment.commit, "validAt": scope.get("valid_at")}
+    data["label"] = call.selection and call.selection.label.in_words()
     data["imageLimits"] = [LARGEST_IMAGE, IMAGE_BUDGET]
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         past = Timeline(call, snapshot)

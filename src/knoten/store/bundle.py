@@ -14,9 +14,10 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from knoten.errors import InvalidInput
+from knoten.errors import InvalidInput, NotFound
 from knoten.model import names
 from knoten.model.canon import canonical, content_hash, node_content
 from knoten.model.config import CONFIG_FILE, FORMAT
@@ -152,9 +153,13 @@ class BundledGraph:
         return {}
 
 
-def mounted_bundle(store: Store, expect: str | None) -> CachedSnapshot:
+def mounted_bundle(store: Store, expect: str | None, as_of: int | None) -> CachedSnapshot:
     """It is verified once for each state of its file."""
     bundle = Bundle(store.root, store.cleanup)
+    with _undamaged():
+        made = datetime.fromisoformat(bundle.manifest["made"])
+    if as_of is not None and int(made.timestamp()) > as_of:
+        raise NotFound(f"the bundle that is there now was made later, on {made.date()}")
     bundle.check_expected(store.while_unchanged(store.root, bundle.verify), expect)
     return bundled_snapshot(store, BundledGraph(bundle))
 

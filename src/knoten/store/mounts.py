@@ -168,7 +168,7 @@ def _open(store: Store, name: str, mount: Mount, then: tuple[Moment, str] | None
         from knoten.store.bundle import mounted_bundle
 
         try:
-            return mounted_bundle(store.mounted(name, path), mount.expect)
+            return mounted_bundle(store.mounted(name, path), mount.expect, then and then[0].time)
         except InvalidInput as error:
             raise MountRefused(error.message, path=mount.path, hint=error.hint) from None
     if not is_graph(path):

@@ -16,6 +16,7 @@ from knoten.model.labels import (
     check_floor,
     lowered,
     read_floor,
+    vouched_for,
 )
 from knoten.model.partitions import ROOT, SELF
 from knoten.model.snapshot import Snapshot, Unreadable
@@ -101,7 +102,8 @@ class Selection:
         if f"{member}:" not in graphs:  # what it would say against itself is unknown
             return lowered({}, label)
         for name in deeper:
-            label = lowered(label, graphs[prefix].config.composition.label(name, now))
+            passed_on = graphs[prefix].config.composition.label(name, now)
+            label = lowered(vouched_for(label, passed_on), passed_on)
             prefix += f"{name}:"
         if (own := graphs[prefix].config.composition).labels:
             for partition in graphs[prefix].partitions or [ROOT]:

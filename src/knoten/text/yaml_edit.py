@@ -26,7 +26,7 @@ class YamlEditor:
 
     def set(self, path: KeyPath, value: Value) -> None:
         """Give `path` this value, making the mappings on the way to it."""
-        expected = self._values()
+        expected = self.values()
         holder: Any = expected
         for key, onward in itertools.pairwise(path):
             if isinstance(key, str) and holder.get(key) is None:
@@ -39,7 +39,7 @@ class YamlEditor:
 
     def extend(self, path: KeyPath, items: list[Value]) -> None:
         """Add to a list, in the style that it already has."""
-        expected = self._values()
+        expected = self.values()
         present = lookup(expected, path)
         if present is not None and not isinstance(present, list):
             raise InvalidInput(f"'{path[-1]}' is not a list, so nothing can be added to it")
@@ -52,7 +52,7 @@ class YamlEditor:
 
     def insert(self, key: str, position: int, item: Value) -> None:
         """Put an item into a top-level list, before the one now at `position`."""
-        expected = self._values()
+        expected = self.values()
         entry = _entry(self._root(), key)
         if not entry or not _written_here(*entry) or position >= len(expected[key] or []):
             self.extend((key,), [item])
@@ -69,7 +69,7 @@ class YamlEditor:
 
     def delete(self, path: KeyPath) -> None:
         """Take out a key or an item. A list or mapping goes with the last thing in it."""
-        expected, outer = self._values(), path[:-1]
+        expected, outer = self.values(), path[:-1]
         holder: Any = lookup(expected, outer)
         position = path[-1] if isinstance(path[-1], int) else list(holder).index(path[-1])
         del holder[path[-1]]
@@ -205,7 +205,7 @@ class YamlEditor:
         root = yaml.compose(self.text, yaml.CSafeLoader)
         return root if isinstance(root, MappingNode) else None
 
-    def _values(self) -> dict[str, Any]:
+    def values(self) -> dict[str, Any]:
         return _unshared(read_yaml(unix_lines(self.text)).value or {})  # type: ignore[return-value]
 
     def _accept(self, text: str, expected: Value, path: KeyPath) -> None:

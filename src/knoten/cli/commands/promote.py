@@ -5,7 +5,7 @@ import click
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import dry_run_option, json_option
 from knoten.cli.prose import aftermath, some
-from knoten.ops.overlay import Promoted, promote
+from knoten.ops.promote import Promoted, promote
 
 
 @click.command("promote")

@@ -45,6 +45,7 @@ class Record:
         record = cls(store)
         if not record.ledger.heads and not record.ledger.damaged:
             hint = "Start with `knoten govern init --as NAME --key PATH`."
+            hint = f"An overlay has no record. Ask in {store.parent}." if store.parent else hint
             raise NotFound("this graph is not governed", hint=hint)
         record.ledger.check()
         record.files.move_to(record.ledger.heads[0])

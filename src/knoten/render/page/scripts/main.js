@@ -119,6 +119,7 @@ refill(
 const when = [
   data.asOf && `as of ${data.asOf.slice(0, 7)}`,
   data.validAt && `valid at ${data.validAt}`,
+  data.label,
 ];
 document.querySelector("h1").append(h("span.count", {}, when.filter(Boolean).join(", ")));
 show();

@@ -62,6 +62,7 @@ function warnings(node) {
     node.excuses?.map(([id, reason]) =>
       callout("other", "Stands despite", linkTo(id), h("p", {}, reason)),
     ),
+    node.mount && callout("other", "From the mount", node.mount),
     node.sealedBy && callout("other", "Sealed by", node.sealedBy),
     node.sealedBy === "" && callout("doubted", "Not sealed", "It was edited by hand."),
     node.amended?.map((text) => callout("other", "Amended", text)),
