@@ -1,3 +1,4 @@
+import contextlib
 import inspect
 import os
 import pty
@@ -226,9 +227,14 @@ def test_a_terminal_gets_colour_and_a_progress_bar(lab):
     for number in range(600):
         lab.node(f"n{number}")
     ours, theirs = pty.openpty()
-    with open(ours, "rb", buffering=0) as screen, open(theirs, "wb") as terminal:
+    with open(theirs, "wb") as terminal:
         subprocess.run(["knoten"], cwd=lab.root, stdout=terminal, stderr=terminal)
-        shown = screen.read(100_000).decode()
+    written = b""
+    # One read may bring only a part, and the end of a closed terminal comes as an error.
+    with open(ours, "rb", buffering=0) as screen, contextlib.suppress(OSError):
+        while part := screen.read(100_000):
+            written += part
+    shown = written.decode()
     assert ("Reading nodes" in shown, "\x1b[32m✓" in shown) == (True, True)
 
 

@@ -171,7 +171,7 @@ def test_an_import_gains_no_label_unnoticed(lab, made, ours):
     assert lab.graph.index(within="theirs").label.trust.value is None
     other = Lab(lab.root.parent / "other", "labels: {self: {trust: 'lab:5'}}\n")
     other.node("north/own")
-    said = other.cli("--partition", "north", "import", made.path).out
+    said = other.cli("import", made.path, "--partition", "north").out
     assert "now have the trust of north" in said
     assert other.graph.index(within="north").label.trust.value["rank"] == 5
 
