@@ -29,6 +29,7 @@ stress: .venv/installed
 
 docs: .venv/installed
 	.venv/bin/python -m tests.reference > docs/commands.md
+	.venv/bin/python -m tests.promises.surface
 
 .venv/installed: pyproject.toml
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv

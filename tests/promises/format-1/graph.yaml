@@ -1,0 +1,28 @@
+format: 1
+name: graph
+packs: [kg]
+node_types:
+  question: what the graph sets out to answer
+  source: a paper, a dataset or a hunch that work started from
+  idea: a direction that is not yet testable
+  hypothesis: a claim that an experiment could kill
+  experiment: a test, with what it measured
+  finding: what the experiments showed
+  retraction: the withdrawal of an earlier claim
+  gate: a standing check that claims must get past
+  run: one try of an experiment loop
+statuses: [open, alive, dead, retracted, superseded, active, kept, discarded, crashed]
+metrics:
+  val_loss:
+    goal: min
+rules:
+  - id: deaths-must-name-a-cause
+    when_status: dead, retracted
+    require_sections: Why it died, What would reopen this
+    require_field_one_of:
+      cause: [no_signal, cost_hurdle, structural_blocker, selection_bias,
+              weak_baseline, underpowered, crowding_decay]
+    message: Leave the next person a reason and a way back.
+mounts: {survey: survey.knoten}
+datasets: {all: [self, survey]}
+labels: {self: {freshness: fresh, trust: "lab:2"}}
