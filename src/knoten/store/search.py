@@ -19,7 +19,7 @@ from knoten.text.values import as_text, leaves
 _FOLLOWER = "search"
 _TITLE_WEIGHT = 2
 _GRAM_WEIGHT = 0.5
-_MEANING_WEIGHT, _BY_MEANING = 0.6, 20
+_MEANING_WEIGHT, _BY_MEANING = 0.7, 20
 _RERANKED = 500
 _TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
