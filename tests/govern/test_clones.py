@@ -199,3 +199,51 @@ def test_a_revoked_writer_s_plain_push_does_not_strand_the_others(office, team):
     office.graph.sync()
     careful.by("sam").sync()
     assert (note(careful.by("sam"), "s", "south").node, careful.is_sound()) == ("s", True)
+
+
+def test_a_revoked_writer_s_push_can_be_made_void(office, team):
+    careless = team("careless")
+    late = note(careless.by("sam"), "late", "south").verdict_id
+    careless.save()
+    office.by("keeper").govern.revoke("sam")
+    office.by("keeper").sync()
+    start = team.tip()
+    careless.git("pull", "-q", "--no-rebase", "--no-edit")
+    careless.git("push", "-q")
+    office.by("keeper").sync()
+    with pytest.raises(Refused, match="revoked") as caught:
+        office.by("keeper").govern.seal()
+    assert late[:12] in caught.value.hint
+    follow(office, "keeper", caught.value.hint)
+    office.by("keeper").sync()
+    assert (office.graph.index().total, office.graph.govern.status().unsealed) == (0, [])
+    assert office.audit(against=start)[1] == []
+
+
+def test_a_pushed_hand_edit_stops_nobody_and_stays_unsealed(office, team):
+    note(office.by("keeper"), "theirs", "south")
+    careless, careful = team("careless"), team("careful")
+    note(careless.by("sam"), "more", "south")
+    careless.write("nodes/south/theirs.md", careless.text("south/theirs") + "Edited.\n")
+    careless.save()
+    careless.git("push", "-q")
+    for clone, name in ((careful, "nora"), (careful, "nora"), (office, "keeper")):
+        note(clone.by(name), f"n{clone.graph.index().total}-{name}")
+        synced = clone.by(name).sync()
+        assert synced.pushed and "nodes/south/theirs.md was committed unsealed" in synced.notes[0]
+    assert office.audit() != ([], [])
+    careful.write("nodes/south/theirs.md", careless.text("south/theirs") + "Again.\n")
+    with pytest.raises(Refused, match="No staged verdict"):
+        careful.by("nora").sync()
+
+
+def test_the_sample_policy_cannot_be_met_by_the_writer_alone(office):
+    lines = (office.root / "governance.yaml").read_text().split("\n")
+    office.enact("\n".join(line[2:] for line in lines[2:] if line.startswith("#")))
+    note(office.by("nora"), "f", type="finding", status="open")
+    with pytest.raises(Refused) as caught:
+        office.by("nora").update("f", status="alive")
+    office.by("keeper").govern.approve(caught.value.approval_request)
+    office.by("nora").govern.retry(caught.value.approval_request)
+    with pytest.raises(InvalidInput, match="landed already"):
+        office.by("nora").govern.retry(caught.value.approval_request)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
@@ -45,6 +46,10 @@ class Join:
             each.carried = self._options.get(each.path) == {each.after} or None
         kept = (each for each in change.values() if each.before != each.after or not each.carried)
         return sorted(kept, key=lambda each: each.path)
+
+    def brings(self, path: str) -> bool:
+        """Whether a local verdict is about this file."""
+        return any(c.path == path for verdict in self.local.values() for c in verdict.authored)
 
     def without_void(self, path: str) -> str | None:
         """What a file goes back to once the void verdicts are left out."""
@@ -106,6 +111,12 @@ class Join:
                 left = {c.path: c.after for c in verdict.change if c.path in wanted} | left
             at = next(iter(verdict.parents), None)
         return dict.fromkeys(wanted) | left
+
+
+def amending(basis: Basis, heads: Collection[str]) -> set[str]:
+    """The heads that know of a change to grants or policies, of which some other head does not."""
+    sides = ((one, _apart(basis, one, other)[0]) for one, other in itertools.permutations(heads, 2))
+    return {head for head, side in sides if any(charter_changes(basis, _standing(side).values()))}
 
 
 def charter_changes(basis: Basis, verdicts: Iterable[Verdict]) -> Iterator[tuple[Charter, Charter]]:

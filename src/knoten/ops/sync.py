@@ -101,10 +101,10 @@ class Exchange:
             if not self.remote or self._try(self.remote):
                 break
         self._outcome.commit = self._branch.tip
-        if is_governed(self._workspace.root) and _heads.run(self._workspace) > 1:
-            self._outcome.notes.append(
-                "Git has merged records. No write passes until `knoten govern seal` joins them."
-            )
+        if is_governed(self._workspace.root):
+            from knoten.ops.govern.in_git import remarks_after_sync
+
+            self._outcome.notes += remarks_after_sync.run(self._workspace)
         return self._outcome
 
     def worded(self, message: str) -> str:
@@ -231,7 +231,11 @@ class Exchange:
         root = self._workspace.root
         git, knoten = f"git -C {shlex.quote(self._git.top)}", f"knoten -C {shlex.quote(root)}"
         files = shlex.join(conflicts or [self._git.relative(self._workspace.root) + "/nodes"])
-        edit = "keep the right side of each conflict" if conflicts else "mend what is listed"
+        edit = (
+            "at each conflict, keep what is true of either side"
+            if conflicts
+            else "mend what is listed"
+        )
         if not all(
             self._holds(c, path) for path in conflicts or () for c in (remote.label, "HEAD")
         ):
@@ -250,11 +254,6 @@ class Exchange:
                 f"{knoten} sync",
             ]
         )
-
-
-@operation()
-def _heads(call: Call) -> int:
-    return len(call.store.ledger(*call.store.verdict_files(None)).heads)
 
 
 @dataclass

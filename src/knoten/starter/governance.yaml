@@ -3,7 +3,7 @@
 # policies:
 #   - id: findings-are-reviewed
 #     targets: finding
-#     require_field: reviewed_by
+#     claim: ASK { $target :status "open" }  # any other needs approval
 #     effect: require-approval
 #     window: 86400
 

@@ -198,9 +198,16 @@ def _advice(verdict: Verdict) -> Iterator[str]:
         yield f"before {request.until}, or run `knoten govern retry {request.id}`."
     elif AUTHORITY in blocked and verdict.operation != "seal" and verdict.chain:
         if ROOT in map(partition_of, new):
-            yield f"'{ROOT}' is the top of nodes/. Give --partition NAME, or set KNOTEN_PARTITION."
+            yield f"'{ROOT}' is the top of nodes/. " + (
+                "In the overlay, move the files into nodes/PARTITION/."
+                if verdict.operation == "promote"
+                else "Give --partition NAME, or set KNOTEN_PARTITION."
+            )
         if new and any(each.path == CONFIG_FILE for each in verdict.change):
-            yield f"It would add words to {CONFIG_FILE}, so a holder of meta must do it once."
+            yield f"It would add a type or a metric to {CONFIG_FILE}, so a holder of meta must."
+            yield "Ask them to declare it there, or to run the same command once."
+        if verdict.operation == "rename":
+            yield "A rename rewrites every node that links to it, in whichever partition."
     elif verdict.operation == "new":
         yield "No scaffold passes here. File it whole with `knoten commit`, or by hand and seal it."
 

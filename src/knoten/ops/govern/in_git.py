@@ -11,7 +11,7 @@ from knoten.errors import InvalidInput
 from knoten.governance.policy import UNSEALED
 from knoten.model import names
 from knoten.model.change import Edit
-from knoten.model.verdict import verdict_id
+from knoten.model.verdict import FileChange, seal_of, verdict_id
 from knoten.model.violation import Refused, Violation
 from knoten.ops.govern.gate import Gate
 from knoten.ops.govern.record import Record
@@ -20,6 +20,8 @@ from knoten.ops.operation import Call, Result, operation
 from knoten.store.git import Repository
 from knoten.store.store import Store
 from knoten.store.tree import WHOLE, Tree
+
+_NAMED = 5
 
 
 def index_faults(store: Store) -> Iterator[Violation]:
@@ -46,9 +48,36 @@ def index_faults(store: Store) -> Iterator[Violation]:
                 yield _fault(names.VERDICTS, "Two records are merged. Run `knoten govern seal`.")
             return
         record.files.move_to(heads[0])
-        for each in unsealed(record, staged):
+        faults = unsealed(record, staged)
+        for parent in [repository.commit_id("HEAD"), *repository.merge_heads()] if faults else ():
+            faults = _new_since(store, parent, record, faults)
+        for each in faults:
             message = "No staged verdict seals this. Run `knoten govern seal`, or `govern restore`."
             yield _fault(each.path, message)
+
+
+def _new_since(
+    store: Store, commit: str | None, record: Record, faults: list[FileChange]
+) -> list[FileChange]:
+    """What was committed unsealed earlier is the audit's business, and stops no later commit."""
+    with contextlib.closing(Tree.of_commit(store.root, commit, WHOLE)) as tree:
+        if not (known := published_in(tree)):
+            return faults
+        fresh = (record.verdict(key) for key in record.ledger.ids() if key not in known)
+        written = {each.path for verdict in fresh for each in verdict.authored}
+        return [c for c in faults if c.path in written or c.after != seal_of(tree.read(c.path))]
+
+
+@operation()
+def remarks_after_sync(call: Call) -> list[str]:
+    """What others may have left by pushing with git alone."""
+    record = Record.required(call.store)
+    if len(record.ledger.heads) > 1:
+        return ["Git has merged records. No write passes until `knoten govern seal` joins them."]
+    record.head()
+    paths = [each.path for each in unsealed(record, record.source)]
+    advice = "A holder of its partition should look, then `govern seal` or `govern restore` it."
+    return [f"{path} was committed unsealed. {advice}" for path in paths[:_NAMED]]
 
 
 def _changes_files(store: Store) -> bool:
@@ -70,7 +99,7 @@ def deeds_staged(store: Store) -> list[str]:
                 [
                     v.actor,
                     "ran" if v.allowed else "was refused",
-                    v.operation,
+                    v.operation.removesuffix("_file"),
                     v.arguments.get("name"),
                 ],
             )
@@ -103,8 +132,7 @@ def join_commit(call: Call, theirs: str, merged: str) -> Joined:
         if len(record.ledger.heads) < 2:
             return Joined([])
         record.ledger.check()
-        published = published_in(Tree.of_commit(root, theirs, [names.VERDICTS]))
-        join(Gate(call, record), set(filter(None, published)), [])
+        join(Gate(call, record), theirs, [])
     edits, call.change = [*call.change.edits] if call.change else [], None
     return Joined(edits)
 

@@ -44,6 +44,8 @@ def retry(call: Call, request: str) -> Sealed:
         present, data = record.source.read(each.path), record.content(each.after)
         if each.after and data is None:
             raise InvalidInput("the record has only its hash: repeat the write", path=each.path)
+        if record.seal(each.path) == each.after:
+            raise InvalidInput("this change has landed already", path=each.path)
         if (
             seal_of(present) not in (each.before, each.after)
             or record.seal(each.path) != each.before

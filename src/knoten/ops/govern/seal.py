@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.governance.charter import read_charter
 from knoten.governance.enforcement import cautions
-from knoten.governance.joins import Join
+from knoten.governance.joins import Join, amending
 from knoten.governance.policy import AUTHORITY, JOIN
 from knoten.model import names
 from knoten.model.change import Edit
@@ -24,10 +23,12 @@ from knoten.ops.operation import Call, Result, operation
 from knoten.store.folder import Folder
 from knoten.store.git import Repository
 from knoten.store.source import Source
-from knoten.store.tree import Tree
+from knoten.store.tree import WHOLE, Tree
 
-_PUBLISHED = ("@{upstream}", "refs/remotes/origin/HEAD", "MERGE_HEAD", "HEAD^")
+_REMOTE = ("@{upstream}", "refs/remotes/origin/HEAD")
+_PUBLISHED = (*_REMOTE, "MERGE_HEAD", "HEAD^")
 """Where to look for the head that the others know, most likely first."""
+_NAMED = 5
 
 
 @dataclass
@@ -52,7 +53,7 @@ def seal(call: Call, paths: Words = (), *, void: Words = (), amend: str | None =
     if len(record.ledger.heads) > 1:
         if paths:
             raise InvalidInput("two records are to be joined first, and that takes every file")
-        return join(gate, _published(call, record), [record.find(key) for key in several(void)])
+        return join(gate, _published(call, record), [record.find(k) for k in several(void)])
     if void:
         hint = "Merge the remote's commits first: git pull --no-rebase --no-commit"
         raise InvalidInput(
@@ -102,16 +103,25 @@ def chosen(call: Call, change: list[FileChange], wanted: list[str]) -> list[File
     return sorted(kept.values(), key=lambda each: each.path) if wanted else change
 
 
-def join(gate: Gate, published: Collection[str], void: list[str]) -> Sealed:
-    record = gate.record
-    heads = sorted(record.ledger.heads, key=lambda key: key not in published)
+def join(gate: Gate, published: str | None, void: list[str]) -> Sealed:
+    """The head that the commit `published` has comes first, and its rules judge the join."""
+    record, root = gate.record, gate.call.store.root
+    theirs = Tree.of_commit(root, published, WHOLE)
+    first = _first_heads(record, theirs)
+    heads = sorted(record.ledger.heads, key=lambda key: key not in first)
     record.files.move_to(heads[0])
     sides = Join(record, heads, void)
     undone = _undoing(record, sides, void)
-    source = (
-        Folder(gate.call.store.root, {e.path: e.after for e in undone}) if void else record.source
-    )
-    change = unsealed(record, source)
+    source = Folder(root, {e.path: e.after for e in undone}) if void else record.source
+    with contextlib.closing(theirs):
+        # What someone pushed unsealed stays so, and does not become the doing of whoever joins.
+        change = [
+            each
+            for each in unsealed(record, source)
+            if not published
+            or sides.brings(each.path)
+            or each.after != seal_of(theirs.read(each.path))
+        ]
     contents = contents_of(change, source.read)
     verdict = gate.decide(change, contents, heads, void=void or None)
     try:
@@ -127,26 +137,40 @@ def _way_on(verdict: Verdict, culprits: list[str]) -> str:
     advice = "Mend the above, or leave those writes out, though they stay in the record:"
     if any(each.policy == AUTHORITY and each.blocks for each in verdict.evaluations):
         needed, culprits = ", ".join(verdict.partitions), verdict.void or []
-        advice = f"Ask a holder of {needed} to join them and to sync, or sign with such a key:"
+        own = [each.path for each in verdict.change if not each.carried]
+        advice = (
+            f"The join changes {', '.join(own[:_NAMED])}. To go with the remote's version of a "
+            "file: git checkout @{upstream} -- FILE\n"
+        ) * bool(own)
+        advice += f"Ask a holder of {needed} to join them and to sync, or sign with such a key:"
     elif not culprits:
         advice = "Mend the above, and then:"
     flags = "".join(f" --void {key[:12]}" for key in dict.fromkeys(culprits))
     return f"{advice}\nknoten govern seal{flags}"
 
 
-def published_in(tree: Tree) -> set[str | None]:
+def published_in(tree: Source) -> set[str | None]:
     return set(map(verdict_id, tree.listing(names.VERDICTS)))
 
 
-def _published(call: Call, record: Record) -> set[str]:
-    """The head that the others know comes first, and its rules judge the join."""
+def _first_heads(record: Record, theirs: Source) -> set[str]:
+    """Where a merge was pushed unjoined, a revocation or a new policy goes before what met none."""
+    heads = set(record.ledger.heads)
+    known = heads & published_in(theirs)
+    return amending(record, heads) if known == heads else known
+
+
+def _published(call: Call, record: Record) -> str | None:
+    """A commit that tells which head comes first."""
     heads, root = set(record.ledger.heads), call.store.root
     repository = Repository.around(root)
-    for commit in filter(None, map(repository.commit_id, _PUBLISHED)) if repository else ():
-        known = heads & published_in(Tree.of_commit(root, commit, [names.VERDICTS]))
-        if known and known != heads:
-            return known
-    return set()
+    for name in _PUBLISHED:
+        if commit := repository and repository.commit_id(name):
+            tree = Tree.of_commit(root, commit, [names.VERDICTS])
+            tells = name in _REMOTE or not heads <= published_in(tree)
+            if tells and set() < _first_heads(record, tree) < heads:
+                return commit
+    return None
 
 
 def _undoing(record: Record, sides: Join, void: list[str]) -> list[Edit]:

@@ -47,7 +47,9 @@ def retry(invocation: Invocation, request: str) -> None:
 
 
 def _restored(result: Restored) -> Iterator[str]:
-    yield f"✓ Restored {some(result.restored, 20)}" if result.restored else "✓ All is sealed."
+    yield (
+        f"✓ As sealed again: {some(result.restored, 20)}" if result.restored else "✓ All is sealed."
+    )
     yield from [f"What was there is kept in {result.kept_in}"] * bool(result.kept_in)
 
 
