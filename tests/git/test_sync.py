@@ -273,3 +273,30 @@ def test_sync_makes_the_first_commit_that_init_could_not(tmp_path, monkeypatch):
         assert "\\n" not in lab.cli("sync").err
     lab.graph.sync()
     assert lab.git("status", "-s") == ""
+
+
+def test_the_first_imports_of_two_clones_merge(lab, team):
+    lab.config("# Ours\nstatuses: [open]\n")
+    one, two = team("one"), team("two")
+    for clone, metric in ((one, "loss"), (two, "acc")):
+        log = clone.write(f"../{metric}.csv", f"{metric},status,description\n1,keep,start\n")
+        clone.graph.import_file(log, metric=f"{metric}:min")
+        clone.graph.sync()
+    assert ({m.name for m in two.graph.frontier().shape.metrics}, two.broken()) == (
+        {"acc", "loss"},
+        [],
+    )
+    assert (two.root / "graph.yaml").read_text().startswith("# Ours\n")
+
+
+@pytest.mark.parametrize(
+    "edit", ["rules: [{id: r, message: %s, require_field: x}]\n", "name: %s\n", "# %s\n"]
+)
+def test_two_edits_of_one_setting_are_left_to_a_person(lab, team, edit):
+    lab.config(edit % "old")
+    one, two = team("one"), team("two")
+    one.config(edit % "one")
+    two.config(edit % "two")
+    one.graph.sync()
+    with pytest.raises(Conflict, match=r"graph\.yaml"):
+        two.graph.sync()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -54,6 +55,21 @@ def merge_settings(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         return edited(theirs, lambda text: _Join(text, concede, None).mapping((), old, other, mine))
 
     return merged if (merged := joined(False)) == joined(True) else None
+
+
+def merge_config(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) -> Merged:
+    """By lines if that gives sound YAML, else key by key. Raises where neither will do."""
+    old, mine, other = map(decode, (base, ours, theirs))
+    one, two = by_lines(old, mine, other)
+    with contextlib.suppress(InvalidInput):  # both sides may have added one key, far apart
+        if one == two:
+            YamlEditor(one).values()
+            return Merged(encode(one), True)
+    for changed, kept in ((ours, theirs), (theirs, ours)):
+        loses_nothing = _comments(decode(changed)) <= _comments(old) | _comments(decode(kept))
+        if loses_nothing and (merged := merge_settings(base, changed, kept)):
+            return Merged(merged, True)
+    raise InvalidInput("both sides changed one setting, or wrote comments")
 
 
 def _join_frontmatter(old: NodeEditor, ours: NodeEditor, theirs: NodeEditor, concede: bool) -> None:
@@ -138,10 +154,11 @@ def _all_are(kind: type, *values: object) -> bool:
 
 
 def _keyed(path: KeyPath, items: list[Value]) -> Iterator[tuple[tuple[str, int], Value]]:
-    """A link is known by its two ends, and anything else by its whole value."""
+    """A link is known by its two ends, a rule by its id, and anything else by its whole value."""
     seen: Counter[str] = Counter()
     for item in items:
         ends: Value = [lookup(item, ("rel",)), lookup(item, ("to",))]
-        name = as_text(ends if path == ("links",) else item)
+        known_by: dict[KeyPath, Value] = {("links",): ends, ("rules",): lookup(item, ("id",))}
+        name = as_text(known_by.get(path) or item)
         yield (name, seen[name]), item
         seen[name] += 1

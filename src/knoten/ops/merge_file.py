@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from knoten.errors import InvalidInput
-from knoten.model.merge import merge_nodes
+from knoten.model.config import CONFIG_FILE
+from knoten.model.merge import merge_config, merge_nodes
 from knoten.ops.operation import Result, storage_errors
 from knoten.store.driver import merge_by_lines
 from knoten.store.git import Repository
@@ -20,13 +21,17 @@ class MergedFile(Result):
     clean: bool
 
 
-def merge_file(base: _File, ours: _File, theirs: _File) -> MergedFile:
-    """Join two versions of a node into `ours`. What conflicts is left between git's markers."""
+def merge_file(base: _File, ours: _File, theirs: _File, *, path: str = "") -> MergedFile:
+    """Join two versions of a node into `ours`. What conflicts is left between git's markers.
+
+    They are versions of `graph.yaml` if `path` says so.
+    """
     with storage_errors():
         files = [Path(file).absolute() for file in (base, ours, theirs)]
         old, mine, other = (file.read_bytes() for file in files)
         try:
-            merged = merge_nodes(old, mine, other, merge_by_lines)
+            merge = merge_config if os.path.basename(path) == CONFIG_FILE else merge_nodes
+            merged = merge(old, mine, other, merge_by_lines)
         except InvalidInput:
             labels = ("-L", "ours", "-L", "base", "-L", "theirs")
             paths = (str(files[number]) for number in (1, 0, 2))
