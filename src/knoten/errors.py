@@ -106,7 +106,11 @@ def nearest(word: str, legal: Iterable[str]) -> str | None:
     import difflib
 
     by_folded = {candidate.casefold(): candidate for candidate in legal}
-    close = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    # What was typed may be the start of a word, or of its last part: `proved` for `math.proved-…`.
+    typed = word.casefold()
+    begun = [key for key in by_folded if len(typed) > 4 and f".{typed}" in f".{key}"]
+    close = difflib.get_close_matches(typed, begun, n=1, cutoff=0.4)
+    close = close or difflib.get_close_matches(typed, by_folded, n=1)
     return by_folded[close[0]] if close else None
 
 

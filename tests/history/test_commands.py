@@ -188,3 +188,33 @@ def test_a_dependency_made_in_a_commit_cannot_be_excused(repo):
     repo.commit(A, B, REFUTED)
     ran = cli("-C", repo.folder, "update", "b", "--despite", "a=not needed")
     assert (ran.code, "Closes: GOAL" in ran.err) == (1, True)
+
+
+def test_a_weakened_claim_no_longer_shows_its_refuted_statement(repo):
+    repo.commit(A, REFUTED, "weaken(a)!: first, for odd n\n\nStatus: math.proved-informal")
+    assert repo.graph.show("a").title == "first, for odd n"
+
+
+def test_the_linter_knows_what_has_fallen(repo):
+    repo.commit(A, B, REFUTED)
+
+    def warned(message=None, **more):
+        return [found.rule for found in Graph.lint(message, folder=repo.folder, **more).warnings]
+
+    assert (warned(A), warned(A.replace("):", ")!:")), warned(B)) == (["revival"], [], ["fallen"])
+    assert warned(range="HEAD") == []
+    (error,) = Graph.lint("proof(x): y\n\nStatus: proved", folder=repo.folder).errors
+    assert "'math.proved-informal'" in error.message
+
+
+def test_a_diff_tells_what_a_commit_supersedes(repo):
+    start = repo.commit(A)
+    repo.commit("proof(c): better\n\nStatus: math.proved-informal\nSupersedes: a")
+    assert [node.id for node in repo.graph.diff(start).superseded] == ["a"]
+
+
+def test_without_files_the_hook_to_check_is_the_linter(repo):
+    repo.commit(A)
+    assert not repo.graph.hook(check=True).active
+    repo.graph.hook(lint=True)
+    assert repo.graph.hook(check=True).active

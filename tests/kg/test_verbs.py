@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knoten import Ambiguous, InvalidInput, MergeConflict, NotFound
-from tests.lab import files
+from tests.lab import POST_MORTEM, files
 
 
 def named(rows):
@@ -364,3 +364,26 @@ def test_query_takes_khive_s_short_sparql_and_pages(kg):
         "never leads"
         in kg.query("MATCH (a:person)-[:extends]->(b:concept) RETURN a")["warnings"][0]
     )
+
+
+def test_doubt_shows_in_the_verbs_and_is_not_deleted_away(lab, kg):
+    lab.graph.update("LoRA", links={"prov:wasDerivedFrom": "Low-rank adaptation"})
+    lab.graph.commit("gain", type="finding", status="alive", links={"prov:used": "LoRA"})
+    before = kg.get("Low-rank adaptation")
+    lab.graph.update(
+        before["id"], status="retracted", fields={"cause": "no_signal"}, sections=POST_MORTEM
+    )
+    assert kg.get(before["id"])["updated_at"] > before["updated_at"]
+    assert kg.get("LoRA")["in_question"] is kg.search("entity", "LoRA")[0]["in_question"] is True
+    assert kg.search("document", "adaptation")[0]["status"] == "retracted"
+    with pytest.raises(InvalidInput, match="reaches gain through it"):
+        kg.delete("LoRA")
+
+
+def test_a_merge_is_told_as_one(lab, kg):
+    twin = kg.create("concept", "Lo-RA", skip_dedup_check=True)["node"]
+    lab.save()
+    kept = kg.get(kg.merge("LoRA", twin, force=True)["kept_id"])["node"]
+    change = lab.graph.diff("HEAD")
+    assert (change.merged, change.renamed) == ({twin: kept}, {})
+    assert lab.graph.sync().committed == [f"{kept} merged from {twin}"]

@@ -182,3 +182,16 @@ def test_a_bundle_from_later_is_missing_as_of_then(lab, made):
     assert "made later" in lab.graph.index(as_of="HEAD").missing_mounts["bio"]
     lab.save()
     assert lab.graph.index(as_of="HEAD", within="bio").total == 3
+
+
+@pytest.mark.parametrize(
+    ("rel", "effective"), [("prov:used", "alive"), ("kn:dependsOn", "retracted")]
+)
+def test_a_stand_in_keeps_the_effective_status(lab, tmp_path, rel, effective):
+    lab.node("paper", status="retracted")
+    lab.node("finding", f"{rel}=paper")
+    lab.node("pub/claim", "kn:dependsOn=finding")
+    lab.graph.bundle(tmp_path / "pub.knoten", within="pub")
+    reader = Lab(tmp_path / "reader", "mounts: {them: ../pub.knoten}")
+    for told in (lab.graph.effective("claim"), reader.graph.effective("them:claim")):
+        assert (told.effective_status, told.in_question) == (effective, True)

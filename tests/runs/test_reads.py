@@ -38,10 +38,7 @@ def test_a_claim_takes_the_place_of_its_runs(lab, ids):
     (hit,) = (hit for hit in result.hits if not hit.weak)
     assert (hit.id, {run.id for run in hit.folded}, result.total) == ("ramp", {ids[1], ids[3]}, 1)
     (series,) = lab.graph.frontier().runs
-    assert (series.uncited, [run.id for run in series.nearest_misses]) == (
-        1,
-        [ids[4], ids[1], ids[3]],
-    )
+    assert (series.uncited, [run.id for run in series.nearest_misses]) == (1, [ids[4]])
 
 
 def test_doubt_does_not_pass_from_run_to_run(lab, ids):
@@ -69,3 +66,25 @@ def test_no_read_runs_a_command(lab, ids):
                  "query ran", "metric loss", "diff HEAD", "log e", "affected e", "rerun e"):  # fmt: skip
         assert "Traceback" not in lab.run("knoten", *line.split()).err
     assert not (lab.root / "ran").exists()
+
+
+def test_retracting_a_keep_points_to_those_that_inherit_its_code(lab, ids):
+    advice = f"--link prov:used={ids[2]}"
+    assert advice in lab.cli("affected", ids[2]).out
+    assert advice in lab.graph.update(ids[2], status="retracted").notes[0]
+    assert lab.graph.affected(ids[5]).note is None
+    lab.graph.update(ids[5], links={"prov:used": ids[2]})
+    report = lab.cli("diff", "HEAD", "--format", "markdown").out
+    assert f"best loss 1.0 ({ids[0]})" in report
+    assert f"({ids[5]}): loss 0.8 (-0.1), 0 keeps since, in question" in report
+    assert "is retracted, which puts 1 node in question" in lab.cli("affected", ids[2]).out
+
+
+def test_a_run_is_filed_and_the_start_of_its_id_suggests_it(lab, ids):
+    assert lab.graph.log(ids[1]).events[0].event == "filed"
+    assert f"Did you mean '{ids[3]}'" in lab.cli("show", "run-night-0004").err
+
+
+def test_a_run_that_a_claim_cites_is_no_look_alike(lab, ids):
+    told = lab.graph.idea("Try a linear warmup", source=ids[1])
+    assert told.similar is None

@@ -79,3 +79,10 @@ def test_a_command_that_measures_nothing_challenges_nothing(code, loss, says):
     with pytest.raises(NotRerun, match=says):
         code.graph.rerun("exp", yes=True, here=True)
     assert code.graph.show("exp").backlinks == []
+
+
+def test_a_tolerance_may_name_a_result(code):
+    code.graph.run("""echo "{\\"loss\\": 1, \\"secs\\": $$}" > $KNOTEN_RESULTS""", "timed")
+    assert not code.graph.rerun("timed", yes=True, tolerance="loss=1e9").supports
+    assert code.graph.rerun("timed", yes=True, tolerance="0, secs=1e9").supports
+    assert "Did you mean 'secs'" in cli("rerun", "timed", "--tolerance", "sec=5%").err

@@ -246,3 +246,20 @@ def test_a_run_that_is_killed_outright_leaves_its_diff_and_the_frontier_says_so(
     assert code.run("knoten", "run", "--", "sh", "-c", "kill -9 $PPID").code == -signal.SIGKILL
     (draft,) = code.graph.frontier().drafts
     assert "+LOSS = 7" in (code.graph.root / draft / "code.diff").read_text()
+
+
+def test_an_experiment_takes_over_the_captures_of_the_series(code):
+    cli("run", *LOSS, *TRAIN)
+    assert cli("run", "exp", "--json", *TRAIN).json["results"] == {"loss": 1.0}
+
+
+def test_the_page_is_no_code(code):
+    cli("viz")
+    assert (code.root / "knoten.html").exists()
+    assert code.graph.show(code.graph.run("true").node).attachments is None
+
+
+def test_a_claim_that_goes_alive_with_its_criterion_undecided_is_pointed_out(code):
+    code.graph.commit("h", type="hypothesis", status="open", fields={"kill_if": "loss > 1"})
+    assert "no result decides" in code.graph.update("h", status="alive").notes[0]
+    assert code.graph.update("h", tags=["later"]).notes == []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knoten.analysis.doubt import withdrawn_by
-from knoten.analysis.versions import Versions, renames
+from knoten.analysis.versions import Versions, merges, renames
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import CHECK, KILL_IF, OWN_KEY, Node
 from knoten.model.records import Hold, describe_amendment, entries_beyond, rewritten_results
@@ -32,7 +32,7 @@ class Deed(NamedTuple):
 
 def node_deeds(pairs: Sequence[Versions], words: Vocabulary) -> list[Deed]:
     """What one change did to these nodes."""
-    renamed = renames(pairs)
+    renamed, merged = renames(pairs), merges(pairs)
     superseders = {
         to: new.id for _, new in pairs if new for to in new.targets(words.rel.supersedes)
     }
@@ -41,8 +41,12 @@ def node_deeds(pairs: Sequence[Versions], words: Vocabulary) -> list[Deed]:
         if new is None:
             deeds += [Deed(old.id, DELETED, old.title)] if old else []
             continue
+        if old and old.id in merged:
+            deeds.append(Deed(new.id, "merged from", old.id))
+            deeds += [Deed(new.id, *deed) for deed in _results(old, new) if deed[0] == REWRITTEN]
+            continue
         told = [
-            *_identity(old, new),
+            *_identity(old, new, words),
             *_results(old, new),
             *(_prose(old, new) if old else ()),
             *_links(old, new, renamed, words),
@@ -88,9 +92,9 @@ def _rules(settings: Value) -> dict[str, Value]:
     return {key: [r for r, own in zip(rules, ids, strict=True) if own == key] for key in ids}
 
 
-def _identity(old: Node | None, new: Node) -> Iterator[tuple[str, ...]]:
+def _identity(old: Node | None, new: Node, words: Vocabulary) -> Iterator[tuple[str, ...]]:
     if old is None:
-        yield "opened", new.title
+        yield "filed" if new.status in ("", *words.outcomes) else "opened", new.title
     elif old.id != new.id:
         yield "renamed from", old.id
     elif old.path != new.path:

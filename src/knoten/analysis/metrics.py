@@ -22,6 +22,7 @@ class Point:
     """The value less the best one before it."""
     best: bool
     """At least as good as every earlier point that counts."""
+    status: str
     verdict: str
     counts: bool
     """False if it is retracted, in question, a replication or a run that was not kept."""
@@ -66,7 +67,7 @@ def points(snapshot: Snapshot, name: str, series: str | None = None) -> list[Poi
         found.append(
             Point(
                 *(head.id, head.type, head.created or None, value, delta, best),
-                *(words.verdict(head.status), counts, head.id in challenged),
+                *(head.status, words.verdict(head.status), counts, head.id in challenged),
                 run=run,
                 apart=apart,
             )

@@ -47,6 +47,7 @@ class Series:
     """The discards that no claim links to."""
     latest_keeps: list[Run]
     nearest_misses: list[Run]
+    """Among the uncited, since a claim has drawn the lesson of the others."""
     best: Run | None = None
 
 
@@ -76,6 +77,17 @@ def by_series(members: Collection[Run]) -> dict[str, list[Run]]:
 def standing_keeps(members: Collection[Run], snapshot: Snapshot) -> list[Run]:
     spoiled, kept = shaky(snapshot), snapshot.config.words.outcome.kept
     return [run for run in members if run.status == kept and run.id not in spoiled]
+
+
+def inherited_code(snapshot: Snapshot, node_id: str, status: str) -> str | None:
+    """A caution about a kept run that falls. No doubt reaches later runs, but its code does."""
+    run = as_run(snapshot, node_id, status)
+    if not (run and run.keeps_since and status == snapshot.config.words.outcome.kept):
+        return None
+    return (
+        f"Later keeps of {run.series} built on the code of {run.id}, and stay sound. If they share "
+        f"its fault, say so: knoten update RUN... --link prov:used={run.id}"
+    )
 
 
 def all_series(snapshot: Snapshot) -> list[Series]:
@@ -139,12 +151,13 @@ def _summaries(snapshot: Snapshot) -> Iterator[Series]:
         keeps = standing_keeps(members, snapshot)
         measured = [run for run in keeps if run.value is not None and members[-1].goal]
         discards = [run for run in members if run.status == words.outcome.discarded]
-        misses = [run for run in discards if run.difference is not None and run.id not in spoiled]
+        uncited = [run for run in discards if run.id not in cited]
+        misses = [run for run in uncited if run.difference is not None and run.id not in spoiled]
         misses.sort(key=lambda run: -score(run.difference or 0, goal))
         yield Series(
             members[0].series,
             *(counts[words.outcome.kept], len(discards), counts[words.outcome.crashed]),
-            sum(run.id not in cited for run in discards),
+            len(uncited),
             keeps[: -_SHOWN - 1 : -1],
             misses[:_SHOWN],
             max(measured, key=lambda run: score(run.value or 0, goal), default=None),

@@ -45,5 +45,11 @@ def renames(pairs: Iterable[Versions]) -> dict[str, str]:
     return {old.id: new.id for old, new in pairs if old and new and old.id != new.id}
 
 
+def merges(pairs: Collection[Versions]) -> dict[str, str]:
+    """Those renames that lead to a node which was there already."""
+    stayed = {new.id for old, new in pairs if old and new and old.id == new.id}
+    return {old: new for old, new in renames(pairs).items() if new in stayed}
+
+
 def _content(node: Node) -> tuple[str, str, str]:
     return node.type, node.status, node.body.strip()

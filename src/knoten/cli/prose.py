@@ -99,7 +99,8 @@ def violation_lines(
         if places and (mends := dict.fromkeys(each.mend for each in found if each.mend)):
             yield f"      mend: knoten update {node} {' '.join(mends)}"
     if limit and len(violations) > limit:
-        yield f"  … and {len(violations) - limit} more; `knoten validate --all` lists them"
+        how = "`knoten validate --all`" if places else "--json"
+        yield f"  … and {len(violations) - limit} more; {how} lists them"
 
 
 def headed(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Literal, TypeGuard
 
 from knoten.errors import InvalidInput
@@ -38,6 +39,12 @@ def metric_and_goal(text: str) -> tuple[str, Goal | None]:
     if name and goal.lower() in ("min", "max"):
         return name, "min" if goal.lower() == "min" else "max"
     return text.strip(), None
+
+
+def tolerances(setting: float | str | None) -> dict[str, Tolerance]:
+    """From `2%, seconds=50%`, by the name of the result. The empty name stands for all others."""
+    parts = (part.rpartition("=") for part in re.split(r",(?!\d)", as_text(setting)))
+    return {} if setting is None else {name.strip(): Tolerance(text) for name, _, text in parts}
 
 
 class Tolerance:

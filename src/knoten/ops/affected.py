@@ -9,7 +9,7 @@ from typing import Unpack
 
 from knoten.analysis.doubt import chain_along, challengers, grounds_of
 from knoten.analysis.grounds import Fall, Trail
-from knoten.analysis.runs import Run, as_run
+from knoten.analysis.runs import Run, as_run, inherited_code
 from knoten.model.node import Link
 from knoten.model.snapshot import Filter
 from knoten.ops.arguments import check_limit
@@ -19,6 +19,7 @@ from knoten.ops.operation import Call, Report, Scope, operation
 @dataclass
 class AffectedNode:
     id: str
+    status: str
     verdict: str
     title: str
     distance: int
@@ -34,6 +35,10 @@ class Affected(Report):
     id: str
     affected: list[AffectedNode]
     total: int
+    retracted: bool
+    """Whether it is so already."""
+    fallen: bool
+    note: str | None = None
 
 
 @operation()
@@ -44,7 +49,8 @@ def affected(
     check_limit(limit)
     snapshot = call.read(about=[node], **scope)
     words = snapshot.config.words
-    fall = Fall(snapshot.require(node).id, words.status.retracted)
+    asked = snapshot.require(node)
+    fall = Fall(asked.id, words.status.retracted)
     grounds = grounds_of(snapshot, kinds=[fall.kind])
     trail = grounds.spread(then=fall)
     distances = {fall.id: 0}
@@ -59,13 +65,14 @@ def affected(
         chain = chain_along(words, head.id, _way_back(trail, head.id), fall, distances[head.id])
         rows.append(
             AffectedNode(
-                *(head.id, words.verdict(head.status), head.title),
+                *(head.id, head.status, words.verdict(head.status), head.title),
                 *(chain.distance, chain.route, chain.relations),
                 head.id in challengers(snapshot),
                 as_run(snapshot, head.id, head.status),
             )
         )
-    return Affected(fall.id, rows, len(standing))
+    kinds, note = grounds.fallen.get(fall.id, []), inherited_code(snapshot, fall.id, asked.status)
+    return Affected(fall.id, rows, len(standing), fall.kind in kinds, bool(kinds), note)
 
 
 def _way_back(trail: Trail, node_id: str) -> Iterator[Link]:

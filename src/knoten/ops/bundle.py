@@ -32,7 +32,7 @@ from knoten.version import __version__
 Files = dict[str, bytes]
 
 _OUTSIDE = "# Left out of this bundle\n"
-_RESTS = "kn:dependsOn"
+_RESTS, _FOLLOWS = "kn:dependsOn", "kn:followsFrom"  # only the first lowers effective status
 
 
 @dataclass
@@ -133,11 +133,11 @@ def _rules(graph: Snapshot) -> bytes:
 def _falls(whole: Snapshot, outside: list[str], chosen: Snapshot) -> Files:
     """Stand-ins for the nodes outside that bring doubt, so that it arrives with the rest."""
     grounds, rel = grounds_of(whole), whole.config.words.rel
-    trail, held = grounds.spread(), set(chosen.ids())
+    trail, resting, held = grounds.spread(), grounds.spread(resting_only=True), set(chosen.ids())
     links: dict[str, list[Value]] = {key: [] for key in outside if key in grounds.fallen}
     for key in (key for key in outside if key in trail and key not in links):
-        fallen = trail[key][0].id
-        links[key] = [{"rel": _RESTS, "to": fallen}]
+        fallen = resting.get(key, trail[key])[0].id
+        links[key] = [{"rel": _RESTS if key in resting else _FOLLOWS, "to": fallen}]
         if fallen not in held:
             links[fallen] = []
     for source, _, to in whole.links([rel.retracts], targets=held):

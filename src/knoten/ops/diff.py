@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.events import rule_changes, setting_changes
-from knoten.analysis.runs import Run, by_series, runs
+from knoten.analysis.runs import Run, all_series, by_series, runs
 from knoten.analysis.unblocked import unblocked
-from knoten.analysis.versions import Versions, renames, versions_between
+from knoten.analysis.versions import Versions, merges, renames, versions_between
 from knoten.model.node import CHECK, KILL_IF
 from knoten.model.records import entries_beyond, replaced_results
 from knoten.model.snapshot import Filter, Snapshot
@@ -40,7 +40,7 @@ class ResultChange:
 
 @dataclass
 class SeriesChange:
-    series: str
+    name: str
     kept: int
     discarded: int
     crashed: int
@@ -48,6 +48,9 @@ class SeriesChange:
     in_question: int
     cleared: int
     keeps: list[Run]
+    keeps_in_question: list[str]
+    best: Run | None = None
+    """Of the whole series."""
 
 
 @dataclass
@@ -73,6 +76,7 @@ class Diff(Report):
     runs: list[SeriesChange]
     """Runs are told here, and in the lists above only if they were retracted or removed."""
     renamed: dict[str, str] = field(default_factory=dict)
+    merged: dict[str, str] = field(default_factory=dict)
     results: list[ResultChange] = field(default_factory=list)
     """On nodes that are not new."""
     rules_changed: list[RuleChange] = field(default_factory=list)
@@ -117,7 +121,7 @@ def diff(
             )
             changed += [prefix + key for key in own]
     pairs = versions_between(before, after, changed)
-    renamed = renames(pairs)
+    renamed, merged = renames(pairs), merges(pairs)
     was = {state: {renamed.get(key, key) for key in ids} for state, ids in _states(before).items()}
     now = _states(after)
 
@@ -149,7 +153,8 @@ def diff(
         runs=list(_series_changes(after, settled, entered("in question"), cleared)),
         unblocked=summaries(entered("unblocked")),
         removed=summaries({old.id for old, new in pairs if old and not new}, before),
-        renamed=renamed,
+        renamed={old: new for old, new in renamed.items() if old not in merged},
+        merged=merged,
         results=[change for pair in pairs for change in _result_changes(pair)],
         rules_changed=[RuleChange(*change) for change in rule_changes(*settings).items()]
         + [change for pair in pairs for change in _check_changes(pair)],
@@ -163,7 +168,10 @@ def _states(snapshot: Snapshot) -> dict[str, set[str]]:
         "retracted": withdrawn,
         "fallen": withdrawn.union(snapshot.ids(Filter(statuses=words.fallen))),
         "alive": set(snapshot.ids(Filter(statuses=words.statuses_meaning(words.status.alive)))),
-        "superseded": set(snapshot.ids(Filter(statuses=[words.status.superseded]))),
+        "superseded": {
+            *snapshot.ids(Filter(statuses=[words.status.superseded])),
+            *(link.to for link in snapshot.links(words.relations_that("replaces"))),
+        },
         "in question": set(in_question(snapshot)),
         "unblocked": set(unblocked(snapshot)),
         "challenged": set(challengers(snapshot)),
@@ -173,14 +181,15 @@ def _states(snapshot: Snapshot) -> dict[str, set[str]]:
 def _series_changes(
     after: Snapshot, settled: set[str], doubted: set[str], cleared: set[str]
 ) -> Iterator[SeriesChange]:
-    outcome = after.config.words.outcome
+    outcome, best = after.config.words.outcome, {each.name: each.best for each in all_series(after)}
     for name, members in by_series(runs(after).values()).items():
         statuses = [run.status for run in members if run.id in settled]
         keeps = [run for run in members if run.id in settled and run.status == outcome.kept]
         counts = len(keeps), statuses.count(outcome.discarded), statuses.count(outcome.crashed)
         shaken, freed = (sum(run.id in ids for run in members) for ids in (doubted, cleared))
         if any(counts) or shaken or freed:
-            yield SeriesChange(name, *counts, shaken, freed, keeps)
+            unsure = [run.id for run in keeps if run.id in in_question(after)]
+            yield SeriesChange(name, *counts, shaken, freed, keeps, unsure, best[name])
 
 
 def _check_changes(pair: Versions) -> Iterator[RuleChange]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
 from knoten.analysis.doubt import in_question
-from knoten.analysis.evidence import killing_trial
+from knoten.analysis.evidence import kill_trials, killing_trial
 from knoten.analysis.unblocked import unblocked
 from knoten.errors import InvalidInput, NotFound, nearest
 from knoten.model import names
@@ -145,8 +145,13 @@ class Draft:
     def stamp(self, node_id: str, when: str | None = None) -> None:
         """Date an edited node, unless the edit turned out to change nothing."""
         path, editor = self._editors[node_id]
-        if editor.to_bytes() != self._files[path].before:
-            editor.frontmatter.set(("updated",), when or self.today)
+        if editor.to_bytes() == self._files[path].before:
+            return
+        if not when and self.require(node_id).type in self.config.kinds:  # these keep the time too
+            from knoten.ops.events import timestamp
+
+            when = timestamp(self._call.workspace.tick())
+        editor.frontmatter.set(("updated",), when or self.today)
 
     def put(self, path: str, data: bytes | None, *, executable: bool = False) -> None:
         """Write a file that is not a node, or remove it."""
@@ -274,6 +279,12 @@ class Draft:
         for node in after.nodes(waiting):
             if trial := killing_trial(node, after):
                 yield f"{node.id} has met its kill criterion ({trial}), and is still open."
+        alive = self.words.status.alive
+        for node in after.nodes(Filter(self._editors, statuses=[alive], field=KILL_IF)):
+            was, tried = self.before.head(node.id), kill_trials(node, after)
+            is_news = was is None or was.status != alive
+            if is_news and tried and all(trial.outcome.holds is None for trial in tried):
+                yield f"{node.id} is alive, though no result decides its kill criterion: {tried[0]}"
 
     def _edits(self) -> list[Edit]:
         edited = {path: editor.to_bytes() for path, editor in self._editors.values()}

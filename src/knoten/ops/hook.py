@@ -26,6 +26,7 @@ def hook(call: Call, *, lint: bool = False, force: bool = False, check: bool = F
     command was run. `force` replaces a hook of someone else's, unless git tracks it or other
     repositories use it.
     """
+    lint = lint or (check and not call.store.place.has_files)
     if lint:
         linter = lint_hook(Repository.around(call.workspace.start) or call.store.repository())
         hooks, effect = [linter], "a malformed message"
@@ -37,7 +38,9 @@ def hook(call: Call, *, lint: bool = False, force: bool = False, check: bool = F
         if not check:
             guard(call.store.repository(), call.store.root, force=force)
     else:
-        raise no_graph(call.store.root)
+        error = no_graph(call.store.root)
+        error.hint = f"{error.hint}\nFor claims made in commits, run `knoten hook --lint`."
+        raise error
     for idle in (each for each in hooks if not each.is_active()):
         again = "knoten hook --lint" if lint else "knoten hook"
         note = f"The gate is not active here: git looks for {idle.path}. Run `{again}`."

@@ -28,7 +28,7 @@ def idea(call: Call, text: str, *, source: str | None = None, dry_run: bool = Fa
     with refusing(node_id):
         questions = draft.before.ids(Filter(types=[words.type.question]))
         origins = questions if len(questions) == 1 else []
-        origins.append(draft.before.require(source).id if source else _own_intuition(draft))
+        origins.append(draft.before.require(source).id if source else _own_intuition(call, draft))
         editor = draft.create(node_id)
         set_fields(
             editor, {"type": words.type.idea, "status": words.status.open, "created": draft.today}
@@ -54,9 +54,10 @@ def _id_for(title: str, draft: Draft) -> str:
     return node_id
 
 
-def _own_intuition(draft: Draft) -> str:
+def _own_intuition(call: Call, draft: Draft) -> str:
     """It is undated, so that two clones that each make it write the same bytes and merge."""
     if not draft.before.resolve(_INTUITION):
+        call.notes.append(f"Its source is {_INTUITION}, which is new too. --from names another.")
         editor = draft.create(_INTUITION)
         fields = {"type": draft.words.type.source, "status": draft.words.status.alive}
         set_fields(editor, fields | {"origin": "own intuition"})

@@ -21,7 +21,7 @@ from knoten.store.locate import is_governed
 from knoten.text.values import Value, lookup
 from knoten.text.yaml_edit import YamlEditor, edited
 
-REFUSAL_HINT = (
+_REFUSAL_HINT = (
     "Nothing was written. An import must fit this graph's ids, words and rules. A mount keeps its "
     f"own: write `mounts: {{NAME: FILE}}` in {CONFIG_FILE}."
 )
@@ -65,6 +65,9 @@ def import_bundle(
         else:
             _add(draft, node, theirs)
             new.append(node.id)
+    draft.refusal_hint = _REFUSAL_HINT
+    if lacking := ", ".join(theirs.config.packs.keys() - draft.config.packs.keys()):
+        draft.refusal_hint += f"\nIt uses packs that this graph lacks: add `packs: [{lacking}]`."
     if source.listing(MOUNTS):
         call.notes.append("The graphs that it mounts were not imported. Mount it to read those.")
     if new:

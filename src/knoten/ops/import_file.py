@@ -17,7 +17,7 @@ from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal, metric_and_goal
 from knoten.model.snapshot import Filter
 from knoten.ops.draft import Draft, Written
-from knoten.ops.import_bundle import REFUSAL_HINT, ImportedBundle, import_bundle
+from knoten.ops.import_bundle import ImportedBundle, import_bundle
 from knoten.ops.log_reading import COMMIT, STATUS, TITLE, Entry, Reading
 from knoten.ops.operation import Call, operation
 from knoten.ops.series import OpenSeries
@@ -96,7 +96,6 @@ def import_file(
     try:
         if is_bundle(path) or expect:
             outcome.bundle, outcome.nodes = import_bundle(call, draft, str(path.resolve()), expect)
-            draft.refusal_hint = REFUSAL_HINT
             return draft.submit(outcome, outcome.nodes or [outcome.bundle.name])
         for segment in read_log(_text_of(path), expected):
             reading = Reading(segment, draft.config, title_column, status_column, statuses or {})

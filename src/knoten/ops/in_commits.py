@@ -23,8 +23,10 @@ def belongs_to_commits(
 def dependency_stays(claim: Node) -> InvalidInput:
     return InvalidInput(
         f"'{claim.id}' is a claim made in commits, and no footer removes or excuses a dependency",
-        hint="Revert the commit that stated it. Or commit a proof that does without it under a new "
-        f"id, with the footer `Closes: GOAL` for each goal that '{claim.id}' served.",
+        hint="Cancel the commit that stated it, and state the claim again without:\n"
+        "git commit --allow-empty -m 'Revert \"SUBJECT\"' -m 'This reverts commit HASH.'\n"
+        f"`knoten show {claim.id}` lists its commits. If it is only a proof of something else, "
+        "commit another under a new id, with the footer `Closes: GOAL`.",
     )
 
 

@@ -66,11 +66,10 @@ def lint(
             commits += read_log(repository, range)
     findings = [list(check_message(commit.text.strip(), dialect, policy)) for commit in commits]
     said = [list(dialect.statements(commit.text)) for commit in commits]
-    if repository and any(statement.edges for some in said for statement in some):
+    if repository and any(each.edges or each.status for some in said for each in some):
         with contextlib.suppress(NotFound):  # with no claim yet, no id can be told from a slip
-            for found, more in zip(
-                findings, _check_ids.run(Workspace(here), said, dialect).findings, strict=True
-            ):
+            about_ids = _check_ids.run(Workspace(here), said, dialect, message is not None)
+            for found, more in zip(findings, about_ids, strict=True):
                 found += more
     for commit, found in zip(commits, findings, strict=True):
         for finding in found:
@@ -80,19 +79,18 @@ def lint(
     return Linted(not errors and not (strict and warnings), len(commits), errors, warnings, allowed)
 
 
-@dataclass
-class _IdFindings(Result):
-    findings: list[list[Finding]]
-
-
 @operation()
-def _check_ids(call: Call, said: list[list[Statement]], dialect: Dialect) -> _IdFindings:
+def _check_ids(
+    call: Call, said: list[list[Statement]], dialect: Dialect, first_is_new: bool
+) -> list[list[Finding]]:
     snapshot = call.read()
     if not snapshot.config.commits:
         snapshot = call.store.commits_alone()
     history = call.store.history(snapshot.config)
     known = KnownClaims(snapshot, dialect, history.registry if history else ())
-    return _IdFindings([[found for each in some for found in known.check(each)] for some in said])
+    findings = [[found for each in some for found in known.check(each)] for some in said]
+    findings[0] += [found for each in said[0] if first_is_new for found in known.check_falls(each)]
+    return findings
 
 
 def _dialect() -> Dialect:

@@ -22,6 +22,7 @@ _EXCERPT = 200
 @dataclass
 class LookAlike:
     id: str
+    status: str
     verdict: str
     title: str
     challenged: bool
@@ -45,16 +46,17 @@ def look_alikes(node: Node, snapshot: Snapshot) -> list[LookAlike]:
     ranked = list(dict.fromkeys([*close[:_CANDIDATES], *ranked]))
     settled = {head.id: head for head in snapshot.heads(Filter(ranked, statuses=words.tried))}
     own = _naming_words(node.head, words)
-    retired = node.targets(words.rel.supersedes)
+    cited = {snapshot.resolve(link.to) for link in node.links if link.rel != words.rel.built_on}
     alike = [
         snapshot.require(other)
         for other in ranked
-        if other in settled and other not in retired
+        if other in settled and other not in cited
         if other in close or len(own & _naming_words(settled[other], words)) >= _SHARED_WORDS
     ]
     return [
         LookAlike(
             found.id,
+            found.status,
             words.verdict(found.status),
             found.title,
             found.id in challengers(snapshot),

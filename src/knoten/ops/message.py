@@ -11,8 +11,8 @@ from knoten.text.markdown import one_line
 _SUBJECT_WIDTH, _LINE_WIDTH = 72, 160
 _LISTED = 100
 _WEIGHTIEST_FIRST = ("retracted", "retracted by", "killed by", "died", "revived", "renamed from",
-                     "deleted", "rule changed", "started", "opened", "marked", "superseded by",
-                     "amended", "result recorded")  # fmt: skip
+                     "merged from", "deleted", "rule changed", "started", "opened", "filed",
+                     "marked", "superseded by", "amended", "result recorded")  # fmt: skip
 
 
 def commit_message(events: Sequence[Event], deeds: Sequence[str] = ()) -> str:

@@ -25,6 +25,7 @@ _HIT = "Matched by keyword. Work that is worded differently shows up in `knoten 
 @dataclass
 class Hit:
     id: str
+    status: str
     verdict: str
     title: str
     matched: list[str]
@@ -78,6 +79,7 @@ def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> 
         hits=[
             Hit(
                 key,
+                heads[key].status,
                 words.verdict(heads[key].status),
                 heads[key].title,
                 matched[key],

@@ -32,6 +32,8 @@ def rename(call: Call, old: str, new: str, *, dry_run: bool = False) -> Renamed:
     draft = Draft(call, dry_run)
     with refusing(old):
         node = draft.before.require(old)
+        if new == node.id:
+            raise InvalidInput(f"its id is '{new}' already")
         if new.casefold() == node.id.casefold():
             raise InvalidInput(
                 f"'{new}' is the same file as '{node.id}', at least on macOS and Windows",

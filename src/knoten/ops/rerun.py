@@ -7,10 +7,10 @@ import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from knoten.errors import InvalidInput, KnotenError
+from knoten.errors import InvalidInput, KnotenError, suggest
 from knoten.model.names import slug
 from knoten.model.node import Node
-from knoten.model.numbers import Tolerance
+from knoten.model.numbers import Tolerance, tolerances
 from knoten.ops.content import fill
 from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.execution import Execution
@@ -61,11 +61,15 @@ def rerun(
     """Run a node's `repro.cmd`, and file a replication that supports or challenges the node.
 
     It runs only if `yes` is true, or is a function that says so when shown the command and its
-    folder. `here` accepts code that differs from the record. `tolerance` may be a share, as "2%".
+    folder. `here` accepts code that differs from the record. `tolerance` may be a share, and may
+    name results: "2%, seconds=50%".
     """
-    allowed = None if tolerance is None else Tolerance(tolerance)
+    allowed = tolerances(tolerance)
     recipe = _recipe.run(workspace, node)
     original, repro = recipe.node, recipe.node.mapping("repro")
+    for name in allowed.keys() - {"", *original.results}:
+        hint = suggest(name, original.results)
+        raise InvalidInput(f"'{original.id}' has no result '{name}'", hint=hint)
     folder = _folder(recipe, workspace.root, here)
     execution = Execution(workspace.root, as_text(repro["cmd"]), folder)
     execution.recall_captures(original, capture or {})
@@ -139,7 +143,7 @@ def _restoring(recipe: _Recipe, patch: Patch, top: str, graph: str) -> list[str]
 
 
 def _file_if_measured(
-    workspace: Workspace, original: Node, execution: Execution, allowed: Tolerance | None
+    workspace: Workspace, original: Node, execution: Execution, allowed: Mapping[str, Tolerance]
 ) -> Replicated | NotRerun:
     """A command that fails, perhaps for lack of a library, is no evidence against its results."""
     finished = execution.finished
@@ -163,7 +167,7 @@ def _file(
     call: Call,
     original: Node,
     execution: Execution,
-    allowed: Tolerance | None,
+    allowed: Mapping[str, Tolerance],
     dry_run: bool = False,
 ) -> Replicated:
     draft, call.awaits_results = Draft(call, dry_run), not execution.finished
@@ -171,7 +175,8 @@ def _file(
     comparisons = []
     for name, was in _measured(original).items():
         if name in results:
-            tolerance = allowed or draft.config.tolerances.get(name) or Tolerance()
+            given = allowed.get(name) or allowed.get("")
+            tolerance = given or draft.config.tolerances.get(name) or Tolerance()
             comparisons.append(
                 Comparison(name, was, results[name], tolerance.allows(was, results[name]))
             )
@@ -182,6 +187,7 @@ def _file(
         for each in comparisons
         if not each.agrees
     ]
+    told = [f"{name}={each.text}".removeprefix("=") for name, each in allowed.items()]
     with refusing(node_id):
         draft.declare(words.type.replication)
         editor = draft.create(node_id)
@@ -193,7 +199,7 @@ def _file(
                 "status": words.status.alive,
                 "title": f"{'Reproduces' if supports else 'Does not reproduce'} {original.id}",
                 "links": {words.rel.supports if supports else words.rel.challenges: original.id},
-                "fields": {"tolerance": allowed.text} if allowed else {},
+                "fields": {"tolerance": ", ".join(told)} if allowed else {},
                 "sections": {} if supports else {"What differs": "\n".join(differing)},
             },
         )

@@ -139,9 +139,7 @@ def _file_run(call: Call, draft: Draft, request: _Request, finished: Finished) -
         raise InvalidInput(f"it is not known which way {series.metric} should go", hint=hint)
     if content.get("type") not in (None, words.type.run):
         raise InvalidInput("without an ID it files a run", hint="Give an ID, or leave out --type.")
-    sound = [run for run in series.runs if run.status != words.outcome.crashed] or series.runs
-    previous = draft.before.node(sound[-1].id) if sound else None
-    execution.recall_captures(previous, request.capture)
+    execution.recall_captures(series.last_sound, request.capture)
     request.kept_commits = [r.commit or "" for r in series.runs if r.status == words.outcome.kept]
     base = series.last_keep
     status = _verdict(call, series, base, results, finished) if execution.finished else None
@@ -194,10 +192,11 @@ def _verdict(
         call.notes.append("Without --metric NAME:min|max, every run that succeeds is kept.")
         return outcome.kept
     if not is_measure(value := results.get(series.metric)):
-        call.notes.append(
-            f"The command gave no number for {series.metric}. Have it write JSON to "
-            f"${RESULTS_VARIABLE}, or give --capture {series.metric}=REGEX."
+        advice = (
+            f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture {series.metric}=REGEX."
         )
+        advice = advice if value is None else f"It gave {as_text(value)}."
+        call.notes.append(f"The command gave no number for {series.metric}. {advice}")
         return outcome.crashed
     if base is None or base.value is None or score(value - base.value, series.goal) > 0:
         return outcome.kept
@@ -208,7 +207,9 @@ def _file_experiment(draft: Draft, request: _Request, name: str, finished: Finis
     execution, words, content = request.execution, draft.words, request.content
     status = words.status.open if finished.failed else content.get("status") or words.status.alive
     planned = draft.before.require(name) if draft.before.resolve(name) else None
-    execution.recall_captures(planned, request.capture)
+    has_captures = request.capture or (planned and planned.mapping("repro").get("capture"))
+    earlier = planned if has_captures else OpenSeries(draft, request.series).last_sound
+    execution.recall_captures(earlier, request.capture)
     if planned:
         _check_planned(planned, draft, content)
         editor, node_id = draft.edit(planned), planned.id

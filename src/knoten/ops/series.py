@@ -5,6 +5,7 @@ from __future__ import annotations
 from knoten.analysis.runs import Run, by_series, runs, standing_keeps
 from knoten.errors import InvalidInput
 from knoten.model.names import slug
+from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal
 from knoten.ops.draft import Draft
 from knoten.text.markdown import one_line
@@ -30,6 +31,12 @@ class OpenSeries:
     def last_keep(self) -> Run | None:
         """A spoiled measurement is nothing to compare with."""
         return next(reversed(standing_keeps(self.runs, self._draft.before)), None)
+
+    @property
+    def last_sound(self) -> Node | None:
+        """The run whose captures the next one takes over."""
+        sound = [run for run in self.runs if run.status != self.words.outcome.crashed] or self.runs
+        return self._draft.before.node(sound[-1].id) if sound else None
 
     def measure_by(self, metric: str | None, goal: Goal | None) -> None:
         if self.metric and metric and metric != self.metric:

@@ -18,6 +18,7 @@ _EXCERPT = 400
 class Summary:
     id: str
     type: str
+    status: str
     verdict: str
     title: str
     in_question: bool
@@ -58,6 +59,7 @@ def summarise(node: Node, snapshot: Snapshot) -> Summary:
     return Summary(
         id=node.id,
         type=node.type,
+        status=node.status,
         verdict=words.verdict(node.status),
         title=node.title,
         in_question=node.id in in_question(snapshot),

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from knoten.analysis.doubt import retractors
+from knoten.analysis.runs import inherited_code
 from knoten.errors import InvalidInput, suggest
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
@@ -122,6 +123,8 @@ def update(
                 for key, other in retractors(draft.after()).items()
                 if key in ids
             ]
+        if status == draft.words.status.retracted:
+            call.notes += filter(None, [inherited_code(draft.before, olds[0].id, olds[0].status)])
         first = draft.require(ids[0])
         done = "DRY_RUN" if dry_run else "UPDATED"
         outcome = Updated(done, first.id, first.status, ids, next_step(first, draft), compressed)

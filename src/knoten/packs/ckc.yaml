@@ -51,6 +51,8 @@ shared_types: [conjecture, refute, retract, lit, review, expose, meta]
 plain_types: [feat, fix, build, chore, ci, docs, refactor, test, perf, revert, style]
 # The footer that each of these types stands for when it names only a scope.
 breaking_types: {refute: Refutes, retract: Retracts}
+# After one of these a claim says something else, so its description becomes the title.
+restating_types: [strengthen, generalize, weaken]
 
 id_prefixes: [conjecture, claim, result, def, definition, hypothesis, finding,
               lean, rocq, coq, isabelle, agda]

@@ -24,8 +24,7 @@ class KnownClaims:
             self._grounds[link.source].add(link.to)
 
     def check(self, said: Statement) -> Iterator[Finding]:
-        names = [*said.names, *said.slugs] or [self._dialect.bare_id(said.header.scope)]
-        subjects = {self._snapshot.resolve(name) or name for name in names}
+        subjects = {self._snapshot.resolve(name) or name for name in self._names(said)}
         self._new |= subjects
         for footer, name in said.edges:
             target = self._snapshot.resolve(name) or name
@@ -36,6 +35,26 @@ class KnownClaims:
                     yield Finding("cycle", f"'{name}' rests on this claim in turn: a cycle", True)
                 for subject in subjects:
                     self._grounds[subject].add(target)
+
+    def check_falls(self, said: Statement) -> Iterator[Finding]:
+        """For a message that is not yet committed, since it goes by how the claims stand now."""
+        snapshot, dialect = self._snapshot, self._dialect
+
+        def has_fallen(name: str) -> bool:
+            head = snapshot.head(snapshot.resolve(name) or name)
+            return head is not None and head.status in snapshot.config.words.fallen
+
+        for footer, name in said.edges:
+            if dialect.does[footer] == "depend" and has_fallen(name):
+                yield Finding("fallen", f"{footer} names '{name}', which has fallen", True)
+        breaks = any(dialect.does[edge.footer] == "break" for edge in said.edges)
+        if said.status in dialect.pack["ranks"] and not (said.breaking or breaks):
+            for name in filter(has_fallen, self._names(said)):
+                message = f"this revives '{name}', and clears all that rests on it"
+                yield Finding("revival", f"{message}. If you mean to, add `!`", True)
+
+    def _names(self, said: Statement) -> list[str]:
+        return [*said.names, *said.slugs] or [self._dialect.bare_id(said.header.scope)]
 
     def _unknown(self, target: str) -> str | None:
         node = self._snapshot.node(target)

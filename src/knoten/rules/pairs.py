@@ -47,7 +47,8 @@ def pair_fault(config: Config, rel: str, source: Head, target: Head) -> str | No
     legal = [other for other in ruled if config.allows(other, source.type, target.type)]
     backwards = f"; {rel} goes the other way" * config.allows(rel, target.type, source.type)
     told = f"{rel} cannot lead from {source.type} '{source.id}' to {target.type} '{target.id}'"
-    return f"{told}. Legal for that pair: {', '.join(legal) or 'none'}{backwards}"
+    unruled = "; prov:wasDerivedFrom and the other relations of claims join any two" * (not legal)
+    return f"{told}. Legal for that pair: {', '.join(legal) or 'none'}{backwards}{unruled}"
 
 
 def share_fault(name: str, value: Value) -> str | None:

@@ -112,13 +112,13 @@ class Code:
         return sorted(changed.difference(patch.left_out))
 
     def _new_text_files(self) -> tuple[list[str], list[str]]:
-        """Those that fit, and those that do not. `.env` is the environment, and stays out."""
+        """Those that fit, and those that do not. `.env` and the page of `viz` are no code."""
         untracked = self._listed("ls-files", "-z", "--others", "--exclude-standard")
         sizes: dict[str, int] = {}
         for name in untracked:
             path = Path(self.top, name)
             with contextlib.suppress(OSError):
-                if path.is_file() and not re.match(r"\.env(\.|rc|$)", path.name):
+                if path.is_file() and not re.match(r"\.env(\.|rc|$)|knoten\.html$", path.name):
                     with path.open("rb") as file:
                         sizes |= {} if b"\0" in file.read(8000) else {name: path.lstat().st_size}
         fitting = _smallest_that_fit(sizes)

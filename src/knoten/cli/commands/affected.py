@@ -26,10 +26,15 @@ def command(invocation: Invocation, /, node: str, everything: bool, **scope: Any
 
 
 def _prose(result: Affected) -> Iterator[str]:
+    nodes = counted(result.total, "node")
     if not result.total:
         yield f"Nothing that stands rests on {result.id}."
-        return
-    yield f"If {result.id} were retracted, {counted(result.total, 'node')} would be in question:"
+    elif result.retracted:
+        yield f"{result.id} is retracted, which puts {nodes} in question:"
+    elif result.fallen:
+        yield f"{result.id} is dead already. A retraction would reach {nodes}:"
+    else:
+        yield f"If {result.id} were retracted, {nodes} would be in question:"
     rows = [
         (row.id, badge(row), route(row.route, row.relations), standing(row.run) if row.run else "")
         for row in result.affected
@@ -37,3 +42,4 @@ def _prose(result: Affected) -> Iterator[str]:
     yield from table(rows, "  ")
     if more := result.total - len(rows):
         yield f"  … and {more} more; --all lists them"
+    yield from filter(None, [result.note])

@@ -80,9 +80,13 @@ def _lists(result: Diff) -> Iterator[tuple[str, list[str]]]:
     renamed = [f"{old} → {new}" for old, new in result.renamed.items()]
     named = {"Runs": list(map(_series, result.runs))}
     named["Kept runs"] = [
-        f"{run.title} ({run.id}): {standing(run)}" for each in result.runs for run in each.keeps
+        f"{run.title} ({run.id}): {standing(run)}"
+        + ", in question" * (run.id in each.keeps_in_question)
+        for each in result.runs
+        for run in each.keeps
     ]
-    named |= {"Results": results, "Renamed": renamed, "Rules changed": rules}
+    merged = [f"{old} → {new}" for old, new in result.merged.items()]
+    named |= {"Results": results, "Renamed": renamed, "Merged": merged, "Rules changed": rules}
     named["Other settings changed"] = result.settings_changed
     return ((heading, lines) for heading, lines in named.items() if lines)
 
@@ -92,7 +96,8 @@ def _series(change: SeriesChange) -> str:
     told = [tally(*counts)] * any(counts)
     told += [f"{change.in_question} newly in question"] * bool(change.in_question)
     told += [f"{change.cleared} no longer in question"] * bool(change.cleared)
-    return f"{change.series}: {', '.join(told)}"
+    told += [f"best {best.metric} {best.value} ({best.id})" for best in [change.best] if best]
+    return f"{change.name}: {', '.join(told)}"
 
 
 def _text(result: Diff, limit: int | None) -> Iterator[str]:

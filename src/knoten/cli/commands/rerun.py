@@ -18,7 +18,12 @@ from knoten.text.values import as_text
 @node_argument()
 @click.option("--yes", "-y", is_flag=True, help="Run the command without asking.")
 @click.option("--here", is_flag=True, help="Go ahead although the code differs from the record.")
-@click.option("--tolerance", type=TEXT, metavar="N|N%", help="How far a result may be off: 0.")
+@click.option(
+    "--tolerance",
+    type=TEXT,
+    metavar="N|N%",
+    help="How far a result may be off: 0. For some only: 1%, seconds=50%.",
+)
 @capture_option
 @json_option
 @partition_option

@@ -6,10 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
+from knoten.analysis.doubt import in_question
 from knoten.errors import InvalidInput
 from knoten.model.identity import UUID_KEY, uuid_of
 from knoten.model.node import DELETED, Node
 from knoten.model.things import UNTITLED, Wording
+from knoten.model.violation import Refused
 from knoten.ops.draft import Draft
 from knoten.ops.events import EDGE, NODE, Happening, timestamp
 from knoten.ops.kg.create import sorted_out
@@ -117,9 +119,23 @@ def delete(
         _remove(records, draft, record)
     else:
         draft.edit(record).frontmatter.set(DELETED, now)
-    draft.objections += () if isinstance(record, Edge) else check_deletion(record, draft.words)
+    if isinstance(record, Node):
+        _check_deletable(records, record)
     draft.land([id])
     return {"deleted": True, "id": id, "kind": kind}
+
+
+def _check_deletable(records: Records, node: Node) -> None:
+    """Neither a verdict nor the way by which doubt reaches other nodes may go out of sight."""
+    snapshot, words = records.snapshot, records.config.words
+    for found in check_deletion(node, words):
+        found.message = "It has a verdict or results, which stay on record. Retract it instead."
+        raise Refused.because(node.id, [found], "Nothing was written.")
+    if fallen := in_question(snapshot).get(node.id):
+        links = snapshot.links(words.relations_that("carries"), targets=[node.id])
+        for citer in (link.source for link in links if link.source in in_question(snapshot)):
+            hint = f"Settle that first: knoten update {node.id} --despite {fallen}=REASON"
+            raise InvalidInput(f"the fall of {fallen} reaches {citer} through it", hint=hint)
 
 
 def _remove(records: Records, draft: Draft, node: Node) -> None:

@@ -46,7 +46,7 @@ def get(call: Call, id: str, *, include_deleted: bool = False, **where: Unpack[V
     records = Records(call, **where)
     record = records.node_or_edge(id, deleted=include_deleted)
     if isinstance(record, Node):
-        return records.shape(record)
+        return records.shape(record) | records.cautions(record)
     if record:
         remarks = records.live(records.remarks_on(records.uuid(record)))
         notes = [records.shape(e.holder) | {"annotation_edge_id": records.uuid(e)} for e in remarks]

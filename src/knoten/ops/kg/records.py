@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC
 from typing import Any, NamedTuple
 
+from knoten.analysis.doubt import in_question
 from knoten.errors import Ambiguous, InvalidInput, NotFound
 from knoten.model.identity import as_prefix, link_uuid, merged_into, uuid_of
 from knoten.model.node import DELETED, OWN_KEY, Node
@@ -162,6 +163,11 @@ class Records:
         shape = self._edge_shape(record) if isinstance(record, Edge) else self._node_shape(record)
         made: Json = plain(shape)
         return made
+
+    def cautions(self, node: Node) -> Json:
+        """For a row, where its node is not to be built on."""
+        fallen = {"status": node.status} if node.status in self.config.words.fallen else {}
+        return fallen | ({"in_question": True} if node.id in in_question(self.snapshot) else {})
 
     def _find_edge(self, name: str, deleted: bool) -> Edge | None:
         if not (prefix := as_prefix(name)):

@@ -132,6 +132,7 @@ def _row(records: Records, node: Node, score: float) -> Json:
     return row | {
         "snippet": one_line(Wording.of(node).text, _SNIPPET),
         "score": score,
+        **records.cautions(node),
     }
 
 

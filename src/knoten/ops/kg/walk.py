@@ -77,6 +77,7 @@ def _brief(records: Records, node: Node) -> Json:
         "node": node.id,
         "name": records.name(node),
         "kind": records.kind(node),
+        **records.cautions(node),
     }
 
 
@@ -202,7 +203,7 @@ def context(
         entity = {
             key: shape.get(key)
             for key in ("id", "node", "name", "kind", "description", "properties")
-        }
+        } | records.cautions(anchor)
         listed = fits(entity, "anchors")
         near = [each for each in around.of(anchor, _clamped(hops, 0, 2)) if fits(each, "neighbors")]
         told += [{"entity": entity, "neighbors": near}] * listed

@@ -44,9 +44,11 @@ def _document(
     claim: Claim, status: str, aliases: list[Value] | None, replay: Replay, words: Vocabulary
 ) -> Document:
     entry = replay.registry.get(claim.id, {})
-    first = next((step.statement for step in claim.steps if claim.id in step.subjects), None)
+    said_of_it = [step.statement for step in claim.steps if claim.id in step.subjects]
+    first, restating = next(iter(said_of_it), None), replay.dialect.pack["restating_types"]
+    wording = next((said for said in said_of_it[::-1] if said.header.type in restating), first)
     title = " ".join(as_text(entry["statement"]).split()) if entry.get("statement") else ""
-    title = title or (first.header.description if first else "")
+    title = title or (wording.header.description if wording else "")
     fields: dict[str, Value] = {
         "type": entry.get("kind") or (first.header.type if first else None),
         "status": status or None,
@@ -69,8 +71,8 @@ def _document(
     if own:
         fields[OWN_KEY] = own
     body = f"# {title}\n" if title else ""
-    if first and first.message.prose:
-        body += f"\n{first.message.prose}\n"
+    if wording and wording.message.prose:
+        body += f"\n{wording.message.prose}\n"
     sections = []
     if claim.death:
         said, start = claim.death.statement, len(body) + 1
