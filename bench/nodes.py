@@ -11,8 +11,8 @@ from bench.graphs import GATES, QUESTION, Writer
 from bench.measure import BASELINE, FLOOR, Cost, git, heading, knoten, medians, python, row
 from knoten.store.folder import SETTLING_NS
 
-ROUNDS = {50: 21, 5_000: 9, 50_000: 3}
-SLOW_ROUNDS = {50: 3, 5_000: 3, 50_000: 1}
+ROUNDS = {50: 21, 5_000: 21, 50_000: 9}
+SLOW_ROUNDS = {50: 3, 5_000: 5, 50_000: 1}
 TIMES_FASTER = {"warm": 45, "write": 25, "first validate": 2, "first query": 1}
 
 

@@ -14,6 +14,7 @@ from knoten.model.vocabulary import Vocabulary
 from knoten.text.values import Value, as_text, comma_list
 
 ROUTE_LIMIT = 20
+_LEVELS = 2000
 
 
 @dataclass
@@ -29,10 +30,16 @@ class Chain:
     """What leads from each id of the route to the next."""
 
 
-def grounds_of(snapshot: Snapshot, *, kinds: Collection[str] = (), whole: bool = False) -> Grounds:
+def grounds_of(
+    snapshot: Snapshot,
+    *,
+    kinds: Collection[str] = (),
+    whole: bool = False,
+    towards: str | None = None,
+) -> Grounds:
     """Only the links that could carry an existing fall, or one of `kinds`, are loaded.
 
-    `whole` loads every status too.
+    `whole` loads every status too. With `towards`, only that node's fall can be followed.
     """
     snapshot = snapshot.whole
     words = snapshot.config.words
@@ -59,7 +66,25 @@ def grounds_of(snapshot: Snapshot, *, kinds: Collection[str] = (), whole: bool =
                 for fall in excused_falls(own, words.falls)
             ]
             stated |= {node_id: as_text(own["stated"])} if "stated" in own else {}
-    return Grounds(words, statuses, [*special, *snapshot.links(rels)], despite, stated)
+    has_proofs = any(link.rel != words.rel.retracts for link in special)
+    links = (
+        _towards(snapshot, towards, rels) if towards and not has_proofs else snapshot.links(rels)
+    )
+    return Grounds(words, statuses, [*special, *links], despite, stated)
+
+
+def _towards(snapshot: Snapshot, node_id: str, rels: list[str]) -> list[Link]:
+    """At least the links that lead to a node. Past some depth it is quicker to load them all."""
+    counted = [rel for rel in rels if snapshot.config.words.relations[rel].general]
+    links, others = snapshot.links(counted), [rel for rel in rels if rel not in counted]
+    level = {node_id, *(link.source for link in links)}
+    seen = set(level)
+    for _ in range(_LEVELS):
+        links += (found := snapshot.links(others, targets=level))
+        if not (level := {link.source for link in found} - seen):
+            return links
+        seen |= level
+    return snapshot.links(rels)
 
 
 def excused_falls(own: dict[str, Value], kinds: Collection[str]) -> list[Fall]:

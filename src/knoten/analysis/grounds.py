@@ -138,12 +138,12 @@ class _Walk:
         waiting = deque((fall.id, fall) for fall in falls)
         while waiting:
             node_id, fall = waiting.popleft()
-            onward = citers.get(node_id, [])
+            onward = citers.get(node_id, ())
             if node_id in self._goals:
                 onward = [*onward, *self._last_proofs(node_id)]
             for link in onward:
                 reached = link.other_end(node_id)
-                if reached not in seen and fall not in despite.get(reached, ()):
+                if reached not in seen and not (reached in despite and fall in despite[reached]):
                     seen.add(reached)
                     trail[reached] = fall, link
                     waiting.append((reached, fall))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Unpack
@@ -51,14 +50,17 @@ def affected(
     words = snapshot.config.words
     asked = snapshot.require(node)
     fall = Fall(asked.id, words.status.retracted)
-    grounds = grounds_of(snapshot, kinds=[fall.kind])
+    grounds = grounds_of(snapshot, kinds=[fall.kind], towards=fall.id)
     trail = grounds.spread(then=fall)
-    distances = {fall.id: 0}
+    chosen = trail.keys() if snapshot.whole is snapshot else {*snapshot.ids(Filter(trail))}
+    standing = chosen - grounds.fallen.keys()
+    distances, nearest = {fall.id: 0}, list[tuple[int, str]]()
     for key, (_, link) in trail.items():
         distances[key] = distances[link.other_end(key)] + 1
-    chosen = trail if snapshot.whole is snapshot else snapshot.ids(Filter(trail))
-    standing = sorted((distances[key], key) for key in chosen if key not in grounds.fallen)
-    shown = [key for _, key in itertools.islice(standing, limit)]
+        if limit and len(nearest) >= limit and distances[key] > nearest[-1][0]:
+            break
+        nearest += [(distances[key], key)] * (key in standing)
+    shown = [key for _, key in sorted(nearest)[:limit]]
     heads = {head.id: head for head in snapshot.heads(Filter(ids=shown))}
     rows = []
     for head in map(heads.__getitem__, shown):

@@ -14,7 +14,7 @@ from knoten.analysis.metrics import MetricSummary
 from knoten.analysis.runs import Run, Series, all_series, as_run
 from knoten.analysis.unblocked import unblocked
 from knoten.model.names import DRAFT_PREFIX
-from knoten.model.node import KILL_IF, OWN_KEY
+from knoten.model.node import KILL_IF, OWN_KEY, Link
 from knoten.model.records import Hold
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.ops.arguments import check_limit
@@ -135,9 +135,11 @@ def _compression(snapshot: Snapshot) -> list[Any]:
 
 
 def _killed(snapshot: Snapshot) -> dict[str, str]:
+    waiting = Filter(statuses=[snapshot.config.words.status.open], field=KILL_IF)
+    if not snapshot.count(waiting):
+        return {}
     from knoten.analysis.evidence import killing_trial
 
-    waiting = Filter(statuses=[snapshot.config.words.status.open], field=KILL_IF)
     trials = {node.id: killing_trial(node, snapshot) for node in snapshot.nodes(waiting)}
     return {key: f"its kill criterion is met: {trial}" for key, trial in trials.items() if trial}
 
@@ -147,15 +149,23 @@ def _unchecked(snapshot: Snapshot) -> list[str]:
     claims = Filter(
         types=[words.type.hypothesis, words.type.finding], statuses=[words.status.alive]
     )
-    checked = {link.source for link in snapshot.links([words.rel.survived])}
+    checked = {link.source for link in _survivals(snapshot)}
     return [node_id for node_id in snapshot.ids(claims) if node_id not in checked]
 
 
 def _untested(snapshot: Snapshot) -> list[str]:
     rel = snapshot.config.words.rel
     gates = snapshot.ids(Filter(types=[snapshot.config.gate_type]))
-    tested = {link.to for link in snapshot.links([rel.survived, rel.killed], targets=gates)}
-    return [gate for gate in gates if gate not in tested]
+    tested = {link.to for link in _survivals(snapshot)}
+    idle = [gate for gate in gates if gate not in tested]
+    killers = {link.to for link in snapshot.links([rel.killed], targets=idle)}
+    return [gate for gate in idle if gate not in killers]
+
+
+def _survivals(snapshot: Snapshot) -> list[Link]:
+    survived = [snapshot.config.words.rel.survived]
+    links: list[Link] = snapshot.keep("survivals", lambda: snapshot.links(survived))
+    return links
 
 
 def _rows(snapshot: Snapshot, members: Filter, limit: int | None) -> list[FrontierRow]:

@@ -37,6 +37,7 @@ _PARTITION = (
     f"coalesce(nullif(substr(path, 7, max(instr(substr(path, 7), '/') - 1, 0)), ''), '{ROOT}')"
 )
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_link = functools.partial(tuple.__new__, Link)  # `Link._make`, without a call into Python for each
 
 
 class CachedSnapshot(Snapshot):
@@ -186,7 +187,7 @@ class CachedSnapshot(Snapshot):
         )
         if self._aliases:
             return [Link(source, rel, self._aliases.get(to, to)) for source, rel, to in rows]
-        return list(map(Link._make, rows))
+        return list(map(_link, rows))
 
     def search(self, text: str, weak_limit: int = 0) -> list[Match]:
         from knoten.store.search import search
@@ -323,4 +324,9 @@ def _best_index(where: Filter) -> str:
 
 
 def _head(row: Any) -> Head:
-    return Head(row[0], row[1], row[2], row[3], load(row[4]), row[5], row[6])
+    return Head(row[0], row[1], row[2], row[3], [*_tags(row[4])], row[5], row[6])
+
+
+@functools.lru_cache(maxsize=4096)
+def _tags(stored: str) -> tuple[str, ...]:
+    return tuple(load(stored))

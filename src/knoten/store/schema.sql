@@ -24,6 +24,7 @@ CREATE TABLE nodes (
 CREATE UNIQUE INDEX nodes_by_name ON nodes (view, name);
 CREATE INDEX nodes_by_status ON nodes (view, status, type, name, id);
 CREATE INDEX nodes_by_type ON nodes (view, type);
+CREATE INDEX nodes_as_hits ON nodes (number, view, id, status);
 CREATE INDEX nodes_with_attachments ON nodes (view, name) WHERE instr(keys, '"attachments"');
 CREATE INDEX nodes_with_knoten ON nodes (view, name) WHERE instr(keys, '"knoten"');
 CREATE TABLE links (

@@ -55,7 +55,8 @@ def search(indexes: Mapping[str, SearchIndex], text: str, weak_limit: int) -> li
     scores |= {number: score for number, score in partial.items() if score >= cut}
     prefixes = {index.view.name: prefix for prefix, index in indexes.items()}
     rows = every[0].view.db.execute(
-        "SELECT number, view, n.id, status FROM json_each(?) CROSS JOIN nodes n ON number = value",
+        "SELECT number, view, n.id, status FROM json_each(?)"
+        " CROSS JOIN nodes n INDEXED BY nodes_as_hits ON number = value",
         [json.dumps(list(scores))],
     )
     ranked = sorted(

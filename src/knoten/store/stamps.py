@@ -2,50 +2,62 @@
 
 from __future__ import annotations
 
+import functools
 import marshal
 import sqlite3
 import zlib
-from collections.abc import Mapping
 
 from knoten.store.source import Stamp
 
-_WHOLE, _RECENT = 0, 1
+_WHOLE, _RECENT, _SUMMARY = 0, 1, 2
 _MOST_RECENT = 500
 _GONE = ""
 
 
 class SeenStamps:
-    """Every command loads these, and as rows they would cost it half as much as its scan.
+    """As rows, these would cost a command half as much as its scan.
 
-    So they are one blob, with a small one beside it that spares each edit rewriting that.
+    So they are one blob, with a small one beside it that spares each edit rewriting that, and a
+    checksum that spares loading either while nothing changes.
     """
 
     def __init__(self, db: sqlite3.Connection, view: str) -> None:
         self._db = db
         self._view = view
-        parts = dict(db.execute("SELECT part, frozen FROM stamps WHERE view = ?", [view]))
-        self.by_path, self._recent = (
-            _thaw(parts[n]) if n in parts else {} for n in (_WHOLE, _RECENT)
-        )
-        """None stands for a file that must be read again."""
         self._unsaved = False
-        for path, stamp in self._recent.items():
-            self._enter(path, stamp)
 
-    def differing(self, stamps: Mapping[str, Stamp]) -> list[str]:
+    @functools.cached_property
+    def by_path(self) -> dict[str, Stamp | None]:
+        """None stands for a file that must be read again."""
+        stamps = _thaw(self._load(_WHOLE))
+        stamps |= self._recent
+        for path in (path for path, stamp in self._recent.items() if stamp == _GONE):
+            del stamps[path]
+        return stamps
+
+    @functools.cached_property
+    def _recent(self) -> dict[str, Stamp | None]:
+        return _thaw(self._load(_RECENT))
+
+    def differing(self, stamps: dict[str, Stamp]) -> list[str]:
         """The paths that are new, changed or gone."""
-        seen = self.by_path
-        if seen == stamps:
+        summary = None if self._unsaved else self._load(_SUMMARY)
+        if summary and summary == _summary(stamps):
             return []
+        seen = self.by_path
         paths = [path for path, stamp in stamps.items() if seen.get(path) != stamp]
         if len(seen) + sum(path not in seen for path in paths) != len(stamps):
             paths += seen.keys() - stamps.keys()
+        if not paths:
+            self.save()
+            self._store(_SUMMARY, _summary(stamps))
         return sorted(paths)
 
     def note(self, path: str, stamp: Stamp | None) -> None:
         if self.by_path.get(path, _GONE) != stamp:
-            self._enter(path, stamp)
-            self._recent[path] = stamp
+            self.by_path[path] = self._recent[path] = stamp
+            if stamp == _GONE:
+                del self.by_path[path]
             self._unsaved = True
 
     def forget(self, path: str) -> None:
@@ -56,24 +68,31 @@ class SeenStamps:
             return
         if len(self._recent) > _MOST_RECENT:
             self._recent = {}
-            self._store(_WHOLE, self.by_path)
-        self._store(_RECENT, self._recent)
+            self._store(_WHOLE, _freeze(self.by_path))
+        self._store(_RECENT, _freeze(self._recent))
+        self._store(_SUMMARY, b"")
         self._unsaved = False
 
-    def _enter(self, path: str, stamp: Stamp | None) -> None:
-        if stamp == _GONE:
-            self.by_path.pop(path, None)
-        else:
-            self.by_path[path] = stamp
+    def _load(self, part: int) -> bytes | None:
+        query = "SELECT frozen FROM stamps WHERE view = ? AND part = ?"
+        row = self._db.execute(query, [self._view, part]).fetchone()
+        return row[0] if row else None
 
-    def _store(self, part: int, stamps: dict[str, Stamp | None]) -> None:
-        frozen = zlib.compress(marshal.dumps(stamps), level=0)  # for the checksum
+    def _store(self, part: int, frozen: bytes) -> None:
         self._db.execute("REPLACE INTO stamps VALUES (?, ?, ?)", [self._view, part, frozen])
 
 
-def _thaw(frozen: bytes) -> dict[str, Stamp | None]:
+def _summary(stamps: dict[str, Stamp]) -> bytes:
+    data = marshal.dumps(stamps, 2)  # later versions depend on which objects are shared
+    return b"%x %x %x" % (len(data), zlib.crc32(data), zlib.adler32(data))
+
+
+def _freeze(stamps: dict[str, Stamp | None]) -> bytes:
+    return zlib.compress(marshal.dumps(stamps), level=0)  # for the checksum
+
+
+def _thaw(frozen: bytes | None) -> dict[str, Stamp | None]:
     try:
-        stamps: dict[str, Stamp | None] = marshal.loads(zlib.decompress(frozen))
+        return {} if frozen is None else marshal.loads(zlib.decompress(frozen))
     except (zlib.error, TypeError) as error:
         raise sqlite3.DatabaseError("damaged stamps") from error
-    return stamps

@@ -66,6 +66,7 @@ class Store:
         self.cleanup = cleanup
         self._repository: Repository | None = None
         self._blobs: Blobs | None = None
+        self._last_commit: CachedSnapshot | None = None
         self._work: tuple[View, CachedSnapshot | None] | None = None
         self._pending: dict[str, bytes | None] = {}
         self._undo: list[tuple[str, bool, bytes | None]] = []
@@ -217,8 +218,10 @@ class Store:
     def last_commit(self) -> CachedSnapshot:
         from knoten.store.tree import Tree
 
-        head = self.repository().commit_id("HEAD")
-        return self._from_git("head", Tree.of_commit(self.root, head))
+        if self._last_commit is None:
+            head = self.repository().commit_id("HEAD")
+            self._last_commit = self._from_git("head", Tree.of_commit(self.root, head))
+        return self._last_commit
 
     def next_parents(self) -> list[CachedSnapshot]:
         """What the next commit will stand on."""

@@ -7,6 +7,7 @@ import os
 
 from knoten.errors import KnotenError
 from knoten.model.config import CONFIG_FILE
+from knoten.model.names import NODES
 from knoten.store.cached import CachedSnapshot
 
 _MOVED_BY_A_COMMIT = ("HEAD", "logs/HEAD", "index")
@@ -30,7 +31,7 @@ def _compare(root: str, work: CachedSnapshot) -> list[str]:
         return data and data.replace(b"\r\n", b"\n")
 
     try:
-        tree = Tree.of_commit(root, Repository(root).commit_id("HEAD"))
+        tree = Tree.of_commit(root, Repository(root).commit_id("HEAD"), [NODES, CONFIG_FILE])
         with contextlib.closing(tree):
             suspects = {path for path, _ in work.digests().items() ^ tree.stamps().items()}
             paths = sorted({*suspects, CONFIG_FILE})

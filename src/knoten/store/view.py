@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import InvalidInput
@@ -67,7 +67,7 @@ class View:
         self._saved_generation = self.generation
         self._seen = SeenStamps(db, name)
 
-    def follow(self, source: Source, stamps: Mapping[str, Stamp]) -> None:
+    def follow(self, source: Source, stamps: dict[str, Stamp]) -> None:
         """Parse the files whose stamps differ from those last seen, and no others."""
         for path in self.progress(self._seen.differing(stamps), "Reading nodes"):
             stamp = stamps.get(path)
