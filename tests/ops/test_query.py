@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knoten.ops.operation import Workspace, operation
+from knoten.ops.operation import operation
+from knoten.ops.workspace import Workspace
 from tests.lab import DATA, needs_data
 
 TITLES = {

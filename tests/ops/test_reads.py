@@ -4,7 +4,8 @@ import pytest
 
 from knoten import InvalidInput, NotFound
 from knoten.analysis.lineage import questions_of
-from knoten.ops.operation import Workspace, operation
+from knoten.ops.operation import operation
+from knoten.ops.workspace import Workspace
 
 
 def listed(lab, **filters):

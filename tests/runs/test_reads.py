@@ -86,5 +86,6 @@ def test_a_run_is_filed_and_the_start_of_its_id_suggests_it(lab, ids):
 
 
 def test_a_run_that_a_claim_cites_is_no_look_alike(lab, ids):
-    told = lab.graph.idea("Try a linear warmup", source=ids[1])
-    assert told.similar is None
+    told = lab.cli("idea", "Try a linear warmup", "--from", ids[1], "--from", ids[3], "--json").json
+    assert "similar" not in told
+    assert all(run in lab.text(told["node"]) for run in (ids[1], ids[3]))

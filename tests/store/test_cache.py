@@ -199,3 +199,24 @@ def test_reads_leave_nothing_in_the_graph(lab):
     before = sorted(lab.root.rglob("*")), files(lab.root)
     assert answers(lab.graph) == answers(lab.graph)
     assert (sorted(lab.root.rglob("*")), files(lab.root)) == before
+
+
+def test_the_checksum_of_stamps_hides_no_change(lab, monkeypatch):
+    monkeypatch.setattr("knoten.store.folder.SETTLING_NS", -(10**9))
+
+    def statuses():
+        first, *later = ({n.id: n.status for n in lab.graph.index().nodes} for _ in range(3))
+        assert later == [first, first]
+        return first
+
+    lab.node("a")
+    assert statuses() == {"a": "alive"}
+    lab.node("a", status="dead")
+    added = lab.node("b")
+    assert statuses() == {"a": "dead", "b": "alive"}
+    lab.graph.request(
+        '[knoten.update(nodes="a", status="open"), knoten.show(node="c")]', atomic=True
+    )
+    assert statuses() == {"a": "dead", "b": "alive"}
+    added.unlink()
+    assert statuses() == {"a": "dead"}

@@ -7,7 +7,7 @@ import pytest
 from knoten import InvalidInput, NotFound
 from knoten.model.overlay import Overlay
 from knoten.model.snapshot import Filter
-from knoten.ops.operation import unreported
+from knoten.ops.workspace import unreported
 from knoten.store.cache import Cache
 from knoten.store.store import Place, Store
 

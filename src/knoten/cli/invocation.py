@@ -15,7 +15,8 @@ from knoten.cli.terminal import say, warn
 
 if TYPE_CHECKING:
     from knoten.model.snapshot import Unreadable
-    from knoten.ops.operation import Result, Workspace
+    from knoten.ops.operation import Result
+    from knoten.ops.workspace import Workspace
 
 Shown = TypeVar("Shown", bound="Result")
 
@@ -37,7 +38,7 @@ class Invocation:
 
     @property
     def workspace(self) -> Workspace:
-        from knoten.ops.operation import Workspace
+        from knoten.ops.workspace import Workspace
 
         return Workspace(
             self.folder,

@@ -7,7 +7,7 @@ import click
 
 from knoten.cli.main import run
 from knoten.errors import needing
-from knoten.ops.operation import Workspace
+from knoten.ops.workspace import Workspace
 
 
 @click.command("knoten-mcp")

@@ -6,6 +6,7 @@ import re
 import zlib
 
 from knoten.model.snapshot import Filter
+from knoten.ops.arguments import Words, several
 from knoten.ops.commit import Committed, file_node
 from knoten.ops.content import add_links, set_fields
 from knoten.ops.draft import Draft, refusing
@@ -19,7 +20,7 @@ _SLUG_LENGTH = 48
 
 
 @operation(writes=True)
-def idea(call: Call, text: str, *, source: str | None = None, dry_run: bool = False) -> Committed:
+def idea(call: Call, text: str, *, source: Words = (), dry_run: bool = False) -> Committed:
     """File an open idea, derived from the graph's question and from `source` or own intuition."""
     draft = Draft(call, dry_run)
     words = draft.words
@@ -28,7 +29,8 @@ def idea(call: Call, text: str, *, source: str | None = None, dry_run: bool = Fa
     with refusing(node_id):
         questions = draft.before.ids(Filter(types=[words.type.question]))
         origins = questions if len(questions) == 1 else []
-        origins.append(draft.before.require(source).id if source else _own_intuition(call, draft))
+        named = [draft.before.require(name).id for name in several(source)]
+        origins += named or [_own_intuition(call, draft)]
         editor = draft.create(node_id)
         set_fields(
             editor, {"type": words.type.idea, "status": words.status.open, "created": draft.today}

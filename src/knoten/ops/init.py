@@ -17,8 +17,9 @@ from knoten.model import names
 from knoten.model.config import CONFIG_FILE
 from knoten.model.packs import BUILT_IN
 from knoten.ops.hook import guard
-from knoten.ops.operation import Clock, Result, local_time, storage_errors
+from knoten.ops.operation import Result, storage_errors
 from knoten.ops.overlay import overlay_files
+from knoten.ops.workspace import Clock, local_time
 from knoten.resources import resource
 from knoten.store.git import Repository
 from knoten.store.locate import GIT_SETTING

@@ -10,7 +10,8 @@ from pathlib import Path
 from knoten.errors import InvalidInput, NotFound
 from knoten.model.ckc import Dialect, Statement
 from knoten.ops.arguments import Words, several
-from knoten.ops.operation import Call, Result, Workspace, operation, storage_errors
+from knoten.ops.operation import Call, Result, operation, storage_errors
+from knoten.ops.workspace import Workspace
 from knoten.resources import resource
 from knoten.rules.lint import Finding, Policy, allowed_types, check_message
 from knoten.rules.lint_ids import KnownClaims

@@ -15,7 +15,8 @@ from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
 from knoten.ops.arguments import Words, several
 from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
+from knoten.ops.operation import Call, Procedure, Result, operation
+from knoten.ops.workspace import Workspace
 from knoten.store import journal
 from knoten.store.folder import Folder
 from knoten.store.layers import Layers, rebound

@@ -12,8 +12,9 @@ from knoten.model.merge import merge_nodes, merge_settings
 from knoten.model.verdict import sealed_form
 from knoten.model.violation import Violation
 from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.operation import Call, Procedure, Workspace, operation
+from knoten.ops.operation import Call, Procedure, operation
 from knoten.ops.overlay import layers_of, renames
+from knoten.ops.workspace import Workspace
 from knoten.rules.record import check_record
 from knoten.store import journal
 from knoten.store.driver import merge_by_lines

@@ -14,7 +14,8 @@ from knoten.model.numbers import Tolerance, tolerances
 from knoten.ops.content import fill
 from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.execution import Execution
-from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
+from knoten.ops.operation import Call, Procedure, Result, operation
+from knoten.ops.workspace import Workspace
 from knoten.store.code import Code, Patch
 from knoten.store.process import RESULTS_VARIABLE, Streams
 from knoten.text.markdown import one_line

@@ -17,9 +17,10 @@ from knoten.ops.content import Content, fill, link_pairs, set_fields
 from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.execution import Execution
 from knoten.ops.lookalikes import LookAlike, look_alikes, repetition_warning
-from knoten.ops.operation import Call, Procedure, Workspace, operation
+from knoten.ops.operation import Call, Procedure, operation
 from knoten.ops.series import OpenSeries
 from knoten.ops.update import fill_title, release_hold
+from knoten.ops.workspace import Workspace
 from knoten.rules.record import check_edit
 from knoten.store.process import RESULTS_VARIABLE, Finished, Streams
 from knoten.text.markdown import one_line

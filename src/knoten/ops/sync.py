@@ -16,8 +16,9 @@ from knoten.model.violation import Refused, Violation
 from knoten.ops.chronicle import uncommitted_events
 from knoten.ops.hook import lint_hook
 from knoten.ops.message import commit_message, with_reason
-from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
+from knoten.ops.operation import Call, Procedure, Result, operation
 from knoten.ops.review import Blame, Review, blame, review, unsealed_in_index
+from knoten.ops.workspace import Workspace
 from knoten.rules.rule import declared_rules
 from knoten.store import journal
 from knoten.store.branch import Branch

@@ -16,8 +16,9 @@ from knoten.model.verdict import time_text
 from knoten.model.violation import Refused
 from knoten.ops.arguments import deadline
 from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.operation import Call, Procedure, Result, Workspace, operation
+from knoten.ops.operation import Call, Procedure, Result, operation
 from knoten.ops.sync import Exchange, exchanging
+from knoten.ops.workspace import Workspace
 from knoten.store.git import Repository
 from knoten.store.locate import is_governed, is_overlay
 from knoten.store.remote import Remote, attempts, commit_on

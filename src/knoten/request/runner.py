@@ -15,8 +15,9 @@ from knoten.ops.batch import Batch
 from knoten.ops.kg.merge import MergeConflict
 from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json, Rows
-from knoten.ops.operation import Call, Operation, Report, Workspace
+from knoten.ops.operation import Call, Operation, Report
 from knoten.ops.signature import checked
+from knoten.ops.workspace import Workspace
 from knoten.request.offer import Offer, as_json
 from knoten.request.parser import Reference, Request, Step, parse
 

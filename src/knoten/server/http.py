@@ -29,10 +29,10 @@ from knoten.graph import OFFER
 from knoten.model.violation import Refused
 from knoten.ops.kg.merge import MergeConflict
 from knoten.ops.kg.rows import Json, Rows
-from knoten.ops.operation import Workspace
 from knoten.ops.signature import checked
 from knoten.ops.sparql import sparql_document
 from knoten.ops.viz import page_state, viz
+from knoten.ops.workspace import Workspace
 from knoten.request.offer import KNOTEN, as_json
 from knoten.request.parser import LARGEST_REQUEST, parse_arguments
 from knoten.request.runner import ReadOnly

@@ -12,7 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from knoten.errors import KnotenError
-from knoten.ops.operation import Workspace
+from knoten.ops.workspace import Workspace
 from knoten.server.tools import Toolbox
 from knoten.version import __version__
 

@@ -10,7 +10,9 @@ from knoten.ops.idea import idea
 
 @click.command("idea")
 @click.argument("text", type=TEXT)
-@click.option("--from", "source", type=TEXT, metavar="NODE", help="What prompted it.")
+@click.option(
+    "--from", "source", type=TEXT, metavar="NODE", multiple=True, help="What prompted it."
+)
 @dry_run_option
 @json_option
 @partition_option

@@ -1,0 +1,92 @@
+"""What lasts from one operation to the next: the graph's place, the writer and the clock."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterable
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from knoten.errors import InvalidInput
+from knoten.store.locate import find_root, starting_folder
+from knoten.store.store import Place
+from knoten.store.view import Progress
+
+if TYPE_CHECKING:
+    from knoten.store.meanings import Meanings
+
+USUAL_QUERY_SECONDS = 10
+
+Clock = Callable[[], datetime]
+Helper = TypeVar("Helper")
+
+
+def local_time() -> datetime:
+    return datetime.now().astimezone()
+
+
+def _is_on(variable: str) -> bool:
+    return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def unreported(steps: Collection[str], label: str) -> Iterable[str]:
+    return steps
+
+
+class Workspace:
+    """A graph's folder, and who works on it by which clock."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        actor: str | None = None,
+        clock: Clock = local_time,
+        progress: Progress = unreported,
+        fixture: str | os.PathLike[str] | None = None,
+        claims: str | os.PathLike[str] | None = None,
+        key: str | os.PathLike[str] | None = None,
+        partition: str | None = None,
+        semantic: bool | None = None,
+    ) -> None:
+        self.start = starting_folder(path)
+        self.root = self.start if fixture else find_root(self.start)
+        self.place = Place(
+            self.root, *(os.path.abspath(file) if file else None for file in (fixture, claims))
+        )
+        self.actor = actor or os.environ.get("KNOTEN_ACTOR")
+        self.key = key or os.environ.get("KNOTEN_KEY")
+        self.partition = partition or os.environ.get("KNOTEN_PARTITION") or None
+        self.meanings: Meanings | None = None
+        if _is_on("KNOTEN_SEMANTIC") if semantic is None else semantic:
+            from knoten.store.meanings import Meanings
+
+            self.meanings = Meanings(self.root, os.environ.get("KNOTEN_MODEL"))
+        self._kept: dict[str, Any] = {}
+        self.clock = clock
+        self.progress = progress
+        self._latest: datetime | None = None
+        self.longest_query: float | None = None
+        """In seconds. A server sets it, so that no client can ask for more."""
+
+    def of(self, root: str) -> Workspace:
+        """The same writer, in another graph."""
+        return Workspace(
+            root, actor=self.actor, clock=self.clock, progress=self.progress, key=self.key
+        )
+
+    def kept(self, name: str, make: Callable[[], Helper]) -> Helper:
+        """Something that is costly to start, and lasts from one operation to the next."""
+        helper: Helper = self._kept.get(name) or self._kept.setdefault(name, make())
+        return helper
+
+    def query_seconds(self, asked: float | None) -> float:
+        if asked is not None and not 0 < asked <= 1e6:
+            raise InvalidInput(f"a time limit is a number of seconds above 0, and not {asked}")
+        return min(filter(None, (asked, self.longest_query)), default=USUAL_QUERY_SECONDS)
+
+    def tick(self) -> datetime:
+        """The time, and later than at the last tick, so that what is made at once has an order."""
+        now = self.clock().astimezone(UTC)
+        self._latest = max(now, self._latest + timedelta(microseconds=1)) if self._latest else now
+        return self._latest
