@@ -56,18 +56,14 @@ def run(ground: Ground) -> Iterator[Tally]:
     for name, (where, write) in WRITES.items():
         old = _state(ground.fresh(), where)
         write(Graph(ground.fresh() / where, key=ground.key))  # loads what the children will need
-        seconds = _in_child(ground, (folder := ground.fresh()) / where, write, None)
+        seconds = min(
+            _in_child(ground, (folder := ground.fresh()) / where, write, None) for _ in range(3)
+        )
         new, landed = _state(folder, where), 0
         while landed < len(ground.times(KILLS // len(WRITES))):
-            if (
-                _in_child(
-                    ground,
-                    (folder := ground.fresh()) / where,
-                    write,
-                    ground.random.uniform(0, seconds),
-                )
-                is None
-            ):
+            # Files are written at the very end, so every other kill aims at the last quarter.
+            patience = ground.random.uniform(landed % 2 * 0.75 * seconds, seconds)
+            if _in_child(ground, (folder := ground.fresh()) / where, write, patience) is None:
                 landed += 1
                 tally.count(*_outcome(ground, folder, where, name, old, new))
     yield tally
@@ -80,6 +76,7 @@ def _state(folder: Path, where: str) -> list[str]:
 def _outcome(
     ground: Ground, folder: Path, where: str, name: str, old: list[str], new: list[str]
 ) -> tuple[str, str | None]:
+    unfinished = " in an unfinished journal" * any(folder.glob("*/.knoten.journal"))
     try:
         seen = _state(folder, where)
         if seen not in (old, new):
@@ -92,7 +89,7 @@ def _outcome(
             return "", f"{name} left a graph that the next write did not mend"
     except KnotenError as error:
         return "", f"after {name}: {error}"
-    return "left the old graph" if seen == old else "left the new graph", None
+    return "left the old graph" if seen == old else f"left the new graph{unfinished}", None
 
 
 def _in_child(ground: Ground, root: Path, write: Write, patience: float | None) -> float | None:

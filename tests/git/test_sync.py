@@ -1,5 +1,6 @@
 """Many clones, one graph."""
 
+import contextlib
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -290,13 +291,49 @@ def test_the_first_imports_of_two_clones_merge(lab, team):
 
 
 @pytest.mark.parametrize(
-    "edit", ["rules: [{id: r, message: %s, require_field: x}]\n", "name: %s\n", "# %s\n"]
+    "edit",
+    [
+        "rules: [{id: r, message: %s, require_field: x}]\n",
+        "name: %s\n",
+        "# %s\n",
+        "ranks: [open, %s, alive]\n",
+    ],
 )
 def test_two_edits_of_one_setting_are_left_to_a_person(lab, team, edit):
     lab.config(edit % "old")
     one, two = team("one"), team("two")
     one.config(edit % "one")
     two.config(edit % "two")
+    one.graph.sync()
+    with pytest.raises(Conflict, match=r"graph\.yaml"):
+        two.graph.sync()
+
+
+@pytest.mark.parametrize(
+    ("top", "end", "joins"),
+    [
+        ("- {id: r, require_field: a}\n", "- {id: r, require_field: a}\n", True),
+        ("- {id: r, require_field: a}\n", "- {id: r, require_field: b}\n", False),
+    ],
+)
+def test_a_rule_that_both_sides_add_is_never_doubled(lab, team, top, end, joins):
+    others = "".join(f"- {{id: {name}, require_field: x}}\n" for name in "abcd")
+    lab.config(f"rules:\n{others}")
+    one, two = team("one"), team("two")
+    one.config(f"rules:\n{top}{others}")
+    two.config(f"rules:\n{others}{end}")
+    one.graph.sync()
+    with contextlib.nullcontext() if joins else pytest.raises(Conflict):
+        two.graph.sync()
+    assert (two.root / "graph.yaml").read_text().count("id: r,") == 1
+
+
+def test_a_key_that_both_sides_add_with_comments_is_a_conflict(lab, team):
+    middle = "name: x\nstatuses: [open]\ntags: [a]\n"
+    lab.config(middle)
+    one, two = team("one"), team("two")
+    one.config(f"# one\nmetrics: {{a: {{goal: min}}}}\n{middle}")
+    two.config(f"{middle}# two\nmetrics: {{b: {{goal: min}}}}\n")
     one.graph.sync()
     with pytest.raises(Conflict, match=r"graph\.yaml"):
         two.graph.sync()

@@ -247,3 +247,62 @@ def test_the_sample_policy_cannot_be_met_by_the_writer_alone(office):
     office.by("nora").govern.retry(caught.value.approval_request)
     with pytest.raises(InvalidInput, match="landed already"):
         office.by("nora").govern.retry(caught.value.approval_request)
+
+
+def widen_by_hand(clone):
+    text = (clone.root / "governance.yaml").read_text()
+    assert text.count("[north]") == 1
+    clone.write("governance.yaml", text.replace("[north]", '["*"]'))
+    clone.save()
+    clone.git("push", "-q")
+
+
+def held_by_nora(clone):
+    return next(p.partitions for p in clone.graph.govern.status().holders if p.name == "nora")
+
+
+def test_a_join_never_seals_a_pushed_edit_that_git_mixed_in(office, team):
+    careless, third = team("careless"), team("third")
+    widen_by_hand(careless)
+    note(third.by("sam"), "s", "south")
+    third.by("sam").sync()
+    office.by("keeper").govern.grant("tess", public("tess"), "east")
+    with pytest.raises(Refused, match="Someone pushed an unsealed edit") as caught:
+        office.by("keeper").sync()
+    mend = "git checkout HEAD -- governance.yaml"
+    follow(office, "keeper", caught.value.hint.replace("# mend what is listed", mend))
+    assert (held_by_nora(office), office.graph.govern.status().unsealed) == (["north"], [])
+
+
+def test_a_pushed_edit_is_sealed_only_by_name(office, team):
+    widen_by_hand(team("careless"))
+    office.by("keeper").sync()
+    office.node("own")
+    sealed = office.by("keeper").govern.seal()
+    assert (sealed.sealed, held_by_nora(office)) == (["nodes/own.md"], ["north"])
+    assert "governance.yaml came unsealed" in office.cli_by("keeper", "govern", "seal").out
+    office.by("keeper").govern.seal("governance.yaml")
+    assert held_by_nora(office) == ["*"]
+
+
+def test_local_work_does_not_carry_a_revoked_writer_s_push_in(office, team):
+    careless, third = team("careless"), team("third")
+    office.by("keeper").govern.revoke("nora")
+    office.by("keeper").sync()
+    third.by("sam").sync()
+    note(careless.by("nora"), "late")
+    careless.save()
+    careless.git("pull", "-q", "--no-rebase", "--no-edit")
+    careless.git("push", "-q")
+    note(third.by("sam"), "s", "south")
+    with pytest.raises(Refused, match="revoked"):
+        third.by("sam").sync()
+    office.by("keeper").sync()
+    with pytest.raises(Refused) as caught:
+        office.by("keeper").govern.seal()
+    follow(office, "keeper", caught.value.hint)
+    office.by("keeper").sync()
+    third.by("sam").sync()
+    assert [row.id for row in third.graph.index().nodes] == ["s"]
+    assert third.graph.govern.replay().differing == []
+    assert third.audit()[0] == []

@@ -47,9 +47,9 @@ class Join:
         kept = (each for each in change.values() if each.before != each.after or not each.carried)
         return sorted(kept, key=lambda each: each.path)
 
-    def brings(self, path: str) -> bool:
-        """Whether a local verdict is about this file."""
-        return any(c.path == path for verdict in self.local.values() for c in verdict.authored)
+    def brought(self, path: str) -> set[str | None]:
+        """The versions of a file that local verdicts seal."""
+        return {c.after for v in self.local.values() for c in v.authored if c.path == path}
 
     def without_void(self, path: str) -> str | None:
         """What a file goes back to once the void verdicts are left out."""
@@ -113,10 +113,14 @@ class Join:
         return dict.fromkeys(wanted) | left
 
 
-def amending(basis: Basis, heads: Collection[str]) -> set[str]:
-    """The heads that know of a change to grants or policies, of which some other head does not."""
-    sides = ((one, _apart(basis, one, other)[0]) for one, other in itertools.permutations(heads, 2))
-    return {head for head, side in sides if any(charter_changes(basis, _standing(side).values()))}
+def amending(basis: Basis, heads: Collection[str], among: Collection[str | None]) -> set[str]:
+    """The heads that follow one of these changes to grants or policies, which another does not."""
+    return {
+        head
+        for head, other in itertools.permutations(heads, 2)
+        for key, verdict in _standing(_apart(basis, head, other)[0]).items()
+        if key in among and any(each.path == CHARTER_FILE for each in verdict.authored)
+    }
 
 
 def charter_changes(basis: Basis, verdicts: Iterable[Verdict]) -> Iterator[tuple[Charter, Charter]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from knoten.text.values import KeyPath, Value, as_text, is_missing, lookup, same
 from knoten.text.yaml_edit import YamlEditor, edited
 
 _SETS = (("links",), ("tags",), ("attachments",), ALIASES, AMENDED)
+_RANKS = ("ranks",)
 _ABSENT: Any = object()
 
 
@@ -58,18 +58,32 @@ def merge_settings(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
 
 
 def merge_config(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) -> Merged:
-    """By lines if that gives sound YAML, else key by key. Raises where neither will do."""
+    """By lines if that gives sound YAML, else key by key. Raises if a side is unsound."""
     old, mine, other = map(decode, (base, ours, theirs))
     one, two = by_lines(old, mine, other)
-    with contextlib.suppress(InvalidInput):  # both sides may have added one key, far apart
-        if one == two:
-            YamlEditor(one).values()
-            return Merged(encode(one), True)
+    if one == two and not _doubles(one, mine, other):
+        return Merged(encode(one), True)
     for changed, kept in ((ours, theirs), (theirs, ours)):
         loses_nothing = _comments(decode(changed)) <= _comments(old) | _comments(decode(kept))
         if loses_nothing and (merged := merge_settings(base, changed, kept)):
             return Merged(merged, True)
-    raise InvalidInput("both sides changed one setting, or wrote comments")
+    one, two = (mine, other) if one == two else (one, two)
+    return Merged(encode(with_markers(one, two, line_ending(one))), False)
+
+
+def _doubles(merged: str, *sides: str) -> bool:
+    """Whether both sides added one key or one rule, at places far enough apart for git."""
+
+    def rules(text: str) -> Counter[str]:
+        listed = lookup(YamlEditor(text).values(), ("rules",))
+        listed = listed if isinstance(listed, list) else []
+        return Counter(as_text(lookup(rule, ("id",))) for rule in listed)
+
+    ours, theirs = map(rules, sides)
+    try:
+        return bool(rules(merged) - (ours | theirs))
+    except InvalidInput:
+        return True
 
 
 def _join_frontmatter(old: NodeEditor, ours: NodeEditor, theirs: NodeEditor, concede: bool) -> None:
@@ -95,7 +109,7 @@ class _Join:
     def __init__(
         self, editor: YamlEditor, concede: bool, sets: tuple[KeyPath, ...] | None = _SETS
     ) -> None:
-        """`sets` are the lists whose items are joined one by one. None means all."""
+        """`sets` are the lists whose items are joined one by one. None means all but `ranks`."""
         self._sets = sets
         self._editor = editor
         self._concede = concede
@@ -109,7 +123,8 @@ class _Join:
     def _value(self, path: KeyPath, base: Any, ours: Any, theirs: Any) -> None:
         if same(theirs, base) or same(theirs, ours):
             return
-        if (self._sets is None or path in self._sets) and _all_are(list, ours, theirs):
+        is_set = path != _RANKS if self._sets is None else path in self._sets
+        if is_set and _all_are(list, ours, theirs):
             self._items(path, *(s if isinstance(s, list) else [] for s in (base, ours, theirs)))
         elif path != HELD and _all_are(dict, ours, theirs) and isinstance(ours, dict):
             self.mapping(path, base, ours, theirs)

@@ -220,7 +220,9 @@ def _check_form(verdict: Verdict) -> None:
     inside = all(stays_inside(path) and not path.startswith(f"{VERDICTS}/") for path in paths)
     if not inside or len(paths) < len(verdict.change) or not 0 <= verdict.height < 10**9:
         raise ValueError(verdict)
-    if verdict.joining and (verdict.allowed or verdict.parents != verdict.joining[-1:]):
+    if verdict.joining and (
+        verdict.allowed or verdict.parents not in [[k] for k in verdict.joining]
+    ):
         raise ValueError(verdict)
 
 

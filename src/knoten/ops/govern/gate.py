@@ -83,7 +83,10 @@ class Gate:
             attempt.refusal = error.with_hint()
             verdict = decide(attempt, contents, self.record, self._facts, Policies())
         if verdict.is_join and not verdict.allowed:
-            verdict.joining, verdict.parents = verdict.parents, verdict.parents[-1:]
+            # The refusal stays in this clone, which may not have the other heads yet.
+            here = self.call.store.ledger(self.call.store.folder(), "work")
+            own = [key for key in heads if key in here] or [*heads]
+            verdict.joining, verdict.parents = verdict.parents, own[-1:]
             verdict.height = ledger[verdict.parents[0]].height + 1
         return verdict
 

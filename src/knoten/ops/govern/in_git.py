@@ -11,11 +11,11 @@ from knoten.errors import InvalidInput
 from knoten.governance.policy import UNSEALED
 from knoten.model import names
 from knoten.model.change import Edit
-from knoten.model.verdict import FileChange, seal_of, verdict_id
+from knoten.model.verdict import verdict_id
 from knoten.model.violation import Refused, Violation
 from knoten.ops.govern.gate import Gate
 from knoten.ops.govern.record import Record
-from knoten.ops.govern.seal import join, published_in, unsealed
+from knoten.ops.govern.seal import join, new_since, published_in, unsealed
 from knoten.ops.operation import Call, Result, operation
 from knoten.store.git import Repository
 from knoten.store.store import Store
@@ -50,22 +50,10 @@ def index_faults(store: Store) -> Iterator[Violation]:
         record.files.move_to(heads[0])
         faults = unsealed(record, staged)
         for parent in [repository.commit_id("HEAD"), *repository.merge_heads()] if faults else ():
-            faults = _new_since(store, parent, record, faults)
+            faults = new_since(store, parent, record, faults)  # the others are the audit's business
         for each in faults:
             message = "No staged verdict seals this. Run `knoten govern seal`, or `govern restore`."
             yield _fault(each.path, message)
-
-
-def _new_since(
-    store: Store, commit: str | None, record: Record, faults: list[FileChange]
-) -> list[FileChange]:
-    """What was committed unsealed earlier is the audit's business, and stops no later commit."""
-    with contextlib.closing(Tree.of_commit(store.root, commit, WHOLE)) as tree:
-        if not (known := published_in(tree)):
-            return faults
-        fresh = (record.verdict(key) for key in record.ledger.ids() if key not in known)
-        written = {each.path for verdict in fresh for each in verdict.authored}
-        return [c for c in faults if c.path in written or c.after != seal_of(tree.read(c.path))]
 
 
 @operation()
@@ -76,7 +64,7 @@ def remarks_after_sync(call: Call) -> list[str]:
         return ["Git has merged records. No write passes until `knoten govern seal` joins them."]
     record.head()
     paths = [each.path for each in unsealed(record, record.source)]
-    advice = "A holder of its partition should look, then `govern seal` or `govern restore` it."
+    advice = "Its holder can `govern seal` it by name, or `govern restore` it and `sync --amend`."
     return [f"{path} was committed unsealed. {advice}" for path in paths[:_NAMED]]
 
 
@@ -132,7 +120,7 @@ def join_commit(call: Call, theirs: str, merged: str) -> Joined:
         if len(record.ledger.heads) < 2:
             return Joined([])
         record.ledger.check()
-        join(Gate(call, record), theirs, [])
+        join(Gate(call, record), theirs, [], unseen=True)
     edits, call.change = [*call.change.edits] if call.change else [], None
     return Joined(edits)
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.governance.charter import read_charter
 from knoten.governance.enforcement import cautions
 from knoten.governance.joins import Join, amending
-from knoten.governance.policy import AUTHORITY, JOIN
+from knoten.governance.policy import AUTHORITY, JOIN, UNSEALED
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CHARTER_FILE
 from knoten.model.verdict import FileChange, Verdict, seal_of, verdict_id
-from knoten.model.violation import Refused
+from knoten.model.violation import Refused, Violation
 from knoten.ops.arguments import Words, several
 from knoten.ops.govern.gate import Gate, contents_of, remarks
 from knoten.ops.govern.record import Record
@@ -23,6 +24,7 @@ from knoten.ops.operation import Call, Result, operation
 from knoten.store.folder import Folder
 from knoten.store.git import Repository
 from knoten.store.source import Source
+from knoten.store.store import Store
 from knoten.store.tree import WHOLE, Tree
 
 _REMOTE = ("@{upstream}", "refs/remotes/origin/HEAD")
@@ -59,9 +61,12 @@ def seal(call: Call, paths: Words = (), *, void: Words = (), amend: str | None =
         raise InvalidInput(
             "a verdict can be made void only while two records are joined", hint=hint
         )
-    change = chosen(call, unsealed(record, record.source), several(paths))
+    found = unsealed(record, record.source)
+    change = chosen(call, found, several(paths)) if paths else _made_here(call.store, record, found)
+    left = [] if paths else [each.path for each in found if each not in change]
+    notes = [f"{path} came unsealed from the remote, and is sealed only by name." for path in left]
     if not change:
-        return Sealed(None)
+        return Sealed(None, notes=notes)
     contents = contents_of(change, record.source.read)
     offences = [] if (amend or "").strip() else record.offences(change, contents)
     told = "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in offences)
@@ -77,7 +82,7 @@ def seal(call: Call, paths: Words = (), *, void: Words = (), amend: str | None =
         steps += ["For an honest correction, seal and sync with --amend REASON."] * bool(offences)
         error.hint = "\n".join([*steps, str(error.hint)])
         raise
-    notes = remarks(verdict)
+    notes += remarks(verdict)
     if any(each.path == CHARTER_FILE for each in change):
         notes += cautions(read_charter(record.source.read(CHARTER_FILE)), call.read_whole().config)
     return Sealed(key, [each.path for each in change], notes=notes)
@@ -103,8 +108,31 @@ def chosen(call: Call, change: list[FileChange], wanted: list[str]) -> list[File
     return sorted(kept.values(), key=lambda each: each.path) if wanted else change
 
 
-def join(gate: Gate, published: str | None, void: list[str]) -> Sealed:
-    """The head that the commit `published` has comes first, and its rules judge the join."""
+def new_since(
+    store: Store, commit: str | None, record: Record, change: list[FileChange]
+) -> list[FileChange]:
+    """Without what that commit has unsealed in just the same way."""
+    with contextlib.closing(Tree.of_commit(store.root, commit, WHOLE)) as tree:
+        if not (known := published_in(tree)):
+            return change
+        fresh = (record.verdict(key) for key in record.ledger.ids() if key not in known)
+        written = {each.path for verdict in fresh for each in verdict.authored}
+        return [c for c in change if c.path in written or c.after != seal_of(tree.read(c.path))]
+
+
+def _made_here(store: Store, record: Record, change: list[FileChange]) -> list[FileChange]:
+    """What came from the remote is sealed only by someone who names it."""
+    repository = Repository.around(store.root) if change else None
+    for commit in filter(None, map(repository.commit_id, _REMOTE)) if repository else ():
+        change = new_since(store, commit, record, change)
+    return change
+
+
+def join(gate: Gate, published: str | None, void: list[str], *, unseen: bool = False) -> Sealed:
+    """The head that the commit `published` has comes first, and its rules judge the join.
+
+    It is `unseen` if git made the merge, and no person has looked at it.
+    """
     record, root = gate.record, gate.call.store.root
     theirs = Tree.of_commit(root, published, WHOLE)
     first = _first_heads(record, theirs)
@@ -114,14 +142,9 @@ def join(gate: Gate, published: str | None, void: list[str]) -> Sealed:
     undone = _undoing(record, sides, void)
     source = Folder(root, {e.path: e.after for e in undone}) if void else record.source
     with contextlib.closing(theirs):
-        # What someone pushed unsealed stays so, and does not become the doing of whoever joins.
-        change = [
-            each
-            for each in unsealed(record, source)
-            if not published
-            or sides.brings(each.path)
-            or each.after != seal_of(theirs.read(each.path))
-        ]
+        change = unsealed(record, source)
+        if published:
+            change = list(_without_pushed_edits(change, theirs, sides, unseen))
     contents = contents_of(change, source.read)
     verdict = gate.decide(change, contents, heads, void=void or None)
     try:
@@ -130,6 +153,28 @@ def join(gate: Gate, published: str | None, void: list[str]) -> Sealed:
         error.hint = _way_on(verdict, [*void, *_at_fault(verdict, sides)])
         raise
     return Sealed(key, [each.path for each in verdict.authored], True, void, remarks(verdict))
+
+
+def _without_pushed_edits(
+    change: list[FileChange], theirs: Source, sides: Join, unseen: bool
+) -> Iterator[FileChange]:
+    """What someone pushed unsealed stays so, and does not become the doing of whoever joins."""
+    for each in change:
+        pushed, brought = seal_of(theirs.read(each.path)), sides.brought(each.path)
+        if (
+            unseen
+            and brought
+            and each.after not in brought
+            and pushed not in {each.before, *brought}
+        ):
+            message = (
+                "Someone pushed an unsealed edit to it, which this join would seal. After the "
+                f"merge, look at it, or keep your version alone: git checkout HEAD -- {each.path}"
+            )
+            fault = Violation(each.path, UNSEALED, message)
+            raise Refused.because(each.path, [fault], "knoten govern seal")
+        if brought or each.after != pushed:
+            yield each
 
 
 def _way_on(verdict: Verdict, culprits: list[str]) -> str:
@@ -155,9 +200,9 @@ def published_in(tree: Source) -> set[str | None]:
 
 def _first_heads(record: Record, theirs: Source) -> set[str]:
     """Where a merge was pushed unjoined, a revocation or a new policy goes before what met none."""
-    heads = set(record.ledger.heads)
-    known = heads & published_in(theirs)
-    return amending(record, heads) if known == heads else known
+    heads, known = set(record.ledger.heads), published_in(theirs)
+    stricter = amending(record, heads, known)
+    return stricter if set() < stricter < heads else heads & known
 
 
 def _published(call: Call, record: Record) -> str | None:
