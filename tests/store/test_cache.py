@@ -220,3 +220,23 @@ def test_the_checksum_of_stamps_hides_no_change(lab, monkeypatch):
     assert statuses() == {"a": "dead", "b": "alive"}
     added.unlink()
     assert statuses() == {"a": "dead"}
+
+
+def test_the_remembered_timeline_gives_the_same_page(lab, tmp_path, monkeypatch):
+    lab.node("a")
+    lab.node("b", "kn:dependsOn=a")
+    lab.save()
+    changes = [
+        lambda: lab.node("a", status="dead"),
+        lambda: lab.graph.rename("a", "c"),
+        lab.save,
+        (lab.root / "nodes/b.md").unlink,
+    ]
+    pages = {lab.graph.viz().html}
+    for number, change in enumerate(changes):
+        change()
+        pages.add(warm := lab.graph.viz().html)
+        with monkeypatch.context() as cold:
+            cold.setenv("KNOTEN_CACHE_DIR", str(tmp_path / f"cold-{number}"))
+            assert lab.graph.viz().html == warm
+    assert len(pages) == 5

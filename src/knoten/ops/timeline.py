@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from knoten.analysis.doubt import excused_falls, in_question, retracted
 from knoten.analysis.grounds import Fall, Grounds
@@ -16,8 +16,8 @@ from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.node import OWN_KEY, Link, Node
 from knoten.model.plain import plain
-from knoten.model.snapshot import Snapshot
 from knoten.ops.operation import Call
+from knoten.store.cached import CachedSnapshot
 from knoten.store.git import Repository
 from knoten.store.history.replay import Facts, Replay, Step
 from knoten.store.revisions import FileChange, read_revisions
@@ -55,7 +55,7 @@ class _Beat(NamedTuple):
 class Timeline:
     """Nodes go by the ids that they have today, and today's relations say what carries doubt."""
 
-    def __init__(self, call: Call, snapshot: Snapshot) -> None:
+    def __init__(self, call: Call, snapshot: CachedSnapshot) -> None:
         self._call = call
         self._snapshot = snapshot
         self._history = call.store.history(snapshot.config, call.moment)
@@ -69,20 +69,21 @@ class Timeline:
         self._ids: dict[str, str] = {}
         self._gone: dict[str, str] = {}
 
-    @property
-    def state(self) -> str:
-        """All that it depends on besides the snapshot."""
-        return f"{self._tip} {self._history and self._history.state}"
-
     def as_data(self) -> dict[str, object]:
         """The frames, and the titles of the nodes that are gone."""
-        return {"frames": plain(self._frames()), "gone": sorted(self._gone.items())}
+        state = f"{self._tip} {self._history and self._history.state}"
+        frames, last, gone = self._snapshot.remember_across_edits("timeline", state, self._past)
+        shown = {key: (status, doubted) for key, (status, doubted) in last.items()}
+        if frames and (pending := _changes(shown, self._today())):
+            frames.append(plain(Frame(None, None, None, "As it stands now", 1, pending)))
+        return {"frames": [frame for frame in frames if frame["changes"]], "gone": gone}
 
     @functools.cached_property
     def _replay(self) -> Replay | None:
         return self._history.replay() if self._history else None
 
-    def _frames(self) -> list[Frame]:
+    def _past(self) -> list[Any]:
+        """The frames of the commits, the states after the last, and the titles of what is gone."""
         steps = self._replay.steps() if self._replay else iter(())
         beats = list(heapq.merge(self._of_files(), self._of_claims(), key=_Beat.time))
         most = min(_MOST_FRAMES, max(_FEWEST_FRAMES, _WORK // (self._snapshot.count() + 1)))
@@ -96,9 +97,7 @@ class Timeline:
             frames.append(
                 Frame(commit, date, author, subject, len(group), _changes(earlier, shown))
             )
-        if frames and (pending := _changes(shown, self._today())):
-            frames.append(Frame(None, None, None, "As it stands now", 1, pending))
-        return [frame for frame in frames if frame.changes]
+        return [plain(frames), shown, sorted(self._gone.items())]
 
     def _of_files(self) -> Iterator[_Beat]:
         if self._tip:

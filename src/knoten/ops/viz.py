@@ -58,8 +58,7 @@ def viz(
     data["label"] = call.selection and call.selection.label.in_words()
     data["imageLimits"] = [LARGEST_IMAGE, IMAGE_BUDGET]
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
-        past = Timeline(call, snapshot)
-        data |= snapshot.remember_while("timeline", past.state, past.as_data)
+        data |= Timeline(call, snapshot).as_data()
     return Page(
         len(data["nodes"]), data["leftOut"], document(title, data, served=served is not None)
     )

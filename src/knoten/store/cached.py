@@ -23,7 +23,7 @@ from knoten.model.snapshot import (
 )
 from knoten.model.vocabulary import ENTITY
 from knoten.store.documents import load, unpack, unpack_value
-from knoten.store.source import Source
+from knoten.store.source import Source, digest
 from knoten.store.view import View
 from knoten.text.values import Value
 
@@ -246,11 +246,18 @@ class CachedSnapshot(Snapshot):
 
     def remember_while(self, name: str, state: str, compute: Callable[[], Plain]) -> Plain:
         """Like `remember`, for an answer that depends on some outside `state` as well."""
+        return self._while(name, f"{state} {self._view.generation}", compute)
+
+    def remember_across_edits(self, name: str, state: str, compute: Callable[[], Plain]) -> Plain:
+        """For an answer that depends on `state` and on the names of the nodes alone."""
+        query = "SELECT alias, id FROM aliases WHERE view = ?"
+        known = [self.ids(), self._db.execute(query, [self._view.name]).fetchall()]
+        return self._while(name, f"{state} {digest(json.dumps(known).encode())}", compute)
+
+    def _while(self, name: str, state: str, compute: Callable[[], Plain]) -> Plain:
         stored = self._stored(name)
-        fresh = stored and (stored[0], stored[1][0]) == (self._view.generation, state)
-        answer: Plain = (stored[1] if stored and fresh else self._store(name, [state, compute()]))[
-            1
-        ]
+        kept = stored[1] if stored and stored[1][0] == state else None
+        answer: Plain = (kept or self._store(name, [state, compute()]))[1]
         return answer
 
     @functools.cached_property

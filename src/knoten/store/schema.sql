@@ -50,6 +50,7 @@ CREATE TABLE verdicts (
 );
 CREATE INDEX verdicts_by_path ON verdicts (view, path);
 CREATE INDEX verdicts_by_height ON verdicts (view, height);
+CREATE INDEX verdicts_applied ON verdicts (view, height) WHERE undo NOT NULL;
 CREATE INDEX verdicts_by_deed ON verdicts (view, deed);
 CREATE TABLE changes (
     view TEXT, path TEXT, id TEXT, seal TEXT, PRIMARY KEY (view, path, id)

@@ -32,7 +32,7 @@ class SealedFiles:
             at = next(iter(self.ledger[at].parents), None)
         height = self.ledger[at].height if at else -1
         for behind, undo in self._db.execute(
-            "SELECT id, undo FROM verdicts INDEXED BY verdicts_by_height"
+            "SELECT id, undo FROM verdicts INDEXED BY verdicts_applied"
             " WHERE view = ? AND height > ? AND undo NOT NULL ORDER BY height DESC",
             [self._view, height],
         ).fetchall():
