@@ -337,3 +337,12 @@ def test_a_node_that_another_retracts_never_looks_alive(lab):
         assert "⊘ RETRACTED, filed as ALIVE" in lab.cli(*command).out
     assert [row.id for row in lab.graph.index().nodes if row.retracted] == ["claim"]
     assert "as long as oops is alive" in lab.cli("update", "claim", "--status", "alive").out
+
+
+def test_a_limit_keeps_the_nearest_of_the_affected(lab):
+    lab.node("base")
+    for name, ground in (("z", "base"), ("y", "base"), ("b", "z"), ("a", "y"), ("c", "a")):
+        lab.node(name, f"kn:dependsOn={ground}")
+    for limit in range(1, 7):
+        told = lab.graph.affected("base", limit=limit)
+        assert ([row.id for row in told.affected], told.total) == ([*"yzabc"][:limit], 5)
