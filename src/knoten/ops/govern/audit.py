@@ -23,7 +23,8 @@ from knoten.ops.arguments import Words, several
 from knoten.ops.govern.gate import Gate, contents_of
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.retrace import Retrace, discrepancy
-from knoten.ops.govern.seal import Sealed, chosen, published_in, unsealed
+from knoten.ops.govern.seal import Sealed
+from knoten.ops.govern.unsealed import chosen, published_in, unsealed
 from knoten.ops.operation import Call, Result, operation
 from knoten.store.locate import is_governed
 from knoten.store.tree import Tree

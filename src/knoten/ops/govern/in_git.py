@@ -14,8 +14,9 @@ from knoten.model.change import Edit
 from knoten.model.verdict import verdict_id
 from knoten.model.violation import Refused, Violation
 from knoten.ops.govern.gate import Gate
+from knoten.ops.govern.joining import join
 from knoten.ops.govern.record import Record
-from knoten.ops.govern.seal import join, new_since, published_in, unsealed
+from knoten.ops.govern.unsealed import new_since, published_in, unsealed
 from knoten.ops.operation import Call, Result, operation
 from knoten.store.git import Repository
 from knoten.store.store import Store

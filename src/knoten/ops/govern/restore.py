@@ -8,7 +8,7 @@ from knoten.errors import InvalidInput
 from knoten.model.change import Change, Edit
 from knoten.ops.arguments import Words, several
 from knoten.ops.govern.record import Record
-from knoten.ops.govern.seal import chosen, unsealed
+from knoten.ops.govern.unsealed import chosen, unsealed
 from knoten.ops.operation import Call, Result, operation
 
 _DISCARDED = ".knoten.discarded"

@@ -13,7 +13,7 @@ from knoten.model.change import Change, Edit
 from knoten.model.verdict import Evaluation, Verdict, read_time, time_text
 from knoten.ops.arguments import check_limit
 from knoten.ops.govern.record import Record
-from knoten.ops.govern.seal import unsealed
+from knoten.ops.govern.unsealed import unsealed
 from knoten.ops.operation import Call, Result, operation
 from knoten.rdf.mapping import Mapping as Terms
 from knoten.rdf.mapping import Triple
