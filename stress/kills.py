@@ -56,14 +56,14 @@ def run(ground: Ground) -> Iterator[Tally]:
     for name, (where, write) in WRITES.items():
         old = _state(ground.fresh(), where)
         write(Graph(ground.fresh() / where, key=ground.key))  # loads what the children will need
-        seconds = min(
-            _in_child(ground, (folder := ground.fresh()) / where, write, None) for _ in range(3)
-        )
+        seconds = _in_child(ground, (folder := ground.fresh()) / where, write, None)
         new, landed = _state(folder, where), 0
         while landed < len(ground.times(KILLS // len(WRITES))):
             # Files are written at the very end, so every other kill aims at the last quarter.
             patience = ground.random.uniform(landed % 2 * 0.75 * seconds, seconds)
-            if _in_child(ground, (folder := ground.fresh()) / where, write, patience) is None:
+            killed = _in_child(ground, (folder := ground.fresh()) / where, write, patience) is None
+            seconds *= 1.02 if killed else 0.94  # it follows the machine's load
+            if killed:
                 landed += 1
                 tally.count(*_outcome(ground, folder, where, name, old, new))
     yield tally
