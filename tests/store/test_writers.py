@@ -152,3 +152,28 @@ def test_a_writer_waits_for_the_original_lock_and_then_says_so(pair, monkeypatch
         with pytest.raises(StorageError, match="another writer"):
             pair.graph.update("q", tags="x")
         assert pair.graph.update("q", tags="x", dry_run=True).diff
+
+
+# A file system that is mounted without locks, as Lustre often is.
+WITHOUT_LOCKS = """
+import errno, fcntl, os, sys
+from knoten import Graph
+def refuse(*_):
+    raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+fcntl.flock = fcntl.lockf = refuse
+if sys.argv[1] == "die":
+    os.replace = lambda *_: os._exit(9)
+for number in range(4):
+    Graph().update("a", results={f"{sys.argv[1]}{number}": number})
+"""
+
+
+def test_writers_take_turns_where_the_file_system_has_no_locks(lab):
+    lab.node("a")
+    assert lab.run(sys.executable, "-c", WITHOUT_LOCKS, "die").code == 9
+    writers = [
+        subprocess.Popen([sys.executable, "-c", WITHOUT_LOCKS, name], cwd=lab.root)
+        for name in "wxyz"
+    ]
+    assert [writer.wait() for writer in writers] == [0] * 4
+    assert lab.graph.show("a").results == {f"{w}{n}": n for w in "wxyz" for n in range(4)}
