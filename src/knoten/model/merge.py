@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from knoten.errors import InvalidInput
 from knoten.model.records import ALIASES, AMENDED, HELD
+from knoten.text.document import Document
 from knoten.text.editor import BLANK_NODE, NodeEditor
 from knoten.text.files import decode, encode, line_ending
 from knoten.text.join import LineMerge, join_bodies, with_markers
@@ -16,6 +17,8 @@ from knoten.text.values import KeyPath, Value, as_text, is_missing, lookup, same
 from knoten.text.yaml_edit import YamlEditor, edited
 
 _SETS = (("links",), ("tags",), ("attachments",), ALIASES, AMENDED)
+_ORIGINS = (("uuid",), ("repro", "row"))
+"""What two copies share if they were imported from one bundle, or from one row of a log."""
 _RANKS = ("ranks",)
 _ABSENT: Any = object()
 
@@ -29,7 +32,7 @@ class Merged(NamedTuple):
 def merge_nodes(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) -> Merged:
     """An empty `base` means that both sides made the file. Raises if a side is no node."""
     mine, other = NodeEditor(ours).document(), NodeEditor(theirs).document()
-    if not base and mine.title != other.title:
+    if not base and not _are_one_node(mine, other):
         raise InvalidInput("two different nodes have one id")
     old = NodeEditor(base or BLANK_NODE)
     bodies = join_bodies(old.document().body, mine.body, other.body, by_lines)
@@ -45,6 +48,18 @@ def merge_nodes(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) ->
         return Merged(versions[0], True)
     one, two = map(decode, versions)
     return Merged(encode(with_markers(one, two, line_ending(one))), False)
+
+
+def _are_one_node(mine: Document, other: Document) -> bool:
+    """Whether two files that were made apart under one id are the same node, and not namesakes."""
+    if mine.title != other.title:
+        return False
+    for path in _ORIGINS:
+        origin = lookup(mine.fields, path)
+        if origin and origin == lookup(other.fields, path):
+            return True
+    ours, theirs = ({**side.fields, "created": None, "updated": None} for side in (mine, other))
+    return same(ours, theirs) and mine.body.split() == other.body.split()
 
 
 def merge_settings(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:

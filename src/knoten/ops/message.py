@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Sequence
 
 from knoten.ops.chronicle import Event
-from knoten.text.commits import AMENDS_COMMIT, AMENDS_RECORD
+from knoten.text.commits import AMENDS_COMMIT, AMENDS_RECORD, footer_lines
+from knoten.text.files import without_controls
 from knoten.text.markdown import one_line
 
 _SUBJECT_WIDTH, _LINE_WIDTH = 72, 160
 _LISTED = 100
+_SKIPS_CI = r"(?i)\[([^][]*(?:skip|no ci)[^][]*)\]|\*\*\*(NO_CI)\*\*\*"
+_CLOSES_ISSUE = r"(?i)\b((?:clos|fix|resolv|implement)\w*:? (?:issues? )?)([\w./-]*#\d+)"
+_REORDERING = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
 _WEIGHTIEST_FIRST = ("retracted", "retracted by", "killed by", "died", "revived", "renamed from",
                      "merged from", "deleted", "rule changed", "started", "opened", "filed",
                      "marked", "superseded by", "amended", "result recorded")  # fmt: skip
@@ -18,7 +24,7 @@ _WEIGHTIEST_FIRST = ("retracted", "retracted by", "killed by", "died", "revived"
 def commit_message(events: Sequence[Event], deeds: Sequence[str] = ()) -> str:
     """`deeds` are what is left to tell where no node has changed."""
     if not events:
-        return one_line(", ".join(deeds), _SUBJECT_WIDTH) or "Update the graph's files"
+        return one_line(inert(", ".join(deeds)), _SUBJECT_WIDTH) or "Update the graph's files"
     weight = {name: rank for rank, name in enumerate(_WEIGHTIEST_FIRST)}
     first = min(events, key=lambda event: weight.get(event.event, len(weight)))
     others = len({event.node for event in events}) - 1
@@ -33,9 +39,26 @@ def with_reason(message: str, reason: str | None, commits: Sequence[str] = ()) -
     if reason is None:
         return message
     named = [f"{AMENDS_COMMIT}: {commit}" for commit in commits]
-    return "\n".join([message.rstrip(), "", f"{AMENDS_RECORD}: {one_line(reason)}", *named])
+    gap = "\n" if _ends_with_trailers(message) else "\n\n"
+    return message.rstrip() + gap + "\n".join([f"{AMENDS_RECORD}: {inert(reason)}", *named])
+
+
+def inert(text: str) -> str:
+    """Users' text as one line that commands no terminal, CI service or issue tracker."""
+    line = without_controls(one_line(text))
+    line = "".join(c for c in line if unicodedata.bidirectional(c) not in _REORDERING)
+    line = re.sub(r"[\x80-\x9f]", "", line)
+    line = re.sub(_SKIPS_CI, r"(\1\2)", one_line(line))
+    return re.sub(_CLOSES_ISSUE, r"\1(\2)", line)
+
+
+def _ends_with_trailers(message: str) -> bool:
+    """Git reads trailers in the last paragraph only, and takes any with a sign-off for one."""
+    last = re.split(r"\n\s*\n", message.strip())[1:][-1:]
+    is_signed_off = any(re.search(r"(?m)^Signed-off-by: ", paragraph) for paragraph in last)
+    return is_signed_off or any(seen for _, seen in footer_lines(message.strip()))
 
 
 def _told(event: Event) -> str:
     """With no colon after the id, which would make it read as a knowledge commit."""
-    return f"{event.node} {event.phrase}".replace("\0", "")
+    return inert(f"{event.node} {event.phrase}")

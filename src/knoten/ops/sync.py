@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import shlex
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ from knoten.ops.operation import Call, Procedure, Result, operation
 from knoten.ops.review import Blame, Review, blame, review, unsealed_in_index
 from knoten.ops.workspace import Workspace
 from knoten.rules.rule import declared_rules
-from knoten.store import journal
+from knoten.store import checkout, journal
 from knoten.store.branch import Branch
 from knoten.store.driver import configure_driver
 from knoten.store.locate import is_governed
@@ -93,14 +94,21 @@ class Exchange:
         self._git = branch.repository
         self._message = message
         self._amend = amend
-        self.remote = Remote.of(self._git, branch.name)
-        self._outcome = Synced(self.remote.label if self.remote else None)
+        self._outcome = Synced(None)
+
+    @functools.cached_property
+    def remote(self) -> Remote | None:
+        """Where the branch is pushed to."""
+        return Remote.push_target(self._git, self._branch.name)
 
     def settle(self) -> Synced:
         self._commit_pending()
-        for _ in attempts():
-            if not self.remote or self._try(self.remote):
-                break
+        if self.remote:
+            self._outcome.remote = self.remote.label
+            upstream = Remote.upstream(self._git, self._branch.name)
+            if upstream and upstream.label != self.remote.label:
+                self._exchange(upstream, push=False)
+            self._exchange(self.remote, push=True)
         self._outcome.commit = self._branch.tip
         if is_governed(self._workspace.root):
             from knoten.ops.govern.in_git import remarks_after_sync
@@ -112,44 +120,65 @@ class Exchange:
         """With a type, where the linter of knowledge commits would refuse it without."""
         return f"docs: {message}" if lint_hook(self._git).is_active() else message
 
+    @contextlib.contextmanager
+    def _locked_and_whole(self) -> Iterator[None]:
+        """Hold the writers' lock, with any interrupted write or pull finished."""
+        root = self._workspace.root
+        with locked(root):
+            if note := journal.recover(root):
+                self._outcome.notes.append(note)
+            checkout.finish(root)
+            yield
+
     def _commit_pending(self) -> bool:
-        with locked(self._workspace.root):
-            journal.recover(self._workspace.root)
-            with self._branch.staging(_attached.run(self._workspace).paths) as paths:
-                if not paths:
-                    return False
-                judged = _judge_staged.run(self._workspace, excused=bool(self._amend))
-                undo = (
-                    "knoten govern restore" if is_governed(self._workspace.root) else "git restore"
-                )
-                judged.refuse(f"Nothing was committed. Mend the above, or `{undo}` the file.")
-                message = self._message or self.worded(judged.meaning)
-                self._branch.commit(paths, with_reason(message, self._amend))
+        with (
+            self._locked_and_whole(),
+            self._branch.staging(_attached.run(self._workspace).paths) as paths,
+        ):
+            if not paths:
+                return False
+            judged = _judge_staged.run(self._workspace, excused=bool(self._amend))
+            undo = "knoten govern restore" if is_governed(self._workspace.root) else "git restore"
+            judged.refuse(f"Nothing was committed. Mend the above, or `{undo}` the file.")
+            message = self._message or self.worded(judged.meaning)
+            self._branch.commit(paths, with_reason(message, self._amend))
         self._outcome.committed.append(message.partition("\n")[0])
         self._outcome.consequences = judged.consequences
         return True
 
-    def _try(self, remote: Remote) -> bool:
+    def _exchange(self, remote: Remote, *, push: bool) -> None:
+        for _ in attempts():
+            if self._try(remote, push):
+                return
+
+    def _try(self, remote: Remote, push: bool) -> bool:
         """One attempt. It is worth another if this one is False."""
         theirs, ours = remote.fetch(), self._branch.tip
         assert ours
-        joined: str | None = ours
-        if theirs:
-            joined, conflicts = combine(self._git, theirs, ours, f"Merge work into {remote.label}")
-            if not joined:
-                hint = [*self._namesakes(theirs, conflicts), self._by_hand(remote, conflicts)]
-                raise Conflict(remote.label, conflicts, "\n".join(hint))
-        assert joined
-        if theirs and joined not in (ours, theirs) and is_governed(self._workspace.root):
-            joined = self._with_join(remote, theirs, ours, joined)
+        if not push and (theirs is None or self._git.is_ancestor(theirs, ours)):
+            return True
+        joined = self._joined(remote, theirs, ours) if theirs else ours
         if joined != theirs:
-            self._keep_to_the_graph(ours, theirs)
+            if push:
+                self._keep_to_the_graph(ours, theirs)
             if theirs and not self._passes(remote, theirs, joined):
                 return False
-            if not remote.push(joined, theirs):
-                return False
-            self._outcome.pushed += self._count(joined, theirs)
+            if push:
+                if not remote.push(joined, theirs):
+                    return False
+                self._outcome.pushed += self._count(joined, theirs)
         return joined == ours or self._advance(ours, joined)
+
+    def _joined(self, remote: Remote, theirs: str, ours: str) -> str:
+        """A commit that holds both sides. No branch and no file is moved."""
+        remote.check_signature(theirs)
+        joined, conflicts = combine(self._git, theirs, ours, f"Merge work into {remote.label}")
+        if not joined:
+            hint = [*self._namesakes(theirs, conflicts), self._by_hand(remote, conflicts)]
+            raise Conflict(remote.label, conflicts, "\n".join(hint))
+        if joined not in (ours, theirs) and is_governed(self._workspace.root):
+            return self._with_join(remote, theirs, ours, joined)
+        return joined
 
     def _with_join(self, remote: Remote, theirs: str, ours: str, merged: str) -> str:
         """The merge once more, with the verdict that joins the two records."""
@@ -182,16 +211,18 @@ class Exchange:
         return True
 
     def _advance(self, ours: str, joined: str) -> bool:
+        """Move the branch and its files. False if something was written here meanwhile."""
         try:
-            with locked(self._workspace.root):
-                journal.recover(self._workspace.root)
-                self._branch.advance_to(joined)
+            with self._locked_and_whole():
+                if self._branch.tip != ours:
+                    return False
+                checkout.advance(self._workspace.root, self._git, ours, joined)
+        except checkout.FilesInTheWay:
+            if self._commit_pending():
+                return False
+            raise
         except StorageError as error:
-            if self._branch.tip != ours or self._commit_pending():
-                return False  # something was written meanwhile
-            error.hint = (
-                "Your commits are on the remote. Commit or move those files, and sync again."
-            )
+            error.hint = error.hint or "Nothing is lost. Sync again once that is mended."
             raise
         self._outcome.pulled += self._count(joined, ours)
         return True
@@ -238,7 +269,7 @@ class Exchange:
             else "mend what is listed"
         )
         if not all(
-            self._holds(c, path) for path in conflicts or () for c in (remote.label, "HEAD")
+            self._holds(c, path) for path in conflicts or () for c in (remote.revision, "HEAD")
         ):
             edit += "; of a node that was renamed, merged or deleted, carry any edit over "
             edit += "and delete the file that should go"
@@ -249,7 +280,7 @@ class Exchange:
         return "\n".join(
             [
                 *["Nothing is lost, and nothing was pushed. To settle it:"] * bool(conflicts),
-                f"{git} merge --no-ff --no-commit {shlex.quote(remote.label)}",
+                f"{git} merge --no-ff --no-commit {shlex.quote(remote.revision)}",
                 *steps,
                 f"{git} commit --no-edit",
                 f"{knoten} sync",

@@ -16,6 +16,7 @@ from knoten.model.verdict import time_text
 from knoten.model.violation import Refused
 from knoten.ops.arguments import deadline
 from knoten.ops.draft import Draft, Written, refusing
+from knoten.ops.message import inert
 from knoten.ops.operation import Call, Procedure, Result, operation
 from knoten.ops.sync import Exchange, exchanging
 from knoten.ops.workspace import Workspace
@@ -58,6 +59,7 @@ def take(
     )
     if repository and repository.ask("remote"):
         with exchanging(workspace) as exchange:
+            exchange.settle()
             assert exchange.remote
             marked = _race(workspace, exchange, exchange.remote, node, hold, release)
         shared = exchange.remote.label
@@ -78,7 +80,6 @@ def _race(
     workspace: Workspace, exchange: Exchange, remote: Remote, node: str, hold: Hold, release: bool
 ) -> _Marked:
     """The hold is committed on the remote's tip alone, so a loser has nothing to undo."""
-    exchange.settle()
     for _ in attempts():
         tip = remote.fetch()
         assert tip
@@ -88,7 +89,7 @@ def _race(
             exchange.settle()  # so that the frontier here shows who won
             raise
         deed = "released" if release else f"taken by {hold.by} until {hold.until}"
-        message = exchange.worded(f"{marked.node} {deed}")
+        message = exchange.worded(inert(f"{marked.node} {deed}"))
         if not marked.edits or remote.push(
             commit_on(workspace.root, tip, marked.edits, message), tip
         ):

@@ -6,6 +6,7 @@ import subprocess
 from typing import IO
 
 from knoten.errors import StorageError
+from knoten.store import lfs
 from knoten.store.git import Repository
 
 
@@ -15,7 +16,14 @@ class Blobs:
         self._reader: subprocess.Popen[bytes] | None = None
 
     def read(self, blob: str, limit: int | None = None) -> bytes:
-        """With `limit`, one byte past it is enough."""
+        """A file's content, even if Git LFS holds it. With `limit`, one byte past it is enough."""
+        data = self._read_object(blob, limit and max(limit, lfs.LARGEST_POINTER))
+        if file := lfs.stored_file(self._repository, data):
+            with file.open("rb") as stream:
+                return stream.read(-1 if limit is None else limit + 1)
+        return data
+
+    def _read_object(self, blob: str, limit: int | None) -> bytes:
         size, stream = self._ask("contents", blob)
         data = stream.read(size if limit is None else min(size, limit + 1))
         if len(data) < size:

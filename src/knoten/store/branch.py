@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from knoten.errors import KnotenError, StorageError
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, EVENTS, is_node_path
-from knoten.store.git import Repository
+from knoten.store.git import Repository, literal
 from knoten.store.locate import is_overlay, overlay_has_no_history
 from knoten.store.tree import PARTS
 
@@ -31,7 +31,7 @@ class Branch:
         self.repository = repository = Repository.required(root)
         self._here = Repository(root)
         for marker, command in _UNDER_WAY.items():
-            if os.path.exists(os.path.join(repository.git_dir, marker)):
+            if _is_set(repository, marker):
                 raise StorageError(
                     f"a git {command} is under way in {repository.top}",
                     hint=f"Settle it, `git add` the files and run `git {command} --continue`.",
@@ -77,12 +77,7 @@ class Branch:
     def commit(self, paths: Sequence[str], message: str) -> None:
         """These paths alone. Whatever else is staged stays so."""
         options = ("--quiet", "--only", "--allow-empty", "--cleanup=whitespace")
-        self._with_paths(paths, "commit", *options, f"--message={message}")
-
-    def advance_to(self, commit: str) -> None:
-        """Git refuses if that would drop a commit or overwrite a file's changes."""
-        careful = ("--ff-only", "--no-autostash", "--no-overwrite-ignore")
-        self.repository.run("merge", "--quiet", *careful, commit)
+        self._with_paths([*map(literal, paths)], "commit", *options, f"--message={message}")
 
     def foreign_files(self, tip: str, shared: str | None) -> list[str]:
         """The files outside the graph's folder that pushing `tip` would publish."""
@@ -99,6 +94,13 @@ class Branch:
     def _with_paths(self, paths: Sequence[str], *command: str) -> None:
         listed = ("--pathspec-from-file=-", "--pathspec-file-nul") if paths else ()
         self._here.run(*command, *listed, stdin=b"\0".join(map(os.fsencode, paths)))
+
+
+def _is_set(repository: Repository, marker: str) -> bool:
+    """With reftable, git keeps these two among its references and not as files."""
+    if marker in ("CHERRY_PICK_HEAD", "REVERT_HEAD"):
+        return repository.commit_id(marker) is not None
+    return os.path.exists(os.path.join(repository.git_dir, marker))
 
 
 def _belongs(state: str, path: str, attached: Collection[str]) -> bool:

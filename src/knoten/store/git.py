@@ -23,6 +23,16 @@ _LOCATING = (
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 )
+_PATHSPEC_MODES = tuple(f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
+_NOT_INHERITED = {*_LOCATING, *_PATHSPEC_MODES}
+# Git hands `--literal-pathspecs` on to the hooks of these, where `*.md` would then match nothing.
+# So their callers mark each path with `literal`.
+_RUN_HOOKS = {"commit", "fetch", "merge", "push"}
+
+
+def literal(path: str) -> str:
+    """A pathspec that matches this path alone, for a command that runs the user's hooks."""
+    return f":(literal){path}"
 
 
 class Repository:
@@ -33,12 +43,21 @@ class Repository:
 
     @classmethod
     def around(cls, folder: str) -> Repository | None:
-        """The work tree that holds `folder`, if there is one and git is installed."""
+        """The work tree that holds `folder`, if there is one and git is installed.
+
+        It raises if there is one that git refuses to open, such as another user's.
+        """
         try:
-            top = cls(folder).ask("rev-parse", "--show-toplevel")
+            process = cls(folder).start("rev-parse", "--show-toplevel", LC_ALL="C")
         except StorageError:
             return None
-        return cls(os.path.realpath(top)) if top else None
+        top, complaint = process.communicate()
+        if not process.returncode:
+            return cls(os.path.realpath(os.fsdecode(top).removesuffix("\n")))
+        if b"not a git repository (or any" in complaint or b"in a work tree" in complaint:
+            return None
+        said = complaint.decode(errors="replace").strip()
+        raise StorageError(f"git refuses the repository around {folder}: {said}")
 
     @classmethod
     def required(cls, folder: str) -> Repository:
@@ -47,16 +66,21 @@ class Repository:
         raise NotFound(f"{folder} is not in a git repository", hint="Run `git init` there.")
 
     def start(self, *arguments: str, **environment: str) -> subprocess.Popen[bytes]:
-        inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+        inherited = {k: value for k, value in os.environ.items() if k not in _NOT_INHERITED}
+        # A file system monitor is a command that a stranger's config could name.
+        options = ["-c", "core.fsmonitor=false"]
+        if arguments[0] not in _RUN_HOOKS:
+            options.append("--literal-pathspecs")
         try:
             return subprocess.Popen(
-                # A file system monitor is a command that a stranger's config could name.
-                ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments],
+                ["git", *options, *arguments],
                 cwd=self.top,
                 env=inherited | environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                # At a quota git then says so and removes its locks, and is not killed by SIGXFSZ.
+                restore_signals=False,
             )
         except FileNotFoundError:
             raise StorageError("git is not installed", hint="Install git 2.38 or later.") from None
@@ -66,7 +90,8 @@ class Repository:
         output, complaint = process.communicate(stdin)
         if process.returncode:
             said = (complaint or output).decode(errors="replace").strip()
-            raise StorageError(f"git {arguments[0]} failed: {said}")
+            command = arguments[2] if arguments[0] == "-c" else arguments[0]
+            raise StorageError(f"git {command} failed: {said}")
         return output
 
     def line(self, *arguments: str, stdin: bytes = b"", **environment: str) -> str:
@@ -90,6 +115,12 @@ class Repository:
 
     def commit_id(self, revision: str) -> str | None:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def is_ancestor(self, earlier: str, later: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", earlier, later) is not None
+
+    def is_on(self, setting: str) -> bool:
+        return self.ask("config", "--type=bool", setting) == "true"
 
     def user(self) -> str:
         return (self.ask("var", "GIT_AUTHOR_IDENT") or "").rpartition(" <")[0]

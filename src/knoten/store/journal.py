@@ -12,6 +12,7 @@ import errno
 import json
 import os
 import stat
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput, StorageError
@@ -23,7 +24,16 @@ from knoten.store.source import digest
 JOURNAL = ".knoten.journal"
 _STAGING = ".knoten.staging"
 _SCRATCH = ".knoten.tmp"
+_SCRATCH_FOLDER = ".knoten.scratch"
 _MANIFEST = "manifest.json"
+
+
+class _Entry(NamedTuple):
+    """One file in the manifest, with its hashes. None means that it does not exist."""
+
+    path: str
+    old: str | None
+    new: str | None
 
 
 class _Step(NamedTuple):
@@ -42,17 +52,48 @@ def publish(root: str, edits: list[Edit]) -> None:
     if len(edits) == 1 and edits[0].after is not None:
         _replace(root, edits[0])
     elif edits:
-        _write_journal(root, edits)
-        _finish(root, [_Step(number, edit.path, edit.after) for number, edit in enumerate(edits)])
+        manifest = [_Entry(edit.path, _digest(edit.before), _digest(edit.after)) for edit in edits]
+        _publish(root, manifest, lambda number, staged: _stage(root, edits[number], staged))
+
+
+@contextlib.contextmanager
+def scratch_folder(root: str) -> Iterator[str]:
+    """An empty folder in which to prepare files for `publish_files`. The caller holds the lock."""
+    os.mkdir(folder := os.path.join(root, _SCRATCH_FOLDER))
+    try:
+        _write(os.path.join(folder, ".gitignore"), b"*\n")
+        yield folder
+    finally:
+        _clear(root, _SCRATCH_FOLDER)
+
+
+def publish_files(root: str, moves: Mapping[str, str | None]) -> None:
+    """Move each prepared file to its path in the graph, all or none. None removes that path."""
+    folder = Folder(root)
+    manifest = [
+        _Entry(path, _digest(folder.read(path)), None if file is None else _flushed_digest(file))
+        for path, file in moves.items()
+    ]
+    manifest = [entry for entry in manifest if entry.old or entry.new]
+
+    def stage(number: int, staged: str) -> None:
+        _check_writable(root, manifest[number].path)
+        if file := moves[manifest[number].path]:
+            os.rename(file, staged)
+
+    _publish(root, manifest, stage)
 
 
 def recover(root: str) -> str | None:
     """Finish or drop a killed writer's journal, under the lock. Says so if it had to drop it."""
-    _clear_staging(root)
+    _clear(root, _STAGING)
+    _clear(root, _SCRATCH_FOLDER)
     if not os.path.lexists(os.path.join(root, JOURNAL)):
         return None
     steps = _remaining(root)
-    _finish(root, steps or [])
+    for number, path, content in steps or []:
+        _take_step(root, number, path, removes=content is None)
+    _close(root)
     if steps is None:
         return "The rest of an interrupted write was dropped, because its files have changed since."
     return None
@@ -87,10 +128,10 @@ def _remaining(root: str) -> list[_Step] | None:
     return steps
 
 
-def _manifest(folder: Folder) -> list[tuple[str, str | None, str | None]]:
+def _manifest(folder: Folder) -> list[_Entry]:
     try:
         entries = json.loads(folder.read(f"{JOURNAL}/{_MANIFEST}") or "[]")
-        return [(str(path), old, new) for path, old, new in entries]
+        return [_Entry(str(path), old, new) for path, old, new in entries]
     except (ValueError, TypeError):
         hint = "Look through that folder, then remove it."
         raise InvalidInput("the journal is damaged", path=JOURNAL, hint=hint) from None
@@ -108,38 +149,43 @@ def _refuse_if_tracked(root: str) -> None:
         )
 
 
-def _write_journal(root: str, edits: list[Edit]) -> None:
-    manifest = [[edit.path, _digest(edit.before), _digest(edit.after)] for edit in edits]
+def _publish(root: str, manifest: list[_Entry], stage: Callable[[int, str], None]) -> None:
+    """`stage` puts the new content of the entry with that number into the file that it is given."""
     staging = os.path.join(root, _STAGING)
     os.mkdir(staging)
     try:
         _write(os.path.join(staging, ".gitignore"), b"*\n")
         _write(os.path.join(staging, _MANIFEST), json.dumps(manifest).encode())
-        for number, edit in enumerate(edits):
-            _stage(root, edit, os.path.join(staging, str(number)))
+        for number in range(len(manifest)):
+            stage(number, os.path.join(staging, str(number)))
         os.rename(staging, os.path.join(root, JOURNAL))
     finally:
-        _clear_staging(root)
+        _clear(root, _STAGING)
+    for number, entry in enumerate(manifest):
+        _take_step(root, number, entry.path, removes=entry.new is None)
+    _close(root)
 
 
-def _finish(root: str, steps: list[_Step]) -> None:
-    for number, path, content in steps:
-        target = os.path.join(root, path)
-        if content is None:
-            os.unlink(target)
-            _remove_empty_folders(root, path)
-        else:
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            os.replace(os.path.join(root, JOURNAL, str(number)), target)
+def _take_step(root: str, number: int, path: str, *, removes: bool) -> None:
+    target = os.path.join(root, path)
+    if removes:
+        os.unlink(target)
+        _remove_empty_folders(root, path)
+    else:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        os.replace(os.path.join(root, JOURNAL, str(number)), target)
+
+
+def _close(root: str) -> None:
     os.rename(os.path.join(root, JOURNAL), os.path.join(root, _STAGING))
-    _clear_staging(root)
+    _clear(root, _STAGING)
 
 
-def _clear_staging(root: str) -> None:
-    if os.path.lexists(staging := os.path.join(root, _STAGING)):
+def _clear(root: str, name: str) -> None:
+    if os.path.lexists(folder := os.path.join(root, name)):
         import shutil
 
-        shutil.rmtree(staging)
+        shutil.rmtree(folder)
 
 
 def _remove_empty_folders(root: str, path: str) -> None:
@@ -159,17 +205,20 @@ def _replace(root: str, edit: Edit) -> None:
         _remove(scratch)
 
 
-def _stage(root: str, edit: Edit, staged: str) -> None:
-    target = os.path.join(root, edit.path)
-    # Found out now, while the change can still be given up whole.
-    os.makedirs(folder := os.path.dirname(target), exist_ok=True)
+def _check_writable(root: str, path: str) -> None:
+    """Found out now, while the change can still be given up whole."""
+    os.makedirs(folder := os.path.dirname(os.path.join(root, path)), exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), folder)
+
+
+def _stage(root: str, edit: Edit, staged: str) -> None:
+    _check_writable(root, edit.path)
     if edit.after is None:
         return
     _write(staged, edit.after, 0o777 if edit.executable else 0o666)
     if edit.before is not None and not edit.executable:
-        os.chmod(staged, stat.S_IMODE(os.stat(target).st_mode))
+        os.chmod(staged, stat.S_IMODE(os.stat(os.path.join(root, edit.path)).st_mode))
 
 
 def _write(path: str, data: bytes, mode: int = 0o666) -> None:
@@ -177,6 +226,12 @@ def _write(path: str, data: bytes, mode: int = 0o666) -> None:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
+
+
+def _flushed_digest(path: str) -> str:
+    with open(path, "rb+") as file:
+        os.fsync(file.fileno())
+        return digest(file.read())
 
 
 def _remove(path: str) -> None:

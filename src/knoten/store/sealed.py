@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from knoten.model import names
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.verdict import FileChange, seal_of
+from knoten.store import lfs
 from knoten.store.documents import load
 from knoten.store.ledger import Ledger
 from knoten.store.source import Source, Stamp
@@ -67,8 +68,9 @@ class SealedFiles:
         """What `source` has that is not sealed. `also` are further files that belong to it."""
         sealed, digests = self.seals(), source.known_digests("")
         for path in sorted({*sealed, *sealable(source), *also}):
-            if (found := self._seal_in(source, path, digests.get(path))) != sealed.get(path):
-                yield FileChange(path, sealed.get(path), found)
+            expected, found = sealed.get(path), self._seal_in(source, path, digests.get(path))
+            if found != expected and not (expected and _points_to(source, path, expected)):
+                yield FileChange(path, expected, found)
 
     @functools.cached_property
     def node_seals(self) -> dict[str, str]:
@@ -114,10 +116,17 @@ class SealedFiles:
 
     def _seal_in(self, source: Source, path: str, digest: str | None) -> str | None:
         row = self._db.execute("SELECT seal FROM seals WHERE digest = ?", [digest]).fetchone()
-        seal = row[0] if row else seal_of(source.read(path))
-        if digest and not row:
+        if row:
+            return str(row[0])
+        seal = seal_of(data := source.read(path))
+        if digest and not lfs.pointed_hash(data or b""):  # its content may yet be downloaded
             self._db.execute("INSERT INTO seals VALUES (?, ?)", [digest, seal])
         return seal
+
+
+def _points_to(source: Source, path: str, seal: str) -> bool:
+    """Whether the file is Git LFS's pointer to the sealed content, which is not downloaded."""
+    return lfs.pointed_hash(source.read(path, lfs.LARGEST_POINTER) or b"") == seal
 
 
 def sealable(source: Source) -> list[str]:
