@@ -6,10 +6,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from stress import crowd, fuzzing, kills, limits, storage
+from stress import crowd, fuzzing, kills, limits, storage, syncing
 from stress.ground import Ground
 
-PARTS = {"kills": kills, "storage": storage, "crowd": crowd, "limits": limits, "fuzzing": fuzzing}
+PARTS = {
+    "kills": kills,
+    "syncing": syncing,
+    "storage": storage,
+    "crowd": crowd,
+    "limits": limits,
+    "fuzzing": fuzzing,
+}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))

@@ -56,12 +56,12 @@ def run(ground: Ground) -> Iterator[Tally]:
     for name, (where, write) in WRITES.items():
         old = _state(ground.fresh(), where)
         write(Graph(ground.fresh() / where, key=ground.key))  # loads what the children will need
-        seconds = _in_child(ground, (folder := ground.fresh()) / where, write, None)
+        seconds = in_child(ground, (folder := ground.fresh()) / where, write, None)
         new, landed = _state(folder, where), 0
         while landed < len(ground.times(KILLS // len(WRITES))):
             # Files are written at the very end, so every other kill aims at the last quarter.
             patience = ground.random.uniform(landed % 2 * 0.75 * seconds, seconds)
-            killed = _in_child(ground, (folder := ground.fresh()) / where, write, patience) is None
+            killed = in_child(ground, (folder := ground.fresh()) / where, write, patience) is None
             seconds *= 1.02 if killed else 0.94  # it follows the machine's load
             if killed:
                 landed += 1
@@ -92,7 +92,7 @@ def _outcome(
     return "left the old graph" if seen == old else f"left the new graph{unfinished}", None
 
 
-def _in_child(ground: Ground, root: Path, write: Write, patience: float | None) -> float | None:
+def in_child(ground: Ground, root: Path, write: Write, patience: float | None) -> float | None:
     """How long it took, or None if it was killed before its end."""
     start = time.perf_counter()
     if not (child := os.fork()):
