@@ -183,7 +183,7 @@ def test_a_cache_from_other_code_is_not_believed(warm, monkeypatch):
     lab, expected = warm
     with contextlib.closing(sqlite3.connect(database())) as db, db:
         db.execute("UPDATE nodes SET title = 'as an older parser read it'")
-    monkeypatch.setattr("knoten.store.cache._code_version", lambda: 1)
+    monkeypatch.setattr("knoten.store.cache.code_version", lambda: 1)
     assert answers(lab.graph) == expected
 
 

@@ -12,7 +12,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from knoten.store.cache import PATIENCE_SECONDS, cache_folder
+from knoten.store.cache import is_locked, patience, report_locked
+from knoten.store.cache_folders import prepare, shared_folder
 from knoten.store.view import View
 
 if TYPE_CHECKING:
@@ -26,7 +27,8 @@ class Meanings:
     """It lasts as long as its workspace, and loads the model at its first use."""
 
     def __init__(self, root: str, model: str | None) -> None:
-        self._path = os.path.join(cache_folder(root), _FILE)
+        self._root = root
+        self._path = os.path.join(shared_folder(root), _FILE)
         self._name = model
         self._known: dict[str, Vector] = {}
 
@@ -83,18 +85,22 @@ class Meanings:
     @contextlib.contextmanager
     def _file(self) -> Iterator[sqlite3.Connection]:
         """Whatever is wrong with it costs time, and never the answer."""
+        prepare(os.path.dirname(self._path), self._root)
         try:
             db = _opened(self._path)
-        except sqlite3.Error:
-            with contextlib.suppress(OSError):
-                os.unlink(self._path)
+        except sqlite3.Error as error:
+            if is_locked(error):
+                report_locked(self._path)
+            else:
+                with contextlib.suppress(OSError):
+                    os.unlink(self._path)
             db = _opened(":memory:")
         with contextlib.closing(db), contextlib.suppress(sqlite3.Error), db:
             yield db
 
 
 def _opened(path: str) -> sqlite3.Connection:
-    db = sqlite3.connect(path, PATIENCE_SECONDS)
+    db = sqlite3.connect(path, timeout=patience(path))
     try:
         db.execute(
             "CREATE TABLE IF NOT EXISTS vectors (model, digest, vector, UNIQUE (model, digest))"

@@ -1,0 +1,140 @@
+"""Where the caches lie, and when one is removed.
+
+A graph has one folder for each build of knoten that reads it, so that two installations do not
+throw away each other's work, and one more for what every build can use.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import sqlite3
+import sys
+import time
+import zlib
+from importlib.machinery import PathFinder
+
+from knoten.resources import PACKAGE
+
+DATABASE = "cache.sqlite"
+
+_OWNER = "graph"
+"""The file that holds the graph's path. Its mtime is the day of the folder's last use."""
+_PREFIX = "graph-"
+_DAY = 24 * 60 * 60
+_DAYS_KEPT = 30
+_BUILDS_KEPT = 4
+_FILLS_NO_CACHE = (
+    "__pycache__",
+    "cli",
+    "govern",
+    "governance",
+    "kg",
+    "logs",
+    "patterns",
+    "rdf",
+    "render",
+    "request",
+    "server",
+    "starter",
+)
+
+
+def cache_home() -> str:
+    # What platformdirs would say. Importing it takes a fifth of the time of a warm read.
+    if chosen := os.environ.get("KNOTEN_CACHE_DIR"):
+        return chosen
+    variable, usual = {
+        "win32": ("LOCALAPPDATA", "~/AppData/Local"),
+        "darwin": ("XDG_CACHE_HOME", "~/Library/Caches"),
+    }.get(sys.platform, ("XDG_CACHE_HOME", "~/.cache"))
+    return os.path.join(os.environ.get(variable) or os.path.expanduser(usual), "knoten")
+
+
+def shared_folder(root: str) -> str:
+    """The folder that all builds share for the graph at `root`."""
+    # Two graphs that share a folder by chance are slower, and still right.
+    return os.path.join(cache_home(), f"{_PREFIX}{zlib.crc32(os.fsencode(root)):08x}")
+
+
+def cache_folder(root: str) -> str:
+    """This build's folder for the graph at `root`."""
+    return f"{shared_folder(root)}-{code_version():08x}"
+
+
+@functools.cache
+def code_version() -> int:
+    """A number for this build. Any upgrade of knoten, its parsers, Python or SQLite changes it."""
+    parsers = (PathFinder.find_spec(name) for name in ("yaml", "markdown_it"))
+    files = [spec.origin for spec in parsers if spec and spec.origin]
+    for folder, below, names in os.walk(PACKAGE):
+        below[:] = [name for name in below if name not in _FILLS_NO_CACHE]
+        files += [os.path.join(folder, name) for name in names]
+    stamps = sorted((seen.st_size, seen.st_mtime_ns) for seen in map(os.stat, files))
+    return zlib.crc32(repr((sys.version, sqlite3.sqlite_version, stamps)).encode()) >> 1 or 1
+
+
+def prepare(folder: str, root: str) -> bool:
+    """Make a cache folder of the graph at `root`, and say whether it is there.
+
+    Its first use on each day notes the date, and removes stale caches.
+    """
+    owner = os.path.join(folder, _OWNER)
+    if time.time() - _modified(owner) > _DAY:
+        with contextlib.suppress(OSError):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+            with open(owner, "wb") as file:
+                file.write(os.fsencode(root))
+            _remove_caches_of_lost_graphs()
+            _remove_caches_of_unused_builds(root)
+    return os.path.exists(owner)
+
+
+def discard_database(folder: str) -> None:
+    for suffix in ("-journal", ""):
+        with contextlib.suppress(OSError):
+            os.unlink(os.path.join(folder, DATABASE + suffix))
+
+
+def _folders() -> list[str]:
+    home = cache_home()
+    return [os.path.join(home, name) for name in os.listdir(home) if name.startswith(_PREFIX)]
+
+
+def _remove_caches_of_lost_graphs() -> None:
+    import shutil
+
+    for folder in _folders():
+        with contextlib.suppress(OSError):
+            with open(os.path.join(folder, _OWNER), "rb") as file:
+                root = file.read()
+            if root and not os.path.exists(root):
+                shutil.rmtree(folder)
+
+
+def _remove_caches_of_unused_builds(root: str) -> None:
+    """Keep those of the last few builds to read the graph, unless they have long been idle."""
+    import shutil
+
+    shared, oldest = shared_folder(root), time.time() - _DAYS_KEPT * _DAY
+    others = [f for f in _folders() if f.startswith(f"{shared}-") and f != cache_folder(root)]
+    others.sort(key=_last_use, reverse=True)
+    for rank, folder in enumerate(others, start=2):
+        if rank > _BUILDS_KEPT or _last_use(folder) < oldest:
+            shutil.rmtree(folder, ignore_errors=True)
+    # Older releases keep their database in the shared folder.
+    if _modified(os.path.join(shared, DATABASE)) < oldest:
+        discard_database(shared)
+
+
+def _last_use(folder: str) -> float:
+    return max(_modified(os.path.join(folder, name)) for name in (_OWNER, DATABASE))
+
+
+def _modified(path: str) -> float:
+    """A file's mtime, or 0 if it is not there."""
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0
