@@ -258,11 +258,13 @@ class View:
             "DELETE FROM nodes WHERE view = ? AND name = ?", [self.name, file_order(node_id)]
         )
         first = self.path(node_id)
-        rows = self.db.execute(
-            "UPDATE files INDEXED BY files_by_id SET shadowed = path != ?"
-            " WHERE view = ? AND folded = ? AND id = ? RETURNING path, digest",
-            [first, self.name, node_id.casefold(), node_id],
+        files = "files INDEXED BY files_by_id"
+        with_this_id = "view = ? AND folded = ? AND id = ?"
+        place = [self.name, node_id.casefold(), node_id]
+        self.db.execute(
+            f"UPDATE {files} SET shadowed = path != ? WHERE {with_this_id}", [first, *place]
         )
+        rows = self.db.execute(f"SELECT path, digest FROM {files} WHERE {with_this_id}", place)
         key = dict(rows).get(first) if first else self._claim(node_id)
         if key and (node := self.node(node_id, first, key)):
             self._insert([(node, key)])
