@@ -6,6 +6,10 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
+from knoten.model.names import ATTACHMENTS
+
+_ATTACHED_BYTES_SHOWN = 100_000
+
 
 class Edit(NamedTuple):
     """One file before and after. None means that it does not exist."""
@@ -24,14 +28,32 @@ class Change(NamedTuple):
     time: datetime
 
     def diff(self) -> str:
-        return "".join(line for edit in self.edits for line in _diff(edit))
+        """A unified diff. Attachments beyond the first 100 kB get one line each."""
+        parts: list[str] = []
+        room = _ATTACHED_BYTES_SHOWN
+        for edit in self.edits:
+            size = max(len(edit.before or b""), len(edit.after or b""))
+            if not edit.path.startswith(f"{ATTACHMENTS}/"):
+                parts += _diff(edit)
+            elif size <= room:
+                room -= size
+                parts += _diff(edit)
+            elif edit.before != edit.after:
+                old, new = _labels(edit)
+                parts.append(f"Files {old} and {new} differ ({size:,} bytes, not shown)\n")
+        return "".join(parts)
+
+
+def _labels(edit: Edit) -> tuple[str, str]:
+    old = f"a/{edit.path}" if edit.before is not None else "/dev/null"
+    new = f"b/{edit.path}" if edit.after is not None else "/dev/null"
+    return old, new
 
 
 def _diff(edit: Edit) -> Iterator[str]:
     import difflib
 
-    old = f"a/{edit.path}" if edit.before is not None else "/dev/null"
-    new = f"b/{edit.path}" if edit.after is not None else "/dev/null"
+    old, new = _labels(edit)
     try:
         before, after = (
             [line.decode() for line in (data or b"").splitlines(keepends=True)]
