@@ -2,9 +2,11 @@
 
 import itertools
 import re
+import unicodedata
 import uuid
 
 from knoten.model.node import OWN_KEY, Node
+from knoten.model.things import Wording
 from knoten.model.vocabulary import Relation
 from knoten.text.values import Value, as_text
 
@@ -34,6 +36,18 @@ def merged_into(node: Node) -> list[dict[str, Value]]:
     """The records that this one has absorbed, each as it was."""
     entries = node.mapping(OWN_KEY).get(MERGED[1])
     return [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []
+
+
+def folded(text: str) -> str:
+    """Text as names are compared: without regard to case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def identities(node: Node) -> list[tuple[str, str]]:
+    """The UUID and folded name of a node, and then of each record that it has absorbed."""
+    absorbed = [(as_text(e.get(UUID_KEY)), as_text(e.get("name"))) for e in merged_into(node)]
+    own = uuid_of(node), Wording.of(node).name or ""
+    return [(key, folded(name)) for key, name in (own, *absorbed)]
 
 
 def as_prefix(text: str) -> str | None:

@@ -9,11 +9,12 @@ from typing import Any
 
 from knoten.model.config import Config
 from knoten.model.node import Head, Link, Node
-from knoten.model.snapshot import ALL, Delta, Filter, Match, Snapshot, file_order
+from knoten.model.snapshot import ALL, Delta, Filter, Match, Snapshot, Wrapper, file_order
+from knoten.model.vocabulary import ENTITY
 from knoten.text.values import Value
 
 
-class Overlay(Snapshot):
+class Overlay(Wrapper):
     """`base` as it would be with these nodes and files. None stands for a removal."""
 
     def __init__(
@@ -23,11 +24,12 @@ class Overlay(Snapshot):
         files: Mapping[str, bytes | None] | None = None,
         config: Config | None = None,
     ) -> None:
-        super().__init__()
-        self.base = base
+        super().__init__(base)
         self.config = config or base.config
         self._paths = {node_id: node.path if node else None for node_id, node in nodes.items()}
         self._nodes = {key: None if not n or n.is_deleted else n for key, n in nodes.items()}
+        self._listed = self._nodes
+        """Those of the laid nodes that belong in its lists. The rest can only be looked up."""
         self._files = files or {}
         self.unreadable = [file for file in base.unreadable if file.path not in self._files]
 
@@ -40,27 +42,27 @@ class Overlay(Snapshot):
         return self if self.base.whole is self.base else self._whole
 
     @functools.cached_property
-    def _whole(self) -> Overlay:
+    def _whole(self) -> Snapshot:
         return Overlay(self.base.whole, self._nodes, self._files)
 
     @property
     def missing_mounts(self) -> dict[str, str]:
-        unread = {
-            name: why
-            for name, why in super().missing_mounts.items()
-            if name not in self.base.config.mounts
-        }
+        added = [name for name in self.config.mounts if name not in self.base.config.mounts]
+        unread = dict.fromkeys(added, "it is not read here")
         return unread | self.base.missing_mounts
 
     def require(self, name: str) -> Node:
         """The base knows best why one of its nodes cannot be had."""
-        is_plain = self.base.whole is self.base or self.identify(name) in self._nodes
-        return super().require(name) if is_plain else self.base.require(name)
+        node_id = self.identify(name)
+        is_laid = node_id in self._nodes if node_id else bool(self.base.candidates(name))
+        if is_laid or self.base.whole is self.base:
+            return super().require(name)
+        return self.base.require(node_id or name)
 
     def attachment(self, node: Node, name: str) -> str:
         if self.config.mount_of(node.id):
             return self.base.attachment(node, name)
-        return super().attachment(node, name)
+        return Snapshot.attachment(self, node, name)
 
     def node(self, node_id: str) -> Node | None:
         return self._nodes[node_id] if node_id in self._nodes else self.base.node(node_id)
@@ -75,10 +77,32 @@ class Overlay(Snapshot):
         return self._paths[node_id] if node_id in self._paths else self.base.path(node_id)
 
     def with_name(self, name: str) -> list[str]:
-        return self.base.with_name(name)
+        from knoten.model.identity import folded, identities
+
+        entities = [kind.type for kind in self.config.kinds.values() if kind.substrate == ENTITY]
+        laid = [
+            node.id
+            for node in self._unmounted
+            if node.type in entities and name.strip()
+            if any(known == folded(name) for _, known in identities(node))
+        ]
+        replaced = self._removed | {node.id for node in self._unmounted}
+        kept = [key for key in self.base.with_name(name) if key not in replaced]
+        return sorted([*kept, *laid], key=file_order)
 
     def with_uuid(self, text: str) -> list[str]:
-        return self.base.with_uuid(text)
+        from knoten.model.identity import as_prefix, identities
+
+        # A node that is softly deleted keeps its file, and so its UUID.
+        found = {key for key in self.base.with_uuid(text) if self.path(key)}
+        found -= {node.id for node in self._unmounted}
+        if self.config.kinds and (prefix := as_prefix(text)):
+            found |= {
+                n.id
+                for n in self._unmounted
+                if any(key.startswith(prefix) for key, _ in identities(n))
+            }
+        return sorted(found)
 
     def alias_of(self, name: str) -> str | None:
         if name in self._other_names:
@@ -87,8 +111,13 @@ class Overlay(Snapshot):
         return None if node_id in self._nodes else node_id
 
     @functools.cached_property
+    def _unmounted(self) -> list[Node]:
+        """The laid nodes of this graph. A mount's nodes are named by the mount."""
+        return [n for n in self._nodes.values() if n and not self.config.mount_of(n.id)]
+
+    @functools.cached_property
     def _other_names(self) -> dict[str, str]:
-        return {name: node.id for node in self._own(ALL) for name in node.other_names}
+        return {name: node.id for node in self._nodes.values() if node for name in node.other_names}
 
     @functools.cached_property
     def _by_folded_id(self) -> dict[str, list[str]]:
@@ -113,9 +142,6 @@ class Overlay(Snapshot):
     def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
         yield from (pair for pair in self.base.field_values(key) if pair[0] not in self._nodes)
         yield from ((node.id, node.fields[key]) for node in self._own(Filter(field=key)))
-
-    def remarks(self) -> list[str]:
-        return self.base.remarks()
 
     def namesakes(self, node_id: str) -> list[str]:
         laid = set(self._by_folded_id.get(node_id.casefold(), ())) - {node_id}
@@ -167,12 +193,25 @@ class Overlay(Snapshot):
         ]
         return sorted(links, key=lambda link: link.source)
 
-    def search(self, text: str, weak_limit: int = 0) -> list[Match]:
+    def search(self, text: str, weak_limit: int = 0, without: Collection[str] = ()) -> list[Match]:
         """Searches the nodes as the base has them: a change is looked up once it has landed."""
-        return [match for match in self.base.search(text, weak_limit) if self.head(match.id)]
+        matches = self.base.search(text, weak_limit, {*without, *self._removed})
+        return [
+            match._replace(status=node.status) if (node := self._nodes.get(match.id)) else match
+            for match in matches
+        ]
 
     def search_titles(self, text: str, limit: int) -> list[str]:
-        return list(filter(self.head, self.base.search_titles(text, limit)))
+        found = self.base.search_titles(text, limit + len(self._removed))
+        return [key for key in found if key not in self._removed][:limit]
+
+    def closest(self, text: str) -> dict[str, float]:
+        found = self.base.closest(text)
+        return {key: cosine for key, cosine in found.items() if key not in self._removed}
+
+    @functools.cached_property
+    def _removed(self) -> set[str]:
+        return {key for key, node in self._nodes.items() if node is None}
 
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
         return self.base.matched_words(text, ids)
@@ -191,7 +230,7 @@ class Overlay(Snapshot):
         return (earlier[0], self.delta | earlier[1]) if earlier else None
 
     def _own(self, where: Filter) -> list[Node]:
-        nodes = map(self._nodes.get, self._nodes if where.ids is None else set(where.ids))
+        nodes = map(self._listed.get, self._listed if where.ids is None else set(where.ids))
         return [node for node in nodes if node and self._passes(node, where)]
 
     def _passes(self, node: Node, where: Filter) -> bool:

@@ -112,8 +112,11 @@ class Snapshot(ABC):
         """Links by their source's id, then as written. Targets are resolved, and need not exist."""
 
     @abstractmethod
-    def search(self, text: str, weak_limit: int = 0) -> list[Match]:
-        """Every node that shares a word with `text`, and the best weak matches, best first."""
+    def search(self, text: str, weak_limit: int = 0, without: Collection[str] = ()) -> list[Match]:
+        """Every node that shares a word with `text`, and the best weak matches, best first.
+
+        The nodes of the ids in `without` are passed over, and take no weak match's place.
+        """
 
     @abstractmethod
     def search_titles(self, text: str, limit: int) -> list[str]:
@@ -200,10 +203,15 @@ class Snapshot(ABC):
         """The entities that are called so, in any case."""
         return []
 
+    def candidates(self, name: str) -> list[str]:
+        """The ids that a name could mean: as an id, else as a UUID, else as an entity's name."""
+        if node_id := self.resolve(name):
+            return [node_id]
+        return self.with_uuid(name) or self.with_name(name)
+
     def identify(self, name: str) -> str | None:
         """Every name that a user gives passes through here."""
-        found = [node_id] if (node_id := self.resolve(name)) else self.with_uuid(name)
-        if len(found := found or self.with_name(name)) > 1:
+        if len(found := self.candidates(name)) > 1:
             raise Ambiguous(name, found)
         return next(iter(found), None)
 
@@ -217,8 +225,8 @@ class Snapshot(ABC):
             raise NotFound(f"no node '{name}'", hint=hint, available=ids)
         if node := self.node(node_id):
             return node
-        for file in (file for file in self.unreadable if file.path == self.path(node_id)):
-            raise file.error()
+        if faults := [file for file in self.unreadable if file.path == self.path(node_id)]:
+            raise faults[0].error()
         hint = f"Bring it back with: knoten request 'restore(id=\"{node_id}\")'"
         raise NotFound(f"'{node_id}' was deleted", hint=hint)
 
@@ -238,6 +246,58 @@ class Snapshot(ABC):
 
     def citers(self, node_id: str, rel: str) -> list[str]:
         return list(dict.fromkeys(link.source for link in self.links([rel], targets=[node_id])))
+
+
+class Wrapper(Snapshot):
+    """A snapshot made from another. It lists its own choice of nodes, and looks up in `base`.
+
+    Every lookup of a single node or file is forwarded here, so that no subclass can forget one.
+    """
+
+    def __init__(self, base: Snapshot) -> None:
+        super().__init__()
+        self.base = base
+
+    @property
+    def whole(self) -> Snapshot:
+        return self.base.whole
+
+    @property
+    def missing_mounts(self) -> dict[str, str]:
+        return self.base.missing_mounts
+
+    def node(self, node_id: str) -> Node | None:
+        return self.base.node(node_id)
+
+    def head(self, node_id: str) -> Head | None:
+        return self.base.head(node_id)
+
+    def path(self, node_id: str) -> str | None:
+        return self.base.path(node_id)
+
+    def alias_of(self, name: str) -> str | None:
+        return self.base.alias_of(name)
+
+    def with_uuid(self, text: str) -> list[str]:
+        return self.base.with_uuid(text)
+
+    def with_name(self, name: str) -> list[str]:
+        return self.base.with_name(name)
+
+    def namesakes(self, node_id: str) -> list[str]:
+        return self.base.namesakes(node_id)
+
+    def attachment(self, node: Node, name: str) -> str:
+        return self.base.attachment(node, name)
+
+    def read(self, path: str) -> bytes | None:
+        return self.base.read(path)
+
+    def size(self, path: str) -> int | None:
+        return self.base.size(path)
+
+    def remarks(self) -> list[str]:
+        return self.base.remarks()
 
 
 def file_order(node_id: str) -> str:

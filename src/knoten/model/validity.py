@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.model.node import Node
 from knoten.model.overlay import Overlay
-from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.snapshot import Delta, Filter, Snapshot
 from knoten.text.values import Value, as_text
 
 FROM, TO = BOUNDS = ("valid_from", "valid_to")
@@ -38,25 +39,38 @@ class ValidAt(Overlay):
 
     def __init__(self, base: Snapshot, when: str) -> None:
         self._when, self._time = when, instant(when)
-        bounded = {key for bound in BOUNDS for key in base.ids(Filter(field=bound))}
+        whole = base.whole  # a link may lead out of the nodes that `base` lists
+        bounded = {key for bound in BOUNDS for key in whole.ids(Filter(field=bound))}
         self._absent = {
-            node.id for node in base.nodes(Filter(ids=bounded)) if not self._holds(node.fields)
+            node.id for node in whole.nodes(Filter(ids=bounded)) if not self._holds(node.fields)
         }
-        trimmed = {link.source for link in base.links(targets=self._absent)}
+        trimmed = {link.source for link in whole.links(targets=self._absent)}
         trimmed |= {
             node_id
-            for node_id, links in base.field_values("links")
+            for node_id, links in whole.field_values("links")
             if isinstance(links, list) and not all(map(self._holds, links))
         }
         nodes: dict[str, Node | None] = {
-            node.id: self._with_links_that_held(node) for node in base.nodes(Filter(ids=trimmed))
+            node.id: self._with_links_that_held(node) for node in whole.nodes(Filter(ids=trimmed))
         }
         super().__init__(base, nodes | dict.fromkeys(self._absent))
+        self._listed = {key: self._nodes[key] for key in base.ids(Filter(ids=trimmed))}
+
+    def candidates(self, name: str) -> list[str]:
+        """Of several nodes with one name, only those that held count."""
+        return [key for key in self.base.candidates(name) if key not in self._absent]
 
     def require(self, name: str) -> Node:
-        if self.base.resolve(name) in self._absent:
+        if node_id := self.identify(name):
+            found = self.base.require(node_id)
+            return self.node(node_id) or found
+        if self.base.candidates(name):
             raise NotFound(f"'{name}' did not hold at {self._when}")
         return super().require(name)
+
+    def recall(self, name: str) -> tuple[Any, Delta] | None:
+        """An earlier answer can be brought up to date only for changes to the listed nodes."""
+        return super().recall(name) if self.base.whole is self.base else None
 
     def _with_links_that_held(self, node: Node) -> Node:
         links = zip(node.listed("links"), node.links, strict=True)

@@ -189,10 +189,10 @@ class CachedSnapshot(Snapshot):
             return [Link(source, rel, self._aliases.get(to, to)) for source, rel, to in rows]
         return list(map(_link, rows))
 
-    def search(self, text: str, weak_limit: int = 0) -> list[Match]:
+    def search(self, text: str, weak_limit: int = 0, without: Collection[str] = ()) -> list[Match]:
         from knoten.store.search import search
 
-        return search({"": self.search_index}, text, weak_limit)
+        return search({"": self.search_index}, text, weak_limit, without)
 
     def closest(self, text: str) -> dict[str, float]:
         if (meanings := self._view.meanings) is None:

@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 import json
-import unicodedata
 from collections.abc import Collection, Sequence
 
-from knoten.model.identity import UUID_KEY, merged_into, uuid_of
+from knoten.model.identity import folded, identities
 from knoten.model.node import Node
 from knoten.model.things import Wording, namespace_of
 from knoten.store.view import View
-from knoten.text.values import as_text
 
 _FOLLOWER = "catalogue"
 _LIVE = "NOT deleted AND namespace = ? AND type IN (SELECT value FROM json_each(?))"
-
-
-def folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 class Catalogue:
@@ -103,12 +97,7 @@ class Catalogue:
 
     def _insert(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
-            name, text = Wording.of(node)
-            known = [(uuid_of(node), folded(name or ""))]
-            known += [
-                (as_text(e.get(UUID_KEY)), folded(as_text(e.get("name"))))
-                for e in merged_into(node)
-            ]
+            text, known = Wording.of(node).text, identities(node)
             searched = " ".join([*(each for _, each in known), folded(text)])
             about = node.type, namespace_of(node), node.is_deleted, node.head.created, known[0][1]
             self._db.execute(

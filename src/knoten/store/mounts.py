@@ -101,12 +101,29 @@ class Mounting(CachedSnapshot):
 
     def alias_of(self, name: str) -> str | None:
         mount, prefix, inner = self._route(name)
+        if not mount:
+            return super().alias_of(name)
+        found = mount.candidates(inner)
+        return prefix + found[0] if len(found) == 1 else None
+
+    def with_uuid(self, text: str) -> list[str]:
+        mount, prefix, inner = self._route(text)
         return (
-            (found := mount.identify(inner)) and prefix + found if mount else super().alias_of(name)
+            [prefix + key for key in mount.with_uuid(inner)] if mount else super().with_uuid(text)
         )
 
-    def require(self, name: str) -> Node:
+    def with_name(self, name: str) -> list[str]:
         mount, prefix, inner = self._route(name)
+        found = mount.with_name(inner) if mount else []
+        return [prefix + key for key in found] or super().with_name(name)
+
+    def namesakes(self, node_id: str) -> list[str]:
+        mount, prefix, inner = self._route(node_id)
+        found = mount.namesakes(inner) if mount else []
+        return [prefix + key for key in found] or super().namesakes(node_id)
+
+    def require(self, name: str) -> Node:
+        mount, prefix, inner = self._route(self.identify(name) or name)
         if why := self._missing.get(prefix[:-1]):
             raise NotFound(f"the mount '{prefix[:-1]}' is missing: {why}")
         try:

@@ -30,12 +30,21 @@ Scores = dict[int, float]
 """By the number of a node's row, which no two views share."""
 
 
-def search(indexes: Mapping[str, SearchIndex], text: str, weak_limit: int) -> list[Match]:
-    """`indexes` are those of one or several graphs, by the prefix of their ids."""
+def search(
+    indexes: Mapping[str, SearchIndex], text: str, weak_limit: int, without: Collection[str]
+) -> list[Match]:
+    """Search one or several graphs, given by the prefix of their ids, but for the ids `without`."""
     terms, every = query_terms(text), list(indexes.values())
     if not every:
         return []
-    whole = _scaled(_by_words(every, terms), 1)
+    hidden = {
+        number
+        for prefix, index in indexes.items()
+        for number in index.numbers(
+            [key[len(prefix) :] for key in without if key.startswith(prefix)]
+        )
+    }
+    whole = _scaled(_except(_by_words(every, terms), hidden), 1)
     # Nearly every node shares some 4-gram, and scoring them all would double a query's time.
     # So where whole words give plenty of hits, 4-grams only reorder the best of those.
     bar = heapq.nlargest(_RERANKED, whole.values())[_RERANKED - 1 :]
@@ -45,10 +54,10 @@ def search(indexes: Mapping[str, SearchIndex], text: str, weak_limit: int) -> li
     pieces, partial = {gram for term in terms for gram in grams(term)}, Scores()
     for index in every:
         partial |= index.scores(pieces, whole=False, among=among)
-    partial = _scaled(partial, _GRAM_WEIGHT)
+    partial = _scaled(_except(partial, hidden), _GRAM_WEIGHT)
     scores = {number: score + partial.pop(number, 0) for number, score in whole.items()}
     if meanings := every[0].view.meanings:
-        cosines = meanings.cosines(text, [index.view for index in every])
+        cosines = _except(meanings.cosines(text, [index.view for index in every]), hidden)
         scores, partial = _with_meaning(scores, partial, cosines, max(weak_limit, _BY_MEANING)), {}
     # Ties with the last weak match stay in, until the ids have settled their order.
     cut = min(heapq.nlargest(weak_limit, partial.values()), default=math.inf)
@@ -97,6 +106,10 @@ def _rarity(hits: int, size: int) -> float:
     return rarity if rarity > 0 else 1e-6
 
 
+def _except(scores: Scores, hidden: Collection[int]) -> Scores:
+    return {n: score for n, score in scores.items() if n not in hidden} if hidden else scores
+
+
 def _scaled(scores: Scores, best: float) -> Scores:
     scale = best / max(scores.values(), default=1)
     return {number: score * scale for number, score in scores.items()}
@@ -139,6 +152,14 @@ class SearchIndex:
             node_id: [term for term in terms if term in typed] or terms
             for node_id, terms in matched.items()
         }
+
+    def numbers(self, ids: Collection[str]) -> list[int]:
+        """The rows of these nodes."""
+        rows = self._db.execute(
+            "SELECT number FROM nodes WHERE view = ? AND name IN (SELECT value FROM json_each(?))",
+            [self.view.name, json.dumps([file_order(node_id) for node_id in ids])],
+        )
+        return [number for (number,) in rows]
 
     def scores(self, terms: Collection[str], *, whole: bool, among: str | None = None) -> Scores:
         """By whole words, or else by 4-grams. `among` is a JSON list of rows."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from knoten.errors import NotFound
 from knoten.model.mounted import prefixed_field, prefixed_head, prefixed_link, prefixed_node
 from knoten.model.node import Head, Link, Node
-from knoten.model.snapshot import ALL, Filter, Match, Snapshot, file_order
+from knoten.model.snapshot import ALL, Filter, Match, Wrapper, file_order
 from knoten.store.cached import CachedSnapshot
 from knoten.text.values import Value
 
@@ -36,14 +36,18 @@ class Part(NamedTuple):
             return self.only if own is None else own
         return [key for key in own if key in self.only]
 
+    def left_out(self) -> set[str]:
+        """The ids of the graph's nodes that were not chosen."""
+        return set() if self.only is None else set(self.snapshot.ids()).difference(self.only)
 
-class Union(Snapshot):
+
+class Union(Wrapper):
     """Its lists hold the nodes of its parts. Any other node can still be looked up by its id."""
 
     def __init__(self, home: CachedSnapshot, parts: Sequence[Part], name: str | None) -> None:
         """`name` tells its remembered answers apart. With None it is the whole."""
-        super().__init__()
-        self._home, self._parts, self._name = home, parts, name
+        super().__init__(home)
+        self._parts, self._name = parts, name
         self.config = home.wider_config
         self.unreadable = [
             replace(file, path=part.prefix + file.path)
@@ -51,46 +55,13 @@ class Union(Snapshot):
             for file in part.snapshot.unreadable
         ]
 
-    @property
-    def whole(self) -> Snapshot:
-        return self._home.whole
-
-    @property
-    def missing_mounts(self) -> dict[str, str]:
-        return self._home.missing_mounts
-
-    def node(self, node_id: str) -> Node | None:
-        return self._home.node(node_id)
-
-    def head(self, node_id: str) -> Head | None:
-        return self._home.head(node_id)
-
-    def path(self, node_id: str) -> str | None:
-        return self._home.path(node_id)
-
-    def alias_of(self, name: str) -> str | None:
-        return self._home.alias_of(name)
-
-    def namesakes(self, node_id: str) -> list[str]:
-        return self._home.namesakes(node_id)
-
-    def identify(self, name: str) -> str | None:
-        return self._home.identify(name)
-
-    def attachment(self, node: Node, name: str) -> str:
-        return self._home.attachment(node, name)
-
-    def read(self, path: str) -> bytes | None:
-        return self._home.read(path)
-
-    def size(self, path: str) -> int | None:
-        return self._home.size(path)
-
-    def remarks(self) -> list[str]:
-        return self._home.remarks()
+    def candidates(self, name: str) -> list[str]:
+        """Of several nodes with one name, those in its parts count, if there are any."""
+        found = self.base.candidates(name)
+        return (self.ids(Filter(found)) or found) if len(found) > 1 else found
 
     def require(self, name: str) -> Node:
-        node = self._home.require(name)
+        node = self.base.require(self.identify(name) or name)
         if not self.count(Filter([node.id])):
             raise NotFound(
                 f"'{node.id}' is not in {self._name}", hint="Widen --in, or leave it out."
@@ -160,18 +131,30 @@ class Union(Snapshot):
                 found += [prefixed_link(k, part.prefix) for k in links] if part.prefix else links
         return sorted(found, key=lambda link: link.source)
 
-    def search(self, text: str, weak_limit: int = 0) -> list[Match]:
+    def search(self, text: str, weak_limit: int = 0, without: Collection[str] = ()) -> list[Match]:
         from knoten.store.search import search
 
         indexes: dict[str, SearchIndex] = {p.prefix: p.snapshot.search_index for p in self._parts}
-        matches = search(indexes, text, weak_limit)
-        if any(part.only is not None for part in self._parts):
-            chosen = set(self.ids(Filter([match.id for match in matches])))
-            return [match for match in matches if match.id in chosen]
-        return matches
+        left_out = [part.prefix + key for part in self._parts for key in part.left_out()]
+        return search(indexes, text, weak_limit, {*without, *left_out})
 
     def search_titles(self, text: str, limit: int) -> list[str]:
-        return self._home.search_titles(text, limit)
+        """The best of each part in turn, since the scores of two graphs do not compare."""
+        ranked: list[tuple[int, str]] = []
+        for part in self._parts:
+            left_out = part.left_out()
+            found = part.snapshot.search_titles(text, limit + len(left_out))
+            ranked += enumerate(part.prefix + key for key in found if key not in left_out)
+        return [key for _, key in sorted(ranked)[:limit]]
+
+    def closest(self, text: str) -> dict[str, float]:
+        cosines = [
+            (prefix + key, cosine)
+            for prefix, each, only in self._parts
+            for key, cosine in each.closest(text).items()
+            if only is None or key in only
+        ]
+        return dict(sorted(cosines, key=lambda pair: (-pair[1], pair[0])))
 
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
         matched: dict[str, list[str]] = {key: [] for key in ids}
@@ -181,7 +164,7 @@ class Union(Snapshot):
         return matched
 
     def _derive(self, name: str, compute: Callable[[], object]) -> object:
-        return self._home.remember(f"{name} in {self._name or '*'}", compute)
+        return self.base.remember(f"{name} in {self._name or '*'}", compute)
 
     def _asked(self, where: Filter) -> Iterator[tuple[str, CachedSnapshot, Filter]]:
         for part in self._parts:

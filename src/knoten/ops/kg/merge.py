@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, Unpack
 
 from knoten.errors import InvalidInput, KnotenError
-from knoten.model.identity import MERGED, UUID_KEY, merged_into, uuid_of
+from knoten.model.identity import MERGED, UUID_KEY, folded, merged_into, uuid_of
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import ALIASES
 from knoten.model.things import UNTITLED, Wording
@@ -18,7 +18,6 @@ from knoten.ops.kg.records import Edge, Records
 from knoten.ops.kg.rows import Json, Space
 from knoten.ops.operation import Call, operation
 from knoten.rules.pairs import pair_fault
-from knoten.store.catalogue import folded
 from knoten.text.values import Value, comma_list, is_number, same
 
 _OF_ITS_OWN = {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, Unpack
 
 from knoten.errors import InvalidInput
-from knoten.model.identity import as_prefix, uuid_of
+from knoten.model.identity import as_prefix, folded, uuid_of
 from knoten.model.node import Node
 from knoten.model.packs import Kind
 from knoten.model.things import Wording, namespace_of
@@ -15,7 +15,6 @@ from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json, Rows, Viewpoint
 from knoten.ops.kg.words import kinds_meant, one_of
 from knoten.ops.operation import Call, operation
-from knoten.store.catalogue import folded
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, is_number, same
 
