@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from knoten.errors import needing
 from knoten.model.plain import plain
+from knoten.model.snapshot import Snapshot
 from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.rdf.mapping import Mapping as Terms
 from knoten.rdf.mapping import Triple
@@ -62,8 +64,13 @@ def sparql(
     call: Call, query: str, *, timeout: float | None = None, **scope: Unpack[Scope]
 ) -> SparqlResult:
     """Answer a SELECT, ASK or CONSTRUCT within `timeout` seconds. Our prefixes are declared."""
+    return answered(call, call.read(**scope), query, timeout)
+
+
+def answered(call: Call, snapshot: Snapshot, query: str, timeout: float | None) -> SparqlResult:
+    """The answer to a query about a snapshot that the caller has chosen."""
     seconds = call.workspace.query_seconds(timeout)
-    answer = ask(call.read(**scope), query, seconds, ["application/n-triples"], meta=_meta(call))
+    answer = ask(snapshot, query, seconds, ["application/n-triples"], meta=_meta(call))
     shape = json.loads(answer.text) if "json" in answer.media_type else {"triples": answer.text}
     return SparqlResult(shape, answer.prefixes)
 
@@ -77,8 +84,11 @@ def sparql_document(
     **scope: Unpack[Scope],
 ) -> Answer:
     """As the SPARQL protocol wants it: in the first of these media types that suits the query."""
-    return ask(
-        call.read(**scope), query, call.workspace.query_seconds(None), accept, dataset, _meta(call)
+    with needing("rdf"):
+        from knoten.rdf.negotiation import negotiated
+    snapshot, seconds = call.read(**scope), call.workspace.query_seconds(None)
+    return negotiated(
+        accept, lambda types: ask(snapshot, query, seconds, types, dataset, _meta(call))
     )
 
 

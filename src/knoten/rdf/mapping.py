@@ -7,7 +7,7 @@ import json
 import math
 import re
 from collections.abc import Collection, Iterator
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 from urllib.parse import quote
 
 from knoten.analysis.doubt import challengers, in_question, retracted
@@ -37,11 +37,18 @@ _STANDARD = {
 _NAMESPACED = {"results": "result", "properties": "property"}
 _TOLD_APART = {"id", "type", "links", "tags", OWN_KEY, "commits"}
 _DATES = {"created", "updated", "createdAt", "updatedAt", "valid_from", "valid_to"}
+_XSD_TIME = re.compile(
+    r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]((0\d|1[0-3]):[0-5]\d|14:00))?", re.ASCII
+)
 
 
 class Mapping:
-    def __init__(self, snapshot: Snapshot, *, doubt: bool = True) -> None:
-        """Without `doubt`, a node's triples follow from its own file."""
+    def __init__(self, snapshot: Snapshot, *, doubt: bool = True, former: bool = False) -> None:
+        """Without `doubt`, a node's triples follow from its own file.
+
+        With `former`, times are left as written, as the first release's policies saw them.
+        """
+        self._literal = functools.partial(literal, former=former)
         config = self._config = snapshot.config
         self._snapshot = snapshot
         base = config.base or f"urn:knoten:graph:{_escaped(config.name or 'unnamed')}/"
@@ -78,7 +85,7 @@ class Mapping:
         subject = self.iri("node", node.id)
         yield from ((subject, self.iri("rdf", "type"), each) for each in self.classes(node))
         yield from (
-            (subject, predicate, literal(value, key))
+            (subject, predicate, self._literal(value, key))
             for predicate, value, key in self._values(node)
         )
         for (_, rel, to), raw in zip(node.links, node.listed("links"), strict=True):
@@ -133,7 +140,8 @@ class Mapping:
         for part, term in zip(("subject", "predicate", "object"), triple, strict=True):
             yield name, self.iri("rdf", part), term
         yield from (
-            (name, predicate, literal(value, key)) for predicate, value, key in self._fields(fields)
+            (name, predicate, self._literal(value, key))
+            for predicate, value, key in self._fields(fields)
         )
 
     def _predicate(self, rel: str) -> str:
@@ -148,7 +156,7 @@ def _escaped(name: str) -> str:
     return re.sub(r"\.$", "%2E", coded)  # rdflib cannot read a final dot in Turtle
 
 
-def literal(value: Value, key: str) -> str:
+def literal(value: Value, key: str, *, former: bool = False) -> str:
     if isinstance(value, bool):
         return f'"{str(value).lower()}"^^<{_XSD}boolean>'
     if isinstance(value, int):
@@ -158,6 +166,8 @@ def literal(value: Value, key: str) -> str:
         return f'"{digits}"^^<{_XSD}double>'
     text = str(value).encode(errors="replace").decode()
     kind = _date_type(text) if key in _DATES else None
+    if kind == "dateTime" and not former:
+        text = _as_xsd_time(text)
     # Some readers end a line at these.
     quoted = re.sub(
         "[\x85\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04X}", json.dumps(text, ensure_ascii=False)
@@ -165,14 +175,24 @@ def literal(value: Value, key: str) -> str:
     return f"{quoted}^^<{_XSD}{kind}>" if kind else quoted
 
 
+def _as_xsd_time(text: str) -> str:
+    """An ISO 8601 time in XSD's narrower spelling, which has `+01:00` and no `+0100` or `+01`."""
+    if _XSD_TIME.fullmatch(text):
+        return text
+    time = datetime.fromisoformat(text)
+    offset = time.utcoffset()
+    if offset and (offset % timedelta(minutes=1) or abs(offset) > timedelta(hours=14)):
+        time = time.astimezone(UTC)  # XSD has no such zone
+    return time.isoformat()
+
+
 def _date_type(text: str) -> str | None:
     try:
         if re.fullmatch(r"\d{4}-\d\d-\d\d", text) and date.fromisoformat(text):
             return "date"
-        return (
-            "dateTime"
-            if re.match(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d", text) and datetime.fromisoformat(text)
-            else None
-        )
-    except ValueError:
-        return None
+        if re.match(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d", text):
+            datetime.fromisoformat(_as_xsd_time(text))
+            return "dateTime"
+    except (ValueError, OverflowError):
+        pass
+    return None

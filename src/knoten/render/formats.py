@@ -14,6 +14,7 @@ from knoten.model.plain import plain
 from knoten.text.files import without_controls
 from knoten.text.markdown import one_line
 from knoten.text.values import Value
+from knoten.text.xml import well_formed, without_forbidden
 
 _LABEL_WIDTH, _LABEL_LENGTH = 32, 120
 _COLOURS = {"alive": "#1a7f4b", "fallen": "#b3362b", "doubted": "#a86500", "other": "#667085"}
@@ -40,7 +41,7 @@ class Vertex(NamedTuple):
         standing = ", ".join(filter(None, [self.status, *filter(marks.get, marks)]))
         title = textwrap.wrap(one_line(without_controls(self.title), _LABEL_LENGTH), _LABEL_WIDTH)
         named = one_line(f"{self.id} ({standing})" if standing else self.id)
-        return [_writable(line) for line in (*title, named)]
+        return [without_forbidden(line) for line in (*title, named)]
 
     @property
     def attributes(self) -> dict[str, Value]:
@@ -69,7 +70,8 @@ def mermaid(name: str, vertices: list[Vertex], links: list[Link]) -> str:
 
 def dot(name: str, vertices: list[Vertex], links: list[Link]) -> str:
     def quoted(*lines: str) -> str:
-        return '"' + "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line) for line in lines) + '"'
+        text = "\\n".join(re.sub(r'["\\]', r"\\\g<0>", line) for line in lines)
+        return f'"{without_forbidden(text)}"'  # Graphviz copies it into SVG as it is
 
     def label(*lines: str) -> str:
         return quoted(*(line.replace("&", "&amp;") for line in lines))
@@ -110,12 +112,7 @@ def graphml(name: str, vertices: list[Vertex], links: list[Link]) -> str:
     root.append(graph)
     ElementTree.indent(root)
     document = ElementTree.tostring(root, "unicode")
-    return _writable(f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n')
-
-
-def _writable(text: str) -> str:
-    """XML, and so SVG, has no way to write these, escaped or not."""
-    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
+    return well_formed(f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n')
 
 
 def _flat(vertex: Vertex) -> Iterator[tuple[str, Value]]:
