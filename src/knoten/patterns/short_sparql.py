@@ -25,7 +25,11 @@ def _query(tokens: Tokens) -> Pattern | None:
         _triple(tokens, pattern)
         if not tokens.sees("}"):
             tokens.expect(".")
+    offset = tokens.count() if tokens.takes("OFFSET") else None
     pattern.limit = tokens.count() if tokens.takes("LIMIT") else None
+    if offset is None and tokens.takes("OFFSET"):
+        offset = tokens.count()
+    pattern.skip = offset or 0
     tokens.finish()
     pattern.columns = [Column(name, Field(name)) for name in dict.fromkeys(selected)]
     return (

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Unpack
@@ -12,19 +11,22 @@ from typing import Any, Unpack
 from knoten.errors import InvalidInput
 from knoten.model.node import Link
 from knoten.model.plain import plain
-from knoten.model.things import LOCAL
+from knoten.model.snapshot import Snapshot
+from knoten.model.things import LOCAL, namespace_of
 from knoten.ops.events import EDGE, read_events
 from knoten.ops.kg.records import LINKS, Edge, Records
 from knoten.ops.kg.rows import Json, Viewpoint
 from knoten.ops.operation import Call, operation
-from knoten.ops.sparql import sparql
+from knoten.ops.sparql import answered
 from knoten.patterns.gql import parse_gql
 from knoten.patterns.matcher import Matcher
 from knoten.patterns.rows import rows
 from knoten.patterns.short_sparql import parse_short_sparql
 from knoten.patterns.syntax import Column, Field, Pattern
 from knoten.patterns.world import Path, World
-from knoten.text.values import Value, lookup
+from knoten.rdf.paging import is_sparql, with_offset
+from knoten.store.union import Part, Union
+from knoten.text.values import Value, as_text, lookup
 
 _USUAL_PAGE, _LARGEST_PAGE = 500, 10_000
 _WHOLE_NODE = (
@@ -64,18 +66,22 @@ def query(
     size = next(each for each in (page_size, limit, _USUAL_PAGE) if each is not None)
     if not 1 <= size <= _LARGEST_PAGE:
         raise InvalidInput(f"page_size must be from 1 to {_LARGEST_PAGE}")
-    is_sparql = re.match(r"(?i)(\s|#.*\n)*+(SELECT|ASK|CONSTRUCT|DESCRIBE|PREFIX|BASE)\b", query)
-    pattern = parse_short_sparql(query) if is_sparql else parse_gql(query)
+    if is_sparql(query):
+        query, offset = with_offset(query)
+        pattern = parse_short_sparql(query)
+    else:
+        pattern = parse_gql(query)
+        offset = pattern.skip
     warnings: list[str] = []
     if pattern is None:
-        found = sparql.function(call, query, timeout=timeout, as_of=where.get("as_of")).rows
+        found = answered(call, _namespace_alone(call, **where), query, timeout).rows
     else:
         world = _Substrates(Records(call, **where))
         matcher = Matcher(_flattened(pattern), world, call.workspace.query_seconds(timeout))
         shaped = (_row(pattern.columns, row) for row in rows(pattern, matcher))
         found = list(itertools.islice(shaped, size + 1))
         warnings = [] if found else matcher.hopeless()
-    offset, more = pattern.skip if pattern else 0, len(found) > size
+    more = len(found) > size
     page = {
         "rows": plain(found[:size]),
         "offset": offset,
@@ -88,6 +94,21 @@ def query(
         | ({"next_offset": offset + size} if more else {})
         | ({"warnings": warnings} if warnings else {})
     )
+
+
+def _namespace_alone(call: Call, *, namespace: str = LOCAL, as_of: str | None = None) -> Snapshot:
+    """A snapshot that lists the nodes of one namespace. Doubt still comes from all of them."""
+    home = call.read_whole(as_of)
+    ids = home.ids()
+    chosen = _in_namespace(home, ids, namespace)
+    if len(chosen) == len(ids):
+        return home
+    return Union(home, [Part("", home, set(chosen))], f"the namespace {namespace!r}")
+
+
+def _in_namespace(snapshot: Snapshot, ids: list[str], namespace: str) -> list[str]:
+    spaces = dict(snapshot.field_values("namespace"))
+    return [key for key in ids if (as_text(spaces.get(key)) or LOCAL) == namespace]
 
 
 def _flattened(pattern: Pattern) -> Pattern:
@@ -157,7 +178,13 @@ class _Substrates(World):
             kinds = [kind.type for kind in self.config.kinds.values() if kind.name == label.lower()]
             return self._in_namespace(super().labelled(kinds[0] if kinds else label))
         edges = records.live(records.every_edge())
-        shapes = map(records.shape, edges) if label == EDGE else read_events(records.snapshot)
+        if label == EDGE:
+            shapes = [
+                records.shape(e) for e in edges if namespace_of(e.holder) == records.namespace
+            ]
+        else:
+            events = read_events(records.snapshot)
+            shapes = [event for event in events if event.get("namespace") == records.namespace]
         found = {shape["id"]: {"kind": label, **shape} for shape in shapes}
         self._others |= found
         self._remarks = [Link(e.holder.id, e.rel, e.to) for e in edges if not e.leads_to_a_node]
@@ -195,5 +222,4 @@ class _Substrates(World):
         return next(edge.raw for edge in edges if (edge.rel, edge.to) == link[1:])
 
     def _in_namespace(self, ids: list[str]) -> list[str]:
-        spaces = dict(self.snapshot.field_values("namespace"))
-        return [key for key in ids if spaces.get(key, LOCAL) == self._records.namespace]
+        return _in_namespace(self.snapshot, ids, self._records.namespace)
