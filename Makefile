@@ -3,13 +3,16 @@ VENV := $(CURDIR)/.venv
 BIOME := .venv/node/node_modules/.bin/biome
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: demo test lint bench census stress docs
+.PHONY: demo test test-versions lint bench census stress docs
 
 demo: .venv/installed
 	sh examples/demo.sh
 
 test: .venv/installed
 	.venv/bin/pytest -q -rs -n auto
+
+test-versions: .venv/installed
+	.ci/other-versions
 
 lint: .venv/installed $(BIOME)
 	$(BIOME) ci --error-on-warnings
