@@ -240,3 +240,24 @@ def test_the_remembered_timeline_gives_the_same_page(lab, tmp_path, monkeypatch)
             cold.setenv("KNOTEN_CACHE_DIR", str(tmp_path / f"cold-{number}"))
             assert lab.graph.viz().html == warm
     assert len(pages) == 5
+
+
+def test_no_statement_that_updates_the_cache_fails(lab):
+    """An SQLite too old for one would give right answers, and rebuild the cache every time."""
+    lab.config("packs: [kg]")
+    lab.node("a", "mp:supports=b")
+    lab.node("b", type="concept")
+    answers(lab.graph)
+    with contextlib.closing(sqlite3.connect(database())) as db:
+        db.execute("CREATE TABLE witness (x)")
+    for change in (
+        lambda: lab.node("a", status="dead"),
+        lambda: lab.node("sub/a"),
+        (lab.root / "nodes/a.md").unlink,
+        lambda: lab.graph.rename("b", "c"),
+        lambda: lab.graph.kg.create("concept", "Warmup"),
+    ):
+        change()
+        answers(lab.graph)
+        lab.graph.kg.search("entity", "about")
+        assert b"witness" in database().read_bytes()
