@@ -26,3 +26,15 @@ def code(tmp_path, monkeypatch):
     code.set_loss = lambda loss: code.write("train.py", TRAIN.replace("1.0", str(loss)))
     monkeypatch.chdir(folder)
     return code
+
+
+@pytest.fixture
+def filed(code):
+    """Runs a command, and gives the node that it filed and that node's diff."""
+
+    def file(command="true", *arguments, **options):
+        node = code.graph.show(code.graph.run(command, *arguments, **options).node)
+        diffs = [(code.graph.root / path).read_text() for path in node.attachments or ()]
+        return node, "".join(diffs)
+
+    return file

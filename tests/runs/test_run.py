@@ -111,7 +111,7 @@ def test_the_diff_holds_new_text_within_a_limit_and_leaves_the_index_alone(code)
     assert (diff.count("diff --git"), "b/a b*.py" in diff, node.repro["left_out"]) == (
         1,
         True,
-        ["big.txt"],
+        [".env", "big.txt"],
     )
     assert code.git("status", "-s") == before
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from knoten.model.node import Node
 from knoten.model.numbers import Goal, difference, is_measure, score
 from knoten.model.plain import plain
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.violation import Violation
 from knoten.text.values import as_text
 
 _SHOWN = 3
@@ -77,6 +79,51 @@ def by_series(members: Collection[Run]) -> dict[str, list[Run]]:
 def standing_keeps(members: Collection[Run], snapshot: Snapshot) -> list[Run]:
     spoiled, kept = shaky(snapshot), snapshot.config.words.outcome.kept
     return [run for run in members if run.status == kept and run.id not in spoiled]
+
+
+def heads(members: Collection[Run], snapshot: Snapshot) -> list[Run]:
+    """The standing keeps that no other one built on, directly or by way of other runs.
+
+    A series has several once two clones have extended it. A spoiled measurement is never one.
+    """
+    keeps = standing_keeps(members, snapshot)
+    bases = {run.id: run.built_on for run in members}
+    built_upon = set()
+    for keep in keeps:
+        base = keep.built_on
+        while base and base not in built_upon:
+            built_upon.add(base)
+            base = bases.get(base)
+    return [keep for keep in keeps if keep.id not in built_upon] or keeps[-1:]
+
+
+def best_of(members: Sequence[Run], goal: Goal | None) -> Run | None:
+    """The run with the best value, and the latest of equals. None if none can be ranked."""
+    if goal is None:
+        return None
+    measured = [run for run in reversed(members) if run.value is not None]
+    return max(measured, key=lambda run: score(run.value or 0, goal), default=None)
+
+
+def metrics_of(members: Collection[Run]) -> list[str]:
+    """The metrics that runs are judged by. One series has several if two clones chose apart."""
+    return sorted({run.metric for run in members if run.metric})
+
+
+def mixed_series(snapshot: Snapshot) -> list[Violation]:
+    """A warning for each series whose runs pursue different metrics, on its last run."""
+    warnings = []
+    for name, members in by_series(runs(snapshot).values()).items():
+        if len(metrics := metrics_of(members)) > 1:
+            message = (
+                f"The series '{name}' has runs measured by {' and by '.join(metrics)}, which "
+                f"cannot be compared. Move some to a series of their own: knoten index --where "
+                f"{shlex.quote(f'series={name}')} --where {shlex.quote(f'metric={metrics[0]}')} "
+                "--ids | knoten update - --field series=NEW"
+            )
+            node = snapshot.require(members[-1].id)
+            warnings.append(Violation.on(node, "mixed-series", message, key="metric", warning=True))
+    return warnings
 
 
 def inherited_code(snapshot: Snapshot, node_id: str, status: str) -> str | None:
@@ -150,6 +197,7 @@ def _summaries(snapshot: Snapshot) -> Iterator[Series]:
         counts, goal = Counter(run.status for run in members), members[-1].goal or "max"
         keeps = standing_keeps(members, snapshot)
         measured = [run for run in keeps if run.value is not None and members[-1].goal]
+        measured = [run for run in measured if run.metric == members[-1].metric]
         discards = [run for run in members if run.status == words.outcome.discarded]
         uncited = [run for run in discards if run.id not in cited]
         misses = [run for run in uncited if run.difference is not None and run.id not in spoiled]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import re
+import sys
+from collections.abc import Iterable, Mapping
 from typing import Literal, TypeGuard
 
 from knoten.errors import InvalidInput
@@ -16,7 +17,25 @@ UNNAMED_METRIC = "metric"
 
 
 def is_measure(value: object) -> TypeGuard[int | float]:
-    return is_number(value) and math.isfinite(value)
+    """Whether `value` is a finite number that a float can hold."""
+    return is_number(value) and abs(value) <= sys.float_info.max
+
+
+def nested_results(results: Mapping[str, Value], names: Iterable[str]) -> dict[str, Value]:
+    """The values that dotted names reach inside `results`: `val.acc` in {"val": {"acc": 0.5}}."""
+    found = {name: _reached(results, name) for name in names if name not in results}
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def _reached(results: Mapping[str, Value], name: str) -> Value:
+    if name in results:
+        return results[name]
+    for key, inner in results.items():
+        if isinstance(inner, dict) and name.startswith(f"{key}."):
+            value = _reached(inner, name.removeprefix(f"{key}."))
+            if value is not None:
+                return value
+    return None
 
 
 def score(value: float, goal: Goal) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -9,25 +10,32 @@ import secrets
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from knoten.analysis.runs import Run
 from knoten.errors import InvalidInput, KnotenError
 from knoten.model.names import DRAFT_PREFIX, attachment_path
 from knoten.model.node import Node
+from knoten.model.numbers import nested_results
 from knoten.model.violation import Refused, Violation
 from knoten.ops.content import set_value
 from knoten.ops.draft import Draft
 from knoten.rules.demands.results import ABOUT_RESULTS
 from knoten.rules.numbers import KILLED, NOT_PASSED
-from knoten.store.code import DIFF, Code, Patch
-from knoten.store.process import Finished, Signals, Streams, compiled, execute
+from knoten.store.capture import compiled
+from knoten.store.code import Code
+from knoten.store.patches import DIFF, Patch
+from knoten.store.process import Finished, Streams, execute
+from knoten.store.relay import Relay
+from knoten.store.secrets import Secrets
+from knoten.store.workers import Signals
 from knoten.text.editor import NodeEditor
 from knoten.text.values import Value, as_text
 
 _RECORDED = {"cmd", "cwd", "commit", "diff", "diff_base", "left_out", "capture", "exit_code",
-             "seconds", "interrupted"}  # fmt: skip
+             "seconds", "interrupted", "left_out_total", "variables"}  # fmt: skip
 
 Filed = TypeVar("Filed")
 
@@ -56,10 +64,16 @@ class Execution:
         self._graph = graph
         self._command = command
         self.folder = os.path.realpath(folder)
-        self.line = command if isinstance(command, str) else shlex.join(command)
         self.token = secrets.token_hex(2)
         self.code = Code.around(self.folder, graph)
         self.commit = self.code.head if self.code else None
+        self.secrets = Secrets.around([self.folder, self.code.top if self.code else graph], command)
+        line = command if isinstance(command, str) else shlex.join(command)
+        self.line = self.secrets.mask_command(line)
+        """The command as it is shown and stored."""
+        self.variables = self.secrets.names_in(line)
+        """The variables that stand for secrets in `line`."""
+        self.notes: list[str] = []
         self.captures: dict[str, str] = {}
         self.patch: Patch | None = None
         self.finished: Finished | None = None
@@ -73,23 +87,55 @@ class Execution:
             patterns = known.items() if isinstance(known, dict) else ()
             self.captures = {name: as_text(text) for name, text in patterns} | dict(given)
             compiled(self.captures)
+            self.captures = {
+                self.secrets.mask(name): self.secrets.mask_pattern(pattern)
+                for name, pattern in self.captures.items()
+            }
 
-    def note_code(self, bases: Sequence[str] = ()) -> None:
-        """Take the diff from the last of `bases` if it still exists, else from HEAD."""
-        if self.code and self.commit:
-            self.patch = self.code.since(
-                next(iter(self.code.existing(bases[-1:]).values()), self.commit)
-            )
+    def note_code(self, earlier: Run | None = None) -> None:
+        """Take the diff from the commit of an earlier run if that still exists, else from HEAD."""
+        if self.code is None:
+            return
+        if self.commit is None:
+            self.notes.append(f"The code is not recorded, since {self.code.top} has no commit.")
+            return
+        base = self.commit
+        if earlier and earlier.commit:
+            found = self.code.existing([earlier.commit])
+            base = found.get(earlier.commit, base)
+            if not found:
+                self.notes.append(
+                    f"{earlier.id} cites the commit {earlier.commit[:12]}, which is not in this "
+                    "repository, so the diff is taken from HEAD."
+                )
+        self.patch = self.code.since(base, self.secrets)
+
+    def lift_results(self, names: Iterable[str]) -> None:
+        """Give nested results their dotted names too, under which metrics and rules read them."""
+        if self.finished:
+            self.finished.results |= nested_results(self.finished.results, names)
 
     def carry_out(self, streams: Streams | None, file: Callable[[], Filed]) -> Filed:
-        """Run the command, then `file` it. The diff is on disk meanwhile, in case of a kill."""
+        """Run the command, then `file` it, and only then wait for whoever reads its output."""
+        with contextlib.ExitStack() as stack:
+            relays = [
+                stack.enter_context(contextlib.closing(Relay(stream)))
+                for stream in streams or (sys.stdout, sys.stderr)
+            ]
+            return self._run_and_file(relays, file)
+
+    def _run_and_file(self, relays: list[Relay], file: Callable[[], Filed]) -> Filed:
+        """What is known of the run is on disk throughout, in case of a kill."""
         folder = Path(self._graph, DRAFT_PREFIX + secrets.token_hex(4))
         with Signals().caught() as signals:
             self._node = None  # what was judged beforehand
             self._keep(folder)
             try:
-                shown = streams or (sys.stdout, sys.stderr)
-                self.finished = execute(self._command, self.folder, self.captures, shown, signals)
+                self.finished = execute(
+                    self._command, self.folder, self.captures, relays, signals, self.secrets
+                )
+                with contextlib.suppress(OSError):  # filing may still succeed
+                    self._keep(folder)
                 filed = file()
             except KnotenError as error:
                 if self.finished is None:
@@ -132,14 +178,15 @@ class Execution:
         )
 
     def remarks(self) -> list[str]:
-        left_out = self.patch.left_out if self.patch else []
-        told = f"The diff leaves out what is binary or beyond 1 MiB: {', '.join(left_out[:5])}"
-        return [*(self.finished.problems if self.finished else ()), *[told] * bool(left_out)]
+        problems = self.finished.problems if self.finished else []
+        return [*problems, *self.notes, *(self.patch.remarks() if self.patch else ())]
 
     def _repro(self, finished: Finished, diff_name: str) -> dict[str, Value]:
         anchor = self.code.top if self.code and self.commit else self._graph
         repro: dict[str, Value] = {"cmd": self.line}
         repro["cwd"] = os.path.relpath(self.folder, anchor).replace(os.sep, "/")
+        if self.variables:
+            repro["variables"] = [*self.variables]
         if self.patch:
             repro |= {"commit": self.commit, **self.patch.fields(diff_name)}
             if self.patch.base == self.commit:

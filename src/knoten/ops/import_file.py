@@ -22,7 +22,9 @@ from knoten.ops.log_reading import COMMIT, STATUS, TITLE, Entry, Reading
 from knoten.ops.operation import Call, operation
 from knoten.ops.series import OpenSeries
 from knoten.store.bundle import is_bundle
-from knoten.store.code import DIFF, Code, Patch
+from knoten.store.code import Code, is_hash
+from knoten.store.patches import DIFF, Patch
+from knoten.store.secrets import Secrets
 from knoten.text.files import decode_any_size, encode
 from knoten.text.logs import read_log
 from knoten.text.markdown import one_line
@@ -150,8 +152,13 @@ class _Filer:
     def file(self, entries: list[Entry], log: Path) -> list[str]:
         """Add the entries that are new, and give their ids."""
         known, outcome = self._recognise(entries), self._draft.words.outcome
-        code = Code.around(str(log.absolute().parent), self._call.store.root)
-        commits = code.existing(filter(None, (entry.commit for entry in entries))) if code else {}
+        folder, cited = str(log.absolute().parent), [e.commit for e in entries if e.commit]
+        code = Code.around(folder, self._call.store.root) if cited else None
+        commits = code.existing(cited) if code else {}
+        secrets = Secrets.around([folder, code.top] if code else [])
+        if code:
+            new = (entry.commit for place, entry in enumerate(entries) if place not in known)
+            self._warn_of_missing([c for c in new if c and is_hash(c) and c not in commits], code)
         added: list[str] = []
         base = base_commit = None
         seen: set[str | None] = {None}
@@ -162,7 +169,7 @@ class _Filer:
             if not (node_id := known.get(int(place))):
                 # A row that repeats a commit names the code that it started from, and not its own.
                 patch = (
-                    code.between(base_commit, commit)
+                    code.between(base_commit, commit, secrets)
                     if code and commit and commit not in seen
                     else None
                 )
@@ -203,6 +210,14 @@ class _Filer:
         self._report.gone = sorted({node.id for node in earlier}.difference(known.values()))
         return known
 
+    def _warn_of_missing(self, commits: list[str], code: Code) -> None:
+        if distinct := list(dict.fromkeys(commits)):
+            more = f" and {len(distinct) - 3} more" if len(distinct) > 3 else ""
+            self._call.notes.append(
+                f"Rows have no diff if their commit is not in {code.top}: "
+                f"{', '.join(distinct[:3])}{more}"
+            )
+
     def _warn_of_copies(self, entries: list[Entry]) -> None:
         rows = {(entry.title, entry.commit, entry.status) for entry in entries}
         every = runs(self._draft.before).values()
@@ -219,7 +234,9 @@ class _Filer:
         token = f"{zlib.crc32(encode(self._series.name + entry.fingerprint)):08x}"[:4]
         node_id, place = self._series.next_run(token)
         repro: dict[str, Value] = {"commit": entry.commit} if entry.commit else {}
-        repro |= patch.fields(DIFF) if patch and patch.data else {}
+        if patch and (patch.data or patch.left_out):
+            repro |= patch.fields(DIFF)
+            self._call.notes += [note for note in patch.remarks() if note not in self._call.notes]
         fields: dict[str, Value] = {
             "type": draft.words.type.run,
             "status": entry.status,

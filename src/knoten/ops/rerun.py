@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from knoten.errors import InvalidInput, KnotenError, suggest
+from knoten.errors import InvalidInput, KnotenError, StorageError, suggest
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.numbers import Tolerance, tolerances
@@ -16,8 +16,9 @@ from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.execution import Execution
 from knoten.ops.operation import Call, Procedure, Result, operation
 from knoten.ops.workspace import Workspace
-from knoten.store.code import Code, Patch
-from knoten.store.process import RESULTS_VARIABLE, Streams
+from knoten.store.code import Code
+from knoten.store.process import Streams
+from knoten.store.results_file import RESULTS_VARIABLE
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, comma_list, is_missing
 
@@ -71,8 +72,10 @@ def rerun(
     for name in allowed.keys() - {"", *original.results}:
         hint = suggest(name, original.results)
         raise InvalidInput(f"'{original.id}' has no result '{name}'", hint=hint)
-    folder = _folder(recipe, workspace.root, here)
+    folder, notes = _folder(recipe, workspace.root, here)
     execution = Execution(workspace.root, as_text(repro["cmd"]), folder)
+    execution.notes += notes
+    execution.variables = sorted({*execution.variables, *_required_variables(original)})
     execution.recall_captures(original, capture or {})
     _file.run(workspace, original, execution, allowed, dry_run=True)
     if not (yes(execution.line, execution.folder) if callable(yes) else yes):
@@ -87,11 +90,25 @@ def rerun(
     return filed
 
 
+def _required_variables(original: Node) -> list[str]:
+    """The variables that stand for secrets in its command. Without them it is another command."""
+    names = comma_list(original.mapping("repro").get("variables"))
+    if unset := [name for name in names if not os.environ.get(name)]:
+        hint = "The record keeps no secret. Set each in the environment, and run this again."
+        raise NotRerun(f"the command needs a value for {', '.join(unset)}", hint=hint)
+    return names
+
+
 @dataclass
 class _Recipe(Result):
+    """A node to run again, and what it records of its code."""
+
     node: Node
-    patch: Patch | None
-    patch_file: str | None
+    base: str
+    """The commit that the diff applies to. It is empty if none is recorded."""
+    diff: bytes
+    diff_file: str | None
+    left_out: list[str]
 
 
 @operation()
@@ -108,39 +125,57 @@ def _recipe(call: Call, name: str) -> _Recipe:
     path = snapshot.attachment(node, as_text(repro["diff"])) if repro.get("diff") else None
     if (data := snapshot.read(path) if path else b"") is None:
         raise InvalidInput(f"{path} holds its code, and is missing")
-    patch = Patch(base, data, comma_list(repro.get("left_out"))) if base else None
-    return _Recipe(node, patch, path and os.path.join(call.store.root, path))
+    diff_file = path and os.path.join(call.store.root, path)
+    return _Recipe(node, base, data, diff_file, comma_list(repro.get("left_out")))
 
 
-def _folder(recipe: _Recipe, graph: str, here: bool) -> str:
-    """`cwd` starts from the top of the code's repository, or with no commit, from the graph."""
-    inner, patch = as_text(recipe.node.mapping("repro").get("cwd")), recipe.patch
-    if patch is None:
-        return os.path.join(graph, inner)
-    nearby = (Code.around(start, graph) for start in (".", os.path.dirname(graph), graph))
-    codes = list(filter(None, nearby))
-    code = next((each for each in codes if each.existing([patch.base])), None)
-    if here:
-        return os.path.join(code.top if code else codes[0].top if codes else ".", inner)
+def _folder(recipe: _Recipe, graph: str, here: bool) -> tuple[str, list[str]]:
+    """Where to run the command, and notes on what could not be checked of the code there.
+
+    `cwd` starts from the top of the code's repository, or with no commit, from the graph.
+    """
+    inner = as_text(recipe.node.mapping("repro").get("cwd"))
+    if not recipe.base:
+        return os.path.join(graph, inner), []
+    nearby = list(Code.nearby(graph))
+    codes = [each for each in nearby if isinstance(each, Code)]
+    refusals = [each for each in nearby if isinstance(each, StorageError)]
+    code = next((each for each in codes if each.existing([recipe.base])), None)
+    if code is None and refusals:
+        raise refusals[0]
+    if code is None and here:
+        note = f"{recipe.node.id} cites the commit {recipe.base[:12]}, which is not here."
+        return os.path.join(codes[0].top if codes else ".", inner), [note]
     if code is None:
         hint = f"Run it from a clone of the code that has that commit. {_GO_AHEAD}"
-        raise NotRerun(f"the code is at commit {patch.base}, which is not here", hint=hint)
-    if changed := code.differences(patch):
-        files = ", ".join(changed[:_NAMED]) + " and more" * (len(changed) > _NAMED)
-        hint = "\n".join([*_restoring(recipe, patch, code.top, graph), _GO_AHEAD])
-        raise NotRerun(f"the code differs from what was recorded, in {files}", hint=hint)
-    return os.path.join(code.top, inner)
+        raise NotRerun(f"the code is at commit {recipe.base}, which is not here", hint=hint)
+    if not here and (changed := code.differences(recipe.base, recipe.diff, recipe.left_out)):
+        hint = "\n".join([*_restoring(recipe, code, graph), _GO_AHEAD])
+        raise NotRerun(f"the code differs from what was recorded, in {_some(changed)}", hint=hint)
+    unchecked = f"Its diff leaves out {_some(recipe.left_out)}, so those may have changed since."
+    return os.path.join(code.top, inner), [unchecked] if recipe.left_out else []
 
 
-def _restoring(recipe: _Recipe, patch: Patch, top: str, graph: str) -> list[str]:
-    copy = f"{top}-{recipe.node.id}"
-    commands = [
-        ["git", "-C", top, "worktree", "add", "--detach", copy, patch.base],
-        ["cd", copy],
-        *([["git", "apply", recipe.patch_file]] if recipe.patch_file else []),
-        ["knoten", "-C", graph, "rerun", recipe.node.id],
-    ]
-    return ["These restore it beside your files:", *map(shlex.join, commands)]
+def _some(files: list[str]) -> str:
+    return ", ".join(files[:_NAMED]) + (" and more" if len(files) > _NAMED else "")
+
+
+def _restoring(recipe: _Recipe, code: Code, graph: str) -> list[str]:
+    copy = f"{code.top}-{recipe.node.id}"
+    commands = [["git", "-C", code.top, "worktree", "add", "--detach", copy, recipe.base]]
+    for path, commit in code.checkouts(recipe.base):
+        submodule = f"{code.top}/{path}"
+        commands.append(
+            ["git", "-C", submodule, "worktree", "add", "--detach", f"{copy}/{path}", commit]
+        )
+    commands.append(["cd", copy])
+    if recipe.diff_file:
+        commands.append(["git", "apply", recipe.diff_file])
+    commands.append(["knoten", "-C", graph, "rerun", recipe.node.id])
+    heading = "These restore it beside your files"
+    if recipe.left_out:
+        heading += f", but for {_some(recipe.left_out)}, which the diff leaves out"
+    return [f"{heading}:", *map(shlex.join, commands)]
 
 
 def _file_if_measured(
@@ -152,6 +187,7 @@ def _file_if_measured(
     if finished.failed:
         how = "was interrupted" if finished.interrupted else f"exited with {finished.exit_code}"
         return NotRerun(f"the command {how}, so nothing was filed")
+    execution.lift_results(original.results)
     if finished.results.keys().isdisjoint(_measured(original)):
         hint = f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture NAME=REGEX."
         message = f"the command gave none of {', '.join(original.results)}, so nothing was filed"
@@ -174,7 +210,7 @@ def _file(
     draft, call.awaits_results = Draft(call, dry_run), not execution.finished
     words, results = draft.words, execution.finished.results if execution.finished else {}
     comparisons = []
-    for name, was in _measured(original).items():
+    for name, was in execution.secrets.mask_all(_measured(original)).items():
         if name in results:
             given = allowed.get(name) or allowed.get("")
             tolerance = given or draft.config.tolerances.get(name) or Tolerance()

@@ -22,7 +22,8 @@ from knoten.ops.series import OpenSeries
 from knoten.ops.update import fill_title, release_hold
 from knoten.ops.workspace import Workspace
 from knoten.rules.record import check_edit
-from knoten.store.process import RESULTS_VARIABLE, Finished, Streams
+from knoten.store.process import Finished, Streams
+from knoten.store.results_file import RESULTS_VARIABLE
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, same
 
@@ -74,7 +75,7 @@ def run(
     foreseen = _record.run(workspace, request, dry_run=True)
     if dry_run:
         return foreseen
-    execution.note_code(request.kept_commits)
+    execution.note_code(request.diff_from)
     return execution.carry_out(streams, lambda: _record.run(workspace, request))
 
 
@@ -93,16 +94,18 @@ class _Request:
         code = execution.code
         self.execution = execution
         self.id = node_id
-        self.series = (
+        self.series = execution.secrets.mask(
             series
             or (code and code.branch)
             or os.path.basename(code.top if code else execution.folder)
         )
         self.metric = metric
         self.capture = capture
-        self.content = content
-        self.subject = code.subject() if code and execution.commit and not node_id else None
-        self.kept_commits: list[str] = []
+        self.content: Content = execution.secrets.mask_all(content)
+        subject = code.subject() if code and execution.commit and not node_id else None
+        self.subject = subject and execution.secrets.mask(subject)
+        self.diff_from: Run | None = None
+        """The kept run from whose commit the diff is taken."""
 
 
 @operation(writes=True)
@@ -131,18 +134,14 @@ _record.name = "run"
 def _file_run(call: Call, draft: Draft, request: _Request, finished: Finished) -> Node:
     execution, words, content = request.execution, draft.words, request.content
     series = OpenSeries(draft, request.series)
-    results = _with_typed(finished, content)
-    named, goal = metric_and_goal(request.metric or "")
-    declared = [name for name in draft.config.metrics if name in results]
-    series.measure_by(named or series.metric or "".join(declared * (len(declared) == 1)), goal)
-    if series.metric and not series.goal:
-        hint = f"Give --metric {series.metric}:min or --metric {series.metric}:max."
-        raise InvalidInput(f"it is not known which way {series.metric} should go", hint=hint)
+    results = _measure(series, draft, request, finished)
     if content.get("type") not in (None, words.type.run):
         raise InvalidInput("without an ID it files a run", hint="Give an ID, or leave out --type.")
     execution.recall_captures(series.last_sound, request.capture)
-    request.kept_commits = [r.commit or "" for r in series.runs if r.status == words.outcome.kept]
-    base = series.last_keep
+    base = series.baseline
+    keeps = [run for run in series.runs if run.status == words.outcome.kept]
+    request.diff_from = base or (keeps[-1] if keeps else None)
+    call.notes += series.remarks()
     status = _verdict(call, series, base, results, finished) if execution.finished else None
     if not series.runs and execution.code and execution.code.top != call.store.root:
         call.notes += [_IN_ONE_REPOSITORY] * execution.code.tracks(
@@ -174,6 +173,27 @@ def _file_run(call: Call, draft: Draft, request: _Request, finished: Finished) -
     return draft.require(node_id)
 
 
+def _measure(
+    series: OpenSeries, draft: Draft, request: _Request, finished: Finished
+) -> dict[str, Value]:
+    """Settle the series' metric and goal, and give the results of the run."""
+    named, goal = metric_and_goal(request.metric or "")
+    named = named or series.sole_metric() or ""
+    request.metric = request.metric or named  # a sync may bring in another while the command runs
+    request.execution.lift_results(
+        [named, *draft.config.metrics] if named else draft.config.metrics
+    )
+    results = _with_typed(finished, request.content)
+    declared = [name for name in draft.config.metrics if name in results]
+    if not named and len(declared) == 1:
+        named = declared[0]
+    series.measure_by(named, goal)
+    if series.metric and not series.goal:
+        hint = f"Give --metric {series.metric}:min or --metric {series.metric}:max."
+        raise InvalidInput(f"it is not known which way {series.metric} should go", hint=hint)
+    return results
+
+
 def _with_typed(finished: Finished, content: Content) -> dict[str, Value]:
     """What was measured wins over what was typed."""
     typed = dict(content.get("results") or {})
@@ -196,7 +216,7 @@ def _verdict(
         advice = (
             f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture {series.metric}=REGEX."
         )
-        advice = advice if value is None else f"It gave {as_text(value)}."
+        advice = advice if value is None else f"It gave {one_line(as_text(value), 80)}."
         call.notes.append(f"The command gave no number for {series.metric}. {advice}")
         return outcome.crashed
     if base is None or base.value is None or score(value - base.value, series.goal) > 0:
@@ -225,6 +245,7 @@ def _file_experiment(draft: Draft, request: _Request, name: str, finished: Finis
             draft.declare(kind := words.type.experiment)
         title = content.get("title") or editor.document().title or one_line(execution.line)
         fill(editor, draft, {**content, "type": kind, "status": status, "title": title})
+    execution.lift_results(draft.config.metrics)
     results = _with_typed(finished, content)
     if finished.failed and finished.results:  # on record, they would block the next attempt
         finished.remark(f"It had got as far as {as_text(finished.results)}")

@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-from knoten.analysis.runs import Run, by_series, runs, standing_keeps
+from dataclasses import dataclass
+
+from knoten.analysis.runs import Run, best_of, by_series, heads, metrics_of, mixed_series, runs
 from knoten.errors import InvalidInput
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal
 from knoten.ops.draft import Draft
+from knoten.ops.operation import Call, Result, operation
 from knoten.text.markdown import one_line
 from knoten.text.values import Value
 
 _SLUG_LENGTH = 40
 
 
+@dataclass
+class SeriesRemarks(Result):
+    notes: list[str]
+
+
+@operation()
+def series_remarks(call: Call) -> SeriesRemarks:
+    """What `sync` says of series whose runs, once joined, pursue different metrics."""
+    return SeriesRemarks([warning.message for warning in mixed_series(call.read_whole())])
+
+
 class OpenSeries:
+    """A series that a draft adds runs to."""
+
     def __init__(self, draft: Draft, name: str) -> None:
         if not one_line(name):
             raise InvalidInput("a series needs a name")
@@ -23,22 +39,57 @@ class OpenSeries:
         self.name = one_line(name)
         self.runs = by_series(runs(draft.before).values()).get(self.name, [])
         self.step = self.runs[-1].step if self.runs else 0
+        self._metrics = metrics_of(self.runs)
         last = next((run for run in reversed(self.runs) if run.metric), None)
         self.metric: str | None = last.metric if last else None
         self.goal: Goal | None = last.goal if last else None
 
     @property
-    def last_keep(self) -> Run | None:
-        """A spoiled measurement is nothing to compare with."""
-        return next(reversed(standing_keeps(self.runs, self._draft.before)), None)
+    def baseline(self) -> Run | None:
+        """The keep that the next run is judged against: the best of the heads, else the latest."""
+        tips = self._heads()
+        return best_of(tips, self.goal) or (tips[-1] if tips else None)
+
+    def remarks(self) -> list[str]:
+        """What to say of a series that was extended in more than one place."""
+        notes = []
+        if len(self._metrics) > 1:
+            notes.append(f"{self._mixture()}. This run is compared with those of {self.metric}.")
+        tips, base = self._heads(), self.baseline
+        if base and base is not tips[-1]:
+            notes.append(
+                f"The series has {len(tips)} heads. This run is judged against the best, "
+                f"{base.id}, and not against the latest, {tips[-1].id}."
+            )
+        return notes
+
+    def sole_metric(self) -> str | None:
+        """The series' metric. If it has several, the user must choose."""
+        if len(self._metrics) > 1:
+            hint = "Choose one with --metric NAME, or start another series with --series NAME."
+            raise InvalidInput(self._mixture().replace("The", "the", 1), hint=hint)
+        return self.metric
+
+    def _mixture(self) -> str:
+        return f"The series '{self.name}' has runs measured by {' and by '.join(self._metrics)}"
+
+    def _comparable(self) -> list[Run]:
+        return [run for run in self.runs if run.metric in (None, self.metric)]
+
+    def _heads(self) -> list[Run]:
+        return heads(self._comparable(), self._draft.before)
 
     @property
     def last_sound(self) -> Node | None:
         """The run whose captures the next one takes over."""
-        sound = [run for run in self.runs if run.status != self.words.outcome.crashed] or self.runs
+        members = self._comparable()
+        sound = [run for run in members if run.status != self.words.outcome.crashed] or members
         return self._draft.before.node(sound[-1].id) if sound else None
 
     def measure_by(self, metric: str | None, goal: Goal | None) -> None:
+        if metric in self._metrics and metric != self.metric:
+            self.metric = metric
+            self.goal = next(run.goal for run in reversed(self.runs) if run.metric == metric)
         if self.metric and metric and metric != self.metric:
             raise InvalidInput(
                 f"the series '{self.name}' is measured by {self.metric}, and not by {metric}",

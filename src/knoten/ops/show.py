@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.analysis.doubt import Chain, Explainer
+from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.ops.summary import Summary, summarise
 from knoten.text.markdown import trim
-from knoten.text.values import Value
+from knoten.text.values import Value, as_text
 
 
 @dataclass
@@ -36,6 +37,8 @@ class NodeDetail(Report, Summary):
     sealed_by: str | None = None
     unsealed: bool | None = None
     """Both only in a governed graph."""
+    missing_commit: str | None = None
+    """The commit that its code is restored from, if no repository nearby has it."""
 
 
 @operation()
@@ -54,6 +57,7 @@ def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
         sealed.sealed_by(found.path, snapshot.read(found.path)) if sealed and found.path else None
     )
     return NodeDetail(
+        missing_commit=_missing_commit(found, call.store.root),
         sealed_by=sealer,
         unsealed=sealer is None if sealed else None,
         **vars(summary),
@@ -70,6 +74,25 @@ def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
         chains=Explainer(snapshot).chains(found.id) if summary.in_question else None,
         commits=None if found.path else found.listed("commits"),
     )
+
+
+def _missing_commit(node: Node, graph: str) -> str | None:
+    """The commit that `repro` starts from, if there are repositories nearby and none has it."""
+    repro = node.mapping("repro")
+    commit = as_text(repro.get("diff_base") or repro.get("commit"))
+    if not commit:
+        return None
+    from knoten.store.code import Code, is_hash
+
+    if not is_hash(commit):
+        return None
+    looked = False
+    for code in Code.nearby(graph):
+        if isinstance(code, Code):
+            if code.existing([commit]):
+                return None
+            looked = True
+    return commit if looked else None
 
 
 def _file(path: str, snapshot: Snapshot) -> AttachmentFile:

@@ -2,32 +2,23 @@
 
 from __future__ import annotations
 
-import codecs
-import contextlib
-import io
-import json
 import os
-import re
-import signal
 import subprocess
 import tempfile
-import threading
 import time
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TextIO
 
 from knoten.errors import InvalidInput
-from knoten.text.files import without_controls
-from knoten.text.values import Value, measurement
+from knoten.store.capture import Output, Pump
+from knoten.store.relay import Relay
+from knoten.store.results_file import RESULTS_VARIABLE, read_results
+from knoten.store.secrets import Secrets
+from knoten.store.workers import Signals
+from knoten.text.values import Value
 
-RESULTS_VARIABLE = "KNOTEN_RESULTS"
-TAIL_LINES, TAIL_CHARACTERS = 30, 4000
-
-_LARGEST_RESULTS = 1024 * 1024
-_LONGEST_LINE = 65536
-_DRAIN_SECONDS = 2  # a process that the command left behind may hold its output open for ever
+_DRAIN_SECONDS = 2
 
 Streams = tuple[TextIO, TextIO]
 """Where the command's standard output and its standard error go."""
@@ -35,6 +26,8 @@ Streams = tuple[TextIO, TextIO]
 
 @dataclass
 class Finished:
+    """What came of a command. No text in it holds a known secret."""
+
     exit_code: int = 0
     """As a shell gives it: 128 and the number, for a signal."""
     seconds: float = 0
@@ -48,157 +41,72 @@ class Finished:
         return bool(self.exit_code or self.interrupted)
 
     def remark(self, problem: str) -> None:
-        self.problems += [problem] * (problem not in self.problems)
-
-
-class Signals:
-    """Passes an interruption on to the command, so that this process lives to record it."""
-
-    def __init__(self) -> None:
-        self.received = False
-        self.process: subprocess.Popen[bytes] | None = None
-
-    @contextlib.contextmanager
-    def caught(self) -> Iterator[Signals]:
-        with contextlib.ExitStack() as restore:
-            for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                # Under nohup the command must inherit the ignoring. Only the main thread may ask.
-                if number and signal.getsignal(number) != signal.SIG_IGN:
-                    with contextlib.suppress(ValueError):
-                        restore.callback(
-                            signal.signal, number, signal.signal(number, self._pass_on)
-                        )
-            yield self
-
-    def _pass_on(self, number: int, _: object) -> None:
-        self.received = True
-        if self.process and not (number == signal.SIGINT and _terminal_told_everyone()):
-            self.process.send_signal(number)
-
-
-def _terminal_told_everyone() -> bool:
-    with contextlib.suppress(OSError), open("/dev/tty", "rb") as terminal:
-        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    return os.name == "nt"
-
-
-def compiled(captures: Mapping[str, str]) -> dict[str, re.Pattern[str]]:
-    patterns = {}
-    for name, source in captures.items():
-        try:
-            patterns[name] = re.compile(source)
-        except re.error as error:
-            raise InvalidInput(f"the pattern for '{name}' is malformed: {error}") from None
-    return patterns
+        if problem not in self.problems:
+            self.problems.append(problem)
 
 
 def execute(
     command: str | Sequence[str],
     folder: str,
     captures: Mapping[str, str],
-    streams: Streams,
+    relays: Sequence[Relay],
     signals: Signals,
+    secrets: Secrets,
 ) -> Finished:
-    """One string is a line for the shell."""
-    output = _Output(compiled(captures))
+    """Run a command to its end. One string is a line for the shell."""
+    output = Output(captures, secrets)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         results_file = os.path.join(scratch, "results.json")
-        # Python would hold its output back, seeing a pipe.
-        environment = {"PYTHONUNBUFFERED": "1", **os.environ, RESULTS_VARIABLE: results_file}
         start = time.monotonic()
-        try:
-            process = signals.process = subprocess.Popen(
-                command,
-                shell=isinstance(command, str),
-                cwd=folder,
-                env=environment,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-            )
-        except OSError as error:
-            hint = "Leave out the quotes, or use sh -c." if " " in str(error.filename) else None
-            raise InvalidInput(
-                f"cannot run {error.filename}: {error.strerror}", hint=hint
-            ) from None
+        process = _start(command, folder, results_file, secrets)
+        signals.watch(process, f"{RESULTS_VARIABLE}={results_file}")
+        assert process.stdout and process.stderr
         pumps = [
-            threading.Thread(target=output.pump, args=pair, daemon=True)
-            for pair in zip((process.stdout, process.stderr), streams, strict=True)
+            Pump(pipe, output, relay, secrets)
+            for pipe, relay in zip((process.stdout, process.stderr), relays, strict=True)
         ]
-        for pump in pumps:
-            pump.start()
         code = process.wait()
-        seconds = round(time.monotonic() - start, 2)
-        for pump in pumps:
-            pump.join(_DRAIN_SECONDS)
-        finished = Finished(
-            128 - code if code < 0 else code, seconds, signals.received, output.tail
-        )
-        _read_results(results_file, finished)
+        finished = Finished(128 - code if code < 0 else code, round(time.monotonic() - start, 2))
+        _wind_down(finished, pumps, signals)
+        finished.results, problems = read_results(results_file, secrets)
+    finished.problems += problems
+    finished.tail = output.tail
     finished.results |= output.captured
+    if any(relay.skipped for relay in relays):
+        finished.remark("Some output was not shown, for lack of disk space. All of it was read.")
     if not finished.failed:
         for name in (name for name in captures if name not in output.captured):
             finished.remark(f"No line of output matches --capture '{name}={captures[name]}'.")
     return finished
 
 
-def _read_results(path: str, finished: Finished) -> None:
-    data = b""
+def _start(
+    command: str | Sequence[str], folder: str, results_file: str, secrets: Secrets
+) -> subprocess.Popen[bytes]:
+    # Python would hold its output back, seeing a pipe.
+    environment = {"PYTHONUNBUFFERED": "1", **os.environ, RESULTS_VARIABLE: results_file}
     try:
-        with open(path, "rb") as file:
-            data = file.read(_LARGEST_RESULTS)
-        if not isinstance(results := json.loads(data), dict):
-            raise ValueError("it is another kind of value")
-        finished.results = results
-    except FileNotFoundError:
-        pass
-    except (OSError, ValueError, RecursionError) as error:
-        finished.problems.append(
-            f"${RESULTS_VARIABLE} is not a JSON object of up to 1 MiB ({error}): {data[:500]!r}"
+        return subprocess.Popen(
+            command,
+            bufsize=0,
+            shell=isinstance(command, str),
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
         )
+    except OSError as error:
+        program = secrets.mask(str(error.filename))
+        hint = "Leave out the quotes, or use sh -c." if " " in program else None
+        raise InvalidInput(f"cannot run {program}: {error.strerror}", hint=hint) from None
 
 
-class _Output:
-    """Both streams, line by line. A pattern's last match counts."""
-
-    def __init__(self, patterns: dict[str, re.Pattern[str]]) -> None:
-        self._patterns = patterns
-        self._lines: deque[str] = deque(maxlen=TAIL_LINES)
-        self.captured: dict[str, Value] = {}
-
-    @property
-    def tail(self) -> str:
-        return "\n".join(self._lines.copy())[-TAIL_CHARACTERS:].strip("\n")
-
-    def pump(self, pipe: io.BufferedReader, stream: TextIO) -> None:
-        decoder, rest = codecs.getincrementaldecoder("utf-8")("replace"), ""
-        with pipe:
-            while chunk := pipe.read1():
-                *lines, rest = (rest + (text := decoder.decode(chunk))).split("\n")
-                for line in lines:
-                    self._see(line)
-                if len(rest) > _LONGEST_LINE:
-                    self._capture(rest)
-                    rest = rest[-TAIL_CHARACTERS:]
-                _echo(text, stream)
-        if rest:
-            self._see(rest)
-            _echo("\n", stream)
-
-    def _see(self, line: str) -> None:
-        self._capture(line)
-        # A progress bar draws over itself, and only its last state is worth keeping.
-        self._lines.append(without_controls(line).rstrip().rpartition("\r")[2])
-
-    def _capture(self, line: str) -> None:
-        for part in without_controls(line).split("\r") if self._patterns else ():
-            for name, pattern in self._patterns.items():
-                for found in pattern.finditer(part):
-                    self.captured[name] = measurement(found[min(pattern.groups, 1)] or "")
-
-
-def _echo(text: str, stream: TextIO) -> None:
-    """A reader that has gone must not stall the experiment."""
-    with contextlib.suppress(OSError, ValueError):
-        stream.write(text)
-        stream.flush()
+def _wind_down(finished: Finished, pumps: list[Pump], signals: Signals) -> None:
+    """Once the command has ended: end its workers if it was interrupted, and read the rest."""
+    finished.interrupted = bool(signals.received)
+    if finished.interrupted and (killed := signals.end_workers()):
+        finished.remark(f"{killed} of its processes did not end when told to, and were killed.")
+    deadline = time.monotonic() + _DRAIN_SECONDS
+    closed = [pump.finish(deadline) for pump in pumps]
+    if not all(closed):
+        finished.remark("It left a process running. What that prints from now on is not recorded.")

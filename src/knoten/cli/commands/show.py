@@ -60,6 +60,8 @@ def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
         if values:
             yield f"  {heading}:"
             yield from (f"    {key}: {as_text(value)}" for key, value in values.items())
+    if node.missing_commit:
+        yield f"    ! the commit {node.missing_commit[:12]} is in no repository here"
     if node.links or node.backlinks:
         yield "  links:"
     for link in node.links:
