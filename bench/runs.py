@@ -1,10 +1,10 @@
-"""Importing an experiment log, at two lengths."""
+"""Importing an experiment log, at two lengths, and running a command that prints a lot."""
 
 import itertools
 import random
 from pathlib import Path
 
-from bench.measure import Cost, compare, heading, knoten, medians
+from bench.measure import Cost, compare, heading, knoten, medians, row
 
 SHORT, LONG = 1_000, 10_000
 
@@ -28,6 +28,13 @@ def imported(scratch: Path, rows: int) -> Cost:
     return knoten(scratch / name, "import", str(scratch / f"{rows}.tsv"))
 
 
+def flooded(scratch: Path, line: str) -> Cost:
+    name = f"runs-{next(_copies)}"
+    knoten(scratch, "init", name, "--no-git")
+    script = f"yes '{line}' | head -c 200000000"
+    return knoten(scratch / name, "run", "--capture", r"loss=loss: (\S+)", "--", "sh", "-c", script)
+
+
 def run(scratch: Path) -> None:
     for rows in (SHORT, LONG):
         write_log(scratch / f"{rows}.tsv", rows)
@@ -35,3 +42,6 @@ def run(scratch: Path) -> None:
     jobs = {short: lambda: imported(scratch, SHORT), long: lambda: imported(scratch, LONG)}
     heading("Experiment logs")
     compare(medians(jobs, 3), long, short, 12)
+    for line in ("loss: 0.5", "y"):
+        taken = flooded(scratch, line)
+        row(f"run --capture, 200 MB of `{line}`", taken, f"{200 / taken.seconds:.0f} MB/s")

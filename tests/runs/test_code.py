@@ -150,3 +150,11 @@ def test_a_cited_commit_that_is_gone_is_remarked_on(code, filed):
     assert f"the commit {commit[:12]} is in no repository here" in cli("show", first.id).out
     log = code.write("log.csv", f"commit,loss,status,description\n{commit[:7]},1,keep,Up\n")
     assert commit[:7] in str(code.graph.import_file(log, metric="loss:min").notes)
+
+
+def test_looking_for_a_commit_fetches_nothing(code, lab, tmp_path, monkeypatch):
+    code.git("config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--filter=blob:none", code.root.as_uri(), "partial")
+    lab.node("exp", repro=f"{{commit: '{(later := code.save())}'}}")
+    monkeypatch.chdir(tmp_path / "partial")
+    assert lab.graph.show("exp").missing_commit == later

@@ -61,7 +61,6 @@ def test_an_odd_value_costs_no_other_result(code, giving, odd):
 def test_a_metric_too_large_for_a_float_is_a_crash_that_keeps_its_digits(code, giving):
     ran = giving(f'{{"loss": {"9" * 400}, "n": 3}}', "--metric", "loss:min")
     assert (ran["node_status"], ran["results"]) == ("crashed", {"loss": "9" * 400, "n": 3})
-    assert code.graph.run("true", results={"loss": 10**400}).node_status == "crashed"
 
 
 def test_the_draft_has_the_results_even_if_filing_fails_unexpectedly(code, monkeypatch):

@@ -192,3 +192,13 @@ def test_an_imported_commit_is_screened_too(code):
     (node_id,) = code.graph.import_file(log, metric="loss:min").nodes
     assert code.graph.show(node_id).repro["left_out"] == ["client.py", ".env"]
     assert holders(code) + holders(code, "pin 4711") == []
+
+
+def test_a_metric_s_name_is_no_secret(code, monkeypatch):
+    monkeypatch.setenv("METRIC_KEY", "val_accuracy")
+    command = """echo '{"val_accuracy": 0.5}' > $KNOTEN_RESULTS"""
+    ran = code.graph.run(command, metric="val_accuracy:max")
+    assert (ran.results, code.graph.rerun(ran.node, yes=True).supports) == (
+        {"val_accuracy": 0.5},
+        True,
+    )

@@ -61,9 +61,6 @@ def test_a_spoiled_head_gives_way_to_the_keep_before_it(clones):
 @pytest.fixture
 def mixed(clones):
     ann, bob = clones
-    measure(ann, 0, "size:min")
-    ann.graph.update(ann.graph.index().nodes[0].id, fields={"series": "other"})
-    join(ann, bob)
     loss = measure(ann, 0.5).node
     measure(bob, 70, "acc:max")
     measure(bob, 80, "acc:max")

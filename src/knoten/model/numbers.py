@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import math
 import re
-import sys
 from collections.abc import Iterable, Mapping
 from typing import Literal, TypeGuard
 
@@ -17,8 +17,7 @@ UNNAMED_METRIC = "metric"
 
 
 def is_measure(value: object) -> TypeGuard[int | float]:
-    """Whether `value` is a finite number that a float can hold."""
-    return is_number(value) and abs(value) <= sys.float_info.max
+    return is_number(value) and math.isfinite(value)
 
 
 def nested_results(results: Mapping[str, Value], names: Iterable[str]) -> dict[str, Value]:

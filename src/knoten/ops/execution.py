@@ -10,7 +10,7 @@ import secrets
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -87,9 +87,9 @@ class Execution:
             patterns = known.items() if isinstance(known, dict) else ()
             self.captures = {name: as_text(text) for name, text in patterns} | dict(given)
             compiled(self.captures)
+            self.secrets.allow(self.captures)
             self.captures = {
-                self.secrets.mask(name): self.secrets.mask_pattern(pattern)
-                for name, pattern in self.captures.items()
+                name: self.secrets.mask_pattern(pattern) for name, pattern in self.captures.items()
             }
 
     def note_code(self, earlier: Run | None = None) -> None:
@@ -110,8 +110,13 @@ class Execution:
                 )
         self.patch = self.code.since(base, self.secrets)
 
-    def lift_results(self, names: Iterable[str]) -> None:
-        """Give nested results their dotted names too, under which metrics and rules read them."""
+    def expect_results(self, names: Collection[str]) -> None:
+        """See that results of these names are found. Call it before the command runs, and after.
+
+        Such a name is no secret, though METRIC_KEY may hold it. A nested result gets its dotted
+        name too, under which metrics and rules read it.
+        """
+        self.secrets.allow(names)
         if self.finished:
             self.finished.results |= nested_results(self.finished.results, names)
 

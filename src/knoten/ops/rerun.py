@@ -76,6 +76,7 @@ def rerun(
     execution = Execution(workspace.root, as_text(repro["cmd"]), folder)
     execution.notes += notes
     execution.variables = sorted({*execution.variables, *_required_variables(original)})
+    execution.expect_results(original.results)
     execution.recall_captures(original, capture or {})
     _file.run(workspace, original, execution, allowed, dry_run=True)
     if not (yes(execution.line, execution.folder) if callable(yes) else yes):
@@ -187,7 +188,7 @@ def _file_if_measured(
     if finished.failed:
         how = "was interrupted" if finished.interrupted else f"exited with {finished.exit_code}"
         return NotRerun(f"the command {how}, so nothing was filed")
-    execution.lift_results(original.results)
+    execution.expect_results(original.results)
     if finished.results.keys().isdisjoint(_measured(original)):
         hint = f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture NAME=REGEX."
         message = f"the command gave none of {', '.join(original.results)}, so nothing was filed"

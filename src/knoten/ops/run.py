@@ -180,7 +180,7 @@ def _measure(
     named, goal = metric_and_goal(request.metric or "")
     named = named or series.sole_metric() or ""
     request.metric = request.metric or named  # a sync may bring in another while the command runs
-    request.execution.lift_results(
+    request.execution.expect_results(
         [named, *draft.config.metrics] if named else draft.config.metrics
     )
     results = _with_typed(finished, request.content)
@@ -228,6 +228,7 @@ def _file_experiment(draft: Draft, request: _Request, name: str, finished: Finis
     execution, words, content = request.execution, draft.words, request.content
     status = words.status.open if finished.failed else content.get("status") or words.status.alive
     planned = draft.before.require(name) if draft.before.resolve(name) else None
+    execution.expect_results(draft.config.metrics)
     has_captures = request.capture or (planned and planned.mapping("repro").get("capture"))
     earlier = planned if has_captures else OpenSeries(draft, request.series).last_sound
     execution.recall_captures(earlier, request.capture)
@@ -245,7 +246,6 @@ def _file_experiment(draft: Draft, request: _Request, name: str, finished: Finis
             draft.declare(kind := words.type.experiment)
         title = content.get("title") or editor.document().title or one_line(execution.line)
         fill(editor, draft, {**content, "type": kind, "status": status, "title": title})
-    execution.lift_results(draft.config.metrics)
     results = _with_typed(finished, content)
     if finished.failed and finished.results:  # on record, they would block the next attempt
         finished.remark(f"It had got as far as {as_text(finished.results)}")

@@ -91,7 +91,9 @@ class Code:
         """Those of these hashes that name a commit here, each with its whole id."""
         names = [name for name in dict.fromkeys(commits) if is_hash(name)]
         asked = "".join(f"{name}^{{commit}}\n" for name in names).encode()
-        answers = self._git.line("cat-file", "--batch-check=%(objectname)", stdin=asked)
+        # A partial clone would ask its remote for each commit that it lacks.
+        offline = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+        answers = self._git.line("cat-file", "--batch-check=%(objectname)", stdin=asked, **offline)
         return {n: a for n, a in zip(names, answers.split("\n"), strict=False) if " " not in a}
 
     def since(self, base: str, secrets: Secrets) -> Patch:

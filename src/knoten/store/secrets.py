@@ -66,9 +66,6 @@ class Secrets:
             if _is_secret(name, value.strip()):
                 for spelling in _spellings(value.strip()):
                     self._names.setdefault(spelling, name)
-        # The longest first, since one secret may hold another.
-        longest_first = sorted(self._names, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first)))
 
     @classmethod
     def around(cls, folders: Iterable[str], command: str | Sequence[str] = ()) -> Secrets:
@@ -82,6 +79,16 @@ class Secrets:
             (name, "".join(value)) for text in texts for name, *value in _ASSIGNMENT.findall(text)
         ]
         return cls([*sorted(os.environ.items()), *assigned])
+
+    def allow(self, words: Iterable[str]) -> None:
+        """Treat these as no secrets, whichever variable holds them."""
+        for word in words:
+            self._names.pop(word, None)
+
+    @property
+    def _pattern(self) -> re.Pattern[str]:
+        """It tries the longest first, since one secret may hold another."""
+        return re.compile("|".join(map(re.escape, sorted(self._names, key=len, reverse=True))))
 
     def names_in(self, text: str) -> list[str]:
         """The variables whose values occur in a text."""
