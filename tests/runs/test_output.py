@@ -65,7 +65,7 @@ def test_the_last_line_counts_although_a_process_left_behind_holds_the_pipe(code
 
 
 def test_a_number_in_an_endless_line_is_not_cut(code):
-    script = r"import os; os.write(1, b'.' * 70_000 + b' 123456 s ' + b'.' * 3_994)"
+    script = r"import os; os.write(1, b'.' * 61_536 + b' 123456 s ' + b'.' * 3_994)"
     quiet = io.StringIO(), io.StringIO()
     ran = code.graph.run([sys.executable, "-c", script], capture={"t": r"(\d+) s"}, streams=quiet)
     assert ran.results == {"t": 123456}

@@ -158,7 +158,7 @@ class _Filer:
         secrets = Secrets.around([folder, code.top] if code else [])
         if code:
             new = (entry.commit for place, entry in enumerate(entries) if place not in known)
-            self._warn_of_missing([c for c in new if c and is_hash(c) and c not in commits], code)
+            self._warn_of_missing([c for c in new if c and is_hash(c) and c not in commits])
         added: list[str] = []
         base = base_commit = None
         seen: set[str | None] = {None}
@@ -210,11 +210,11 @@ class _Filer:
         self._report.gone = sorted({node.id for node in earlier}.difference(known.values()))
         return known
 
-    def _warn_of_missing(self, commits: list[str], code: Code) -> None:
+    def _warn_of_missing(self, commits: list[str]) -> None:
         if distinct := list(dict.fromkeys(commits)):
             more = f" and {len(distinct) - 3} more" if len(distinct) > 3 else ""
             self._call.notes.append(
-                f"Rows have no diff if their commit is not in {code.top}: "
+                "The repository lacks these commits, so their rows have no diff: "
                 f"{', '.join(distinct[:3])}{more}"
             )
 
