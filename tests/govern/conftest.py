@@ -6,6 +6,7 @@ from tests.lab import REPOSITORY, team_of
 
 pytest.register_assert_rewrite("tests.govern.office")
 
+from tests.govern.first_release import Release  # noqa: E402
 from tests.govern.office import Office  # noqa: E402
 
 
@@ -23,3 +24,8 @@ def households(tmp_path):
 @pytest.fixture
 def team(office, tmp_path):
     return team_of(office, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    return Release(tmp_path_factory.mktemp("release"))

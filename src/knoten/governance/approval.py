@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
+from knoten.governance.binding import hashed
 from knoten.governance.charter import Charter
+from knoten.governance.clocks import time_judged
 from knoten.governance.policy import Policy
 from knoten.keys import fingerprint
-from knoten.model import names
 from knoten.model.partitions import META, covers
-from knoten.model.verdict import FileChange, Request, Ruling, Verdict, read_time, time_text
-
-_STAMPS = rb"(?m)^(created|updated): \d{4}-\d\d-\d\d$|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z"
-_UUID = rb"(?m)^uuid: ([0-9a-f-]{36})$"
+from knoten.model.verdict import Request, Ruling, Verdict, read_time, time_text
 
 
 class Standing(NamedTuple):
@@ -32,14 +27,23 @@ class Approvals:
     def __init__(self, charter: Charter, earlier: Collection[Verdict]) -> None:
         self._charter = charter
         self.asked = {v.request.id: v for v in earlier if v.request}
+        self._first = {v.request.id: v for v in reversed([*earlier]) if v.request}
+        """The verdict that opened each request, whose change an approver is shown."""
         self.spent = {v.approval for v in earlier if v.approval}
         self._rulings = [(v.ruling, v) for v in earlier if v.ruling]
 
     def rulers(self, request_id: str, *, approved: bool) -> list[Verdict]:
         return [v for ruling, v in self._rulings if ruling == Ruling(request_id, approved)]
 
-    def standing(self, attempt: Verdict, binding: str, policies: Sequence[Policy]) -> Standing:
-        """`attempt` has its chain by now."""
+    def standing(
+        self,
+        attempt: Verdict,
+        binding: str,
+        policies: Sequence[Policy],
+        repeats: Callable[[Verdict], bool],
+    ) -> Standing:
+        """`attempt` has its chain by now. `repeats` says if it makes an earlier one's change."""
+        now = time_judged(attempt)
         own = [v.request for v in self.asked.values() if v.request and v.request.binding == binding]
         for request in own:
             for rejecter in self.rulers(request.id, approved=False):
@@ -52,14 +56,18 @@ class Approvals:
             return Standing("Its window is zero, so nobody can approve it.")
         needed = sorted({policy.id for policy in policies})
         for request in own:
-            is_open = attempt.time < request.until and request.id not in self.spent
-            if is_open and set(needed) <= set(request.policies):
+            is_open = now < request.until and request.id not in self.spent
+            if (
+                is_open
+                and set(needed) <= set(request.policies)
+                and repeats(self._first[request.id])
+            ):
                 for approver in self.rulers(request.id, approved=True):
                     if self._may_rule(fingerprint(approver.key), request):
                         return Standing(f"{approver.actor} approved it.", approval=request.id)
                 return Standing(self._awaited(attempt, request), request=request)
-        until = time_text(read_time(attempt.time) + timedelta(seconds=max(window, 1)))
-        request = Request(_hashed([binding, attempt.parents])[:16], binding, needed, until)
+        until = time_text(read_time(now) + timedelta(seconds=max(window, 1)))
+        request = Request(hashed([binding, attempt.parents])[:16], binding, needed, until)
         return Standing(self._awaited(attempt, request), request=request)
 
     def _awaited(self, attempt: Verdict, request: Request) -> str:
@@ -83,7 +91,7 @@ class Approvals:
             return "Its approval has been used."
         if ruling.approved and self.rulers(ruling.request, approved=False):
             return "It was rejected, and that is final."
-        if ruling.approved and attempt.time >= asked.request.until:
+        if ruling.approved and time_judged(attempt) >= asked.request.until:
             return f"Its window closed at {asked.request.until}. A retry opens a new one."
         return None
 
@@ -92,29 +100,3 @@ class Approvals:
             return False
         named = {each.id for each in self._charter.policies if ruler.name in each.approvers}
         return covers(ruler.partitions, [META]) or named.issuperset(request.policies)
-
-
-def binding(attempt: Verdict, files: Mapping[str, bytes | None]) -> str:
-    """The writer and the change, less what differs in a retry: time stamps, and new UUIDs."""
-    changes = [each for each in attempt.change if not each.path.startswith(f"{names.EVENTS}/")]
-    drawn: dict[bytes, bytes] = {}
-    for each in (each for each in changes if each.before is None):
-        if found := re.search(_UUID, files[each.path] or b""):
-            node_id = names.node_id(each.path).encode(errors="replace")
-            drawn |= {found[1]: b"", node_id: node_id.removesuffix(found[1][:4])}
-
-    def steady(data: bytes) -> str:
-        for old, new in drawn.items():
-            data = data.replace(old, new)
-        return re.sub(_STAMPS, b"", data).decode(errors="surrogateescape")
-
-    def told(each: FileChange) -> list[str]:
-        data = files[each.path] if names.is_node_path(each.path) else None
-        after = steady(data) if data else each.after
-        return [steady(each.path.encode(errors="replace")), each.before or "", after or ""]
-
-    return _hashed([attempt.key, sorted(map(told, changes))])
-
-
-def _hashed(shape: object) -> str:
-    return hashlib.sha256(json.dumps(shape).encode()).hexdigest()

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput
-from knoten.governance.approval import Approvals, binding
+from knoten.governance.approval import Approvals
 from knoten.governance.authority import Authority, Chain, charter_faults
 from knoten.governance.basis import Basis
+from knoten.governance.binding import binding, says_the_same
 from knoten.governance.charter import Charter, check_name, read_charter
-from knoten.governance.enforcement import Enforcement, check_charter
+from knoten.governance.clocks import time_judged
+from knoten.governance.enforcement import Enforcement, check_charter, written_nodes
 from knoten.governance.facts import Facts, State, Undecided
 from knoten.governance.joins import Join
 from knoten.governance.ownership import is_attachment, partitions_of
@@ -22,7 +24,7 @@ from knoten.model.config import CHARTER_FILE, CONFIG_FILE, Config
 from knoten.model.laying import laid_over
 from knoten.model.packs import pack_path
 from knoten.model.partitions import META, intersection, is_misfiled
-from knoten.model.verdict import ALLOW, DENY, Deed, Evaluation, Verdict
+from knoten.model.verdict import ALLOW, DENY, Deed, Evaluation, Verdict, read_time
 from knoten.model.violation import Violation
 from knoten.rules.demands.links import RequireBacklink, RequireEdgeTarget
 from knoten.rules.gate import judge
@@ -62,7 +64,7 @@ class _Decision:
         self._charter = read_charter(basis.content(basis.seal(CHARTER_FILE)))
         self._new_charter = self._resulting_charter()
         granted = self._charter if attempt.parents else self._new_charter
-        self._authority = Authority(granted, self._deeds("delegation"), attempt.time)
+        self._authority = Authority(granted, self._deeds("delegation"), time_judged(attempt))
 
     def verdict(self, instead: Policies | None) -> Verdict:
         verdict = self._verdict
@@ -73,7 +75,10 @@ class _Decision:
         verdict.chain, verdict.chain_keys = ([*chain.names], [*chain.keys]) if chain else ([], [])
         self._check(AUTHORITY, verdict.actor, list(self._authority_faults(chain)))
         self._found += self._unsealed()
-        self._found += self._join.objections() if self._join else ()
+        if self._join:
+            self._found += self._join.objections()
+        if self._join and not self._facts.former:
+            self._found += self._join.late_approvals()
         if verdict.change:
             self._judge_change(instead)
         blocked = verdict.refusal is not None or any(each.blocks for each in self._found)
@@ -177,7 +182,7 @@ class _Decision:
                 path in (*verdict.rules, CHARTER_FILE, self._new_charter.shapes)
                 for path in self._files
             ):
-                check_charter(self._new_charter, self._after, self._facts)
+                check_charter(self._new_charter, self._after, self._facts, self._charter.policies)
         except InvalidInput as error:
             self._block(CHARTER if error.path == CHARTER_FILE else RULES, error.path or "", error)
             return
@@ -192,9 +197,9 @@ class _Decision:
         self._found += [Evaluation(RULES, "", "satisfied", "passed")] * (not broken)
         if not policies.listed and policies.shapes is None:
             return
-        owners = (after.resolve(path.split("/")[1]) for path in self._files if is_attachment(path))
+        now = read_time(time_judged(self._verdict))
         enforcement = Enforcement(
-            self._before, self._after, {*written, *filter(None, owners)}, self._facts
+            self._before, self._after, written_nodes(self._files, after), self._facts, now
         )
         self._found += enforcement.evaluations(*policies)
         self._escalate(policies.listed)
@@ -235,13 +240,20 @@ class _Decision:
         failed = [policy for policy in policies if any(e.policy == policy.id for e in waiting)]
         approvals = Approvals(self._charter, self._deeds("approval"))
         why, verdict.approval, verdict.request = approvals.standing(
-            verdict, binding(verdict, self._files), failed
+            verdict, binding(verdict, self._files), failed, self._repeats
         )
         for each in waiting:
             each.message = f"{each.message} {why}"
             each.response = (
                 "approved" if verdict.approval else "escalated" if verdict.request else "blocked"
             )
+
+    def _repeats(self, asked: Verdict) -> bool:
+        """Whether this is the change that `asked` offered, given that both have one binding."""
+        if self._facts.former:
+            return True
+        offered = {c.path: self._basis.content(c.after) for c in asked.change if c.after}
+        return says_the_same(offered, self._files)
 
     def _check(self, name: str, target: str, faults: list[str]) -> None:
         self._found += [Evaluation.blocking(name, target, fault) for fault in faults]

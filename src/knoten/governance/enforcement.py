@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import difflib
-import re
+import functools
 from collections.abc import Collection, Iterator, Sequence
-from typing import Literal, NamedTuple
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
 
 from knoten.analysis.versions import versions_between
 from knoten.errors import InvalidInput, suggest
 from knoten.governance.charter import Charter
+from knoten.governance.ended import without_ended_links
 from knoten.governance.facts import Facts, State
+from knoten.governance.ownership import is_attachment
 from knoten.governance.policy import DENY, SHAPES, WARN, Policy, declared_types, types_of
+from knoten.model import names
 from knoten.model.config import Config
 from knoten.model.node import Node
-from knoten.model.snapshot import Filter
+from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.verdict import Evaluation
 from knoten.rdf.mapping import KN
+from knoten.rdf.tokens import tokens
 from knoten.text.files import decode
 
 
@@ -27,9 +32,17 @@ class Target(NamedTuple):
     written: bool
 
 
+def written_nodes(paths: Collection[str], after: Snapshot) -> set[str]:
+    """The nodes whose files or attachments these are."""
+    owners = (after.resolve(path.split("/")[1]) for path in paths if is_attachment(path))
+    return {*map(names.node_id, filter(names.is_node_path, paths)), *filter(None, owners)}
+
+
 class Enforcement:
-    def __init__(self, before: State, after: State, written: Collection[str], facts: Facts) -> None:
-        self._before, self._after, self._facts = before, after, facts
+    def __init__(
+        self, before: State, after: State, written: Collection[str], facts: Facts, now: datetime
+    ) -> None:
+        self._before, self._after, self._facts, self._now = before, after, facts, now
         self._targets = list(self._involved(written))
 
     def evaluations(self, policies: Sequence[Policy], shapes: bytes | None) -> Iterator[Evaluation]:
@@ -37,7 +50,7 @@ class Enforcement:
             for target in self._targets:
                 if policy.applies_to(target.types):
                     yield from self._evaluate(policy, target)
-        if shapes is not None:
+        if shapes is not None and self._targets:  # so shapes that are at fault can be replaced
             yield from self._shapes(decode(shapes))
 
     def _involved(self, written: Collection[str]) -> Iterator[Target]:
@@ -56,13 +69,24 @@ class Enforcement:
             own = types_of(node, after.config) | types.get(node.id, set())
             yield Target(node, own, node.id in written)
 
+    @functools.cached_property
+    def _lasting_before(self) -> State:
+        return without_ended_links(self._before, self._now)
+
+    @functools.cached_property
+    def _lasting_after(self) -> State:
+        return without_ended_links(self._after, self._now)
+
     def _evaluate(self, policy: Policy, target: Target) -> Iterator[Evaluation]:
-        node = target.node
-        if not policy.rule(self._after.snapshot.config).selects(node):
+        node, after = target.node, self._after
+        if policy.skips_ended:
+            after = self._lasting_after
+            node = after.snapshot.require(node.id)
+        if not policy.rule(after.snapshot.config, former=self._facts.former).selects(node):
             return
-        if policy.probe and not self._holds(policy.probe, node, self._after):
+        if policy.probe and not self._holds(policy.probe, node, after):
             yield Evaluation(policy.id, node.id, "unknown", "passed", "Its probe found nothing.")
-        elif (why := self._failure(policy, node, self._after)) is None:
+        elif (why := self._failure(policy, node, after)) is None:
             yield Evaluation(policy.id, node.id, "satisfied", "passed")
         else:
             older = not target.written and self._failed_before(policy, node.id)
@@ -71,11 +95,12 @@ class Enforcement:
             )
 
     def _failed_before(self, policy: Policy, node_id: str) -> bool:
-        old = self._before.snapshot.node(node_id)
-        return old is not None and self._failure(policy, old, self._before) is not None
+        before = self._lasting_before if policy.skips_ended else self._before
+        old = before.snapshot.node(node_id)
+        return old is not None and self._failure(policy, old, before) is not None
 
     def _failure(self, policy: Policy, node: Node, state: State) -> str | None:
-        rule = policy.rule(state.snapshot.config)
+        rule = policy.rule(state.snapshot.config, former=self._facts.former)
         unmet = [v.message for each in rule.demands for v in rule.check(node, each, state.snapshot)]
         if policy.claim and not self._holds(policy.claim, node, state):
             with self._facts.about(state) as triples:
@@ -130,15 +155,21 @@ def _response(effect: str, older: bool) -> Literal["older", "blocked", "warned",
     return "blocked" if effect == DENY else "warned" if effect == WARN else "escalated"
 
 
-def check_charter(charter: Charter, state: State, facts: Facts) -> None:
+def check_charter(
+    charter: Charter, state: State, facts: Facts, in_force: Sequence[Policy] = ()
+) -> None:
     """Raises for a policy or a shape that would not do what its writer meant."""
-    config = state.snapshot.config
+    config, accepted = state.snapshot.config, {policy.claim for policy in in_force}
     for policy in charter.policies:
         with charter.reading(policy.place):
-            policy.check_against(config)
-            for key, query in (("claim", policy.claim), ("probe", policy.probe)):
-                if query:
-                    _checked(facts, state, f"in the {key} of '{policy.id}'", "check", query)
+            policy.check_against(config, former=facts.former)
+            if policy.claim:
+                where = f"in the claim of '{policy.id}'"
+                has_target = _checked(facts, state, where, "check", policy.claim)
+                if not has_target and policy.claim not in accepted:
+                    raise InvalidInput(f"{where}, $target is only in a string, comment or IRI")
+            if policy.probe:
+                _checked(facts, state, f"in the probe of '{policy.id}'", "check", policy.probe)
     if charter.shapes:
         with charter.reading("shapes"):
             if (data := state.snapshot.read(charter.shapes)) is None:
@@ -157,17 +188,23 @@ def cautions(charter: Charter, config: Config) -> Iterator[str]:
     for policy in charter.policies:
         for name in (name for name in policy.approvers if not charter.named(name)):
             yield f"'{policy.id}' has the approver {name}, who has no grant yet."
-        for word in dict.fromkeys(re.findall(r"\b(?:kn|prov|mp|npx):[a-z]\w+", policy.claim or "")):
+        for word in dict.fromkeys(_relations_named(policy.claim or "")):
             if word not in relations and (
                 meant := difflib.get_close_matches(word, relations, 1, 0.85)
             ):
                 yield f"'{policy.id}' asks about {word}. Did you mean {meant[0]}?"
 
 
-def _checked(facts: Facts, state: State, where: str, job: str, text: str) -> list[str] | None:
+def _relations_named(claim: str) -> Iterator[str]:
+    for token in tokens(claim):
+        prefix, _, name = token.text.partition(":")
+        if token.kind == "name" and prefix in ("kn", "prov", "mp", "npx") and name[:1].islower():
+            yield token.text
+
+
+def _checked(facts: Facts, state: State, where: str, job: str, text: str) -> Any:
     try:
         with facts.about(state, empty=True):
-            answer: list[str] | None = facts.run(job, text)
+            return facts.run(job, text)
     except InvalidInput as error:
         raise InvalidInput(f"{where}, {error.message}") from None
-    return answer

@@ -41,7 +41,9 @@ class State:
 
 
 class Facts:
-    def __init__(self) -> None:
+    def __init__(self, *, former: bool = False) -> None:
+        self.former = former
+        """Decisions on these facts repeat the faults of the first release. Only audits ask that."""
         self._turn = threading.RLock()
         self._child: subprocess.Popen[bytes] | None = None
         self._premises = ""
@@ -54,7 +56,7 @@ class Facts:
             triples = Triples(state.snapshot, doubt=False)
             if (premises := json.dumps(state.snapshot.config.premises)) != self._premises:
                 self._forget()
-                self.run("reset", triples.prefixes)
+                self.run("reset", triples.prefixes, self.former)
                 self._premises = premises
             if not empty:
                 self._load(state, triples)

@@ -13,6 +13,7 @@ from knoten.governance.basis import Basis
 from knoten.governance.charter import Charter, read_charter
 from knoten.governance.policy import JOIN
 from knoten.model.config import CHARTER_FILE
+from knoten.model.proposals import decisions, is_proposal_file
 from knoten.model.verdict import Evaluation, FileChange, Verdict
 
 Side = dict[str, Verdict]
@@ -83,6 +84,23 @@ class Join:
             if why:
                 told = f"{verdict.operation} {' '.join(sorted(paths)[:3])}".strip()
                 yield Evaluation.blocking(JOIN, key, f"`{told}` cannot land: {why}.")
+
+    def late_approvals(self) -> Iterator[Evaluation]:
+        """Local approvals of proposals that another clone has applied or closed."""
+        settled = dict(each for v in self.remote.values() for each in self._decisions(v))
+        for key, verdict in self.local.items():
+            for proposal, decision in self._decisions(verdict):
+                if decision != "applied" or key in self._void:
+                    continue
+                if proposal in settled:
+                    why = f"the proposal {proposal[:8]} was {settled[proposal]} in another clone"
+                    yield Evaluation.blocking(JOIN, key, f"This approval cannot land: {why}.")
+                settled.setdefault(proposal, decision)
+
+    def _decisions(self, verdict: Verdict) -> Iterator[tuple[str, str]]:
+        for each in verdict.authored:
+            if is_proposal_file(each.path):
+                yield from decisions(self._basis.content(each.after))
 
     def approved(self) -> set[tuple[str, str]]:
         """Each policy and target that a local write had approval for."""

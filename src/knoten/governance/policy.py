@@ -11,7 +11,9 @@ from knoten.model.node import Node
 from knoten.model.partitions import EVERY
 from knoten.rules.demands import DEMANDS
 from knoten.rules.demands.base import words
+from knoten.rules.demands.results import RequireExpr
 from knoten.rules.rule import Rule
+from knoten.text.expression import on_one_line
 from knoten.text.values import Value, as_text, is_number
 
 DENY, WARN, REQUIRE_APPROVAL = EFFECTS = ("deny", "warn", "require-approval")
@@ -34,9 +36,21 @@ AUTHORITY, UNSEALED, RULES, SHAPES, CHARTER, JOIN = OWN_CHECKS = (
     "join",
 )
 TARGET = r"[$?]target(?!\w)"
+"""A claim without this is surely at fault. Whether it is a variable there, the parser says."""
 
 _OF_RULES = ("id", "message", "when_status", "unless_edge", *(kind.key for kind in DEMANDS))
-KEYS = ("targets", "effect", "claim", "probe", "window", "approvers", "point", "layer", *_OF_RULES)
+KEYS = (
+    "targets",
+    "effect",
+    "claim",
+    "probe",
+    "window",
+    "approvers",
+    "point",
+    "layer",
+    "skip_ended",
+    *_OF_RULES,
+)
 _LONGEST_WINDOW = 10**9
 
 
@@ -59,6 +73,9 @@ class Policy:
         self.message = as_text(settings.get("message")).strip() or "The policy is not met."
         self.approvers = words(settings.get("approvers"))
         self.window = self._window()
+        self.skips_ended = settings.get("skip_ended", False)
+        if not isinstance(self.skips_ended, bool):
+            raise self._error("takes true or false for `skip_ended`")
         self.point = self._choice("point", POINTS[CLASSES[self.effect]])
         self.layer = self._choice("layer", LAYERS)
 
@@ -73,9 +90,11 @@ class Policy:
     def applies_to(self, types: Collection[str]) -> bool:
         return any(word == EVERY or word in types for word in self.targets)
 
-    def rule(self, config: Config) -> Rule:
-        """Its selectors and demands, which mean what they do in `graph.yaml`."""
+    def rule(self, config: Config, *, former: bool = False) -> Rule:
+        """Its selectors and demands. With `former` they are read as the first release did."""
         own = {key: value for key, value in self.settings.items() if key in _OF_RULES}
+        if not former and isinstance(written := own.get(RequireExpr.key), str):
+            own[RequireExpr.key] = on_one_line(written)
         try:
             return Rule(own | {"message": self.message}, config, 0)
         except InvalidInput as error:
@@ -83,12 +102,12 @@ class Policy:
                 error.message.replace("rule", "policy", 1), hint=error.hint
             ) from None
 
-    def check_against(self, config: Config) -> None:
+    def check_against(self, config: Config, *, former: bool = False) -> None:
         """One that can never apply, or never pass, is a slip."""
         known = declared_types(config)
         for word in (word for word in self.targets if known and word not in (EVERY, *known)):
             raise self._error(f"targets the unknown type '{word}'", suggest(word, known))
-        for fault in self.rule(config).faults():
+        for fault in self.rule(config, former=former).faults():
             if not fault.warning:
                 raise self._error(f"is at fault. {fault.message}")
 

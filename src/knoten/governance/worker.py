@@ -7,20 +7,19 @@ from __future__ import annotations
 
 import contextlib
 import json
-import re
 import signal
 import sys
 from collections import Counter
 from typing import Any
 
-from pyoxigraph import NamedNode, Quad, QueryBoolean, RdfFormat, Store, parse
+from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse
 
 from knoten.errors import InvalidInput
-from knoten.governance.policy import TARGET
-from knoten.governance.shapes import UNREPEATABLE, Shapes
-from knoten.rdf.guard import check_query, chooses_dataset
+from knoten.governance.claim import UNREPEATABLE, Claim, witness_query
+from knoten.governance.former_queries import FormerClaim, FormerShapes
+from knoten.governance.shapes import Shapes
+from knoten.rdf.guard import check_query
 
-_DERIVED = r":(inQuestion|retracted|challenged)\b"
 _WITNESSES = 5
 
 
@@ -28,12 +27,15 @@ class Worker:
     def __init__(self) -> None:
         self.reset({})
 
-    def reset(self, prefixes: dict[str, str]) -> None:
+    def reset(self, prefixes: dict[str, str], former: bool = False) -> None:
+        """With `former` it reads claims and shapes as the first release did."""
+        self._read_claim = FormerClaim if former else Claim
+        self._read_shapes = FormerShapes if former else Shapes
         self._prefixes = prefixes
         self._store = Store()
         self._of_node: dict[str, list[Quad]] = {}
         self._uses: Counter[Quad] = Counter()  # both ends may state a symmetric link
-        self._checked: set[str] = set()
+        self._claims: dict[str, Claim | FormerClaim] = {}
         self._shapes: dict[str, Shapes] = {}
 
     def put(self, nodes: dict[str, str]) -> None:
@@ -47,28 +49,20 @@ class Worker:
             self._uses.update(quads)
             self._store.extend(quads)
 
-    def check(self, claim: str) -> None:
-        if claim in self._checked:
-            return
-        query = _about(claim, f"<{self._prefixes['node']}x>")
-        check_query(query, self._prefixes, UNREPEATABLE)
-        if not isinstance(Store().query(query, prefixes=self._prefixes), QueryBoolean):
-            raise InvalidInput("it must be an ASK")
-        if found := re.search(_DERIVED, query):
-            raise InvalidInput(f"it cannot see {found[0]}; use `forbid_in_question` instead")
-        self._checked.add(claim)
+    def check(self, claim: str) -> bool:
+        """Raises if it is at fault, and says whether it is about `$target`."""
+        return self._claim(claim).has_target
 
     def ask(self, claim: str, target: str) -> bool:
-        self.check(claim)
-        return bool(self._query(_about(claim, target)))
+        return bool(self._query(claim, self._claim(claim).about(target)))
 
     def witnesses(self, claim: str, target: str) -> list[str]:
         """The nodes that a FILTER NOT EXISTS came upon, which are why the claim failed."""
-        query, turned = re.subn(r"(?i)\bFILTER\s+NOT\s+EXISTS\b", "OPTIONAL", _about(claim, target))
-        query = re.sub(r"(?i)(?<![\w:?$/#-])ASK\b", "SELECT *", query, count=1) + "\nLIMIT 20"
+        if (query := witness_query(self._claim(claim).about(target))) is None:
+            return []
         with contextlib.suppress(InvalidInput, SyntaxError, TypeError):
             check_query(query, self._prefixes, UNREPEATABLE)
-            terms = (term for row in self._query(query) for term in row) if turned else ()
+            terms = (term for row in self._query(claim, query) for term in row)
             base, own = self._prefixes["node"], target[1:-1]
             iris = {term.value for term in terms if isinstance(term, NamedNode)} - {own}
             ids = {iri.removeprefix(base) for iri in iris if iri.startswith(base)}
@@ -77,7 +71,7 @@ class Worker:
 
     def shaped(self, text: str) -> list[str] | None:
         if text not in self._shapes:
-            self._shapes[text] = Shapes(text, self._prefixes)
+            self._shapes[text] = self._read_shapes(text, self._prefixes)
         return self._shapes[text].classes
 
     def conform(self, text: str, targets: list[str], more_triples: str) -> list[list[str]]:
@@ -85,14 +79,14 @@ class Worker:
         data = more_triples + "".join(f"{quad.triple} .\n" for quad in self._store)
         return self._shapes[text].failures(data, targets)
 
-    def _query(self, query: str) -> Any:
-        union = not chooses_dataset(query)
+    def _claim(self, text: str) -> Claim | FormerClaim:
+        if text not in self._claims:
+            self._claims[text] = self._read_claim(text, self._prefixes)
+        return self._claims[text]
+
+    def _query(self, claim: str, query: str) -> Any:
+        union = not self._claim(claim).chooses_dataset
         return self._store.query(query, prefixes=self._prefixes, use_default_graph_as_union=union)
-
-
-def _about(claim: str, target: str) -> str:
-    """In the text, since a bound variable would not reach into a subquery."""
-    return re.sub(TARGET, lambda _: target, claim)
 
 
 def main() -> None:

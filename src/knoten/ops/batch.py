@@ -38,7 +38,7 @@ class Batch:
         """One that fails leaves no trace, but for what it records of its own failure."""
         outer = self._call
         self.last = call = Call(outer.workspace, operation.name, arguments, outer.store)
-        call.judged_later = self._judged_later
+        call.judged_later, call.outer = self._judged_later, outer
         earlier = outer.store.mark()
         perform = functools.partial(operation.perform, call, **arguments)
         gated = self._apart and operation.is_gated and not self._judged_later

@@ -9,6 +9,7 @@ from knoten.model.config import Config
 from knoten.model.numbers import Goal
 from knoten.text.files import line_ending
 from knoten.text.yaml_edit import YamlEditor, edited
+from knoten.text.yaml_read import read_yaml
 
 
 def with_words(
@@ -45,7 +46,18 @@ def _add(
     name, goal = metric
     if name and goal and name not in config.metrics:
         if not config.metrics:  # the rules stay last, since people append to them
-            opening = f"metrics:{line_ending(editor.text) * 2}"
-            editor.text = re.sub(r"(?m)^(?=(#.*\n)*rules:)", opening, editor.text, count=1)
+            _make_room_for_metrics(editor)
         editor.set(("metrics", name), {"goal": goal})
         added.append(f"the metric {name} ({goal})")
+
+
+def _make_room_for_metrics(editor: YamlEditor) -> None:
+    """Put the key `metrics` above the key `rules` and its comments, if that opens a line."""
+    _, numbers = read_yaml(editor.text)
+    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n|\Z)", editor.text)
+    at = numbers.get("rules", 0) - 1
+    if at < 0 or not lines[at].startswith("rules:"):
+        return
+    while at and lines[at - 1].startswith("#"):
+        at -= 1
+    editor.text = "".join([*lines[:at], f"metrics:{line_ending(editor.text) * 2}", *lines[at:]])

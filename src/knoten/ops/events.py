@@ -51,7 +51,7 @@ def event_file(call: Call, told: Sequence[Happening], folder: str | None = None)
             "kind": each.kind,
             "verb": call.name.rstrip("_"),
             "substrate": each.substrate,
-            "actor": call.workspace.actor or LOCAL,
+            "actor": call.actor,
             "outcome": each.outcome,
             "target_id": each.target,
             "created_at": now,

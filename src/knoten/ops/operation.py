@@ -21,7 +21,7 @@ from typing import (
     overload,
 )
 
-from knoten.errors import KnotenError, NotFound, StorageError
+from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import VERDICTS
 from knoten.model.plain import plain
@@ -103,6 +103,21 @@ class Call:
         """What `as_of` turned out to mean."""
         self.selection: Selection | None = None
         self.missing_mounts: dict[str, str] = {}
+        self.outer: Call | None = None
+        """The call of which this one is a step."""
+
+    @functools.cached_property
+    def actor(self) -> str:
+        """The name that events and proposals get. In a governed graph it is the signer's."""
+        if self.outer:
+            return self.outer.actor
+        if self.workspace.key and is_governed(self.store.root):
+            from knoten.ops.govern.gate import Gate
+
+            return Gate(self).signer_name()
+        from knoten.model.things import LOCAL
+
+        return self.workspace.actor or LOCAL
 
     def governed(self, perform: Callable[[], Answer]) -> Answer:
         """Do one write. In a governed graph it passes the gate, and leaves a verdict."""
@@ -113,9 +128,13 @@ class Call:
             from knoten.ops.govern.gate import governed
 
             return governed(self, perform)
-        if b"\nprincipals:" in b"\n" + (self.store.folder().read(CHARTER_FILE) or b""):
+        if _names_principals(self.store.folder().read(CHARTER_FILE)):
             hint = "Restore it from git, or start a record with `knoten govern init`."
             raise NotFound(f"{CHARTER_FILE} names principals, but {VERDICTS}/ is gone", hint=hint)
+        if (parent := self.store.parent) and is_governed(parent):
+            from knoten.ops.govern.overlays import under_parent_policies
+
+            return under_parent_policies(self, parent, perform)
         return perform()
 
     def read(
@@ -168,6 +187,20 @@ class Call:
                 raise NotFound(f"there was no graph as of {as_of}", hint=hint)
         self.unreadable, self.missing_mounts = snapshot.unreadable, snapshot.missing_mounts
         return snapshot
+
+
+def _names_principals(charter: bytes | None) -> bool:
+    """Whether a governance.yaml does. One that cannot be read does if it has the word."""
+    if charter is None:
+        return False
+    from knoten.text.files import decode, unix_lines
+    from knoten.text.yaml_read import read_yaml
+
+    try:
+        settings, _ = read_yaml(unix_lines(decode(charter)))
+    except InvalidInput:
+        return b"principals" in charter
+    return isinstance(settings, dict) and bool(settings.get("principals"))
 
 
 class _HasWorkspace(Protocol):

@@ -32,7 +32,7 @@ def answer(store: Store, job: dict[str, Any]) -> tuple[str, bytes]:
     query, prefixes = job["query"], job["prefixes"]
     check_query(query, prefixes)
     dataset: dict[str, Any] = {key: [*map(NamedNode, iris)] for key, iris in job["dataset"].items()}
-    chooses = dataset or chooses_dataset(query)
+    chooses = dataset or chooses_dataset(query, prefixes)
     result = store.query(
         query, prefixes=prefixes, use_default_graph_as_union=not chooses, **dataset
     )

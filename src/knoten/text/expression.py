@@ -167,6 +167,30 @@ class Expression:
         raise InvalidInput(f"cannot hold `{self._written(tree)}`", hint=_SYNTAX)
 
 
+def on_one_line(text: str) -> str:
+    """The same expression in a form that `Expression` can join into one line without harm.
+
+    Joined as it is, a comment would swallow the lines below it, and quoted text lose its spaces.
+    """
+
+    def kept(part: re.Match[str]) -> str:
+        if part[0].startswith("#"):
+            return ""
+        if part[0].startswith("`"):
+            return part[0]
+        return re.sub(r"(?<= ) |[^\S ]", lambda space: f"\\u{ord(space[0]):04x}", part[0])
+
+    return re.sub(r"""`[^`]+`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#.*""", kept, text)
+
+
+def is_misread(text: str) -> bool:
+    """Whether joining the lines of a well-formed expression changes what it says."""
+    try:
+        return expression(text).meaning != expression(on_one_line(text)).meaning
+    except InvalidInput:
+        return True
+
+
 def expression(value: Value) -> Expression:
     if not isinstance(value, str):
         raise InvalidInput("must be text, such as `n >= 30`")

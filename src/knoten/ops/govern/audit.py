@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.governance.authority import undermines
 from knoten.governance.charter import read_charter
+from knoten.governance.clocks import time_judged
 from knoten.governance.findings import AuditFinding, Findings, Pass
 from knoten.governance.joins import charter_changes
 from knoten.governance.trace import audit_trace
@@ -18,7 +20,7 @@ from knoten.keys import VERDICT, fingerprint, signer_of
 from knoten.model.config import CHARTER_FILE
 from knoten.model.names import VERDICTS
 from knoten.model.partitions import META
-from knoten.model.verdict import Signed, verdict_id
+from knoten.model.verdict import Signed, Verdict, time_text, verdict_id
 from knoten.ops.arguments import Words, several
 from knoten.ops.govern.gate import Gate, contents_of
 from knoten.ops.govern.record import Record
@@ -213,12 +215,41 @@ class _Auditor:
         """Says whether each could be made."""
         decided = True
         for key, verdict in self._record.walk():
-            if isinstance(derived := self._record.derive(verdict), str):
+            derived = self._record.derive(verdict)
+            if mended := self._record.mended_fault(verdict, derived):
+                self._found.gap("decisions", key, mended, uncovered=True)
+            elif isinstance(derived, str):
                 decided, message = False, f"It cannot be derived again: {derived}."
                 self._found.gap("decisions", key, message, uncovered=verdict.allowed)
             elif fault := discrepancy(verdict, derived):
                 self._found.violation("decisions", key, fault)
+            elif self._may_be_backdated(verdict):
+                message = (
+                    f"It passes only because its writer's clock said {time_judged(verdict)}, "
+                    f"though the record had reached {verdict.time}."
+                )
+                self._found.gap("decisions", key, message, uncovered=True)
         return decided
+
+    def _may_be_backdated(self, verdict: Verdict) -> bool:
+        """Whether a write owes its passing to a clock that may have been the wrong one of two."""
+        if not verdict.allowed or time_judged(verdict) == verdict.time:
+            return False
+        if verdict.time > time_text(self._call.workspace.clock()):
+            return False  # the record's time has still not come
+        if self._witnesses.get(verdict.time, set()) - {verdict.key}:
+            return False
+        at_recorded_time = self._record.derive(replace(verdict, arguments={}))
+        return isinstance(at_recorded_time, str) or not at_recorded_time.allowed
+
+    @functools.cached_property
+    def _witnesses(self) -> dict[str, set[str]]:
+        """For each time in the record, the holders of grants who found it to be far ahead."""
+        found: dict[str, set[str]] = {}
+        for verdict in map(self._ledger.__getitem__, self._record.whole):
+            if verdict.allowed and len(verdict.chain) == 1 and time_judged(verdict) != verdict.time:
+                found.setdefault(verdict.time, set()).add(verdict.key)
+        return found
 
     def _revocations(self) -> None:
         """The writer picks its own parents, so only what a revocation follows is surely older."""

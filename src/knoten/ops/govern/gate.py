@@ -9,11 +9,13 @@ from dataclasses import replace
 from typing import Any
 
 from knoten.errors import KnotenError
+from knoten.governance.clocks import CLOCK, time_judged
 from knoten.governance.decision import Policies, decide
 from knoten.governance.facts import Facts
+from knoten.governance.former import reason_it_may_miss
 from knoten.governance.ownership import is_attachment
 from knoten.governance.policy import AUTHORITY, JOIN, UNSEALED
-from knoten.keys import VERDICT, KeyPath, Signer
+from knoten.keys import VERDICT, KeyPath, Signer, fingerprint
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.config import CONFIG_FILE
@@ -49,9 +51,13 @@ class Gate:
         self._facts: Facts = call.workspace.kept("facts", Facts)
 
     def now(self, heads: Sequence[str]) -> str:
-        """By the writer's clock, and never before what it follows."""
-        earlier = (self.record.verdict(key).time for key in heads)
-        return max([time_text(self.call.workspace.clock()), *earlier])
+        """By the writer's clock, and not before what it follows, unless that is far ahead."""
+        return self.record.time_after(heads, time_text(self.call.workspace.clock()))
+
+    def signer_name(self) -> str:
+        """As a verdict would give it."""
+        key = fingerprint(self.signer.key)
+        return self.record.authority(self.now(self.record.ledger.heads)).name(key) or key
 
     def decide(
         self,
@@ -64,14 +70,18 @@ class Gate:
         heads, ledger = self.record.head() if heads is None else heads, self.record.ledger
         if heads:
             self.record.files.move_to(heads[0])
+        now, arguments = self.now(heads), _told(self.call.arguments)
+        time = max([now, *(ledger[key].time for key in heads)])
+        if now != time:
+            arguments[CLOCK] = now
         attempt = Verdict(
             graph=(ledger[heads[0]].graph or heads[0]) if heads else None,
             parents=[*heads],
             height=max((ledger[key].height + 1 for key in heads), default=0),
-            time=self.now(heads),
+            time=time,
             key=self.signer.key,
             operation=self.call.name.rstrip("_"),
-            arguments=_told(self.call.arguments),
+            arguments=arguments,
             change=change,
             **deed,
         )
@@ -82,6 +92,8 @@ class Gate:
                 raise
             attempt.refusal = error.with_hint()
             verdict = decide(attempt, contents, self.record, self._facts, Policies())
+        if not verdict.allowed and verdict.refusal is None:
+            verdict.refusal = reason_it_may_miss(verdict, self.record.charter)
         if verdict.is_join and not verdict.allowed:
             # The refusal stays in this clone, which may not have the other heads yet.
             here = self.call.store.ledger(self.call.store.folder(), "work")
@@ -176,7 +188,13 @@ def contents_of(change: list[FileChange], read: Callable[[str], bytes | None]) -
 
 def remarks(verdict: Verdict) -> list[str]:
     told = (each for each in verdict.evaluations if each.response in ("warned", "approved"))
-    return [f"{each.target}: [{each.policy}] {each.message}" for each in told]
+    notes = [f"{each.target}: [{each.policy}] {each.message}" for each in told]
+    if (now := time_judged(verdict)) != verdict.time:
+        notes.append(
+            f"The record is dated {verdict.time}, far ahead of this clock, so this write was "
+            f"judged as of {now}. One of the two clocks is wrong."
+        )
+    return notes
 
 
 def refusal(verdict: Verdict, key: str | None) -> Refused:
@@ -227,7 +245,7 @@ def _told(arguments: Mapping[str, object]) -> dict[str, str]:
     told = {}
     for name, value in arguments.items():
         with contextlib.suppress(TypeError, ValueError):
-            if value not in (None, False, (), [], {}):
+            if name != CLOCK and value not in (None, False, (), [], {}):
                 text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
                 told[name] = one_line(text, _LONGEST_ARGUMENT)
     return told
@@ -235,4 +253,7 @@ def _told(arguments: Mapping[str, object]) -> dict[str, str]:
 
 def _without_text(verdict: Verdict) -> Verdict:
     evaluations = [replace(each, message=None) for each in verdict.evaluations]
-    return replace(verdict, arguments={}, evaluations=evaluations, refusal=verdict.refusal and "")
+    clock = {name: text for name, text in verdict.arguments.items() if name == CLOCK}
+    return replace(
+        verdict, arguments=clock, evaluations=evaluations, refusal=verdict.refusal and ""
+    )

@@ -10,6 +10,7 @@ from datetime import datetime
 from knoten.errors import InvalidInput, NotFound, suggest
 from knoten.governance.authority import listed
 from knoten.governance.charter import check_name, check_partition, read_charter
+from knoten.governance.clocks import time_judged
 from knoten.keys import fingerprint, public_key, read_public_key
 from knoten.model.change import Edit
 from knoten.model.config import CHARTER_FILE
@@ -132,7 +133,7 @@ def delegate(
         raise InvalidInput("name the partitions to pass on", hint="Give --partition NAME.")
     end = None if until is None else time_text(deadline(call.workspace.clock(), until))
     verdict_id, verdict = gate.submit(delegation=Delegation(name, key, wanted, end))
-    chains = gate.record.authority(verdict.time).chains()
+    chains = gate.record.authority(time_judged(verdict)).chains()
     held = {
         p
         for chain in chains
@@ -150,8 +151,10 @@ def _named(partitions: Words) -> set[str]:
 
 
 def _key(given: PublicKey) -> str:
-    is_text = isinstance(given, str) and " AAAA" in given
-    return public_key(str(given)) if is_text else read_public_key(given)
+    """A file that exists is read, whatever its name looks like."""
+    if isinstance(given, str) and not os.path.isfile(given) and "AAAA" in given:
+        return public_key(given)
+    return read_public_key(given)
 
 
 def _amend(gate: Gate, change: Callable[[YamlEditor], None]) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from knoten.analysis.versions import versions_between
 from knoten.errors import Ambiguous, InvalidInput, NotFound
 from knoten.governance.authority import Authority
 from knoten.governance.charter import Charter, read_charter
+from knoten.governance.clocks import time_after
 from knoten.governance.facts import State
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE, Config
 from knoten.model.laying import laid_over
@@ -61,6 +62,10 @@ class Record:
     @property
     def charter(self) -> Charter:
         return read_charter(self.files.read(CHARTER_FILE))
+
+    def time_after(self, heads: Sequence[str], clock: str) -> str:
+        """The time at which a write that follows these would be judged."""
+        return time_after(heads, clock, self.verdict)
 
     def authority(self, time: str) -> Authority:
         return Authority(self.charter, [*self.deeds("delegation").values()], time)

@@ -33,6 +33,8 @@ class Replayed:
     derived: str | None
     """None if the record does not say enough."""
     reason: str
+    uncovered: bool = False
+    """It was decided under a fault that has been mended, and comes out otherwise without it."""
 
 
 @dataclass
@@ -45,6 +47,8 @@ class Replay(Result):
     """These two split the derived ones."""
     differing: list[Replayed] = field(default_factory=list)
     incomplete: list[Replayed] = field(default_factory=list)
+    acknowledged: list[Replayed] = field(default_factory=list)
+    """Those that were uncovered until `govern acknowledge` named them."""
     warned: list[Replayed] = field(default_factory=list)
     """Under other rules: those that would pass with a warning."""
     rules: str | None = None
@@ -67,9 +71,16 @@ def replay(call: Call, *, rules: str | os.PathLike[str] | None = None) -> Replay
             key: _again(record, key, verdict, instead, bool(rules))
             for key, verdict in record.walk()
         }
+        acknowledged = _acknowledged(record, rows)
         for row in map(rows.__getitem__, record.whole):
-            _count(outcome, row)
+            _count(outcome, row, acknowledged)
     return outcome
+
+
+def _acknowledged(record: Retrace, rows: dict[str, Replayed]) -> set[str]:
+    """The verdicts that an acknowledgement names which itself derives again."""
+    good = (key for key, row in rows.items() if row.derived == "allow" and not row.reason)
+    return {named for key in good for named in record.ledger[key].acknowledged or ()}
 
 
 def _again(
@@ -84,7 +95,12 @@ def _again(
         None,
         "",
     )
-    if isinstance(derived := record.derive(verdict, instead), str):
+    derived = record.derive(verdict, instead)
+    if not trying and (mended := record.mended_fault(verdict, derived)):
+        row.derived = None if isinstance(derived, str) else derived.outcome
+        row.reason, row.uncovered = mended, True
+        return row
+    if isinstance(derived, str):
         row.reason = derived
         return row
     blocking = [each for each in derived.evaluations if each.blocks]
@@ -105,9 +121,12 @@ def _again(
     return row
 
 
-def _count(outcome: Replay, row: Replayed) -> None:
+def _count(outcome: Replay, row: Replayed, acknowledged: set[str]) -> None:
     outcome.verdicts += 1
-    if row.derived is None:
+    if row.uncovered and row.id in acknowledged:
+        row.uncovered, row.reason = False, "It was decided under a fault of an earlier knoten."
+        outcome.acknowledged.append(row)
+    elif row.uncovered or row.derived is None:
         outcome.incomplete.append(row)
     elif row.derived != row.recorded or (row.reason and not outcome.rules):
         outcome.differing.append(row)

@@ -31,6 +31,8 @@ class Retrace(Record):
         super().__init__(Store(call.store.place, cache, lambda steps, _: steps, cleanup))
         self._facts = Facts()
         cleanup.callback(self._facts.close)
+        self._former_facts = Facts(former=True)
+        cleanup.callback(self._former_facts.close)
         self.rules: Value = None
         """Takes the place of `rules` in graph.yaml."""
         self._bits = {
@@ -71,6 +73,24 @@ class Retrace(Record):
             return decide(verdict, {}, self, self._facts, instead)
         except KnotenError as error:
             return str(error)
+
+    def mended_fault(self, verdict: Verdict, derived: Verdict | str) -> str | None:
+        """What is wrong with a verdict that does not derive, if a mended fault explains it.
+
+        It must be, to the last evaluation, what the first release decides.
+        """
+        if isinstance(derived, str) and verdict.refusal is not None:
+            return None  # it was refused whatever the policies say
+        wrong = f"{derived}." if isinstance(derived, str) else discrepancy(verdict, derived)
+        if wrong is None or not self._has(verdict.heads):
+            return None
+        try:
+            former = decide(verdict, {}, self, self._former_facts)
+        except KnotenError:
+            return None
+        if discrepancy(verdict, former):
+            return None
+        return f"It was decided under a fault of an earlier knoten, and is uncovered. {wrong}"
 
     def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
         if self.rules is not None and isinstance(settings := parse_settings(data)[0] or {}, dict):

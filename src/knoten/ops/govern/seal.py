@@ -67,7 +67,6 @@ def seal(call: Call, paths: Words = (), *, void: Words = (), amend: str | None =
         steps += ["For an honest correction, seal and sync with --amend REASON."] * bool(offences)
         error.hint = "\n".join([*steps, str(error.hint)])
         raise
-    notes += remarks(verdict)
     if any(each.path == CHARTER_FILE for each in change):
         notes += cautions(read_charter(record.source.read(CHARTER_FILE)), call.read_whole().config)
-    return Sealed(key, [each.path for each in change], notes=notes)
+    return Sealed(key, [each.path for each in change], notes=[*notes, *remarks(verdict)])

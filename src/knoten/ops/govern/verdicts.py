@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from knoten.governance.approval import Approvals
+from knoten.governance.clocks import time_judged
 from knoten.governance.triples import governance_triples
 from knoten.keys import fingerprint
 from knoten.model import names
@@ -111,7 +112,9 @@ def as_triples(call: Call, terms: Terms) -> Iterable[Triple]:
         return ()
     ledger.check()
     record.files.move_to(ledger.heads[0])
-    now = max(time_text(call.workspace.clock()) * (not call.moment), ledger[ledger.heads[0]].time)
+    head = ledger.heads[0]
+    clock = time_judged(ledger[head]) if call.moment else time_text(call.workspace.clock())
+    now = record.time_after([head], clock)
     return governance_triples(
         terms, record.authority(now), {key: ledger[key] for key in ledger.ids()}, record.void()
     )
@@ -154,7 +157,7 @@ def status(call: Call) -> Governed:
     record = Record.required(call.store)
     heads, charter = record.ledger.heads, record.charter
     head = record.verdict(heads[0])
-    now = max(time_text(call.workspace.clock()), head.time)
+    now = record.time_after(heads[:1], time_text(call.workspace.clock()))
     approvals = Approvals(charter, record.deeds("approval").values())
     return Governed(
         fingerprint(record.verdict(head.graph or heads[0]).key),

@@ -8,14 +8,12 @@ from datetime import UTC, datetime, timedelta
 
 from knoten.errors import Ambiguous, InvalidInput
 from knoten.model.identity import as_prefix
+from knoten.model.proposals import APPLIED, CREATED, PROPOSALS, REVIEWED, WITHDRAWN
 from knoten.model.validity import instant
 from knoten.ops.events import read_events, timestamp
 from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json
 
-PROPOSALS = "proposals"
-CREATED, REVIEWED = "proposal_created", "proposal_reviewed"
-APPLIED, WITHDRAWN = "proposal_applied", "proposal_withdrawn"
 UNDECIDED = ("open", "changes_requested")
 
 _DECIDES = {"reject": "rejected", "request_changes": "changes_requested"}

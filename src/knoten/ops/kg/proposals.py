@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Unpack
 
 from knoten.errors import InvalidInput, KnotenError, NotFound, suggest
 from knoten.model.change import Edit
+from knoten.model.proposals import APPLIED, CREATED, PROPOSALS, REVIEWED, WITHDRAWN
 from knoten.model.things import LOCAL
 from knoten.model.vocabulary import ENTITY, NOTE
 from knoten.ops.batch import Batch
@@ -24,6 +25,7 @@ from knoten.ops.kg.rows import Json, Space
 from knoten.ops.kg.words import one_of
 from knoten.ops.operation import Call, Operation, operation
 from knoten.ops.signature import checked
+from knoten.store.locate import is_governed
 
 
 class _Form(NamedTuple):
@@ -85,12 +87,12 @@ def propose(
         "changeset": changeset,
     }
     proposal |= {
-        "proposer": _actor(call),
+        "proposer": call.actor,
         "reviewers": list(reviewers),
         "expiry": ends,
         "parent_id": parent,
     }
-    batch.add([_event(call, records, proposal, [(log.CREATED, proposal)])])
+    batch.add([_event(call, records, proposal, [(CREATED, proposal)])])
     told = {key: proposal[key] for key in ("id", "parent_id", "proposer", "title")}
     return {**told, "full_id": proposal["id"], "status": "open"}
 
@@ -105,11 +107,11 @@ def review(
     **space: Unpack[Space],
 ) -> Json:
     """Comment on a proposal, or decide. Approval applies all of its steps or none."""
-    records, batch, actor = Records(call, **space), Batch(call), _actor(call)
+    records, batch, actor = Records(call, **space), Batch(call), call.actor
     proposal = _undecided(call, records, id)
-    _check_reviewer(proposal, actor, decision)
+    _check_reviewer(proposal, actor, decision, is_governed(call.store.root))
     said = {"reviewer": actor, "decision": decision, "comment": comment}
-    told: list[tuple[str, Json]] = [(log.REVIEWED, said)]
+    told: list[tuple[str, Json]] = [(REVIEWED, said)]
     answer = {"id": proposal["id"], "reviewer": actor, "decision": decision}
     if decision == "approve":
         records.namespace = proposal["namespace"]
@@ -118,12 +120,12 @@ def review(
                 made = _apply(batch, records, proposal["changeset"])
         except KnotenError as error:
             failed = {"failed": {"error": str(error), "applied_step_count": 0}}
-            told.append((log.APPLIED, {"applied_by": actor, "result": failed}))
+            told.append((APPLIED, {"applied_by": actor, "result": failed}))
             call.left_by_failure = [_event(call, records, proposal, told, "error")]
             error.message = f"the proposal cannot be applied, and stays open: {error.message}"
             raise
         told.append(
-            (log.APPLIED, {"applied_by": actor, "result": {"success": {"created_records": made}}})
+            (APPLIED, {"applied_by": actor, "result": {"success": {"created_records": made}}})
         )
         answer["created_records"] = made
     batch.add([_event(call, records, proposal, told)])
@@ -133,18 +135,14 @@ def review(
 @operation(writes=True)
 def withdraw(call: Call, id: str, *, rationale: str | None = None, **space: Unpack[Space]) -> Json:
     """Take back a proposal of your own."""
-    records, actor = Records(call, **space), _actor(call)
+    records, actor = Records(call, **space), call.actor
     proposal = _undecided(call, records, id, "expired")
     if actor != proposal["proposer"]:
         raise InvalidInput(f"only {proposal['proposer']} can withdraw it, and you are {actor}")
     Batch(call).add(
-        [_event(call, records, proposal, [(log.WITHDRAWN, {"by": actor, "reason": rationale})])]
+        [_event(call, records, proposal, [(WITHDRAWN, {"by": actor, "reason": rationale})])]
     )
     return {"id": proposal["id"], "status": "withdrawn", "by": actor}
-
-
-def _actor(call: Call) -> str:
-    return call.workspace.actor or LOCAL
 
 
 def _require(call: Call, records: Records, name: str) -> Json:
@@ -160,9 +158,9 @@ def _undecided(call: Call, records: Records, name: str, *also: str) -> Json:
     return proposal
 
 
-def _check_reviewer(proposal: Json, actor: str, decision: str) -> None:
+def _check_reviewer(proposal: Json, actor: str, decision: str, signed: bool) -> None:
     own, named = actor == proposal["proposer"], proposal["reviewers"]
-    if decision == "approve" and own and actor != LOCAL:
+    if decision == "approve" and own and (signed or actor != LOCAL):
         raise InvalidInput(f"{actor} proposed it, and so cannot approve it")
     if (
         named
@@ -185,7 +183,7 @@ def _event(
         Happening(kind, "proposal", key, {"proposal_id": key, **payload}, outcome, namespace)
         for kind, payload in told
     ]
-    return event_file(call, events, f"{log.PROPOSALS}/{key}")
+    return event_file(call, events, f"{PROPOSALS}/{key}")
 
 
 def _apply(batch: Batch, records: Records, changeset: Json) -> list[str]:

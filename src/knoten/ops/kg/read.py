@@ -244,7 +244,7 @@ def stats(call: Call, **where: Unpack[Viewpoint]) -> Json:
 
 @operation()
 def whoami(call: Call, **space: Unpack[Space]) -> Json:
-    """The actor that events will name, which KNOTEN_ACTOR sets."""
+    """The actor that events will name, which KNOTEN_ACTOR sets, or in a governed graph the key."""
     config = call.read().config
-    told = {"actor": call.workspace.actor or LOCAL, "namespace": space.get("namespace", LOCAL)}
+    told = {"actor": call.actor, "namespace": space.get("namespace", LOCAL)}
     return told | {"graph": config.name, "packs": list(config.packs)}

@@ -9,7 +9,7 @@ from knoten.model.config import Config
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.rules.demands.base import WORD_SCHEMA, Blank, Demand, Unmet, flag, lack, one_word
-from knoten.text.expression import expression
+from knoten.text.expression import expression, is_misread
 from knoten.text.values import Value, as_text, is_missing, is_number, is_placeholder
 
 
@@ -69,6 +69,14 @@ class RequireExpr(Demand):
 
     def __init__(self, setting: Value, config: Config) -> None:
         self.expression = expression(setting)
+        self._written = as_text(setting)
+
+    def cautions(self) -> Iterator[str]:
+        if is_misread(self._written):
+            yield (
+                f"It is read as one line, `{self.expression.text}`, so a # hides all that follows "
+                "and quoted text has single spaces. Put comments above the key."
+            )
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         if failed := failures(self.expression, node, snapshot):

@@ -131,9 +131,16 @@ def _replay(result: Replay) -> Iterator[str]:
         "These would be decided otherwise:" if result.rules else "These differ:", result.differing
     )
     yield from rows("These would pass with a warning:", result.warned)
-    yield from rows("The record does not say enough about these:", result.incomplete)
+    uncovered = [row for row in result.incomplete if row.uncovered]
+    unclear = [row for row in result.incomplete if not row.uncovered]
+    yield from rows("The record does not say enough about these:", unclear)
+    yield from rows(
+        "These are uncovered until `knoten govern acknowledge` settles them:", uncovered
+    )
+    yield from rows("Acknowledged:", result.acknowledged)
     same = "would stay as they are" if result.rules else "derive again"
-    mark, total = "!" if result.differing else "✓", counted(result.verdicts, "verdict")
+    mark = "!" if result.differing else "?" if uncovered else "✓"
+    total = counted(result.verdicts, "verdict")
     split = f"{result.allowed} allowed, {result.refused} refused"
     yield f"{mark} {result.derived} of {total} {same}: {split}"
 

@@ -1,0 +1,3 @@
+name: households
+relations:
+  places: {inverse: placedBy}
