@@ -7,18 +7,15 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tests.govern.office import Office, key
-from tests.lab import REPOSITORY, git, run
-
-COMMIT = "55c8354"
+from tests.lab import run
+from tests.promises.release import FIRST, source_of
 
 
 class Release:
     """Its command line, run from its source in this repository's history."""
 
     def __init__(self, folder):
-        self._source = folder / "src"
-        git(REPOSITORY, "archive", "--format=zip", "-o", folder / "source.zip", COMMIT, "src")
-        shutil.unpack_archive(folder / "source.zip", folder)
+        self._source = source_of(FIRST, folder)
 
     def cli(self, office, name, *arguments):
         settings = {"PYTHONPATH": str(self._source), "KNOTEN_KEY": str(key(name))}

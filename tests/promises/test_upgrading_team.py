@@ -1,17 +1,14 @@
 """A team upgrades one member at a time, so the released version and this one take turns."""
 
-import io
 import json
-import subprocess
 import sys
-import tarfile
 
 import pytest
 
 from tests.govern.office import key, public
 from tests.lab import REPOSITORY, files, git, run
+from tests.promises.release import RELEASES, source_of
 
-RELEASES = ["55c8354"]
 POST_MORTEM = (
     *("--field", "cause=no_signal"),
     *("--section", "Why it died=No effect."),
@@ -22,14 +19,7 @@ POLICY = "policies: [{id: named, targets: idea, claim: 'ASK { $target :name ?nam
 
 @pytest.fixture(scope="module", params=RELEASES)
 def released(request, tmp_path_factory):
-    """The source folder of a released version, from this repository's history."""
-    command = ["git", "-C", REPOSITORY, "archive", request.param, "src"]
-    archive = subprocess.run(command, capture_output=True)
-    assert archive.returncode == 0, "this needs the whole history: git fetch --unshallow"
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
-        tar.extractall(folder, filter="data")
-    return folder / "src"
+    return source_of(request.param, tmp_path_factory.mktemp("released"))
 
 
 class Member:

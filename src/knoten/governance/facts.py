@@ -53,7 +53,7 @@ class Facts:
     def about(self, state: State, *, empty: bool = False) -> Iterator[Triples]:
         """Within, `run` is about this state. With `empty`, only its prefixes matter."""
         with self._turn:
-            triples = Triples(state.snapshot, doubt=False)
+            triples = Triples(state.snapshot, doubt=False, former=self.former)
             if (premises := json.dumps(state.snapshot.config.premises)) != self._premises:
                 self._forget()
                 self.run("reset", triples.prefixes, self.former)

@@ -11,6 +11,7 @@ EVENTS = "events"
 VERDICTS = "verdicts"
 OVERLAY = "overlay"
 BINDING = f"{OVERLAY}/parent"
+CHECKOUT_MARKER = ".knoten.checkout"
 DRAFT_PREFIX = ".knoten.draft-"
 
 _ID = r"[a-z0-9][a-z0-9_-]*"

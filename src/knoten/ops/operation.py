@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +24,7 @@ from typing import (
 
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
-from knoten.model.names import VERDICTS
+from knoten.model.names import CHECKOUT_MARKER, VERDICTS
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot, Unreadable
 from knoten.ops.workspace import Workspace
@@ -203,6 +204,15 @@ def _names_principals(charter: bytes | None) -> bool:
     return isinstance(settings, dict) and bool(settings.get("principals"))
 
 
+def _finish_pull(root: str) -> None:
+    """The files are whole even if git cannot follow yet, and then the next `sync` says why."""
+    if os.path.lexists(os.path.join(root, CHECKOUT_MARKER)):
+        from knoten.store import checkout
+
+        with contextlib.suppress(StorageError):
+            checkout.finish(root)
+
+
 class _HasWorkspace(Protocol):
     _workspace: Workspace
 
@@ -298,6 +308,7 @@ class Operation(Runnable[Parameters, Answer]):
 
                 cleanup.enter_context(locked(workspace.root))
                 notes += filter(None, [journal.recover(workspace.root)])
+                _finish_pull(workspace.root)
             answer, edits = with_cache(workspace.root, attempt, exclusive=writing)
             if writing:
                 journal.publish(workspace.root, [e for e in edits if e.before != e.after])

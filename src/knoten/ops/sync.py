@@ -16,9 +16,11 @@ from knoten.model.snapshot import Filter
 from knoten.model.violation import Refused, Violation
 from knoten.ops.chronicle import uncommitted_events
 from knoten.ops.hook import lint_hook
+from knoten.ops.kg.approved_twice import late_approvals
 from knoten.ops.message import commit_message, with_reason
 from knoten.ops.operation import Call, Procedure, Result, operation
 from knoten.ops.review import Blame, Review, blame, review, unsealed_in_index
+from knoten.ops.series import series_remarks
 from knoten.ops.workspace import Workspace
 from knoten.rules.rule import declared_rules
 from knoten.store import checkout, journal
@@ -110,6 +112,8 @@ class Exchange:
                 self._exchange(upstream, push=False)
             self._exchange(self.remote, push=True)
         self._outcome.commit = self._branch.tip
+        if self._outcome.pulled:
+            self._outcome.notes += series_remarks.run(self._workspace).notes
         if is_governed(self._workspace.root):
             from knoten.ops.govern.in_git import remarks_after_sync
 
@@ -348,4 +352,5 @@ def _judge_staged(call: Call, excused: bool) -> _Judged:
 def _judge_joined(call: Call, theirs: str, joined: str) -> _Judged:
     before, after = call.store.at(Moment(theirs), "remote"), call.store.at(Moment(joined), "joined")
     found = review([before], after)
+    found.judgement.added.extend(late_approvals(before, after))
     return _Judged(found, blame(call.store, found.offences, theirs, joined, after))

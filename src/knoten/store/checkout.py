@@ -16,11 +16,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knoten.errors import StorageError
-from knoten.model.names import stays_inside
+from knoten.model.names import CHECKOUT_MARKER, stays_inside
 from knoten.store import journal
 from knoten.store.git import Repository
-
-MARKER = ".knoten.checkout"
 
 _ABSENT = "000000"
 _FILE = ("100644", "100755")
@@ -52,13 +50,13 @@ def advance(root: str, repository: Repository, old: str, new: str) -> None:
         moves = _moves(root, differences, tree)
         marker = os.path.join(scratch, "marker")
         Path(marker).write_text(json.dumps({"from": old, "to": new, "moved": list(moves)}))
-        journal.publish_files(root, moves | {MARKER: marker})
+        journal.publish_files(root, moves | {CHECKOUT_MARKER: marker})
     finish(root)
 
 
 def finish(root: str) -> None:
     """Let the index and the branch follow files that have been moved in. Hold the lock."""
-    marker = Path(root, MARKER)
+    marker = Path(root, CHECKOUT_MARKER)
     if not marker.is_file():
         return
     repository, plan = Repository.required(root), json.loads(marker.read_bytes())
