@@ -133,7 +133,7 @@ def inherited_code(snapshot: Snapshot, node_id: str, status: str) -> str | None:
         return None
     return (
         f"Later keeps of {run.series} built on the code of {run.id}, and stay sound. If they share "
-        f"its fault, say so: knoten update RUN... --link prov:used={run.id}"
+        f"its fault, say so: knoten update RUN... --link prov:used={shlex.quote(run.id)}"
     )
 
 

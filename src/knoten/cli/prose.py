@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -97,7 +98,7 @@ def violation_lines(
         yield f"  {'!' if found[0].warning else '✗'} {node}{place}"
         yield from (f"      [{each.rule}] {one_line(each.message)}" for each in found)
         if places and (mends := dict.fromkeys(each.mend for each in found if each.mend)):
-            yield f"      mend: knoten update {node} {' '.join(mends)}"
+            yield f"      mend: knoten update {shlex.quote(node)} {' '.join(mends)}"
     if limit and len(violations) > limit:
         how = "`knoten validate --all`" if places else "--json"
         yield f"  … and {len(violations) - limit} more; {how} lists them"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -227,7 +229,8 @@ class Snapshot(ABC):
             return node
         if faults := [file for file in self.unreadable if file.path == self.path(node_id)]:
             raise faults[0].error()
-        hint = f"Bring it back with: knoten request 'restore(id=\"{node_id}\")'"
+        restore = f"restore(id={json.dumps(node_id, ensure_ascii=False)})"
+        hint = f"Bring it back with: knoten request {shlex.quote(restore)}"
         raise NotFound(f"'{node_id}' was deleted", hint=hint)
 
     def is_unreadable(self, node_id: str) -> bool:

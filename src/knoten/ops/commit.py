@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from dataclasses import dataclass
 
 from knoten.errors import InvalidInput
@@ -102,7 +103,7 @@ def file_node(draft: Draft, node_id: str) -> Committed:
 
 def next_step(node: Node, draft: Draft) -> str:
     if node.status == draft.words.status.open:
-        return f"When you know how it went: knoten update {node.id} --status ..."
+        return f"When you know how it went: knoten update {shlex.quote(node.id)} --status ..."
     return "Save it with `knoten sync`; `knoten frontier` shows what is left."
 
 

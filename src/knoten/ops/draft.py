@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
@@ -116,7 +117,8 @@ class Draft:
                 raise belongs_to_commits(claim, self._call.store.pack("ckc"))
             raise InvalidInput(
                 f"'{node_id}' is taken: {self.before.path(taken)} already exists",
-                hint=f"Change that node with `knoten update {taken}`, or choose another id.",
+                hint=f"Change that node with `knoten update {shlex.quote(taken)}`, or choose "
+                "another id.",
             )
         if not self._call.store.place.has_files:
             raise no_graph(self._call.store.root)

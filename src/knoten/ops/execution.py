@@ -218,14 +218,15 @@ class Execution:
         if isinstance(error, Refused) and error.approval_request:
             steps.append(str(error.hint))
         elif self._node:
-            draft = shlex.quote(str(folder / "node.md"))
-            filing = f"knoten commit {node_id} --file {draft}"
-            filing += f" --partition {self._partition}" * bool(self._partition)
+            draft = str(folder / "node.md")
+            filing = f"knoten commit {shlex.quote(node_id)} --file {shlex.quote(draft)}"
+            if self._partition:
+                filing += f" --partition {shlex.quote(self._partition)}"
             steps += [
                 "Mend the status, links or prose in node.md, and leave its numbers. Then:",
                 filing if is_new else f"# copy it over the file of {node_id}",
             ]
-            attaching = f"knoten attach {node_id} {shlex.quote(str(folder / DIFF))}"
+            attaching = f"knoten attach {shlex.quote(node_id)} {shlex.quote(str(folder / DIFF))}"
             steps += [attaching] * (folder / DIFF).exists()
         return Unrecorded(error, node_id, str(folder), finished.exit_code, "\n".join(steps))
 

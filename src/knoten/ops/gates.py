@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -48,4 +49,7 @@ def gates(call: Call, **scope: Unpack[Scope]) -> Gates:
         )
         for node in snapshot.nodes(Filter(types=[gate_type]))
     ]
-    return Gates(found, _NOTE if found else f"No gates yet. Add one: `knoten new {gate_type} ID`.")
+    return Gates(
+        found,
+        _NOTE if found else f"No gates yet. Add one: `knoten new {shlex.quote(gate_type)} ID`.",
+    )

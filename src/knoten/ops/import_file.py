@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -226,7 +227,8 @@ class _Filer:
             if count > 1:
                 self._call.notes.append(
                     f"{count} of these rows are in the series {name} too. If this is a copy of "
-                    f"that log, remove the new runs and import it with --series {name}."
+                    "that log, remove the new runs and import it with "
+                    f"--series {shlex.quote(name)}."
                 )
 
     def _add(self, entry: Entry, base: str | None, patch: Patch | None) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 
 from knoten.errors import InvalidInput
@@ -25,7 +26,8 @@ def dependency_stays(claim: Node) -> InvalidInput:
         f"'{claim.id}' is a claim made in commits, and no footer removes or excuses a dependency",
         hint="Cancel the commit that stated it, and state the claim again without:\n"
         "git commit --allow-empty -m 'Revert \"SUBJECT\"' -m 'This reverts commit HASH.'\n"
-        f"`knoten show {claim.id}` lists its commits. If it is only a proof of something else, "
+        f"`knoten show {shlex.quote(claim.id)}` lists its commits. If it is only "
+        "a proof of something else, "
         "commit another under a new id, with the footer `Closes: GOAL`.",
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import re
+import shlex
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
@@ -109,7 +110,8 @@ class Reading:
         if votes[goal] <= 2 * min(votes.values()):
             raise InvalidInput(
                 f"the runs that were kept do not show whether a lower or higher {metric} is better",
-                hint=f"Say it with --metric {metric}:min or --metric {metric}:max.",
+                hint=f"Say it with --metric {shlex.quote(metric)}:min or "
+                f"--metric {shlex.quote(metric)}:max.",
             )
         told = f"as {votes[goal]} of {sum(votes.values())} keeps and discards show"
         self.inferred.append(f"the goal is {goal}, {told}")
@@ -149,7 +151,7 @@ class Reading:
 
     def _entry(self, row: Row) -> Entry:
         if not (status := self._meanings.get(word := self._word(row))):
-            hint = f"Say what it means with --map {word}={'|'.join(self._config.words.outcomes)}."
+            hint = f"Say what it means with --map {shlex.quote(word)}={'|'.join(self._config.words.outcomes)}."
             message = f"the status '{word}' is unknown" if word else "this row has no status"
             raise InvalidInput(message, line=row.line, hint=hint if word else None)
         cells = {k: v for k, v in row.cells.items() if k not in (self._title, self._status)}

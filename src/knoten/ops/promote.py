@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from dataclasses import dataclass
 
 from knoten.analysis.versions import versions_between
@@ -69,7 +70,7 @@ def _receive(call: Call, edits: list[Edit], dry_run: bool = False) -> Promoted:
                 draft.replace(edit.path, _merged(edit, present), executable=edit.executable)
             except _Clash as clash:
                 message = (
-                    f"The parent has {clash}. `knoten discard {subject}` in the overlay goes with "
+                    f"The parent has {clash}. `knoten discard {shlex.quote(subject)}` in the overlay goes with "
                     "the parent's, and you can then make your change again."
                 )
                 draft.objections.append(Violation(subject, "conflict", message))

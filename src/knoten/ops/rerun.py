@@ -118,7 +118,7 @@ def _recipe(call: Call, name: str) -> _Recipe:
     node = snapshot.require(name)
     repro = node.mapping("repro")
     if is_missing(repro.get("cmd")) or not isinstance(repro["cmd"], str):
-        hint = f"Give it one: knoten update {node.id} --field repro.cmd=..."
+        hint = f"Give it one: knoten update {shlex.quote(node.id)} --field repro.cmd=..."
         raise InvalidInput(f"'{node.id}' has no command in `repro.cmd`", hint=hint)
     if is_missing(node.results):
         raise InvalidInput(f"'{node.id}' has no results to compare with")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Unpack
@@ -189,7 +190,7 @@ def _measure(
         named = declared[0]
     series.measure_by(named, goal)
     if series.metric and not series.goal:
-        hint = f"Give --metric {series.metric}:min or --metric {series.metric}:max."
+        hint = f"Give --metric {shlex.quote(series.metric)}:min or --metric {shlex.quote(series.metric)}:max."
         raise InvalidInput(f"it is not known which way {series.metric} should go", hint=hint)
     return results
 
@@ -213,9 +214,7 @@ def _verdict(
         call.notes.append("Without --metric NAME:min|max, every run that succeeds is kept.")
         return outcome.kept
     if not is_measure(value := results.get(series.metric)):
-        advice = (
-            f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture {series.metric}=REGEX."
-        )
+        advice = f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture {shlex.quote(series.metric)}=REGEX."
         advice = advice if value is None else f"It gave {one_line(as_text(value), 80)}."
         call.notes.append(f"The command gave no number for {series.metric}. {advice}")
         return outcome.crashed
@@ -261,7 +260,7 @@ def _check_planned(node: Node, draft: Draft, content: Content) -> None:
     if node.status != draft.words.status.open:
         raise InvalidInput(
             f"'{node.id}' is {node.status or 'without a status'}, and only an open one is planned",
-            hint=f"Repeat it with `knoten rerun {node.id}`, or choose another id.",
+            hint=f"Repeat it with `knoten rerun {shlex.quote(node.id)}`, or choose another id.",
         )
     if any(content.get(key) for key in ("text", "frontmatter", "body")):
         raise InvalidInput(f"'{node.id}' has its file already", hint="Add to it with --section.")

@@ -249,7 +249,7 @@ class Exchange:
             if sides == [False, True, True] and path.endswith(".md"):
                 yield (
                     f"Both sides filed a new {node_id(path)}. If they are two things, keep both: "
-                    f"knoten rename {node_id(path)} NEW, then sync."
+                    f"knoten rename {shlex.quote(node_id(path))} NEW, then sync."
                 )
 
     def _holds(self, commit: str | None, path: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shlex
 import uuid
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -140,7 +141,7 @@ def _check_free(node: Node, wanted: Hold, release: bool, draft: Draft) -> None:
     if not release and draft.words.meaning.get(node.status) != draft.words.status.open:
         raise InvalidInput(
             f"'{node.id}' is {node.status or 'without a status'}, and only open work can be taken",
-            hint=f"To try it again: knoten update {node.id} --status {draft.words.status.open}",
+            hint=f"To try it again: knoten update {shlex.quote(node.id)} --status {draft.words.status.open}",
         )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import shlex
 from collections.abc import Iterator
 
 from knoten.errors import InvalidInput
@@ -69,7 +70,8 @@ def _without_pushed_edits(
         ):
             message = (
                 "Someone pushed an unsealed edit to it, which this join would seal. After the "
-                f"merge, look at it, or keep your version alone: git checkout HEAD -- {each.path}"
+                "merge, look at it, or keep your version alone: "
+                f"git checkout HEAD -- {shlex.quote(each.path)}"
             )
             fault = Violation(each.path, UNSEALED, message)
             raise Refused.because(each.path, [fault], "knoten govern seal")

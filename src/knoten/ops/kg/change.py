@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
@@ -134,7 +135,10 @@ def _check_deletable(records: Records, node: Node) -> None:
     if fallen := in_question(snapshot).get(node.id):
         links = snapshot.links(words.relations_that("carries"), targets=[node.id])
         for citer in (link.source for link in links if link.source in in_question(snapshot)):
-            hint = f"Settle that first: knoten update {node.id} --despite {fallen}=REASON"
+            hint = (
+                f"Settle that first: knoten update {shlex.quote(node.id)} "
+                f"--despite {shlex.quote(fallen)}=REASON"
+            )
             raise InvalidInput(f"the fall of {fallen} reaches {citer} through it", hint=hint)
 
 
