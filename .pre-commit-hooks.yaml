@@ -3,6 +3,8 @@
   name: validate the research graph
   entry: knoten validate --staged
   language: python
+  stages: [pre-commit]
+  minimum_pre_commit_version: 3.2.0
   pass_filenames: false
   # A commit that only deletes a node names no file, and is the one that leaves links dangling.
   always_run: true

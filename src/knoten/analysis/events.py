@@ -6,16 +6,19 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knoten.analysis.doubt import withdrawn_by
+from knoten.analysis.heirs import lost_post_mortem, with_true_heirs
 from knoten.analysis.versions import Versions, merges, renames
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import CHECK, KILL_IF, OWN_KEY, Node
 from knoten.model.records import Hold, describe_amendment, entries_beyond, rewritten_results
 from knoten.model.vocabulary import Vocabulary
-from knoten.text.markdown import one_line
+from knoten.text.markdown import fold_heading, one_line
 from knoten.text.values import Value, as_text, is_missing, same
 
 RECORDED, REWRITTEN, DELETED = "result recorded", "result rewritten", "deleted"
 RULE_CHANGED, CHECK_CHANGED = "rule changed", "check changed"
+REVIVED, POST_MORTEM_REMOVED = "revived", "post-mortem removed"
+UNLINKED, SETTINGS_CHANGED = "unlinked", "settings changed"
 
 _EXCERPT = 80
 _TOLD_APART = {"id", "status", "cause", "created", "updated", "links", "results", OWN_KEY}
@@ -32,6 +35,7 @@ class Deed(NamedTuple):
 
 def node_deeds(pairs: Sequence[Versions], words: Vocabulary) -> list[Deed]:
     """What one change did to these nodes."""
+    pairs = with_true_heirs(pairs, words)
     renamed, merged = renames(pairs), merges(pairs)
     superseders = {
         to: new.id for _, new in pairs if new for to in new.targets(words.rel.supersedes)
@@ -53,6 +57,8 @@ def node_deeds(pairs: Sequence[Versions], words: Vocabulary) -> list[Deed]:
             *_status(old, new, superseders.get(new.id, ""), words),
             *_records(old, new),
         ]
+        if old and lost_post_mortem(old, new, words):
+            told.append((POST_MORTEM_REMOVED, old.says(words.heading.death, _EXCERPT) or ""))
         deeds += [Deed(new.id, *deed) for deed in told]
         retracted = withdrawn_by(new, words) - {renamed.get(k, k) for k in withdrawn_by(old, words)}
         deeds += [Deed(target, "retracted by", new.id) for target in sorted(retracted)]
@@ -61,7 +67,7 @@ def node_deeds(pairs: Sequence[Versions], words: Vocabulary) -> list[Deed]:
 
 def rule_changes(old: Value, new: Value) -> dict[str, str]:
     """From the settings of two versions of `graph.yaml`: each rule added, removed or edited."""
-    earlier, later = _rules(old), _rules(new)
+    earlier, later = rules_by_id(old), rules_by_id(new)
     return {
         key: "added" if key not in earlier else "removed" if key not in later else "edited"
         for key in earlier | later
@@ -80,16 +86,18 @@ def config_deeds(old: Value, new: Value) -> list[Deed]:
     changes = rule_changes(old, new).items()
     deeds = [Deed(CONFIG_FILE, RULE_CHANGED, f"{key} {how}", key) for key, how in changes]
     if keys := setting_changes(old, new):
-        deeds.append(Deed(CONFIG_FILE, "settings changed", ", ".join(keys)))
+        deeds.append(Deed(CONFIG_FILE, SETTINGS_CHANGED, ", ".join(keys)))
     return deeds
 
 
-def _rules(settings: Value) -> dict[str, Value]:
-    """By id, which several may share."""
+def rules_by_id(settings: Value) -> dict[str, Value]:
+    """For each id, the list of the rules that have it."""
     listed = settings.get("rules") if isinstance(settings, dict) else None
-    rules = [rule for rule in listed if isinstance(rule, dict)] if isinstance(listed, list) else []
-    ids = [as_text(rule.get("id")).strip() for rule in rules]
-    return {key: [r for r, own in zip(rules, ids, strict=True) if own == key] for key in ids}
+    found: dict[str, list[Value]] = {}
+    for rule in listed if isinstance(listed, list) else ():
+        if isinstance(rule, dict):
+            found.setdefault(as_text(rule.get("id")).strip(), []).append(rule)
+    return dict(found)
 
 
 def _identity(old: Node | None, new: Node, words: Vocabulary) -> Iterator[tuple[str, ...]]:
@@ -117,10 +125,12 @@ def _prose(old: Node, new: Node) -> Iterator[tuple[str, ...]]:
         was, now = (as_text(side.fields.get(key)) or "nothing" for side in (old, new))
         if was != now:
             yield CHECK_CHANGED, f"{key}: {was} → {now}", key
+    known = {(fold_heading(each.heading), each.text(old.body)) for each in old.document.sections}
     written = [
         section.heading
         for section in new.document.sections
-        if section.level <= 2 and section.text(new.body) != old.section(section.heading)
+        if section.level <= 2
+        and (fold_heading(section.heading), section.text(new.body)) not in known
     ]
     fields = [
         key
@@ -142,7 +152,7 @@ def _links(
         if earlier.get((rel, to)) == text or (dying and rel == words.rel.killed):
             continue
         yield ("survived", to) if rel == words.rel.survived else ("linked", text)
-    yield from (("unlinked", text) for link, text in earlier.items() if link not in later)
+    yield from ((UNLINKED, text) for link, text in earlier.items() if link not in later)
 
 
 def _link_texts(node: Node | None, renamed: dict[str, str]) -> dict[tuple[str, str], str]:
@@ -168,7 +178,7 @@ def _status(
     elif new.status == status.superseded:
         yield "superseded by" if superseder else "superseded", superseder
     elif old and old.status in (*words.falls, status.superseded):
-        yield "revived", f"now {new.status}"
+        yield REVIVED, f"now {new.status}"
     elif old or new.status in (status.alive, *words.outcomes):
         yield "marked", new.status or "with no status"
 

@@ -26,7 +26,7 @@ def experiments(claim: Node, snapshot: Snapshot) -> list[Node]:
     testers = snapshot.citers(claim.id, words.rel.tests)
     standing = [words.status.alive, words.outcome.kept]
     linked = Filter({*testers, *claim.targets(words.rel.derived)}, statuses=standing)
-    nodes = [node for node in snapshot.nodes(linked) if not _is_retracted(node, snapshot)]
+    nodes = [node for node in snapshot.nodes(linked) if not is_retracted(node, snapshot)]
     keeps = [node for node in nodes if node.status == words.outcome.kept]
     return [
         node
@@ -78,7 +78,7 @@ def _on_experiments(check: Expression, claim: Node, snapshot: Snapshot) -> list[
     return [Trial(node.id, check.evaluate(node.results)) for node in experiments(claim, snapshot)]
 
 
-def _is_retracted(node: Node, snapshot: Snapshot) -> bool:
+def is_retracted(node: Node, snapshot: Snapshot) -> bool:
     words = snapshot.config.words
     retractors = snapshot.citers(node.id, words.rel.retracts)
     return bool(retractors and snapshot.ids(Filter(retractors, statuses=[words.status.alive])))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
@@ -51,8 +52,15 @@ def describe_amendment(entry: dict[str, Value], limit: int | None) -> str:
 
 def entries_beyond(node: Node, other: Node | None) -> list[dict[str, Value]]:
     """The amendments that `node` has and `other` lacks."""
-    known = amendments(other) if other else []
-    return [entry for entry in amendments(node) if not any(same(entry, old) for old in known)]
+    known: dict[tuple[str, ...], list[Value]] = defaultdict(list)
+    for entry in amendments(other) if other else ():
+        known[_texts(entry)].append(entry)
+    return [e for e in amendments(node) if not any(same(e, old) for old in known[_texts(e)])]
+
+
+def _texts(entry: dict[str, Value]) -> tuple[str, ...]:
+    """A key that equal entries share, so that not every pair of entries is compared."""
+    return tuple(sorted(value for value in entry.values() if isinstance(value, str)))
 
 
 def replaced_results(old: Node, new: Node) -> list[str]:
@@ -62,13 +70,15 @@ def replaced_results(old: Node, new: Node) -> list[str]:
 
 def rewritten_results(old: Node, new: Node) -> list[str]:
     """Those that no amendment accounts for, and those whose amendment was struck out."""
-    fresh = entries_beyond(new, old)
+    fresh = defaultdict(list)
+    for entry in entries_beyond(new, old):
+        if isinstance(name := entry.get("result"), str) and not is_missing(entry.get("reason")):
+            fresh[name].append(entry)
     rewritten = []
     for name in replaced_results(old, new):
         value = old.results[name]
-        for entry in fresh:
-            if entry.get("result") == name and not is_missing(entry.get("reason")):
-                value = entry.get("now") if _kept(value, entry.get("was")) else value
+        for entry in fresh[name]:
+            value = entry.get("now") if _kept(value, entry.get("was")) else value
         if not _kept(value, new.results.get(name)):
             rewritten.append(name)
     struck = (as_text(entry["result"]) for entry in entries_beyond(old, new) if "result" in entry)

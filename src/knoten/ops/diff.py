@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.events import rule_changes, setting_changes
+from knoten.analysis.heirs import with_true_heirs
 from knoten.analysis.runs import Run, all_series, by_series, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.analysis.versions import Versions, merges, renames, versions_between
@@ -120,7 +121,7 @@ def diff(
                 else now_[prefix].ids()
             )
             changed += [prefix + key for key in own]
-    pairs = versions_between(before, after, changed)
+    pairs = with_true_heirs(versions_between(before, after, changed), after.config.words)
     renamed, merged = renames(pairs), merges(pairs)
     was = {state: {renamed.get(key, key) for key in ids} for state, ids in _states(before).items()}
     now = _states(after)

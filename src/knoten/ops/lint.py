@@ -18,7 +18,7 @@ from knoten.rules.lint_ids import KnownClaims
 from knoten.store.git import Repository
 from knoten.store.history.log import Commit, read_log
 from knoten.store.history.registry import parse_toml
-from knoten.text.commits import without_comments
+from knoten.store.messages import as_recorded
 from knoten.text.files import decode
 from knoten.text.values import comma_list
 from knoten.text.yaml_read import read_yaml
@@ -59,7 +59,9 @@ def lint(
         allowed = [kind.lower() for kind in several(types)] or allowed_types(dialect, active)
         policy = Policy(allowed, active, several(scopes), force_scope, strict)
         commits = (
-            [] if message is None else [Commit(None, "", None, None, without_comments(message))]
+            []
+            if message is None
+            else [Commit(None, "", None, None, as_recorded(message, repository))]
         )
         if range is not None:
             if repository is None:

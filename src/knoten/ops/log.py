@@ -6,15 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from knoten.analysis.events import DELETED
 from knoten.errors import InvalidInput, NotFound
 from knoten.model import names
 from knoten.model.node import Node
+from knoten.model.partitions import SELF, partition_of
 from knoten.model.snapshot import Snapshot
 from knoten.ops.arguments import Words, check_limit
 from knoten.ops.chronicle import TOLD, Chronicle, Event, uncommitted_events
 from knoten.ops.operation import Call, Report, operation
 from knoten.store.locate import is_governed
-from knoten.store.revisions import Revision, paths_ever_named, read_revisions
+from knoten.store.revisions import Revision
+from knoten.text.values import comma_list
 
 DEFAULT_LIMIT = 50
 
@@ -28,6 +31,8 @@ class Log(Report):
     earlier_commits: int
     """How many were left out."""
     id: str | None = None
+    shallow: bool = False
+    """The clone lacks the oldest commits, so what happened in them is not told."""
 
 
 @operation()
@@ -51,16 +56,40 @@ def log(
         raise InvalidInput(
             f"the mount '{call.selection.mounts[0]}' has a history of its own", hint=hint
         )
-    told = _log(call, call.selection.home if call.selection else chosen, node, limit, as_of)
-    if within:
-        ids = set(chosen.ids())
-        told.events = [event for event in told.events if (chosen.resolve(event.node) or "") in ids]
+    home, paths = call.selection.home if call.selection else chosen, dict[str, str]()
+    told = _log(call, home, node, limit, as_of, paths)
+    asked = [within] if isinstance(within, str) else within
+    if call.selection and asked and not _includes_self(asked, home):
+        ids, partitions = set(chosen.ids()), call.selection.partitions
+
+        def is_chosen(name: str) -> bool:
+            """A node that is gone counts where its file was last."""
+            key = home.resolve(name) or name
+            path = home.path(key) or paths.get(name)
+            return key in ids or bool(path and partition_of(path) in partitions)
+
+        told.events = [event for event in told.events if is_chosen(event.node)]
     return told
 
 
+def _includes_self(wanted: Iterable[str], home: Snapshot) -> bool:
+    datasets = home.config.composition.datasets
+    return any(
+        name == SELF or (name in datasets and _includes_self(datasets[name].members, home))
+        for listed in wanted
+        for name in comma_list(listed)
+    )
+
+
 def _log(
-    call: Call, snapshot: Snapshot, node: str | None, limit: int | None, as_of: str | None
+    call: Call,
+    snapshot: Snapshot,
+    node: str | None,
+    limit: int | None,
+    as_of: str | None,
+    paths: dict[str, str],
 ) -> Log:
+    """It notes in `paths` where each node that it tells of had its file last."""
     found = (
         snapshot.require(node) if node and snapshot.head(snapshot.identify(node) or node) else None
     )
@@ -70,16 +99,19 @@ def _log(
         return _of_claims([snapshot.require(node)] if node else snapshot.nodes(), limit, node)
     tip = call.moment.commit if call.moment else call.store.repository().commit_id("HEAD")
     pending = [] if as_of else _pending(call)
+    for gone in (event.node for event in pending if event.event == DELETED):
+        paths[gone] = call.store.last_commit().path(gone) or ""
+    chronicle = Chronicle(call.store, snapshot.config.words, paths)
     if node is None:
-        revisions, earlier = _latest(call, tip, limit) if tip else ([], 0)
-        told = Chronicle(call.store, snapshot.config.words).tell(revisions, [tip or "HEAD"])
-        return Log(_with_sealers(call, told + pending), earlier)
+        revisions, earlier = _latest(chronicle, tip, limit) if tip else ([], 0)
+        told = chronicle.tell(revisions, [tip or "HEAD"])
+        return Log(_with_sealers(call, told + pending), earlier, shallow=_is_cut_off(revisions))
     known_as = [node]
     if found:  # a former id may have become a colleague's, who chose it too
         known_as = [found.id, *(n for n in found.other_names if snapshot.resolve(n) == found.id)]
-    revisions = _touching(call, snapshot, tip, found, known_as) if tip else []
+    revisions = _touching(chronicle, snapshot, tip, found, known_as) if tip else []
     shown = revisions[-limit:] if limit else revisions
-    told = Chronicle(call.store, snapshot.config.words).tell(shown, [tip or "HEAD"])
+    told = chronicle.tell(shown, [tip or "HEAD"])
     events = [event for event in told + pending if event.node in known_as]
     if not found and not events:
         snapshot.require(node)
@@ -87,7 +119,12 @@ def _log(
         if event.event == "superseded":  # which node did it is written in that node's file
             for other in snapshot.citers(known_as[0], snapshot.config.words.rel.supersedes)[:1]:
                 event.event, event.detail = "superseded by", other
-    return Log(_with_sealers(call, events), len(revisions) - len(shown), known_as[0])
+    earlier = len(revisions) - len(shown)
+    return Log(_with_sealers(call, events), earlier, known_as[0], _is_cut_off(revisions))
+
+
+def _is_cut_off(revisions: list[Revision]) -> bool:
+    return any(revision.is_cut_off for revision in revisions)
 
 
 def _with_sealers(call: Call, events: list[Event]) -> list[Event]:
@@ -105,32 +142,35 @@ def _pending(call: Call) -> list[Event]:
     return uncommitted_events(before, after, after.ids_differing_from(before))
 
 
-def _latest(call: Call, tip: str, limit: int | None) -> tuple[list[Revision], int]:
-    root, repository = call.store.root, call.store.repository()
-    revisions = read_revisions(root, [tip], TOLD, _BOTH_SIDES, *[f"-{limit}"] * bool(limit))
-    paths = [repository.relative(f"{root}/{path}") for path in TOLD]
-    total = repository.run("rev-list", "--count", _BOTH_SIDES, tip, "--", *paths)
-    return revisions, int(total) - len(revisions)
+def _latest(chronicle: Chronicle, tip: str, limit: int | None) -> tuple[list[Revision], int]:
+    options = [_BOTH_SIDES, f"-{limit}"] if limit else [_BOTH_SIDES]
+    revisions = chronicle.revisions.read([tip], TOLD, *options)
+    return revisions, chronicle.revisions.count(tip, TOLD, _BOTH_SIDES) - len(revisions)
 
 
 def _touching(
-    call: Call, snapshot: Snapshot, tip: str, node: Node | None, known_as: list[str]
+    chronicle: Chronicle, snapshot: Snapshot, tip: str, node: Node | None, known_as: list[str]
 ) -> list[Revision]:
     """The commits that touch the node under any of its names, or a node that retracts it."""
-    root = call.store.root
+    history = chronicle.revisions
     folder = node.path.rpartition("/")[0] if node and node.path else names.NODES
     own = {f"{folder}/{name}.md" for name in known_as if "/" not in name}
     retractors = snapshot.citers(known_as[0], snapshot.config.words.rel.retracts)
     others = set(filter(None, map(snapshot.path, retractors)))
     while True:
-        revisions = read_revisions(root, [tip], sorted(own | others) or [names.NODES], _BOTH_SIDES)
-        revisions = [revision for revision in revisions if revision.files]
+        revisions = history.read([tip], sorted(own | others) or [names.NODES], _BOTH_SIDES)
+        undone = chronicle.undone_by_merges(revisions)
+        revisions = [
+            each
+            for each in revisions
+            if each.files or any(deed.node in known_as for deed in undone.get(each.commit, ()))
+        ]
         first = next((r for r in revisions if any(file.path in own for file in r.files)), None)
         if first:  # it may have come from another folder
-            whole = read_revisions(root, [first.commit], TOLD, "-1", "--diff-filter=D", "--no-walk")
+            whole = history.read([first.commit], TOLD, "-1", "--diff-filter=D", "--no-walk")
             former = [file.path for revision in whole for file in revision.files]
         else:
-            former = paths_ever_named(root, tip, f"{known_as[0]}.md", names.NODES)
+            former = history.paths_ever_named(tip, f"{known_as[0]}.md", names.NODES)
         more = {path for path in former if names.node_id(path) in known_as} - own
         if not more:
             return revisions

@@ -20,10 +20,11 @@ from knoten.ops.operation import Call
 from knoten.store.cached import CachedSnapshot
 from knoten.store.git import Repository
 from knoten.store.history.replay import Facts, Replay, Step
-from knoten.store.revisions import FileChange, read_revisions
+from knoten.store.revisions import FIRST_PARENT, FileChange, Revisions
 
 _MOST_FRAMES, _FEWEST_FRAMES = 300, 20
 _WORK = 300_000  # nodes times frames
+_CUT_OFF = "As it stood where this shallow clone begins"
 
 State = tuple[str, bool]
 """A node's status, or `retracted` if another retracts it, and whether it is in question."""
@@ -101,10 +102,13 @@ class Timeline:
 
     def _of_files(self) -> Iterator[_Beat]:
         if self._tip:
-            along = "--first-parent", "--diff-merges=first-parent"
-            revisions = read_revisions(self._call.store.root, [self._tip], [names.NODES], *along)
-            for commit, date, author, message, files in revisions:
-                yield _Beat(commit, date, author, message.partition("\n")[0], files)
+            revisions = Revisions(self._call.store.root)
+            for each in revisions.read([self._tip], [names.NODES], *FIRST_PARENT):
+                if each.is_cut_off:
+                    yield _Beat(each.commit, each.date, None, _CUT_OFF, each.files)
+                else:
+                    subject = each.message.partition("\n")[0]
+                    yield _Beat(each.commit, each.date, each.author, subject, each.files)
 
     def _of_claims(self) -> Iterator[_Beat]:
         """From a replay of their own, since looking ahead would advance ours."""

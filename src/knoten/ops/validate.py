@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import CONFIG_FILE
@@ -12,7 +12,8 @@ from knoten.model.partitions import ROOT, SELF
 from knoten.model.violation import Violation
 from knoten.ops.operation import Call, Report, operation
 from knoten.rules.engine import violations
-from knoten.store.locate import no_graph
+from knoten.store.locate import is_graph, no_graph
+from knoten.text.values import as_text
 
 if TYPE_CHECKING:
     from knoten.ops.review import Blame, Review
@@ -49,9 +50,11 @@ def validate(
     `against` judges the change since a revision or date as one write, and protects the record too.
     So does `commit_message`, for the staged commit that will have it.
     """
+    staged = staged or commit_message is not None
+    if staged and not (against or as_of) and _is_on_other_branches(call.workspace.start):
+        return Validation(0, True, [], [], [], [], hint="This branch has no graph to check.")
     if not call.store.place.has_files:
         raise no_graph(call.store.root)
-    staged = staged or commit_message is not None
     if staged and as_of:
         raise InvalidInput("the index has no past: give either --staged or --as-of")
     if against is not None:
@@ -63,8 +66,28 @@ def validate(
     broken = [violation for violation in found if not violation.warning]
     warnings = [violation for violation in found if violation.warning]
     warnings += [Violation("commits", "history", text, warning=True) for text in snapshot.remarks()]
-    warnings += _unknown_members(snapshot)
+    warnings += [*_unknown_members(snapshot), *_oddities(snapshot)]
     return Validation(snapshot.count(), not broken and not snapshot.unreadable, broken, warnings)
+
+
+def _is_on_other_branches(folder: str) -> bool:
+    """Hooks are shared by all branches, and so run on those that never had the graph too."""
+    from knoten.store.hooks import graph_is_elsewhere
+
+    return not is_graph(folder) and graph_is_elsewhere(folder)
+
+
+def _oddities(snapshot: CachedSnapshot) -> list[Violation]:
+    def find() -> list[list[Any]]:
+        from knoten.rules.oddities import self_dependencies, shared_uuids
+
+        uuids = {key: as_text(value) for key, value in snapshot.field_values("uuid")}
+        if snapshot.config.kinds:  # then every node has one, written down or not
+            uuids = snapshot.catalogue.uuids()
+        found = [*self_dependencies(snapshot), *shared_uuids(snapshot, uuids.items())]
+        return [list(vars(violation).values()) for violation in found]
+
+    return [Violation(*row) for row in snapshot.remember("oddities", find)]
 
 
 def _unknown_members(snapshot: CachedSnapshot) -> Iterator[Violation]:
@@ -83,16 +106,17 @@ def _unknown_members(snapshot: CachedSnapshot) -> Iterator[Violation]:
 
 
 def _next_commit(call: Call, message: str | None) -> Validation:
-    from knoten.ops.chronicle import reason_in
-    from knoten.ops.review import Blame, review, unsealed_in_index
-    from knoten.text.commits import without_comments
+    from knoten.ops.review import Blame, hidden_offences, review, unsealed_in_index
+    from knoten.store.messages import as_recorded
+    from knoten.text.commits import reason_in
 
     after = call.store.staged()
     found = review(call.store.next_parents(), after)
     found.judgement.added.extend(unsealed_in_index(call.store))
     if message is None:
         return _outcome(call, after, found, None)
-    excused = reason_in(without_comments(message))
+    found.offences.extend(hidden_offences(call.store, after, found))
+    excused = reason_in(as_recorded(message, call.store.repository()))
     blamed = Blame(found.offences, [], []) if excused else Blame([], found.offences, [])
     return _outcome(call, after, found, blamed)
 
@@ -113,6 +137,10 @@ def _outcome(call: Call, after: CachedSnapshot, found: Review, blamed: Blame | N
     added, consequences, older, warnings = found.judgement
     broken = [*added, *blamed.unexplained] if blamed else added
     valid = not broken and not found.unreadable
+    warnings = [*warnings, *_oddities(after)]
+    if blamed and blamed.is_cut_off:
+        message = "This clone is shallow, so some commits of the range were not checked."
+        warnings.append(Violation("commits", "history", message, warning=True))
     result = Validation(after.count(), valid, broken, warnings, consequences, older)
     if blamed:
         result.amended, result.hint = blamed.amended, blamed.advice()

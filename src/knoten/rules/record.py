@@ -2,41 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from knoten.analysis.events import rule_changes
 from knoten.analysis.evidence import experiments, gate_failures, written_in
+from knoten.analysis.heirs import is_on_record, lost_post_mortem, with_true_heirs
 from knoten.analysis.versions import Versions
-from knoten.model.config import CONFIG_FILE
 from knoten.model.node import CHECK, KILL_IF, Node
 from knoten.model.records import rewritten_results
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Violation
 from knoten.model.vocabulary import Vocabulary
-from knoten.rules.engine import violations
-from knoten.rules.rule import declared_rules
+from knoten.rules.weakening import BY_HAND, WEAKENED, dropped_evidence, now_pass, weakened_rules
 from knoten.text.values import as_text, is_missing
 
-REWRITTEN, DELETED, WEAKENED = "rewritten-result", "deleted-record", "weakened-rule"
+REWRITTEN, DELETED = "rewritten-result", "deleted-record"
 
 EVENT_CHANGED = "rewritten-event"
+DEATH = "status"
+"""The subject of a death that a merge dropped."""
 
-_NAMED = 5
-_BY_HAND = "To mend a slip, edit the file and run `knoten sync --amend REASON`."
+
+def check_record(before: Snapshot, after: Snapshot, pairs: Iterable[Versions]) -> list[Violation]:
+    return [*check_nodes(before, after, pairs), *weakened_rules(before.config, after)]
 
 
-def check_record(
-    before: Snapshot, after: Snapshot, pairs: Iterable[Versions]
-) -> Iterator[Violation]:
+def check_nodes(before: Snapshot, after: Snapshot, pairs: Iterable[Versions]) -> list[Violation]:
     words = before.config.words
-    for old, new in pairs:
-        if old is None or old.path is None:
-            continue
-        if new:
-            yield from check_edit(old, new, before, after)
-        else:
-            yield from check_deletion(old, words)
-    yield from _weakened_rules(before, after)
+    found: list[Violation] = []
+    for old, new in with_true_heirs(pairs, words):
+        if old and old.path:
+            found += check_edit(old, new, before, after) if new else check_deletion(old, words)
+    return list({each.identity: each for each in found}.values())
 
 
 def changed_events(paths: Iterable[str]) -> Iterator[Violation]:
@@ -45,45 +41,40 @@ def changed_events(paths: Iterable[str]) -> Iterator[Violation]:
 
 
 def check_deletion(node: Node, words: Vocabulary) -> Iterator[Violation]:
-    """A post-mortem shows that there was a verdict, even if the node was opened again."""
-    settled = node.status in (*words.tried, words.status.superseded)
-    if settled or not is_missing(node.results) or node.says(words.heading.death):
-        message = "It had a verdict or results, and is gone. Restore it, and retract it instead."
-        yield Violation.on(node, DELETED, message)
+    if is_on_record(node, words):
+        yield deleted(node)
+
+
+def deleted(node: Node) -> Violation:
+    message = "It had a verdict or results, and is gone. Restore it, and retract it instead."
+    return Violation.on(node, DELETED, message)
+
+
+def dropped_death(old: Node, new: Node) -> Violation:
+    message = (
+        f"It was {old.status}, and a merge left no trace of that. Restore its status, and "
+        "reopen it in a commit of its own if you disagree."
+    )
+    return Violation.on(new, DELETED, message, key="status", subject=DEATH)
 
 
 def check_edit(old: Node, new: Node, before: Snapshot, after: Snapshot) -> Iterator[Violation]:
-    yield from _results(old, new)
-    if _was_changed(KILL_IF, old, new) and any(
-        not is_missing(node.results) for node in (old, *experiments(old, before))
-    ):
-        message = (
-            f"`{KILL_IF}` was `{old.fields[KILL_IF]}` when the results came in, and stays. File "
-            f"what you believe now as a new hypothesis. {_BY_HAND}"
-        )
-        yield Violation.on(new, REWRITTEN, message, key=KILL_IF, subject=KILL_IF)
-    if _was_changed(CHECK, old, new):
+    yield from check_contents(old, new, before.config.words)
+    yield from check_criterion(old, new, before)
+    yield from dropped_evidence(old, new, before, after)
+    if was_changed(CHECK, old, new):
         citers = Filter(after.citers(new.id, after.config.words.rel.survived))
         if let_off := [
             claim.id
             for claim in after.nodes(citers)
             if gate_failures(old, claim, after) and not gate_failures(new, claim, after)
         ]:
-            message = f"Its check was `{old.fields[CHECK]}`, and {_now_pass(let_off)} {_BY_HAND}"
+            message = f"Its check was `{old.fields[CHECK]}`, and {now_pass(let_off)} {BY_HAND}"
             yield Violation.on(new, WEAKENED, message, key=CHECK, subject=CHECK)
 
 
-def _was_changed(key: str, old: Node, new: Node) -> bool:
-    """To give an expression where there was none, or only a malformed one, changes none."""
-    earlier, later = written_in(old, key), written_in(new, key)
-    return earlier is not None and (later is None or earlier.meaning != later.meaning)
-
-
-def _now_pass(ids: Sequence[str]) -> str:
-    return f"these now pass: {', '.join(ids[:_NAMED])}{' and more' * (len(ids) > _NAMED)}."
-
-
-def _results(old: Node, new: Node) -> Iterator[Violation]:
+def check_contents(old: Node, new: Node, words: Vocabulary) -> Iterator[Violation]:
+    """The results and the post-mortem that `old` has on record and `new` lacks."""
     for name in rewritten_results(old, new):
         message = (
             f"The result '{name}' is on record as {as_text(old.results.get(name))}, and stays, as "
@@ -91,31 +82,27 @@ def _results(old: Node, new: Node) -> Iterator[Violation]:
             "wrong, retract this node and file a correction."
         )
         yield Violation.on(new, REWRITTEN, message, key="results", subject=name)
+    if lost_post_mortem(old, new, words):
+        heading = words.heading.death
+        message = (
+            f"Its post-mortem is gone. Restore the section '{heading}', which stays even if the "
+            "node is reopened."
+        )
+        yield Violation.on(new, DELETED, message, key="status", subject=heading)
 
 
-def _weakened_rules(before: Snapshot, after: Snapshot) -> Iterator[Violation]:
-    """Today's nodes under yesterday's rule. One that still fails, by any id, has not passed."""
-    changes = rule_changes(before.config.settings, after.config.settings)
-    suspects = [rule for rule in declared_rules(before) if rule.id in changes]
-    if not suspects:
-        return
-    failing = {
-        (found.node, found.demand, mark)
-        for found in violations(after)
-        if not found.warning
-        for mark in (("subject", found.subject), ("rule", found.rule))
-    }
-    for rule in suspects:
-        let_off = {
-            node.id: None
-            for node in after.nodes()
-            for demand in rule.demands
-            for found in rule.check(node, demand, after)
-            if not found.warning
-            and (node.id, found.demand, ("subject", found.subject)) not in failing
-            and (node.id, found.demand, ("rule", rule.id)) not in failing
-        }
-        if let_off:
-            message = f"The rule '{rule.id}' was {changes[rule.id]}, and {_now_pass([*let_off])}"
-            line = after.config.lines.get("rules")
-            yield Violation(CONFIG_FILE, WEAKENED, message, "", rule.id, CONFIG_FILE, line)
+def check_criterion(old: Node, new: Node, before: Snapshot) -> Iterator[Violation]:
+    if was_changed(KILL_IF, old, new) and any(
+        not is_missing(node.results) for node in (old, *experiments(old, before))
+    ):
+        message = (
+            f"`{KILL_IF}` was `{old.fields[KILL_IF]}` when the results came in, and stays. File "
+            f"what you believe now as a new hypothesis. {BY_HAND}"
+        )
+        yield Violation.on(new, REWRITTEN, message, key=KILL_IF, subject=KILL_IF)
+
+
+def was_changed(key: str, old: Node, new: Node) -> bool:
+    """To give an expression where there was none, or only a malformed one, changes none."""
+    earlier, later = written_in(old, key), written_in(new, key)
+    return earlier is not None and (later is None or earlier.meaning != later.meaning)

@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 from knoten.errors import StorageError
+from knoten.model.config import CONFIG_FILE
 from knoten.store.git import Repository
+from knoten.store.moves import object_ids
 
 _PREAMBLE = """\
 #!/bin/sh
@@ -20,6 +22,23 @@ gate() {{
     fi
 }}
 """
+
+
+def graph_is_elsewhere(folder: str) -> bool:
+    """Whether other branches keep a graph in this folder, while this one neither has nor had it."""
+    if not (repository := Repository.around(folder)):
+        return False
+    config = repository.relative(os.path.join(folder, CONFIG_FILE))
+    staged = repository.run("ls-files", "--", config, stdin=b"", **repository.index_environment())
+    tips = repository.line("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+    asked = [f"{commit}:{config}" for commit in ("HEAD", *tips.split())]
+    here, *elsewhere = object_ids(repository, asked)
+    return not staged and not here and any(elsewhere)
+
+
+def is_manual_framework_run() -> bool:
+    """Whether `pre-commit run` started this, and no commit: git names its index to a hook."""
+    return os.environ.get("PRE_COMMIT") == "1" and "GIT_INDEX_FILE" not in os.environ
 
 
 class Hook:

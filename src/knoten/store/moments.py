@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.store.git import Repository
+from knoten.store.shallow import UNSHALLOW, hidden_parents
 
 
 class Moment(NamedTuple):
@@ -20,13 +21,16 @@ class Moment(NamedTuple):
 def find_moment(repository: Repository, when: str) -> Moment:
     if re.match(r"\d{4}-\d\d?-\d\d?($|[T ]\d)", when):
         time = _last_second(when)
-        return Moment(commit_by(repository, time), time)
+        commit = commit_by(repository, time)
+        if commit is None and _is_cut_off(repository):
+            raise NotFound(f"this clone is shallow, and does not go back to {when}", hint=UNSHALLOW)
+        return Moment(commit, time)
     commit = repository.commit_id(when)
     if commit is None:
-        raise NotFound(
-            f"'{when}' is neither a commit of this repository nor a date",
-            hint="Give a revision such as HEAD~3, or a date as YYYY-MM-DD.",
-        )
+        hint = "Give a revision such as HEAD~3, or a date as YYYY-MM-DD."
+        if hidden_parents(repository):
+            hint += f"\nThis clone is shallow, and lacks the older commits. {UNSHALLOW}"
+        raise NotFound(f"'{when}' is neither a commit of this repository nor a date", hint=hint)
     return Moment(commit, int(repository.run("rev-list", "-1", "--timestamp", commit).split()[0]))
 
 
@@ -34,6 +38,12 @@ def commit_by(repository: Repository, time: int) -> str | None:
     """The last commit on the first-parent line that was made by then."""
     limit = f"--min-age={max(time, 0)}"
     return repository.ask("rev-list", "-1", "--first-parent", limit, "HEAD", "--") or None
+
+
+def _is_cut_off(repository: Repository) -> bool:
+    """Whether the first-parent line goes further back than this clone has it."""
+    first = repository.ask("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
+    return first in hidden_parents(repository)
 
 
 def _last_second(when: str) -> int:

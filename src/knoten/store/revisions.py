@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from knoten.store.git import Repository
+from knoten.store.moves import Folders, object_ids
+from knoten.store.shallow import hidden_parents
 
-_FIELDS = ("%H", "%aI", "%aN", "%B")
+_FIELDS = ("%H %P", "%aI", "%aN", "%B")
 # The user's settings for `git log` must not change what is read.
 _PLAIN = ("--no-show-signature", "--no-follow", "--no-renames", "--no-relative", "--no-notes",
           "--no-abbrev", "--root", "--encoding=UTF-8")  # fmt: skip
+FIRST_PARENT = ("--first-parent", "--diff-merges=first-parent")
+
+Span = tuple[str | None, str]
+"""Two commits to compare. None stands for an empty graph."""
 
 
 class FileChange(NamedTuple):
@@ -29,35 +35,119 @@ class Revision(NamedTuple):
     message: str
     files: list[FileChange]
     """A merge has only the files that differ from all of its parents."""
+    parents: list[str]
+    is_cut_off: bool = False
+    """A shallow clone lacks its parents, so `files` is all that it has, whoever wrote that."""
 
 
-def read_revisions(
-    root: str, revisions: Sequence[str], paths: Sequence[str], *options: str
-) -> list[Revision]:
-    """Oldest first. Paths are relative to `root`, and with none given no files are listed."""
-    here = Repository(root)
-    output = here.run(
-        *("log", "-z", "--date-order", "--reverse", f"--format={'%x00'.join(_FIELDS)}", *_PLAIN),
-        *(("--raw", "-c") if paths else ()),
-        *(*options, "--end-of-options", *revisions, "--", *paths),
-    )
-    prefix = len(here.prefix) if paths else 0
-    found: list[Revision] = []
-    parts = iter(output.split(b"\0"))
-    for part in parts:
-        if (line := part.strip().decode()).startswith(":"):
-            found[-1].files.append(_file_change(line, os.fsdecode(next(parts))[prefix:]))
-        elif line:
-            date, author, message = (next(parts).decode(errors="replace") for _ in _FIELDS[1:])
-            found.append(Revision(line, date, author, message, []))
-    return found
+class Revisions:
+    """A graph's commits. Paths are relative to its folder, wherever a commit has that."""
+
+    def __init__(self, root: str) -> None:
+        self._folders = Folders(root)
+        self._git = self._folders.repository
+
+    def read(self, revisions: Sequence[str], paths: Sequence[str], *options: str) -> list[Revision]:
+        """Oldest first. With no paths given, no files are listed."""
+        output = self._git.run(
+            *("log", "-z", "--date-order", "--reverse", f"--format={'%x00'.join(_FIELDS)}"),
+            *(*_PLAIN, *(("--raw", "-c") if paths else ()), *options),
+            *("--end-of-options", *revisions, "--", *self._pathspecs(paths)),
+        )
+        found = [self._with_real_parents(each) for each in self._parsed(output)]
+        if not paths:
+            return found
+        # What git lists is wrong across a move, and where it hides a parent that is here.
+        has_moved = len(self._folders.all) > 1
+        unsure = [r for r in found if has_moved or (r.commit in self._hidden and r.parents)]
+        listed = self._files_of(unsure, paths, FIRST_PARENT[0] in options)
+        return [each._replace(files=listed.get(each.commit, each.files)) for each in found]
+
+    def count(self, tip: str, paths: Sequence[str], *options: str) -> int:
+        wanted = self._pathspecs(paths)
+        return int(self._git.run("rev-list", "--count", *options, tip, "--", *wanted))
+
+    def differences(
+        self, spans: Sequence[Span], paths: Sequence[str]
+    ) -> dict[Span, list[FileChange]]:
+        """The files that differ between the two commits of each span."""
+        if not spans:
+            return {}
+        trees = self._folders.trees(list({commit for span in spans for commit in span if commit}))
+        asked = "".join(
+            f"{trees.get(old or '') or self._empty_tree} {trees[new] or self._empty_tree}\n"
+            for old, new in spans
+        )
+        command = "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--no-abbrev"
+        parts = iter(self._git.run(*command, "--", *paths, stdin=asked.encode()).split(b"\0"))
+        found: list[list[FileChange]] = []
+        for part in parts:
+            *echoed_spans, line = part.decode().split("\n")
+            found += [[] for _ in echoed_spans]
+            if line:
+                found[-1].append(_file_change(line, os.fsdecode(next(parts))))
+        return dict(zip(spans, found, strict=True))
+
+    def merge_bases(self, commit: str, others: Sequence[str]) -> list[str]:
+        """The latest commits that it shares with the others."""
+        return (self._git.ask("merge-base", "--all", commit, *others) or "").split()
+
+    def paths_ever_named(self, tip: str, file_name: str, folder: str) -> list[str]:
+        """Where files of this name have been. It reads every tree, so it is a last resort."""
+        everything = self.read([tip], [folder], "--full-history", "--diff-filter=AD")
+        paths = (file.path for revision in everything for file in revision.files)
+        return sorted({path for path in paths if path.endswith(f"/{file_name}")})
+
+    @functools.cached_property
+    def _hidden(self) -> dict[str, list[str]]:
+        return hidden_parents(self._git)
+
+    @functools.cached_property
+    def _empty_tree(self) -> str:
+        return self._git.line("hash-object", "-t", "tree", "--stdin")
+
+    def _pathspecs(self, paths: Sequence[str]) -> list[str]:
+        return [folder + path for path in paths for folder in self._folders.all]
+
+    def _parsed(self, output: bytes) -> list[Revision]:
+        found: list[Revision] = []
+        parts = iter(output.split(b"\0"))
+        for part in parts:
+            if (line := part.strip().decode()).startswith(":"):
+                path = os.fsdecode(next(parts)).removeprefix(self._folders.present)
+                found[-1].files.append(_file_change(line, path))
+            elif line:
+                commit, *parents = line.split()
+                date, author, message = (next(parts).decode(errors="replace") for _ in _FIELDS[1:])
+                found.append(Revision(commit, date, author, message, [], parents))
+        return found
+
+    def _with_real_parents(self, revision: Revision) -> Revision:
+        if revision.parents or not (parents := self._hidden.get(revision.commit)):
+            return revision
+        if all(object_ids(self._git, [f"{parent}^{{commit}}" for parent in parents])):
+            return revision._replace(parents=parents)
+        return revision._replace(is_cut_off=True)
+
+    def _files_of(
+        self, revisions: Sequence[Revision], paths: Sequence[str], first_parent: bool
+    ) -> dict[str, list[FileChange]]:
+        spans: dict[str, list[Span]] = {}
+        for each in revisions:
+            parents = each.parents[:1] if first_parent else each.parents
+            spans[each.commit] = [(p, each.commit) for p in parents] or [(None, each.commit)]
+        found = self.differences([span for some in spans.values() for span in some], paths)
+        return {commit: _combined([found[span] for span in some]) for commit, some in spans.items()}
 
 
-def paths_ever_named(root: str, tip: str, file_name: str, folder: str) -> list[str]:
-    """Where files of this name have been. It reads every tree, so it is a last resort."""
-    everything = read_revisions(root, [tip], [folder], "--diff-filter=D")
-    paths = (file.path for revision in everything for file in revision.files)
-    return sorted({path for path in paths if path.endswith(f"/{file_name}")})
+def _combined(sides: list[list[FileChange]]) -> list[FileChange]:
+    """From a commit's differences with each parent, the files that differ from them all."""
+    befores = [{file.path: file.before[0] for file in side} for side in sides]
+    return [
+        FileChange(path, [side[path] for side in befores], after)
+        for path, _, after in sides[0]
+        if all(path in side for side in befores)
+    ]
 
 
 def _file_change(line: str, path: str) -> FileChange:

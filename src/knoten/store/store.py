@@ -225,10 +225,16 @@ class Store:
 
     def next_parents(self) -> list[CachedSnapshot]:
         """What the next commit will stand on."""
+        return list(self.next_parents_by_commit().values())
+
+    def next_parents_by_commit(self) -> dict[str | None, CachedSnapshot]:
+        """The first commit of all stands on an empty graph, under the key None."""
         from knoten.store.moments import Moment
 
-        others = enumerate(self.repository().merge_heads())
-        return [self.last_commit(), *(self.at(Moment(c), f"parent{n}") for n, c in others)]
+        parents = {self.repository().commit_id("HEAD"): self.last_commit()}
+        for number, commit in enumerate(self.repository().merge_heads()):
+            parents[commit] = self.at(Moment(commit), f"parent{number}")
+        return parents
 
     def moment(self, when: str) -> Moment:
         from knoten.store.moments import find_moment

@@ -10,6 +10,7 @@ from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, EVENTS, NODES, PACKS, is_node_path
 from knoten.store.blobs import Blobs
 from knoten.store.git import Repository
+from knoten.store.moves import Folders
 from knoten.store.source import UNSETTLED, Stamp, digest, symbolic_link
 
 _SYMLINK, _CONFLICT = "symlink", "conflict"
@@ -25,7 +26,24 @@ class Tree:
 
     @classmethod
     def of_commit(cls, root: str, commit: str | None, parts: Sequence[str] = PARTS) -> Tree:
-        """The graph at `root` as a commit has it. No commit is an empty graph."""
+        """The graph at `root` as a commit has it, also from before its folder was moved.
+
+        No commit is an empty graph.
+        """
+        tree = cls.in_folder(root, commit, parts)
+        if not commit or CONFIG_FILE in tree._blobs:
+            return tree
+        if tree._blobs and CONFIG_FILE not in parts and parts != WHOLE:
+            return tree
+        folders = Folders(root)
+        (folder,) = folders.in_commits([commit])
+        if folder == folders.present:
+            return tree
+        return cls.in_folder(folders.repository.top, f"{commit}:{folder}", parts)
+
+    @classmethod
+    def in_folder(cls, root: str, commit: str | None, parts: Sequence[str]) -> Tree:
+        """What a commit has in this very folder."""
         here = Repository(root)  # git gives paths relative to the folder that it runs in
         listing = here.run("ls-tree", "-r", "-z", commit, "--", *parts) if commit else b""
         blobs = {}

@@ -31,7 +31,7 @@ def _compare(root: str, work: CachedSnapshot) -> list[str]:
         return data and data.replace(b"\r\n", b"\n")
 
     try:
-        tree = Tree.of_commit(root, Repository(root).commit_id("HEAD"), [NODES, CONFIG_FILE])
+        tree = Tree.in_folder(root, Repository(root).commit_id("HEAD"), [NODES, CONFIG_FILE])
         with contextlib.closing(tree):
             suspects = {path for path, _ in work.digests().items() ^ tree.stamps().items()}
             paths = sorted({*suspects, CONFIG_FILE})

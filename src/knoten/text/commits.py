@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from knoten.text.files import unix_lines
@@ -13,7 +13,9 @@ _match_header = re.compile(r"([A-Za-z][\w-]*)(~?)(?:\(([^)]*)\))?(~!|!~|[~!]?): 
 _match_footer = re.compile(
     r"([A-Za-z][A-Za-z0-9-]*|(?i:BREAKING CHANGE))(?::(?:[ \t]+|$)| (?=#))(.*)"
 ).fullmatch
-_SCISSORS = r"(?ms)^# -+ >8 -+$.*"
+_SCISSORS = " -+ >8 -+$"
+_AUTOMATIC = "[#;@!$%^&|:]"
+_SHORTEST_HASH = 4
 
 AMENDS_RECORD, AMENDS_COMMIT = "Amends-Record", "Amends-Commit"
 
@@ -102,9 +104,50 @@ def trailers(text: str, key: str) -> list[str]:
     return [value.strip() for value in values if not is_missing(value)]
 
 
-def without_comments(text: str) -> str:
-    """A message file as git will record it."""
-    return re.sub(r"(?m)^#.*\n?", "", re.sub(_SCISSORS, "", unix_lines(text))).strip()
+def reason_in(message: str) -> str | None:
+    """Why this commit amends the record, if it says so."""
+    return "; ".join(trailers(message, AMENDS_RECORD)) or None
+
+
+class Reasons:
+    """Why each commit amends the record, by its own word or that of a commit that names it."""
+
+    def __init__(self, messages: Mapping[str, str]) -> None:
+        self._own = {commit: reason_in(message) for commit, message in messages.items()}
+        self._named = {
+            name.lower(): reason
+            for commit, message in messages.items()
+            if (reason := self._own[commit])
+            for name in trailers(message, AMENDS_COMMIT)
+        }
+
+    def of(self, commit: str | None) -> str | None:
+        if commit is None:
+            return None
+        names = (commit[:length] for length in range(_SHORTEST_HASH, len(commit) + 1))
+        return self._own.get(commit) or next(filter(None, map(self._named.get, names)), None)
+
+
+def without_comments(text: str, prefix: str | None) -> str:
+    """A message file as git will record it, where comments open with `prefix`."""
+    text = unix_lines(text)
+    if prefix:
+        opening = re.escape(prefix)
+        text = re.sub(f"(?ms)^{opening}{_SCISSORS}.*", "", text)
+        text = re.sub(f"(?m)^{opening}.*\n?", "", text)
+    return text.strip()
+
+
+def automatic_comment_prefix(text: str) -> str | None:
+    """The character that git chose under `core.commentChar=auto`. None if it wrote no comment.
+
+    Its comments end with the scissors, or else have a line of that character alone.
+    """
+    text = unix_lines(text)
+    if scissors := re.search(f"(?m)^({_AUTOMATIC}){_SCISSORS}", text):
+        return scissors[1]
+    alone: list[str] = re.findall(f"(?m)^({_AUTOMATIC})$", text)
+    return alone[-1] if alone else None
 
 
 def listed_ids(value: str) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from knoten.text.markdown import fold_heading, outline
 from knoten.text.values import is_missing
@@ -21,16 +21,9 @@ def join_bodies(base: str, ours: str, theirs: str, by_lines: LineMerge) -> tuple
     if theirs in (base, ours) or ours == base:
         return (ours, ours) if ours != base else (theirs, theirs)
     old, mine, other = map(_parts, (base, ours, theirs))
-    order, previous = list(mine), -1
-    for key in other:
-        if key not in mine:
-            # After its neighbour, and after what we added there.
-            later = (at for at in range(previous + 1, len(order)) if order[at] in other)
-            order.insert(next(later, len(order)), key)
-        previous = order.index(key)
     joined = [
         _join(old.get(key, ""), mine.get(key, ""), other.get(key, ""), by_lines, key == _TITLE)
-        for key in order
+        for key in _order(mine, other)
     ]
     return _assembled([part[0] for part in joined]), _assembled([part[1] for part in joined])
 
@@ -49,6 +42,23 @@ def with_markers(ours: str, theirs: str, newline: str) -> str:
             lines += [f"<<<<<<< ours{newline}", *mine[i:j], f"======={newline}"]
             lines += [*other[k:m], f">>>>>>> theirs{newline}"]
     return "".join(lines)
+
+
+def _order(mine: Collection[_Key], other: Collection[_Key]) -> list[_Key]:
+    """Our order. Each part that only they have follows its neighbour, and what we added there."""
+    following: dict[_Key | None, list[_Key]] = {None: []}
+    shared: _Key | None = None
+    for key in mine:
+        if key in other:
+            shared = key
+        following.setdefault(shared, []).append(key)
+    shared = None
+    for key in other:
+        if key in mine:
+            shared = key
+        else:
+            following[shared].append(key)
+    return [key for keys in following.values() for key in keys]
 
 
 def _parts(body: str) -> dict[_Key, str]:
@@ -87,9 +97,11 @@ def _join(
 
 
 def _assembled(parts: list[str]) -> str:
-    body = ""
+    pieces: list[str] = []
+    has_text = False
     for part in filter(None, parts):
-        if body.strip() and part.startswith("#") and not body.endswith("\n\n"):
-            body = body.rstrip("\n") + "\n\n"
-        body += part
-    return body
+        if has_text and part.startswith("#") and not "".join(pieces[-2:]).endswith("\n\n"):
+            pieces[-1] = pieces[-1].rstrip("\n") + "\n\n"
+        pieces.append(part)
+        has_text = has_text or not part.isspace()
+    return "".join(pieces)

@@ -34,6 +34,8 @@ def command(
 
 
 def _prose(result: Log, limit: int | None) -> Iterator[str]:
+    if result.shallow:
+        yield "… this clone is shallow, and lacks what came before; git fetch --unshallow gets it"
     if result.earlier_commits:
         yield f"… {counted(result.earlier_commits, 'earlier commit')}; --all lists them"
     for commit, group in itertools.groupby(result.events, lambda event: event.commit):
@@ -50,5 +52,5 @@ def _prose(result: Log, limit: int | None) -> Iterator[str]:
             yield f"  … and {len(events) - limit} more; --all lists them"
         if reason := next(filter(None, (event.reason for event in events)), None):
             yield f"  amends the record: {reason}"
-    if not result.events:
+    if not result.events and not result.shallow:
         yield "Nothing has happened yet."

@@ -9,6 +9,7 @@ from knoten.cli.options import TEXT, as_of_option, json_option
 from knoten.cli.prose import counted, headed, violation_lines
 from knoten.ops.operation import storage_errors
 from knoten.ops.validate import Validation, validate
+from knoten.ops.workspace import Workspace
 
 _SHOWN = 200
 
@@ -36,6 +37,9 @@ def command(
         with storage_errors(), open(commit_msg, encoding="utf-8", errors="replace") as file:
             message = file.read()  # in whichever encoding, since only a trailer's presence counts
     result = validate.run(workspace, commit_message=message, **options)
+    if result.valid and (options["staged"] or message is not None) and _checks_all(workspace):
+        options["staged"], message = False, None
+        result = validate.run(workspace)
     if message is not None and result.valid and not invocation.as_json:
         return  # the pre-commit hook has said it all
     limit, staged = None if everything else _SHOWN, options["staged"] or message is not None
@@ -44,6 +48,13 @@ def command(
         from knoten.cli.github import annotate
 
         annotate(result, workspace.root, beside_json=invocation.as_json)
+
+
+def _checks_all(workspace: Workspace) -> bool:
+    """Under `pre-commit run --all-files` nothing need be staged, so the whole graph is meant."""
+    from knoten.store.hooks import is_manual_framework_run
+
+    return is_manual_framework_run() and workspace.place.has_files
 
 
 def _prose(result: Validation, limit: int | None, staged: bool) -> Iterator[str]:
@@ -59,7 +70,7 @@ def _prose(result: Validation, limit: int | None, staged: bool) -> Iterator[str]
     yield from headed("Older violations, which do not block it:", result.older_violations)
     if result.valid:
         verdict = "all rules pass" if result.consequences is None else "nothing newly broken"
-        yield f"✓ {counted(result.nodes, 'node')}, {verdict}"
+        yield result.hint or f"✓ {counted(result.nodes, 'node')}, {verdict}"
         return
     yield from result.hint.split("\n") if result.hint else ()
     counts = [(len(result.violations), "violation"), (len(result.unreadable), "unreadable file")]

@@ -1,0 +1,286 @@
+"""What each commit took away from the record.
+
+A merge answers for what it takes from all of its parents, and for what it takes from one parent
+that the others never had. What it merely brings in belongs to the commits that did it.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from knoten.analysis.heirs import holds_text, is_on_record, lost_post_mortem
+from knoten.analysis.versions import Versions, renames
+from knoten.model import names
+from knoten.model.config import Config
+from knoten.model.node import CHECK, KILL_IF, Node
+from knoten.model.violation import Violation
+from knoten.model.vocabulary import Vocabulary
+from knoten.ops.past import SETTINGS, Past
+from knoten.rules import record
+from knoten.rules.weakening import BY_EVIDENCE, WEAKENED, Terms
+from knoten.store.cached import CachedSnapshot
+from knoten.store.revisions import Revision
+from knoten.text.values import Value, is_missing
+
+Kind = tuple[str, str]
+"""What was taken away, as the rule and subject of the violation that it may amount to."""
+
+REMOVAL: Kind = (record.DELETED, "")
+REVIVAL: Kind = (record.DELETED, record.DEATH)
+CRITERION: Kind = (record.REWRITTEN, KILL_IF)
+DETACHMENT: Kind = (WEAKENED, BY_EVIDENCE)
+
+WATCHED = (*SETTINGS, names.NODES, names.EVENTS)
+
+
+class Loss(NamedTuple):
+    """One thing that a commit took from one node. It need not be an offence."""
+
+    step: Step
+    parent: str
+    old: Node
+    new: Node | None
+    kind: Kind
+    is_choice: bool = False
+    """A merge took the other side's measurement in its place."""
+
+
+class Step:
+    """One commit, or with `commit` None the change that is yet to be committed."""
+
+    def __init__(
+        self,
+        past: Past,
+        commit: str | None,
+        pairs: Mapping[str, list[Versions]],
+        paths: set[str] | None = None,
+        config: Config | None = None,
+    ) -> None:
+        """`pairs` are the changed nodes against each parent.
+
+        A commit gives the `paths` that it changed, and what is not committed gives its `config`.
+        """
+        self._config = config
+        self._past = past
+        self.commit = commit
+        self.pairs = pairs
+        self._paths = paths
+        self._lacking: dict[tuple[Node, Node | None], dict[Kind, Violation]] = {}
+        self._bases: dict[str, list[str]] = {}
+        self._at_bases: dict[str, list[dict[str, Node | None]]] = {}
+
+    @functools.cached_property
+    def losses(self) -> list[Loss]:
+        found = [
+            Loss(self, parent, old, new, kind)
+            for parent, pairs in self.pairs.items()
+            for renamed in [renames(pairs)]
+            for old, new in pairs
+            if old
+            for kind in _taken(old, new, renamed, self._past.words)
+        ]
+        return self._own_losses(found) if len(self.pairs) > 1 else found
+
+    @functools.cached_property
+    def offences(self) -> list[tuple[Loss, Violation]]:
+        """Those that can be told from the node alone."""
+        return [
+            (loss, found)
+            for loss in self.losses
+            if not loss.is_choice
+            for found in self.still_lacking(loss, loss.new)
+        ]
+
+    def lacking(self, loss: Loss, later: Node | None) -> list[Violation]:
+        """What the node had on record before this step, and a later version of it lacks."""
+        words, old = self._past.words, loss.old
+        if later is None:
+            on_record = is_on_record(old, words) or old.id in self._once_dead
+            return [record.deleted(old)] if on_record else []
+        found = list(record.check_contents(old, later, words))
+        if loss.kind == REVIVAL and self._leaves_no_trace(loss, later):
+            found.append(record.dropped_death(old, later))
+        return found
+
+    def still_lacking(self, loss: Loss, later: Node | None) -> list[Violation]:
+        """Of that, the one thing that was lost here."""
+        key = loss.old, later
+        if loss.kind == REVIVAL or key not in self._lacking:
+            self._lacking[key] = {(f.rule, f.subject): f for f in self.lacking(loss, later)}
+        return [self._lacking[key][loss.kind]] if loss.kind in self._lacking[key] else []
+
+    def _leaves_no_trace(self, loss: Loss, later: Node) -> bool:
+        """A merge may reopen one side's death only if it keeps the post-mortem of that death."""
+        words = self._past.words
+        if len(self.pairs) == 1 or later.status in words.fallen:
+            return False
+        if lost_post_mortem(loss.old, later, words):  # which is reported in its own right
+            return False
+        said, merged = loss.old.says(words.heading.death), loss.new or later
+        others = [self._earlier[p].get(merged.id, merged) for p in self.pairs if p != loss.parent]
+        is_an_older_one = any(
+            other and other.status not in words.fallen and other.says(words.heading.death) == said
+            for other in others
+        )
+        return not said or is_an_older_one or not holds_text(later, said)
+
+    def touches(self, places: Sequence[str]) -> bool:
+        """Whether one of these files or top folders may differ from a parent's."""
+        return self._paths is None or any(
+            path in places or path.partition("/")[0] in places for path in self._paths
+        )
+
+    def changes_setting(self, terms: Callable[[Config], Terms], key: str) -> bool:
+        """Whether it changed one rule, or what one word means."""
+
+        def value_at(commit: str | None) -> object:
+            config = self._past.config(commit) if commit else self._config
+            return terms(config).get(key) if config else None
+
+        return self.touches(SETTINGS) and self.changes(value_at)
+
+    def changes(self, value_at: Callable[[str | None], object]) -> bool:
+        """Whether it answers for a change to a value, which the function gives for any commit."""
+        now = value_at(self.commit)
+        differing = [parent for parent in self.pairs if value_at(parent) != now]
+        if len(differing) == len(self.pairs):
+            return bool(differing)
+        return any(all(value_at(b) == now for b in self._bases_of(p)) for p in differing)
+
+    @functools.cached_property
+    def _once_dead(self) -> set[str]:
+        """The removed nodes that show no verdict, though they had died before."""
+        words, found = self._past.words, set()
+        for parent in self.pairs:
+            removed = (k.old for k in self.losses if k.kind == REMOVAL and k.parent == parent)
+            found |= self._past.once_dead(
+                parent, [n for n in removed if not is_on_record(n, words)]
+            )
+        return found
+
+    def _own_losses(self, losses: list[Loss]) -> list[Loss]:
+        losers: dict[tuple[str, Kind], set[str]] = {}
+        for loss in losses:
+            losers.setdefault(((loss.new or loss.old).id, loss.kind), set()).add(loss.parent)
+        own = []
+        for loss in losses:
+            unharmed = self.pairs.keys() - losers[(loss.new or loss.old).id, loss.kind]
+            if not unharmed:
+                own.append(loss)
+            elif self._gained(loss.parent, loss.old, loss.kind):
+                is_choice = any(self._measured_too(other, loss) for other in unharmed)
+                own.append(loss._replace(is_choice=is_choice))
+        return own
+
+    def _measured_too(self, other: str, loss: Loss) -> bool:
+        if loss.new is None or loss.kind[0] != record.REWRITTEN:
+            return False
+        theirs = self._earlier[other].get(loss.new.id, loss.new)
+        name = loss.kind[1]
+        if theirs is None or not _measures_all(
+            theirs.results.get(name), loss.old.results.get(name)
+        ):
+            return False
+        return self._gained(other, theirs, loss.kind)
+
+    @functools.cached_property
+    def _earlier(self) -> dict[str, dict[str, Node | None]]:
+        return {parent: _earlier_versions(pairs) for parent, pairs in self.pairs.items()}
+
+    def _gained(self, parent: str, node: Node, kind: Kind) -> bool:
+        """Whether this side of a merge added the thing after the sides had parted."""
+        words = self._past.words
+        for versions in self._versions_at_bases(parent):
+            if (base := versions.get(node.id, node)) is None:
+                continue
+            if kind == REMOVAL:
+                if base.status == node.status and not any(record.check_contents(node, base, words)):
+                    return False
+            elif kind not in _taken(node, base, {}, words):
+                return False
+        return True
+
+    def _versions_at_bases(self, parent: str) -> list[dict[str, Node | None]]:
+        """For each merge base, how it had the nodes that this parent has changed since."""
+        if parent not in self._at_bases:
+            spans = [(base, parent) for base in self._bases_of(parent)]
+            self._at_bases[parent] = []
+            for (base, _), files in self._past.revisions.differences(spans, [names.NODES]).items():
+                added = {names.node_id(file.path): None for file in files if not file.before[0]}
+                versions = _earlier_versions(self._past.pairs(str(base), files))
+                self._at_bases[parent].append({**added, **versions})
+        return self._at_bases[parent]
+
+    def _bases_of(self, parent: str) -> list[str]:
+        if parent not in self._bases:
+            others = [other for other in self.pairs if other != parent]
+            self._bases[parent] = self._past.revisions.merge_bases(parent, others)
+        return self._bases[parent]
+
+
+def committed_steps(past: Past, revisions: Sequence[Revision]) -> list[Step]:
+    spans = [(parent, each.commit) for each in revisions for parent in each.parents]
+    changed = past.revisions.differences(spans, WATCHED)
+    return [
+        Step(
+            past,
+            each.commit,
+            {parent: past.pairs(parent, changed[parent, each.commit]) for parent in each.parents},
+            {file.path for parent in each.parents for file in changed[parent, each.commit]},
+        )
+        for each in revisions
+    ]
+
+
+def pending_step(past: Past, after: CachedSnapshot) -> Step:
+    """The commit that would record `after`."""
+    parents = past.store.next_parents_by_commit().items()
+    pairs = {
+        commit: past.pending_pairs(commit, state, after) for commit, state in parents if commit
+    }
+    return Step(past, None, pairs, config=after.config)
+
+
+def _measures_all(theirs: Value, ours: Value) -> bool:
+    """Whether their result has a value wherever ours has one, however they are nested."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return all(
+            is_missing(part) or _measures_all(theirs.get(k), part) for k, part in ours.items()
+        )
+    return not is_missing(theirs)
+
+
+def _earlier_versions(pairs: Sequence[Versions]) -> dict[str, Node | None]:
+    """By the later id. A node that absorbed another goes back to its own earlier version."""
+    own_last = sorted(pairs, key=lambda p: bool(p.old and p.new and p.old.id == p.new.id))
+    return {new.id: old for old, new in own_last if new}
+
+
+def _taken(
+    old: Node, new: Node | None, renamed: Mapping[str, str], words: Vocabulary
+) -> Iterator[Kind]:
+    if new is None:
+        yield REMOVAL
+        return
+    yield from ((found.rule, found.subject) for found in record.check_contents(old, new, words))
+    if old.status in words.fallen and new.status not in words.fallen:
+        yield REVIVAL
+    if record.was_changed(KILL_IF, old, new):
+        yield CRITERION
+    if record.was_changed(CHECK, old, new):
+        yield WEAKENED, CHECK
+    if _detaches(old, new, renamed, words):
+        yield DETACHMENT
+
+
+def _detaches(old: Node, new: Node, renamed: Mapping[str, str], words: Vocabulary) -> bool:
+    """Whether an experiment may have stopped speaking for a claim, without having fallen."""
+    for rel in (words.rel.tests, words.rel.derived):
+        kept = set(new.targets(rel))
+        if any(kept.isdisjoint([to, renamed.get(to)]) for to in old.targets(rel)):
+            return True
+    spoke = old.status in (words.status.alive, words.outcome.kept) and not is_missing(old.results)
+    fell = new.status in (*words.fallen, words.status.superseded)
+    return spoke and not fell and (old.type, old.status) != (new.type, new.status)

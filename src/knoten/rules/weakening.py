@@ -1,0 +1,175 @@
+"""Changes that let a node pass what it failed: to a rule, to its words, or to the evidence."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator, Sequence
+
+from knoten.analysis.events import rule_changes, rules_by_id
+from knoten.analysis.evidence import (
+    experiments,
+    gate_failures,
+    is_retracted,
+    killing_trial,
+    written_in,
+)
+from knoten.model.config import CONFIG_FILE, Config
+from knoten.model.node import CHECK, KILL_IF, Node
+from knoten.model.overlay import Overlay
+from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.violation import Violation
+from knoten.rules.engine import violations
+from knoten.rules.rule import Rule
+from knoten.text.values import Value, is_missing
+
+WEAKENED = "weakened-rule"
+BY_WORDS, BY_EVIDENCE = "words", "evidence"
+"""The `demand` of a weakening that left the rule or the criterion itself as it was."""
+CRITERIA = (KILL_IF, CHECK)
+BY_HAND = "To mend a slip, edit the file and run `knoten sync --amend REASON`."
+
+Terms = dict[str, Value]
+
+_NAMED = 5
+
+
+def rule_terms(config: Config) -> Terms:
+    """Each rule by its id, those of packs included."""
+    return rules_by_id(config.settings)
+
+
+def word_terms(config: Config) -> Terms:
+    """What each relation and status means to a rule."""
+    words = config.words
+    terms: Terms = {f"the status '{word}'": meaning for word, meaning in words.meaning.items()}
+    for name, rel in words.relations.items():
+        traits: list[Value] = [rel.inverse, rel.general, rel.closes, *sorted(rel.carries)]
+        terms[f"the relation '{name}'"] = traits
+    return terms
+
+
+def redefined_words(earlier: Config, later: Config) -> list[str]:
+    """The keys of `word_terms` that mean something else now. A new word is not among them."""
+    now = word_terms(later)
+    return [word for word, meaning in word_terms(earlier).items() if now.get(word) != meaning]
+
+
+def now_pass(ids: Sequence[str]) -> str:
+    more = " and more" if len(ids) > _NAMED else ""
+    return f"these now pass: {', '.join(ids[:_NAMED])}{more}."
+
+
+def weakened_rules(earlier: Config, after: Snapshot) -> Iterator[Violation]:
+    """Today's nodes under yesterday's rules, and under yesterday's relations and statuses."""
+    changes = rule_changes(earlier.settings, after.config.settings)
+    redefined = redefined_words(earlier, after.config)
+    if not changes and not redefined:
+        return
+    failing = {
+        (found.node, found.demand, mark)
+        for found in violations(after)
+        if not found.warning
+        for mark in (f"subject {found.subject}", f"rule {found.rule}")
+    }
+    as_it_was = _in_words_of(earlier, after)
+    for position, settings in enumerate(earlier.rules):
+        rule = Rule(settings, earlier, position)
+        by_edit = _let_off(rule, after, after, failing) if rule.id in changes else []
+        if by_edit:
+            message = f"The rule '{rule.id}' was {changes[rule.id]}, and {now_pass(by_edit)}"
+            yield _in_config(after, message, "", rule.id, "rules")
+        by_words = _let_off(rule, after, as_it_was, failing) if redefined else []
+        if by_words := sorted({*by_words} - {*by_edit}):
+            message = f"The rule '{rule.id}' rests on {', '.join(redefined[:_NAMED])}, "
+            message += f"whose meaning was changed, and {now_pass(by_words)}"
+            yield _in_config(after, message, BY_WORDS, rule.id, "relations")
+
+
+def _in_config(after: Snapshot, message: str, demand: str, rule_id: str, key: str) -> Violation:
+    line = after.config.lines.get(key)
+    return Violation(CONFIG_FILE, WEAKENED, message, demand, rule_id, CONFIG_FILE, line)
+
+
+def _in_words_of(earlier: Config, snapshot: Snapshot) -> Snapshot:
+    config = copy.copy(snapshot.whole.config)
+    config.words = earlier.words.beside([config.words])
+    return Overlay(snapshot.whole, {}, config=config)
+
+
+def _let_off(
+    rule: Rule, after: Snapshot, judged_in: Snapshot, failing: set[tuple[str, str, str]]
+) -> list[str]:
+    """The nodes that fail the old rule. One that still fails, under any id, has not passed."""
+    ids = (
+        node.id
+        for node in after.nodes()
+        for demand in rule.demands
+        for found in rule.check(node, demand, judged_in)
+        if not found.warning
+        and (node.id, found.demand, f"subject {found.subject}") not in failing
+        and (node.id, found.demand, f"rule {rule.id}") not in failing
+    )
+    return list(dict.fromkeys(ids))
+
+
+def dropped_evidence(
+    old: Node, new: Node, before: Snapshot, after: Snapshot
+) -> Iterator[Violation]:
+    """Claims that pass because this edit detached an experiment, though that still stands."""
+    rel = before.config.words.rel
+    for source in old.targets(rel.derived):
+        if (after.resolve(source) or source) not in new.targets(rel.derived):
+            yield from _escapes(old.id, source, before, after)
+    if not is_missing(old.results) and _footing(old, after) != _footing(new, after):
+        for claim in dict.fromkeys([*old.targets(rel.tests), *before.citers(old.id, rel.derived)]):
+            yield from _escapes(claim, old.id, before, after)
+
+
+def _footing(node: Node, after: Snapshot) -> tuple[str, str, set[str]]:
+    """All that decides for which claims an experiment speaks."""
+    tested = node.targets(after.config.words.rel.tests)
+    return node.type, node.status, {after.resolve(claim) or claim for claim in tested}
+
+
+def _escapes(
+    claim_id: str, trial_id: str, before: Snapshot, after: Snapshot
+) -> Iterator[Violation]:
+    was = before.node(claim_id)
+    claim, trial = (after.node(after.resolve(key) or key) for key in (claim_id, trial_id))
+    if not (was and claim and trial and _stands(claim, after) and _stands(trial, after)):
+        return
+    counted = next((node for node in experiments(was, before) if node.id == trial_id), None)
+    if not counted or any(node.id == trial.id for node in experiments(claim, after)):
+        return
+    if failure := _failure(was, claim, [counted.results, trial.results], after):
+        message = (
+            f"The results of '{trial.id}' {failure}, and no longer count for it. Settle the claim, "
+            f"or retract '{trial.id}'. {BY_HAND}"
+        )
+        yield Violation.on(claim, WEAKENED, message, demand=BY_EVIDENCE, subject=trial.id)
+
+
+def _failure(
+    was: Node, claim: Node, results: list[dict[str, Value]], after: Snapshot
+) -> str | None:
+    """What the results, then and now, hold against a claim that passes without them."""
+    criterion = written_in(was, KILL_IF)
+    kills = criterion and all(criterion.evaluate(each).holds for each in results)
+    if kills and written_in(claim, KILL_IF) and not killing_trial(claim, after):
+        return f"meet its `{KILL_IF}`"
+    if not is_missing(was.results):  # then its gates did not look at its experiments
+        return None
+    survived = after.config.words.rel.survived
+    claimed = {after.resolve(gate) for gate in was.targets(survived)}
+    for gate in after.whole.nodes(Filter([g for g in claim.targets(survived) if g in claimed])):
+        check = written_in(gate, CHECK)
+        fails = check and all(check.evaluate(each).holds is False for each in results)
+        if fails and not gate_failures(gate, claim, after):
+            return f"fail its gate '{gate.id}'"
+    return None
+
+
+def _stands(node: Node, snapshot: Snapshot) -> bool:
+    words = snapshot.config.words
+    down = (*words.fallen, words.status.superseded, words.outcome.discarded, words.outcome.crashed)
+    return node.status not in down and not is_retracted(node, snapshot)
