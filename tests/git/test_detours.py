@@ -307,15 +307,16 @@ NO_CARRY = "relations: {kn:dependsOn: {carries: []}}\n"
 
 @pytest.mark.parametrize("in_pack", [False, True])
 def test_what_a_relation_carries_is_part_of_the_rules_that_rest_on_it(lab, in_pack):
+    pack = "relations: {{needs: {{inverse: neededBy, carries: [{}]}}}}\n"
     lab.config(SOUND + "packs: [packs/own.yaml]\n")
-    lab.write("packs/own.yaml", "relations: {}\n")
+    lab.write("packs/own.yaml", pack.format("dead"))
     lab.node("a", status="dead")
-    lab.node("b", "kn:dependsOn=a")
+    lab.node("b", "needs=a" if in_pack else "kn:dependsOn=a")
     start = lab.save()
     if in_pack:
-        lab.write("packs/own.yaml", NO_CARRY)
+        lab.write("packs/own.yaml", pack.format("retracted"))
     else:
-        lab.config(SOUND + NO_CARRY)
+        lab.config(SOUND + "packs: [packs/own.yaml]\n" + NO_CARRY)
     emptied = lab.save()
     lab.save(WHY)
     offence = [("graph.yaml", "weakened-rule", "sound")]
@@ -412,7 +413,7 @@ def test_history_follows_the_graph_s_folder(tmp_path, old, new, edited):
 
 def test_a_graph_does_not_inherit_the_history_of_its_neighbour(tmp_path):
     top = Lab(tmp_path, "")
-    (tmp_path / "graph.yaml").unlink()
+    (tmp_path / "graph.yaml").unlink()  # the top holds two graphs, and is none itself
     one = Lab(tmp_path / "one", "name: one\n")
     one.node("gate")
     one.node("a", status="dead")

@@ -23,7 +23,8 @@ class History:
         self.count = 0
         self.excused = set()
         self.owner = {}
-        for edit in [self.file, self.measure, self.file, self.kill] * 2:
+        self.title_of = {}
+        for edit in [self.add, self.measure, self.add, self.kill] * 2:
             edit()
         self.start = lab.save()
         lab.git("branch", "side")
@@ -40,6 +41,12 @@ class History:
         pattern = "(death|cause|value)[0-9]+x"
         return set(self.lab.run("git", "grep", "-ohE", pattern, commit).out.split())
 
+    def on_record(self, commit):
+        """A death with no post-mortem counts for as long as its node is dead."""
+        dead = self.lab.run("git", "grep", "-l", "status: dead", commit).out.split()
+        titles = {self.title_of[name.rpartition("/")[2].removesuffix(".md")] for name in dead}
+        return {t for t in self.tokens(commit) if "death" not in t or self.owner[t] in titles}
+
     def change(self, pattern, replacement, unless="\0"):
         """Edit one of the files that match."""
         texts = {file: file.read_text() for file in self.files()}
@@ -54,12 +61,11 @@ class History:
         if file:
             self.owner[token] = re.search("title[0-9]+x", file.read_text())[0]
 
-    def file(self):
+    def add(self, more=""):
         name = self.fresh("title")
-        self.lab.write(f"nodes/{name}.md", self.text(name))
-
-    def text(self, name, more=""):
-        return f"---\ntype: idea\nstatus: open\n{more}results:\n---\n# {name}\n\nNotes.\n"
+        self.title_of[name] = name
+        text = f"---\ntype: idea\nstatus: open\n{more}results:\n---\n# {name}\n\nNotes.\n"
+        self.lab.write(f"nodes/{name}.md", text)
 
     def measure(self):
         token = self.fresh("value")
@@ -84,7 +90,9 @@ class History:
 
     def rename(self):
         if file := self.random.choice(self.files() or [None]):
-            file.rename(file.with_name(f"{self.fresh('name')}.md"))
+            name = self.fresh("name")
+            self.title_of[name] = self.title_of[file.stem]
+            file.rename(file.with_stem(name))
 
     def rewrite(self):
         self.change("(value|other)[0-9]+x", self.fresh("other"))
@@ -102,9 +110,7 @@ class History:
 
     def delete_behind_alias(self):
         if file := self.delete():
-            name = self.fresh("title")
-            alias = f"knoten: {{aliases: [{file.stem}]}}\n"
-            self.lab.write(f"nodes/{name}.md", self.text(name, alias))
+            self.add(f"knoten: {{aliases: [{file.stem}]}}\n")
 
     def rewrite_while_broken(self):
         if file := self.change("\\A---\n", f"---\n{BROKEN}"):
@@ -133,12 +139,11 @@ class History:
                 self.excused |= {token for token, title in self.owner.items() if title in gone}
 
     def titles(self, commit):
-        return set(self.lab.run("git", "grep", "-ohE", "title[0-9]+x$|# title[0-9]+x", commit)
-                   .out.replace("# ", "").split())  # fmt: skip
+        return set(self.lab.run("git", "grep", "-ohE", "# title[0-9]+x", commit).out.split()[1::2])
 
     @property
     def honest(self):
-        return [self.file, self.measure, self.kill, self.annotate, self.rename]
+        return [self.add, self.measure, self.kill, self.annotate, self.rename]
 
     @property
     def harmful(self):
@@ -164,10 +169,10 @@ def test_what_is_missing_at_the_end_is_reported_or_has_its_reason(lab, seed):
         history.commit(with_reason=chance.random() < 0.2)
     history.commit(with_reason=True)
     for start in starts:
-        missing = history.tokens(start) - history.tokens("HEAD") - history.excused
+        missing = history.on_record(start) - history.tokens("HEAD") - history.excused
         found = lab.graph.validate(against=start)
-        reported = [each for each in found.violations if each.rule.endswith(("-record", "-result"))]
-        assert len(reported) >= len({history.owner[token] for token in missing}), missing
+        reported = {history.title_of[each.node] for each in found.violations}
+        assert {history.owner[token] for token in missing} <= reported
 
 
 @pytest.mark.parametrize("seed", SEEDS)

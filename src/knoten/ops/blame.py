@@ -162,6 +162,8 @@ class _Range:
         if loss.kind == REVIVAL and self._losses[loss.old.id, REVIVAL][-1].step is not loss.step:
             return []  # the death was restored, and a later commit answers for what came of it
         if not heirs:
+            if any(self._is_restored(loss, k.new) for k in self._losses[loss.old.id, loss.kind]):
+                return []
             removers = [k.step.commit for key in later_ids for k in self._losses[key, REMOVAL]]
             return [] if removers and all(map(self.reasons.of, removers)) else [offence]
         return min((loss.step.still_lacking(loss, heir) for heir in heirs), key=len)
