@@ -67,10 +67,11 @@ def _continues(old: Node, new: Node, survivor: Node | None, words: Vocabulary) -
     if _was_absorbed(old, new):
         return not post_mortem or has_title or holds_text(new, post_mortem)
     has_prose = _holds_prose(old, new) and not (survivor and _holds_prose(old, survivor))
+    has_verdict = holds_text(new, post_mortem) if post_mortem else new.status == old.status
+    hides_death = has_died(old, words) and not has_verdict
     if survivor:
-        has_death = holds_text(new, post_mortem) if post_mortem else new.status == old.status
-        return (has_title or has_prose) and (has_death or not has_died(old, words))
-    if has_title or has_prose or old.body.strip() == new.body.strip():
+        return (has_title or has_prose) and not hides_death
+    if has_title or (has_prose and not hides_death) or old.body.strip() == new.body.strip():
         return True
     same_results = not is_missing(old.results) and same(old.results, new.results)
     same_birth = bool(old.head.created) and old.head.created == new.head.created

@@ -22,6 +22,7 @@ from knoten.rules import record
 from knoten.rules.weakening import BY_EVIDENCE, WEAKENED, Terms
 from knoten.store.cached import CachedSnapshot
 from knoten.store.revisions import Revision
+from knoten.store.voided import voided_paths
 from knoten.text.values import Value, is_missing
 
 Kind = tuple[str, str]
@@ -91,7 +92,14 @@ class Step:
             for loss in self.losses
             if not loss.is_choice
             for found in self.still_lacking(loss, loss.new)
+            if loss.old.path not in self._voided
         ]
+
+    @functools.cached_property
+    def _voided(self) -> set[str]:
+        """In a governed graph, a signed verdict says why a merge leaves these files out."""
+        is_merge = len(self.pairs) > 1
+        return voided_paths(self._past.store, self.commit, self.pairs) if is_merge else set()
 
     def lacking(self, loss: Loss, later: Node | None) -> list[Violation]:
         """What the node had on record before this step, and a later version of it lacks."""
