@@ -275,6 +275,17 @@ def test_an_alias_alone_hides_no_deletion(lab, body, impostor, claim):
     assert "deleted: Dropout helps" in life(lab, None)
 
 
+def test_a_reopened_death_is_not_deleted_behind_an_alias(lab):
+    starts = []
+    for status in ("dead", "open"):
+        lab.node("h", status=status, body=PLAN)
+        starts.append(lab.save())
+    remove(lab, "h")
+    lab.node("b", status="open", knoten="{aliases: [h]}")
+    lab.save()
+    assert [verdict(lab, start)[0] for start in starts] == [[("h", "deleted-record", "")]] * 2
+
+
 def test_renames_pass_however_the_node_is_edited_on_the_way(lab):
     starts = [lab.save()]
     lab.node("h", status="dead", body=DEATH)

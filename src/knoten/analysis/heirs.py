@@ -34,8 +34,13 @@ def holds_text(node: Node, line: str) -> bool:
     return line in one_line(" ".join([node.body, *kept]))
 
 
-def with_true_heirs(pairs: Iterable[Versions], words: Vocabulary) -> list[Versions]:
-    """The same nodes, where one that is on record is paired only with a node that continues it."""
+def with_true_heirs(
+    pairs: Iterable[Versions], words: Vocabulary, *, plans_too: bool = False
+) -> list[Versions]:
+    """The same nodes, where one that is on record is paired only with a node that continues it.
+
+    `plans_too` asks the same for all other nodes, which may have had a verdict earlier.
+    """
     pairs = list(pairs)
     stayed = {old.id: old for old, new in pairs if old and new and old.id == new.id}
     fresh = {new.title: new for old, new in pairs if new and not old}
@@ -44,7 +49,8 @@ def with_true_heirs(pairs: Iterable[Versions], words: Vocabulary) -> list[Versio
         if old is None:
             continue
         if new and new.id != old.id:
-            if is_on_record(old, words) and not _continues(old, new, stayed.get(new.id), words):
+            matters = plans_too or is_on_record(old, words)
+            if matters and not _continues(old, new, stayed.get(new.id), words):
                 new = None
         elif new and (other := fresh.get(old.title)) and _made_way(old, new, other):
             new = other

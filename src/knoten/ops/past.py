@@ -133,7 +133,7 @@ class Past:
 
     def _paired(self, olds: list[Node], news: list[Node]) -> list[Versions]:
         shown = ([node for node in side if not node.is_deleted] for side in (olds, news))
-        return with_true_heirs(paired(*shown), self.words)
+        return with_true_heirs(paired(*shown), self.words, plans_too=True)
 
 
 def _paths_of(node: Node) -> set[str]:
