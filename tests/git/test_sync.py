@@ -337,3 +337,13 @@ def test_a_key_that_both_sides_add_with_comments_is_a_conflict(lab, team):
     one.graph.sync()
     with pytest.raises(Conflict, match=r"graph\.yaml"):
         two.graph.sync()
+
+
+def test_without_hooks_or_a_remote_it_sees_through_an_unreadable_version(lab):
+    lab.node("e", results="{n: 40}")
+    lab.save()
+    lab.write("nodes/e.md", "x")
+    lab.save()
+    lab.node("e", results="{n: 41}")
+    with pytest.raises(Refused, match="rewritten-result"):
+        lab.graph.sync()

@@ -151,7 +151,8 @@ class Reading:
 
     def _entry(self, row: Row) -> Entry:
         if not (status := self._meanings.get(word := self._word(row))):
-            hint = f"Say what it means with --map {shlex.quote(word)}={'|'.join(self._config.words.outcomes)}."
+            choices = "|".join(self._config.words.outcomes)
+            hint = f"Say what it means with --map {shlex.quote(word)}={choices}."
             message = f"the status '{word}' is unknown" if word else "this row has no status"
             raise InvalidInput(message, line=row.line, hint=hint if word else None)
         cells = {k: v for k, v in row.cells.items() if k not in (self._title, self._status)}

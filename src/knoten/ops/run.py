@@ -190,7 +190,10 @@ def _measure(
         named = declared[0]
     series.measure_by(named, goal)
     if series.metric and not series.goal:
-        hint = f"Give --metric {shlex.quote(series.metric)}:min or --metric {shlex.quote(series.metric)}:max."
+        hint = (
+            f"Give --metric {shlex.quote(series.metric)}:min "
+            f"or --metric {shlex.quote(series.metric)}:max."
+        )
         raise InvalidInput(f"it is not known which way {series.metric} should go", hint=hint)
     return results
 
@@ -214,7 +217,10 @@ def _verdict(
         call.notes.append("Without --metric NAME:min|max, every run that succeeds is kept.")
         return outcome.kept
     if not is_measure(value := results.get(series.metric)):
-        advice = f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture {shlex.quote(series.metric)}=REGEX."
+        advice = (
+            f"Have it write JSON to ${RESULTS_VARIABLE}, "
+            f"or give --capture {shlex.quote(series.metric)}=REGEX."
+        )
         advice = advice if value is None else f"It gave {one_line(as_text(value), 80)}."
         call.notes.append(f"The command gave no number for {series.metric}. {advice}")
         return outcome.crashed

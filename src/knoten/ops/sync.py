@@ -19,7 +19,7 @@ from knoten.ops.hook import lint_hook
 from knoten.ops.kg.approved_twice import late_approvals
 from knoten.ops.message import commit_message, with_reason
 from knoten.ops.operation import Call, Procedure, Result, operation
-from knoten.ops.review import Blame, Review, blame, review, unsealed_in_index
+from knoten.ops.review import Blame, Review, blame, hidden_offences, review, unsealed_in_index
 from knoten.ops.series import series_remarks
 from knoten.ops.workspace import Workspace
 from knoten.rules.rule import declared_rules
@@ -337,6 +337,7 @@ def _judge_staged(call: Call, excused: bool) -> _Judged:
     before, after = call.store.last_commit(), call.store.staged()
     found = review([before], after)
     found.judgement.added.extend(unsealed_in_index(call.store))
+    found.offences.extend(hidden_offences(call.store, after, found))
     events = uncommitted_events(before, after, after.ids_differing_from(before))
     deeds = []
     if not events and is_governed(call.store.root):

@@ -141,7 +141,8 @@ def _check_free(node: Node, wanted: Hold, release: bool, draft: Draft) -> None:
     if not release and draft.words.meaning.get(node.status) != draft.words.status.open:
         raise InvalidInput(
             f"'{node.id}' is {node.status or 'without a status'}, and only open work can be taken",
-            hint=f"To try it again: knoten update {shlex.quote(node.id)} --status {draft.words.status.open}",
+            hint=f"To try it again: knoten update {shlex.quote(node.id)} "
+            f"--status {draft.words.status.open}",
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from knoten.analysis.runs import mixed_series
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import CONFIG_FILE
 from knoten.model.partitions import ROOT, SELF
@@ -66,7 +67,7 @@ def validate(
     broken = [violation for violation in found if not violation.warning]
     warnings = [violation for violation in found if violation.warning]
     warnings += [Violation("commits", "history", text, warning=True) for text in snapshot.remarks()]
-    warnings += [*_unknown_members(snapshot), *_oddities(snapshot)]
+    warnings += [*_unknown_members(snapshot), *_oddities(snapshot), *mixed_series(snapshot)]
     return Validation(snapshot.count(), not broken and not snapshot.unreadable, broken, warnings)
 
 

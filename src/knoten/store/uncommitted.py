@@ -10,7 +10,7 @@ from knoten.model.config import CONFIG_FILE
 from knoten.model.names import NODES
 from knoten.store.cached import CachedSnapshot
 
-_MOVED_BY_A_COMMIT = ("HEAD", "logs/HEAD", "index")
+_MOVED_BY_A_COMMIT = ("HEAD", "logs/HEAD", "index", "reftable/tables.list")
 
 
 def uncommitted(root: str, work: CachedSnapshot) -> list[str]:

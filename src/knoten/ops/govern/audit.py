@@ -229,7 +229,17 @@ class _Auditor:
                     f"though the record had reached {verdict.time}."
                 )
                 self._found.gap("decisions", key, message, uncovered=True)
+            elif lost := self._unexplained(verdict):
+                self._found.gap("decisions", key, lost, uncovered=True)
         return decided
+
+    def _unexplained(self, verdict: Verdict) -> str:
+        """What a seal took from the record without giving a reason."""
+        is_seal = verdict.allowed and verdict.operation == "seal" and len(verdict.parents) == 1
+        if not is_seal or verdict.arguments.get("amend", "").strip():
+            return ""
+        found = self._record.offences(verdict.change, {})
+        return " ".join(f"{each.node}: [{each.rule}] {each.message}" for each in found)
 
     def _may_be_backdated(self, verdict: Verdict) -> bool:
         """Whether a write owes its passing to a clock that may have been the wrong one of two."""

@@ -1,6 +1,5 @@
 """Demands on the links from a node and to it."""
 
-import shlex
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -142,7 +141,8 @@ class RequireBacklink(_FarEnd):
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         for unmet in self._shortfall(snapshot.citers(node.id, self.written), snapshot, None):
-            how = f"{unmet.detail}; file that node with --link {shlex.quote(f'{self.written}={node.id}')}"
+            link = flag("link", f"{self.written}={node.id}")
+            how = f"{unmet.detail}; file that node with {link}"
             yield unmet._replace(detail=how)
 
     def named(self) -> list[Named]:
