@@ -71,7 +71,8 @@ def _receive(call: Call, edits: list[Edit], dry_run: bool = False) -> Promoted:
             except _Clash as clash:
                 message = (
                     f"The parent has {clash}. `knoten discard {shlex.quote(subject)}` "
-                    "in the overlay goes with the parent's, and you can then make your change again."
+                    "in the overlay goes with the parent's, "
+                    "and you can then make your change again."
                 )
                 draft.objections.append(Violation(subject, "conflict", message))
         ids += [subject] * names.is_node_path(edit.path)
