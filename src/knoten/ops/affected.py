@@ -40,7 +40,7 @@ class Affected(Report):
     note: str | None = None
 
 
-@operation()
+@operation("affected")
 def affected(
     call: Call, node: str, *, limit: int | None = None, **scope: Unpack[Scope]
 ) -> Affected:

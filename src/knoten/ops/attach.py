@@ -28,7 +28,7 @@ class Attachments(Written):
     """All that the node lists now."""
 
 
-@operation(writes=True, local=True)
+@operation("attach", writes=True, local=True)
 def attach(
     call: Call, node: str, files: _File | Sequence[_File], *, dry_run: bool = False
 ) -> Attachments:
@@ -59,7 +59,7 @@ def attach(
         return draft.submit(Attachments(found.id, listed), [found.id])
 
 
-@operation(writes=True)
+@operation("detach", writes=True)
 def detach(call: Call, node: str, file: str, *, dry_run: bool = False) -> Attachments:
     """Remove an attachment: the file, its entry, and its image in the body."""
     draft = Draft(call, dry_run)

@@ -40,7 +40,7 @@ class ClaimGraph(Report):
         }
 
 
-@operation()
+@operation("build")
 def build(call: Call, *, timeline: bool = False, **scope: Unpack[Scope]) -> ClaimGraph:
     """The graph in claimgraph's format. `timeline` adds the state after each commit."""
     snapshot = call.read(exporting=True, **scope)

@@ -46,7 +46,7 @@ class Bundled(Report):
     """The nodes that it links to, and does not hold."""
 
 
-@operation(local=True)
+@operation("bundle", local=True)
 def bundle(call: Call, file: str | os.PathLike[str], **scope: Unpack[Scope]) -> Bundled:
     """Write the nodes, their attachments, the rules and the labels as one verifiable file.
 

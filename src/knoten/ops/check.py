@@ -44,7 +44,7 @@ class Checked(Report):
     """What is missing, if no results decide `kill_if`."""
 
 
-@operation()
+@operation("check")
 def check(call: Call, node: str, **scope: Unpack[Scope]) -> Checked:
     """Try a node's results against every gate, and against its own kill criterion."""
     snapshot = call.read(about=[node], **scope)

@@ -39,7 +39,7 @@ class Committed(Written):
     warning: str | None = None
 
 
-@operation(writes=True)
+@operation("commit", writes=True)
 def commit(
     call: Call,
     id: str,

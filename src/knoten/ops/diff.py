@@ -84,7 +84,7 @@ class Diff(Report):
     settings_changed: list[str] = field(default_factory=list)
 
 
-@operation()
+@operation("diff")
 def diff(
     call: Call,
     a: str,

@@ -28,7 +28,7 @@ class Effective(Report, Standing):
     caveats: list[str] | None = None
 
 
-@operation()
+@operation("effective")
 def effective(call: Call, node: str, **scope: Unpack[Scope]) -> Effective:
     """The weakest status among a claim and all that it depends on or assumes."""
     snapshot = call.read(about=[node], **scope)

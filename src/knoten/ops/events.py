@@ -49,7 +49,7 @@ def event_file(call: Call, told: Sequence[Happening], folder: str | None = None)
             "id": str(uuid.uuid4()),
             "namespace": each.namespace,
             "kind": each.kind,
-            "verb": call.name.rstrip("_"),
+            "verb": call.name,
             "substrate": each.substrate,
             "actor": call.actor,
             "outcome": each.outcome,

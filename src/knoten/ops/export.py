@@ -27,7 +27,7 @@ class Exported(Report):
     text: str
 
 
-@operation()
+@operation("export")
 def export(
     call: Call,
     format: str,

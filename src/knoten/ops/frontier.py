@@ -69,7 +69,7 @@ class Frontier(Report):
     """The folders of runs that are under way, or were never filed."""
 
 
-@operation()
+@operation("frontier")
 def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) -> Frontier:
     """Claims in question, open work, dead ends that could reopen, and findings to generalise.
 

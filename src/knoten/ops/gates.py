@@ -32,7 +32,7 @@ class Gates(Report):
     note: str
 
 
-@operation()
+@operation("gates")
 def gates(call: Call, **scope: Unpack[Scope]) -> Gates:
     """Every gate, with its rule and the claims that it killed or let through."""
     snapshot = call.read(**scope)

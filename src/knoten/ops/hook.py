@@ -18,7 +18,7 @@ class HookStatus(Result):
     note: str
 
 
-@operation(local=True)
+@operation("hook", local=True)
 def hook(call: Call, *, lint: bool = False, force: bool = False, check: bool = False) -> HookStatus:
     """Install the hooks and the merge driver. With `check`, only say whether git would run them.
 

@@ -19,7 +19,7 @@ _INTUITION = "source-own-intuition"
 _SLUG_LENGTH = 48
 
 
-@operation(writes=True)
+@operation("idea", writes=True)
 def idea(call: Call, text: str, *, source: Words = (), dry_run: bool = False) -> Committed:
     """File an open idea, derived from the graph's question and from `source` or own intuition."""
     draft = Draft(call, dry_run)

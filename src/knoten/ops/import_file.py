@@ -73,7 +73,7 @@ class Imported(Written):
     bundle: ImportedBundle | None = None
 
 
-@operation(writes=True, local=True)
+@operation("import_file", writes=True, local=True)
 def import_file(
     call: Call,
     file: str | os.PathLike[str],

@@ -47,7 +47,7 @@ class IndexResult(Report):
     note: str | None = None
 
 
-@operation()
+@operation("index")
 def index(
     call: Call,
     *,

@@ -82,7 +82,7 @@ def lint(
     return Linted(not errors and not (strict and warnings), len(commits), errors, warnings, allowed)
 
 
-@operation()
+@operation("check_ids")
 def _check_ids(
     call: Call, said: list[list[Statement]], dialect: Dialect, first_is_new: bool
 ) -> list[list[Finding]]:

@@ -35,7 +35,7 @@ class Log(Report):
     """The clone lacks the oldest commits, so what happened in them is not told."""
 
 
-@operation()
+@operation("log")
 def log(
     call: Call,
     node: str | None = None,

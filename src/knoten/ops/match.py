@@ -25,7 +25,7 @@ class Matched(Report):
     warnings: list[str]
 
 
-@operation()
+@operation("match")
 def match(
     call: Call,
     query: str,

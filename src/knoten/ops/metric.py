@@ -33,7 +33,7 @@ class MetricSeries(Report):
     """The best point of each series of runs."""
 
 
-@operation()
+@operation("metric")
 def metric(
     call: Call, name: str | None = None, *, series: str | None = None, **scope: Unpack[Scope]
 ) -> Metrics | MetricSeries:

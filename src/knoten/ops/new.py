@@ -24,7 +24,7 @@ class Scaffolded(Written):
     """Demands that `validate` will fail on until they are met."""
 
 
-@operation(writes=True)
+@operation("new", writes=True)
 def new(
     call: Call,
     type: str,

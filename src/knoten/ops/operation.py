@@ -224,9 +224,12 @@ class Runnable(ABC, Generic[Parameters, Answer]):
     server may offer it. A tuple names the arguments that would make it so.
     """
 
-    def __init__(self, function: Callable[..., Answer], writes: bool, local: Local) -> None:
+    def __init__(
+        self, name: str, function: Callable[..., Answer], writes: bool, local: Local
+    ) -> None:
         self.function = function
-        self.name = function.__name__
+        self.name = name
+        """Verdicts and events store it, so it never changes."""
         self.writes = writes
         self.local = local
         self.__doc__ = function.__doc__
@@ -255,8 +258,8 @@ class Runnable(ABC, Generic[Parameters, Answer]):
 class Procedure(Runnable[Parameters, Answer]):
     """A function of a `Workspace` that runs operations, with git or a command in between."""
 
-    def __init__(self, function: Callable[Concatenate[Workspace, Parameters], Answer]) -> None:
-        super().__init__(function, writes=True, local=True)
+    def __init__(self, name: str, function: Callable[..., Answer]) -> None:
+        super().__init__(name, function, writes=True, local=True)
 
     def run(
         self, workspace: Workspace, /, *args: Parameters.args, **kwargs: Parameters.kwargs
@@ -274,9 +277,14 @@ class Operation(Runnable[Parameters, Answer]):
     """
 
     def __init__(
-        self, function: Callable[..., Answer], writes: bool, local: Local, signs: bool = False
+        self,
+        name: str,
+        function: Callable[..., Answer],
+        writes: bool,
+        local: Local,
+        signs: bool = False,
     ) -> None:
-        super().__init__(function, writes, local)
+        super().__init__(name, function, writes, local)
         self.is_gated = writes and not signs
 
     def run(
@@ -327,9 +335,17 @@ class Operation(Runnable[Parameters, Answer]):
 
 
 def operation(
-    *, writes: bool = False, local: Local = False, signs: bool = False
+    name: str, *, writes: bool = False, local: Local = False, signs: bool = False
 ) -> Callable[[Callable[Concatenate[Call, Parameters], Answer]], Operation[Parameters, Answer]]:
-    return lambda function: Operation(function, writes, local, signs)
+    return lambda function: Operation(name, function, writes, local, signs)
+
+
+def procedure(
+    name: str,
+) -> Callable[
+    [Callable[Concatenate[Workspace, Parameters], Answer]], Procedure[Parameters, Answer]
+]:
+    return lambda function: Procedure(name, function)
 
 
 @contextlib.contextmanager

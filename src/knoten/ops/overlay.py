@@ -15,7 +15,7 @@ from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
 from knoten.ops.arguments import Words, several
 from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.operation import Call, Procedure, Result, operation
+from knoten.ops.operation import Call, Result, operation, procedure
 from knoten.ops.workspace import Workspace
 from knoten.store import journal
 from knoten.store.folder import Folder
@@ -61,7 +61,7 @@ def overlay_files(root: Path, name: str, parent: Path) -> dict[str, bytes]:
     return {CONFIG_FILE: encode(settings), names.BINDING: encode(f"{way}\n"), ".gitignore": b"*\n"}
 
 
-@operation(writes=True)
+@operation("hide", writes=True)
 def hide(call: Call, nodes: Words, *, dry_run: bool = False) -> Hidden:
     """In an overlay, go on as if these nodes, and the links to them, were not there."""
     draft, wanted = Draft(call, dry_run), several(nodes)
@@ -84,7 +84,7 @@ def hide(call: Call, nodes: Words, *, dry_run: bool = False) -> Hidden:
         return draft.submit(Hidden([*hidden]), [*hidden])
 
 
-@Procedure
+@procedure("discard")
 def discard(workspace: Workspace, nodes: Words, *, dry_run: bool = False) -> Discarded:
     """In an overlay, drop what was done to these nodes, or to `graph.yaml`."""
     with locked(workspace.root):
@@ -110,7 +110,7 @@ def layers_of(call: Call) -> Layers:
     return Layers(Folder(call.store.root), parent)
 
 
-_layers = operation()(layers_of)
+_layers = operation("layers")(layers_of)
 
 
 def renames(edits: Collection[Edit]) -> dict[str, str]:

@@ -23,7 +23,7 @@ class Route(Report):
     note: str | None = None
 
 
-@operation()
+@operation("path")
 def path(call: Call, a: str, b: str, **scope: Unpack[Scope]) -> Route:
     """The shortest chain of links between two nodes, whichever way each link points."""
     snapshot = call.read(about=[a, b], **scope)

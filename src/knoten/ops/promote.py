@@ -13,7 +13,7 @@ from knoten.model.merge import merge_nodes, merge_settings
 from knoten.model.verdict import sealed_form
 from knoten.model.violation import Violation
 from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.operation import Call, Procedure, operation
+from knoten.ops.operation import Call, operation, procedure
 from knoten.ops.overlay import layers_of, renames
 from knoten.ops.workspace import Workspace
 from knoten.rules.record import check_record
@@ -29,7 +29,7 @@ class Promoted(Written):
     """Its `changed` are paths there."""
 
 
-@Procedure
+@procedure("promote")
 def promote(workspace: Workspace, *, dry_run: bool = False) -> Promoted:
     """Offer an overlay's changes to its parent, as one write through the parent's gate.
 
@@ -45,7 +45,7 @@ def promote(workspace: Workspace, *, dry_run: bool = False) -> Promoted:
     return promoted
 
 
-@operation()
+@operation("offered")
 def _offered(call: Call) -> Layers:
     layers = layers_of(call)
     for fault in call.read().unreadable:
@@ -53,7 +53,7 @@ def _offered(call: Call) -> Layers:
     return layers
 
 
-@operation(writes=True)
+@operation("promote", writes=True)
 def _receive(call: Call, edits: list[Edit], dry_run: bool = False) -> Promoted:
     draft, ids = Draft(call, dry_run), []
     by_id = {names.node_id(edit.path): edit for edit in edits if names.is_node_path(edit.path)}
@@ -84,9 +84,6 @@ def _receive(call: Call, edits: list[Edit], dry_run: bool = False) -> Promoted:
         draft.before, after, versions_between(draft.before, after, ids)
     )
     return draft.submit(Promoted(call.store.root), ids or [CONFIG_FILE])
-
-
-_receive.name = "promote"
 
 
 class _Clash(Exception):

@@ -55,7 +55,7 @@ class QueryResult(Report):
     note: str
 
 
-@operation()
+@operation("query")
 def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> QueryResult:
     """Search every node by keyword, best first. A miss is no proof that something is untried."""
     check_limit(limit)

@@ -26,7 +26,7 @@ class Renamed(Written):
     """The other nodes that named it."""
 
 
-@operation(writes=True)
+@operation("rename", writes=True)
 def rename(call: Call, old: str, new: str, *, dry_run: bool = False) -> Renamed:
     """Move a node's file and attachments, and mend every link. The old id keeps leading to it."""
     draft = Draft(call, dry_run)

@@ -14,7 +14,7 @@ from knoten.model.numbers import Tolerance, tolerances
 from knoten.ops.content import fill
 from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.execution import Execution
-from knoten.ops.operation import Call, Procedure, Result, operation
+from knoten.ops.operation import Call, Result, operation, procedure
 from knoten.ops.workspace import Workspace
 from knoten.store.code import Code
 from knoten.store.process import Streams
@@ -49,7 +49,7 @@ class NotRerun(KnotenError):
     """The command was not run, or it gave nothing to compare. Nothing was filed."""
 
 
-@Procedure
+@procedure("rerun")
 def rerun(
     workspace: Workspace,
     node: str,
@@ -112,7 +112,7 @@ class _Recipe(Result):
     left_out: list[str]
 
 
-@operation()
+@operation("recipe")
 def _recipe(call: Call, name: str) -> _Recipe:
     snapshot = call.read()
     node = snapshot.require(name)
@@ -200,7 +200,7 @@ def _measured(node: Node) -> dict[str, Value]:
     return {name: value for name, value in node.results.items() if not is_missing(value)}
 
 
-@operation(writes=True)
+@operation("rerun", writes=True)
 def _file(
     call: Call,
     original: Node,
@@ -246,6 +246,3 @@ def _file(
         unmeasured = [name for name in _measured(original) if name not in results]
         outcome = Replicated(node_id, original.id, supports, comparisons, unmeasured)
         return draft.submit(outcome, [node_id], execution.awaits)
-
-
-_file.name = "rerun"

@@ -18,7 +18,7 @@ from knoten.ops.content import Content, fill, link_pairs, set_fields
 from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.execution import Execution
 from knoten.ops.lookalikes import LookAlike, look_alikes, repetition_warning
-from knoten.ops.operation import Call, Procedure, operation
+from knoten.ops.operation import Call, operation, procedure
 from knoten.ops.series import OpenSeries
 from knoten.ops.update import fill_title, release_hold
 from knoten.ops.workspace import Workspace
@@ -47,7 +47,7 @@ class Ran(Written):
     warning: str | None = None
 
 
-@Procedure
+@procedure("run")
 def run(
     workspace: Workspace,
     command: str | Sequence[str],
@@ -109,7 +109,7 @@ class _Request:
         """The kept run from whose commit the diff is taken."""
 
 
-@operation(writes=True)
+@operation("run", writes=True)
 def _record(call: Call, request: _Request, dry_run: bool = False) -> Ran:
     draft, execution = Draft(call, dry_run), request.execution
     finished, call.awaits_results = execution.finished or Finished(), not execution.finished
@@ -127,9 +127,6 @@ def _record(call: Call, request: _Request, dry_run: bool = False) -> Ran:
         outcome.similar = look_alikes(node, draft.before) or None
         outcome.warning = repetition_warning(outcome.similar)
     return outcome
-
-
-_record.name = "run"
 
 
 def _file_run(call: Call, draft: Draft, request: _Request, finished: Finished) -> Node:

@@ -22,7 +22,7 @@ class SeriesRemarks(Result):
     notes: list[str]
 
 
-@operation()
+@operation("series_remarks")
 def series_remarks(call: Call) -> SeriesRemarks:
     """What `sync` says of series whose runs, once joined, pursue different metrics."""
     return SeriesRemarks([warning.message for warning in mixed_series(call.read_whole())])

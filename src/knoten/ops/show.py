@@ -41,7 +41,7 @@ class NodeDetail(Report, Summary):
     """The commit that its code is restored from, if no repository nearby has it."""
 
 
-@operation()
+@operation("show")
 def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
     """The whole of one node: its fields, its links both ways, its prose and its files."""
     snapshot = call.read(about=[node], **scope)

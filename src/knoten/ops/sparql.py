@@ -59,7 +59,7 @@ class SparqlResult(Report):
         return term["value"]
 
 
-@operation()
+@operation("sparql")
 def sparql(
     call: Call, query: str, *, timeout: float | None = None, **scope: Unpack[Scope]
 ) -> SparqlResult:
@@ -75,7 +75,7 @@ def answered(call: Call, snapshot: Snapshot, query: str, timeout: float | None) 
     return SparqlResult(shape, answer.prefixes)
 
 
-@operation()
+@operation("sparql_document")
 def sparql_document(
     call: Call,
     query: str,

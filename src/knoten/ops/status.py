@@ -34,7 +34,7 @@ class Status(Report):
     """Under `check` and `refresh`: what the registry had wrong."""
 
 
-@operation(local=("refresh",))
+@operation("status", local=("refresh",))
 def status(
     call: Call, *, check: bool = False, refresh: bool = False, **scope: Unpack[Scope]
 ) -> Status:

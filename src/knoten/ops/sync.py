@@ -18,7 +18,7 @@ from knoten.ops.chronicle import uncommitted_events
 from knoten.ops.hook import lint_hook
 from knoten.ops.kg.approved_twice import late_approvals
 from knoten.ops.message import commit_message, with_reason
-from knoten.ops.operation import Call, Procedure, Result, operation
+from knoten.ops.operation import Call, Result, operation, procedure
 from knoten.ops.review import Blame, Review, blame, hidden_offences, review, unsealed_in_index
 from knoten.ops.series import series_remarks
 from knoten.ops.workspace import Workspace
@@ -63,7 +63,7 @@ class Conflict(KnotenError):
         return {**super().to_json(), "conflicts": self.paths}
 
 
-@Procedure
+@procedure("sync")
 def sync(workspace: Workspace, message: str | None = None, *, amend: str | None = None) -> Synced:
     """Commit the graph's pending changes, combine them with the remote's, judge them and push.
 
@@ -297,7 +297,7 @@ class _Attached(Result):
     paths: set[str]
 
 
-@operation()
+@operation("attached")
 def _attached(call: Call) -> _Attached:
     snapshot = call.read()
     declared_rules(snapshot)  # a pack at fault would be left out, and so seem to be missing
@@ -332,7 +332,7 @@ class _Judged(Result):
             raise Refused.because(reasons[0].node, reasons, "\n".join(filter(None, hints)))
 
 
-@operation()
+@operation("judge_staged")
 def _judge_staged(call: Call, excused: bool) -> _Judged:
     before, after = call.store.last_commit(), call.store.staged()
     found = review([before], after)
@@ -349,7 +349,7 @@ def _judge_staged(call: Call, excused: bool) -> _Judged:
     )
 
 
-@operation()
+@operation("judge_joined")
 def _judge_joined(call: Call, theirs: str, joined: str) -> _Judged:
     before, after = call.store.at(Moment(theirs), "remote"), call.store.at(Moment(joined), "joined")
     found = review([before], after)

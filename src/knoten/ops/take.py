@@ -18,7 +18,7 @@ from knoten.model.violation import Refused
 from knoten.ops.arguments import deadline
 from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.message import inert
-from knoten.ops.operation import Call, Procedure, Result, operation
+from knoten.ops.operation import Call, Result, operation, procedure
 from knoten.ops.sync import Exchange, exchanging
 from knoten.ops.workspace import Workspace
 from knoten.store.git import Repository
@@ -40,7 +40,7 @@ class Taken(Result):
     """Where the others see it. With none, only this folder knows."""
 
 
-@Procedure
+@procedure("take")
 def take(
     workspace: Workspace,
     node: str,
@@ -99,7 +99,7 @@ def _race(
     return marked
 
 
-@operation(writes=True, signs=True)
+@operation("take", writes=True, signs=True)
 def _mark_commit(call: Call, node: str, hold: Hold, release: bool, tip: str) -> _Marked:
     """The edits that would mark it on top of a commit. None of them is written here."""
     marked = _mark.perform(call, node, hold, release, tip)
@@ -111,7 +111,7 @@ def _mark_commit(call: Call, node: str, hold: Hold, release: bool, tip: str) -> 
     return marked
 
 
-@operation(writes=True)
+@operation("take", writes=True)
 def _mark(call: Call, name: str, hold: Hold, release: bool, as_of: str | None = None) -> _Marked:
     draft = Draft(call, False, as_of)
     with refusing(name):
@@ -124,9 +124,6 @@ def _mark(call: Call, name: str, hold: Hold, release: bool, as_of: str | None = 
         marked = draft.submit(_Marked(node.id), [node.id])
         marked.edits = [*call.change.edits] if call.change else []
         return marked
-
-
-_mark.name = _mark_commit.name = "take"
 
 
 def _check_free(node: Node, wanted: Hold, release: bool, draft: Draft) -> None:

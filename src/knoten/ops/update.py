@@ -47,7 +47,7 @@ class Updated(Written):
     compressed: Compression | None = None
 
 
-@operation(writes=True)
+@operation("update", writes=True)
 def update(
     call: Call,
     nodes: Words,

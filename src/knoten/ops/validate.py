@@ -36,7 +36,7 @@ class Validation(Report):
     hint: str | None = None
 
 
-@operation()
+@operation("validate")
 def validate(
     call: Call,
     *,

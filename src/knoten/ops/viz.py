@@ -25,7 +25,7 @@ class Page(Report):
     html: str
 
 
-@operation(local=("served",))
+@operation("viz", local=("served",))
 def viz(
     call: Call,
     *,
@@ -69,7 +69,7 @@ class PageState(Result):
     stamp: str
 
 
-@operation()
+@operation("page_state")
 def page_state(call: Call) -> PageState:
     """Something that differs whenever the page would, and is far cheaper to find."""
     snapshot, root = call.read_whole(), call.store.root

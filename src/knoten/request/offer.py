@@ -35,8 +35,7 @@ class Offer:
             """Every verb, with its arguments. VERB(help=true) says more about one."""
             return self.listing(pack, category)
 
-        self.verbs: Operation[..., Json] = Operation(verbs_, writes=False, local=False)
-        self.verbs.name = "verbs"
+        self.verbs: Operation[..., Json] = Operation("verbs", verbs_, False, False)
         self._local = {
             f"{pack}.{each.name}"
             for pack, holder in ((KNOTEN, graph), (GOVERN, govern))

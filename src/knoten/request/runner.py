@@ -15,7 +15,7 @@ from knoten.ops.batch import Batch
 from knoten.ops.kg.merge import MergeConflict
 from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json, Rows
-from knoten.ops.operation import Call, Operation, Report
+from knoten.ops.operation import Call, Report, operation
 from knoten.ops.signature import checked
 from knoten.ops.workspace import Workspace
 from knoten.request.offer import Offer, as_json
@@ -59,7 +59,7 @@ def run_request(
 
     operations = (offer.operations.get(step.tool) for step in parsed.steps)
     writes = not read_only and any(each and each.writes for each in operations)
-    return Operation[..., Json](request, writes=writes, local=False, signs=True).run(workspace)
+    return operation("request", writes=writes, signs=True)(request).run(workspace)
 
 
 class _Run:
@@ -132,12 +132,12 @@ class _Run:
                     return
 
     def _outcome(self, place: int, tool: str, arguments: Json) -> Json:
-        operation = self._offer.require(tool)
+        verb = self._offer.require(tool)
         if arguments.pop("help", False) is True:
             return {"result": self._offer.help(self._call, tool), "usage": {"files_written": 0}}
-        if operation.writes and self._read_only:
+        if verb.writes and self._read_only:
             raise ReadOnly(tool)
-        answer = self._batch.run(operation, **checked(operation, arguments))
+        answer = self._batch.run(verb, **checked(verb, arguments))
         call = self._batch.last
         edits = call.change.edits if call.change and not arguments.get("dry_run") else ()
         self._touched |= {names.node_id(edit.path): place for edit in edits}

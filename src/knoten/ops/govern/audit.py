@@ -45,7 +45,7 @@ class Audit(Result, Findings):
     root: str | None = None
 
 
-@operation(local=("trace",))
+@operation("audit", local=("trace",))
 def audit(
     call: Call,
     *,
@@ -77,7 +77,7 @@ def audit(
     return found
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("acknowledge", writes=True, local=True, signs=True)
 def acknowledge(call: Call, reason: str, subjects: Words = ()) -> Sealed:
     """Sign a reason for a known bypass: for all that is uncovered, or these files and verdicts.
 

@@ -28,7 +28,7 @@ class Evidence(Result):
     """In the same order."""
 
 
-@operation()
+@operation("evidence")
 def evidence(call: Call, ids: Words = (), *, decisions: Sequence[Json] | None = None) -> Evidence:
     """Export the record of every decision, or of these verdicts, and judge whether each is enough.
 

@@ -80,7 +80,7 @@ class Gate:
             height=max((ledger[key].height + 1 for key in heads), default=0),
             time=time,
             key=self.signer.key,
-            operation=self.call.name.rstrip("_"),
+            operation=self.call.name,
             arguments=arguments,
             change=change,
             **deed,

@@ -57,7 +57,7 @@ def index_faults(store: Store) -> Iterator[Violation]:
             yield _fault(each.path, message)
 
 
-@operation()
+@operation("remarks_after_sync")
 def remarks_after_sync(call: Call) -> list[str]:
     """What others may have left by pushing with git alone."""
     record = Record.required(call.store)
@@ -112,7 +112,7 @@ class Joined(Result):
     edits: list[Edit]
 
 
-@operation(writes=True, signs=True)
+@operation("sync", writes=True, signs=True)
 def join_commit(call: Call, theirs: str, merged: str) -> Joined:
     """The verdict that the merge of two commits lacks, if any. Only a refusal is written here."""
     root = call.store.root
@@ -124,9 +124,6 @@ def join_commit(call: Call, theirs: str, merged: str) -> Joined:
         join(Gate(call, record), theirs, [], unseen=True)
     edits, call.change = [*call.change.edits] if call.change else [], None
     return Joined(edits)
-
-
-join_commit.name = "sync"
 
 
 def sealed_on(call: Call, commit: str, edits: list[Edit]) -> list[Edit]:

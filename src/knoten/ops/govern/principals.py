@@ -41,7 +41,7 @@ class Granted(Result):
     notes: list[str] = field(default_factory=list)
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("init", writes=True, local=True, signs=True)
 def init(call: Call, name: str, key: str | os.PathLike[str] | None = None) -> Granted:
     """Make a person's key the root of trust, and seal the graph as it stands.
 
@@ -72,7 +72,7 @@ def init(call: Call, name: str, key: str | os.PathLike[str] | None = None) -> Gr
     return Granted(name, fingerprint(gate.signer.key), [EVERY], key)
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("grant", writes=True, local=True, signs=True)
 def grant(call: Call, name: str, public_key: PublicKey, partitions: Words = ()) -> Granted:
     """Let the holder of a key write these partitions, besides any that it holds already.
 
@@ -96,7 +96,7 @@ def grant(call: Call, name: str, public_key: PublicKey, partitions: Words = ()) 
     return Granted(name, mark, held, _amend(gate, add), notes=notes)
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("revoke", writes=True, local=True, signs=True)
 def revoke(call: Call, name: str) -> Granted:
     """End the authority of a principal or a delegate, and so of all who have theirs from it."""
     gate = Gate(call)
@@ -114,7 +114,7 @@ def revoke(call: Call, name: str) -> Granted:
     return Granted(name, keys[0], [], _amend(gate, remove))
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("delegate", writes=True, local=True, signs=True)
 def delegate(
     call: Call,
     name: str,

@@ -54,7 +54,7 @@ class Replay(Result):
     rules: str | None = None
 
 
-@operation(local=("rules",))
+@operation("replay", local=("rules",))
 def replay(call: Call, *, rules: str | os.PathLike[str] | None = None) -> Replay:
     """Derive every verdict again, from the facts, rules and grants of its time.
 

@@ -21,7 +21,7 @@ class Restored(Result):
     """The folder that has what was there instead."""
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("restore", writes=True, local=True, signs=True)
 def restore(call: Call, paths: Words = ()) -> Restored:
     """Undo what is not sealed: all of it, or these nodes, files and folders. A copy is kept."""
     record, now = Record.required(call.store), call.workspace.tick()

@@ -23,19 +23,19 @@ class Ruled(Result):
     verdict_id: str
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("approve", writes=True, local=True, signs=True)
 def approve(call: Call, request: str, *, reason: str | None = None) -> Ruled:
     """Let someone else's refused change pass once, if they retry it within its window."""
     return _rule(call, request, approved=True)
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("reject", writes=True, local=True, signs=True)
 def reject(call: Call, request: str, *, reason: str | None = None) -> Ruled:
     """Refuse that change by that writer for good. It outranks an approval."""
     return _rule(call, request, approved=False)
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("retry", writes=True, local=True, signs=True)
 def retry(call: Call, request: str) -> Sealed:
     """Offer the very change of a refused request again, such as a run that took hours."""
     gate = Gate(call)

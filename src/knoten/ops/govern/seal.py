@@ -26,7 +26,7 @@ class Sealed(Result):
     notes: list[str] = field(default_factory=list)
 
 
-@operation(writes=True, local=True, signs=True)
+@operation("seal", writes=True, local=True, signs=True)
 def seal(call: Call, paths: Words = (), *, void: Words = (), amend: str | None = None) -> Sealed:
     """Judge and sign what was changed by hand: all of it, or these nodes, files and folders.
 

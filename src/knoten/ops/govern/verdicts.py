@@ -56,7 +56,7 @@ class Verdicts(Result):
     total: int
 
 
-@operation()
+@operation("verdicts")
 def verdicts(
     call: Call,
     id: str | None = None,
@@ -151,7 +151,7 @@ class Governed(Result):
     """More than one after git has merged records, until they are joined."""
 
 
-@operation()
+@operation("status")
 def status(call: Call) -> Governed:
     """Who may write where, the open requests for approval, and what is not sealed."""
     record = Record.required(call.store)

@@ -28,7 +28,7 @@ KEEP: Any = ...
 """The default of an argument for which null means to clear it."""
 
 
-@operation(writes=True)
+@operation("update", writes=True)
 def update(
     call: Call,
     id: str,
@@ -105,7 +105,7 @@ def _update_edge(records: Records, draft: Draft, edge: Edge, given: Json, now: s
     return rewrite(draft, edge, changes, now)
 
 
-@operation(writes=True)
+@operation("delete", writes=True)
 def delete(
     call: Call, id: str, *, kind: str | None = None, hard: bool = False, **space: Unpack[Space]
 ) -> Json:
@@ -169,7 +169,7 @@ def remove_edges(records: Records, draft: Draft, edges: Iterable[Edge], *, casca
         draft.edit(places[key].holder).frontmatter.delete(places[key].place)
 
 
-@operation(writes=True)
+@operation("restore", writes=True)
 def restore(call: Call, id: str, *, kind: str | None = None, **space: Unpack[Space]) -> Json:
     """Undo a soft delete."""
     records, draft = Records(call, **space), Draft(call, dry_run=False)

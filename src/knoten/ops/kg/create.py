@@ -36,7 +36,7 @@ _SLUG_LENGTH = 48
 _SIMILAR = 5
 
 
-@operation(writes=True)
+@operation("create", writes=True)
 def create(
     call: Call,
     kind: str | None = None,
@@ -98,7 +98,7 @@ def create(
     return made | ({"similar_existing": similar} if similar else {})
 
 
-@operation(writes=True)
+@operation("create", writes=True)
 def _create_one(
     call: Call,
     kind: str,
@@ -119,9 +119,6 @@ def _create_one(
     node = _draft_record(call, draft, given)
     draft.land([node.id])
     return records.shape(node)
-
-
-_create_one.name = "create"
 
 
 def _create_many(call: Call, items: list[Json], space: Space, atomic: bool, verbose: bool) -> Json:

@@ -25,7 +25,7 @@ from knoten.text.values import Value, as_text, same
 DEPENDENCY_KIND = "dependency_kind"
 
 
-@operation(writes=True)
+@operation("link", writes=True)
 def link(
     call: Call,
     source_id: str | None = None,
@@ -53,7 +53,7 @@ def link(
     )
 
 
-@operation(writes=True)
+@operation("link", writes=True)
 def _link(
     call: Call,
     source_id: str,
@@ -79,9 +79,6 @@ def _link(
         edge = add_edge(draft, source, {"rel": rel, **to, **without_nulls(traits), "created": now})
     draft.land([edge.holder.id])
     return records.shape(edge)
-
-
-_link.name = "link"
 
 
 def _target(records: Records, source: Node, rel: str, name: str) -> Node | dict[str, str]:

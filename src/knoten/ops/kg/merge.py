@@ -45,7 +45,7 @@ class MergeConflict(KnotenError):
         return {**super().to_json(), "details": {"guard": self.guard, "override": "force=true"}}
 
 
-@operation(writes=True)
+@operation("merge", writes=True)
 def merge(
     call: Call,
     into_id: str,

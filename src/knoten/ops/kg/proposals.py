@@ -51,7 +51,7 @@ _FORMS = {
 _COMPOUND = "compound"
 
 
-@operation(writes=True)
+@operation("propose", writes=True)
 def propose(
     call: Call,
     title: str,
@@ -97,7 +97,7 @@ def propose(
     return {**told, "full_id": proposal["id"], "status": "open"}
 
 
-@operation(writes=True)
+@operation("review", writes=True)
 def review(
     call: Call,
     id: str,
@@ -132,7 +132,7 @@ def review(
     return answer | {"status": _require(call, Records(call), id)["status"]}
 
 
-@operation(writes=True)
+@operation("withdraw", writes=True)
 def withdraw(call: Call, id: str, *, rationale: str | None = None, **space: Unpack[Space]) -> Json:
     """Take back a proposal of your own."""
     records, actor = Records(call, **space), call.actor

@@ -50,7 +50,7 @@ _OF_EDGES = {
 }
 
 
-@operation()
+@operation("query")
 def query(
     call: Call,
     query: str,

@@ -40,7 +40,7 @@ _FILTERS = {
 }  # fmt: skip
 
 
-@operation()
+@operation("get")
 def get(call: Call, id: str, *, include_deleted: bool = False, **where: Unpack[Viewpoint]) -> Json:
     """One entity, note, edge, event or proposal, or any other node."""
     records = Records(call, **where)
@@ -56,7 +56,7 @@ def get(call: Call, id: str, *, include_deleted: bool = False, **where: Unpack[V
     raise unknown(id)
 
 
-@operation()
+@operation("list")
 def list_(
     call: Call,
     kind: str,
@@ -132,8 +132,6 @@ def list_(
         "next_after": items[-1]["id"] if more and items else None,
     }
 
-
-list_.name = "list"
 
 _Listed = tuple[list[Any], Callable[[list[Any]], list[Json]]]
 """What matches, oldest first, and how to shape a part of it."""
@@ -220,7 +218,7 @@ def _proposals(call: Call, records: Records, asked: Json) -> Iterable[Json]:
             }
 
 
-@operation()
+@operation("stats")
 def stats(call: Call, **where: Unpack[Viewpoint]) -> Json:
     """How many entities, notes and edges there are, without the deleted ones."""
     records = Records(call, **where)
@@ -242,7 +240,7 @@ def stats(call: Call, **where: Unpack[Viewpoint]) -> Json:
     }
 
 
-@operation()
+@operation("whoami")
 def whoami(call: Call, **space: Unpack[Space]) -> Json:
     """The actor that events will name, which KNOTEN_ACTOR sets, or in a governed graph the key."""
     config = call.read().config

@@ -26,7 +26,7 @@ _BY_ID, _BY_NAME, _BY_FOLDED_NAME, _BY_SEARCH = 1.0, 0.98, 0.95, 0.6
 Hit = tuple[Node, float]
 
 
-@operation()
+@operation("search")
 def search(
     call: Call,
     kind: str,
@@ -135,7 +135,7 @@ def _row(records: Records, node: Node, score: float) -> Json:
     }
 
 
-@operation()
+@operation("resolve")
 def resolve(
     call: Call,
     refs: Sequence[str],

@@ -81,7 +81,7 @@ def _brief(records: Records, node: Node) -> Json:
     }
 
 
-@operation()
+@operation("neighbors")
 def neighbors(
     call: Call,
     node_id: str | None = None,
@@ -114,7 +114,7 @@ def neighbors(
     return Rows(map(row, steps[: max(0, limit)]), len(steps))
 
 
-@operation()
+@operation("traverse")
 def traverse(
     call: Call,
     roots: Sequence[str],
@@ -163,7 +163,7 @@ def traverse(
     return walks
 
 
-@operation()
+@operation("context")
 def context(
     call: Call,
     query: str | None = None,
