@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from knoten.engine.workspace import Clock, Workspace, local_time
 from knoten.ops import (
     affected,
     attach,
@@ -50,7 +51,6 @@ from knoten.ops import (
 from knoten.ops.govern import audit, evidence, principals, replay, restore, rulings, seal, verdicts
 from knoten.ops.kg import change, create, link, merge, proposals, read, search, walk
 from knoten.ops.kg.query import query as pattern_query
-from knoten.ops.workspace import Clock, Workspace, local_time
 from knoten.request.offer import Offer
 from knoten.request.runner import run_request
 

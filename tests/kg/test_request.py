@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knoten import ParseError
+from knoten.engine.json_schema import parameters
 from knoten.graph import OFFER
-from knoten.ops.signature import parameters
 from knoten.request.parser import Reference, parse
 from knoten.store.folder import Folder
 from tests.lab import DATA, files, needs_data

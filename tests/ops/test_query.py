@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knoten.ops.operation import operation
-from knoten.ops.workspace import Workspace
+from knoten.engine.operation import operation
+from knoten.engine.workspace import Workspace
 from tests.lab import DATA, needs_data
 
 TITLES = {

@@ -4,8 +4,8 @@ import pytest
 
 from knoten import InvalidInput, NotFound
 from knoten.analysis.lineage import questions_of
-from knoten.ops.operation import operation
-from knoten.ops.workspace import Workspace
+from knoten.engine.operation import operation
+from knoten.engine.workspace import Workspace
 
 
 def listed(lab, **filters):

@@ -15,10 +15,10 @@ import knoten
 from knoten import Graph
 from knoten.cli import main
 from knoten.cli.mcp import command as mcp_command
+from knoten.engine.operation import Runnable
+from knoten.engine.workspace import Workspace
 from knoten.graph import OFFER
 from knoten.model.plain import plain
-from knoten.ops.operation import Runnable
-from knoten.ops.workspace import Workspace
 from knoten.server.access import Access
 from knoten.server.http import application
 from knoten.server.openapi import ROUTES

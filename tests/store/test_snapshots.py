@@ -9,11 +9,11 @@ import inspect
 import pytest
 
 from knoten import InvalidInput, NotFound
+from knoten.engine.workspace import unreported
 from knoten.errors import Ambiguous
 from knoten.model.laying import laid_over
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
-from knoten.ops.workspace import unreported
 from knoten.store.cache import Cache
 from knoten.store.selection import Selection
 from knoten.store.store import Place, Store

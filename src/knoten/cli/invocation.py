@@ -14,9 +14,9 @@ from knoten.cli.prose import some
 from knoten.cli.terminal import say, warn
 
 if TYPE_CHECKING:
+    from knoten.engine.operation import Result
+    from knoten.engine.workspace import Workspace
     from knoten.model.snapshot import Unreadable
-    from knoten.ops.operation import Result
-    from knoten.ops.workspace import Workspace
 
 Shown = TypeVar("Shown", bound="Result")
 
@@ -38,7 +38,7 @@ class Invocation:
 
     @property
     def workspace(self) -> Workspace:
-        from knoten.ops.workspace import Workspace
+        from knoten.engine.workspace import Workspace
 
         return Workspace(
             self.folder,

@@ -6,8 +6,8 @@ import gc
 import click
 
 from knoten.cli.main import run
+from knoten.engine.workspace import Workspace
 from knoten.errors import needing
-from knoten.ops.workspace import Workspace
 
 
 @click.command("knoten-mcp")

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from knoten.text.markdown import one_line
 
 if TYPE_CHECKING:
+    from knoten.engine.draft import Written
     from knoten.model.violation import Violation
     from knoten.ops.affected import AffectedNode
-    from knoten.ops.draft import Written
     from knoten.ops.index import IndexRow
     from knoten.ops.lookalikes import LookAlike
     from knoten.ops.query import Hit

@@ -9,10 +9,10 @@ from typing import Unpack
 from knoten.analysis.doubt import chain_along, challengers, grounds_of
 from knoten.analysis.grounds import Fall, Trail
 from knoten.analysis.runs import Run, as_run, inherited_code
+from knoten.engine.arguments import check_limit
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.model.node import Link
 from knoten.model.snapshot import Filter
-from knoten.ops.arguments import check_limit
-from knoten.ops.operation import Call, Report, Scope, operation
 
 
 @dataclass

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput, suggest
 from knoten.model import names
-from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.operation import Call, operation
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 _LARGE = 1_000_000

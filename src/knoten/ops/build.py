@@ -9,12 +9,12 @@ from typing import Any, Unpack
 from knoten.analysis.doubt import in_question
 from knoten.analysis.effective import limits, limits_of
 from knoten.analysis.grounds import Grounds
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.model.vocabulary import Pack, Vocabulary
 from knoten.ops.effective import Standing, standing
-from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.store.history.replay import Replay, Step
 
 SCHEMA = "https://raw.githubusercontent.com/hotherio/claimgraph/main/schema/claimgraph.schema.json"

@@ -9,6 +9,7 @@ from typing import Unpack
 from urllib.parse import quote
 
 from knoten.analysis.doubt import grounds_of
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput
 from knoten.keys import Signer, fingerprint
 from knoten.model.config import CONFIG_FILE
@@ -19,7 +20,6 @@ from knoten.model.partitions import SELF
 from knoten.model.plain import plain
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.verdict import time_text
-from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.store.bundle import CLAIMS, MOUNTS, identity_of, packed
 from knoten.store.cached import CachedSnapshot
 from knoten.store.output import replace_file

@@ -14,9 +14,9 @@ from knoten.analysis.evidence import (
     trials,
     written_in,
 )
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.model.node import CHECK, KILL_IF, Node
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.text.values import as_text, is_missing
 
 

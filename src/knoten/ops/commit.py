@@ -6,9 +6,11 @@ import re
 import shlex
 from dataclasses import dataclass
 
+from knoten.engine.arguments import Words
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
-from knoten.ops.arguments import Words
 from knoten.ops.content import (
     Content,
     Fields,
@@ -16,9 +18,7 @@ from knoten.ops.content import (
     Sections,
     fill,
 )
-from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.lookalikes import LookAlike, look_alikes, repetition_warning
-from knoten.ops.operation import Call, operation
 from knoten.ops.supersede import Compression, retire_targets
 from knoten.text.document import parse_frontmatter
 from knoten.text.editor import NodeEditor

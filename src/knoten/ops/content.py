@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
+from knoten.engine.arguments import Words, several
+from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.model.validity import FROM, TO, instant
-from knoten.ops.arguments import Words, several
-from knoten.ops.draft import Draft
 from knoten.text.document import is_name
 from knoten.text.editor import NodeEditor
 from knoten.text.values import Value, as_text, is_missing, key_path, lookup, same

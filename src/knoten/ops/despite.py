@@ -5,9 +5,9 @@ from __future__ import annotations
 from knoten.analysis.doubt import Explainer, excused_falls
 from knoten.analysis.grounds import Fall
 from knoten.analysis.unblocked import Releases
+from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.model.node import OWN_KEY, Node
-from knoten.ops.draft import Draft
 from knoten.text.values import Value, is_missing
 
 

@@ -8,7 +8,7 @@ from typing import Unpack
 
 from knoten.analysis.doubt import in_question
 from knoten.analysis.effective import Limits, limits_of
-from knoten.ops.operation import Call, Report, Scope, operation
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.text.values import as_text
 
 

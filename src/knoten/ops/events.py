@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from knoten.analysis.versions import paired
+from knoten.engine.operation import Call
 from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.change import Edit
@@ -18,7 +19,6 @@ from knoten.model.node import Node
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
 from knoten.model.things import LOCAL, Wording, namespace_of
-from knoten.ops.operation import Call
 from knoten.store.cached import CachedSnapshot
 from knoten.store.source import digest
 from knoten.text.values import Value, same

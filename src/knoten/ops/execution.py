@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from knoten.analysis.runs import Run
+from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput, KnotenError
 from knoten.model.names import DRAFT_PREFIX, attachment_path
 from knoten.model.node import Node
 from knoten.model.numbers import nested_results
 from knoten.model.violation import Refused, Violation
 from knoten.ops.content import set_value
-from knoten.ops.draft import Draft
 from knoten.rules.demands.results import ABOUT_RESULTS
 from knoten.rules.numbers import KILLED, NOT_PASSED
 from knoten.store.capture import compiled

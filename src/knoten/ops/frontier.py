@@ -13,12 +13,12 @@ from knoten.analysis.doubt import challengers, in_question
 from knoten.analysis.metrics import MetricSummary
 from knoten.analysis.runs import Run, Series, all_series, as_run
 from knoten.analysis.unblocked import unblocked
+from knoten.engine.arguments import check_limit
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.model.names import DRAFT_PREFIX
 from knoten.model.node import KILL_IF, OWN_KEY, Link
 from knoten.model.records import Hold
 from knoten.model.snapshot import Filter, Snapshot, file_order
-from knoten.ops.arguments import check_limit
-from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.store.cached import CachedSnapshot
 from knoten.store.uncommitted import uncommitted
 

@@ -6,9 +6,9 @@ import shlex
 from dataclasses import dataclass
 from typing import Unpack
 
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.model.node import CHECK
 from knoten.model.snapshot import Filter
-from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.text.values import as_text
 
 _NOTE = "Read these before you design an experiment: its result will have to face them."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from knoten.ops.operation import Call, Result, operation
+from knoten.engine.operation import Call, Result, operation
 from knoten.store.driver import configure_driver
 from knoten.store.git import Repository
 from knoten.store.hooks import Hook

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from knoten.engine.draft import Draft
+from knoten.engine.operation import Call
 from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.canon import node_content
@@ -13,8 +15,6 @@ from knoten.model.node import Node
 from knoten.model.partitions import META, ROOT, SELF
 from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
-from knoten.ops.draft import Draft
-from knoten.ops.operation import Call
 from knoten.store.bundle import MOUNTS, Bundle, BundledGraph, bundled_snapshot
 from knoten.store.cached import CachedSnapshot
 from knoten.store.locate import is_governed

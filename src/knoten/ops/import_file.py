@@ -12,15 +12,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from knoten.analysis.runs import runs
+from knoten.engine.draft import Draft, Written
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
 from knoten.model.names import attachment_path
 from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal, metric_and_goal
 from knoten.model.snapshot import Filter
-from knoten.ops.draft import Draft, Written
 from knoten.ops.import_bundle import ImportedBundle, import_bundle
 from knoten.ops.log_reading import COMMIT, STATUS, TITLE, Entry, Reading
-from knoten.ops.operation import Call, operation
 from knoten.ops.series import OpenSeries
 from knoten.store.bundle import is_bundle
 from knoten.store.code import Code, is_hash

@@ -10,11 +10,11 @@ from typing import Unpack
 from knoten.analysis.compression import general_ids
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.runs import Run, as_run
+from knoten.engine.arguments import Words, check_limit, several
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.ops.arguments import Words, check_limit, several
-from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.text.values import Spelled, Value, as_text, key_path, lookup, same, scalar
 
 DEFAULT_LIMIT = 1000

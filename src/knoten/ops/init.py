@@ -12,14 +12,14 @@ from pathlib import Path
 from string import Template
 from urllib.parse import urlsplit
 
+from knoten.engine.operation import Result, storage_errors
+from knoten.engine.workspace import Clock, local_time
 from knoten.errors import InvalidInput, StorageError, suggest
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
 from knoten.model.packs import BUILT_IN
 from knoten.ops.hook import guard
-from knoten.ops.operation import Result, storage_errors
 from knoten.ops.overlay import overlay_files
-from knoten.ops.workspace import Clock, local_time
 from knoten.resources import resource
 from knoten.store.git import Repository
 from knoten.store.locate import GIT_SETTING

@@ -7,11 +7,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from knoten.engine.arguments import Words, several
+from knoten.engine.operation import Call, Result, operation, storage_errors
+from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, NotFound
 from knoten.model.ckc import Dialect, Statement
-from knoten.ops.arguments import Words, several
-from knoten.ops.operation import Call, Result, operation, storage_errors
-from knoten.ops.workspace import Workspace
 from knoten.resources import resource
 from knoten.rules.lint import Finding, Policy, allowed_types, check_message
 from knoten.rules.lint_ids import KnownClaims

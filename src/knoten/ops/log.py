@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from knoten.analysis.events import DELETED
+from knoten.engine.arguments import Words, check_limit
+from knoten.engine.operation import Call, Report, operation
 from knoten.errors import InvalidInput, NotFound
 from knoten.model import names
 from knoten.model.node import Node
 from knoten.model.partitions import SELF, partition_of
 from knoten.model.snapshot import Snapshot
-from knoten.ops.arguments import Words, check_limit
 from knoten.ops.chronicle import TOLD, Chronicle, Event, uncommitted_events
-from knoten.ops.operation import Call, Report, operation
 from knoten.store.locate import is_governed
 from knoten.store.revisions import Revision
 from knoten.text.values import comma_list

@@ -6,8 +6,8 @@ import itertools
 from dataclasses import dataclass
 from typing import Unpack
 
-from knoten.ops.arguments import check_limit
-from knoten.ops.operation import Call, Report, Scope, operation
+from knoten.engine.arguments import check_limit
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.patterns.gql import parse_gql
 from knoten.patterns.matcher import Matcher
 from knoten.patterns.rows import rows

@@ -6,10 +6,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from knoten.engine.operation import Result, storage_errors
 from knoten.errors import InvalidInput
 from knoten.model.config import CONFIG_FILE
 from knoten.model.merge import merge_config, merge_nodes
-from knoten.ops.operation import Result, storage_errors
 from knoten.store.driver import merge_by_lines
 from knoten.store.git import Repository
 

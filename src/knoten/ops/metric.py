@@ -8,10 +8,10 @@ from typing import Unpack
 from knoten.analysis.lineage import ancestors
 from knoten.analysis.metrics import MetricSummary, Point, points, record_holder, summaries
 from knoten.analysis.runs import by_series, runs
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import NotFound, suggest
 from knoten.model.numbers import Goal, score
 from knoten.model.snapshot import Snapshot
-from knoten.ops.operation import Call, Report, Scope, operation
 
 _LINEAGE_HOPS = 6
 _DECLARE = "Declare one in graph.yaml: `metrics: {NAME: {goal: max}}`."

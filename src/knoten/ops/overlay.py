@@ -8,15 +8,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from knoten.engine.arguments import Words, several
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, Result, operation, procedure
+from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, NotFound, suggest
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
-from knoten.ops.arguments import Words, several
-from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.operation import Call, Result, operation, procedure
-from knoten.ops.workspace import Workspace
 from knoten.store import journal
 from knoten.store.folder import Folder
 from knoten.store.layers import Layers, rebound

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.analysis.lineage import shortest_route
-from knoten.ops.operation import Call, Report, Scope, operation
+from knoten.engine.operation import Call, Report, Scope, operation
 
 
 @dataclass

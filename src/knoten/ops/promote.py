@@ -6,16 +6,16 @@ import shlex
 from dataclasses import dataclass
 
 from knoten.analysis.versions import versions_between
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, operation, procedure
+from knoten.engine.workspace import Workspace
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
 from knoten.model.merge import merge_nodes, merge_settings
 from knoten.model.verdict import sealed_form
 from knoten.model.violation import Violation
-from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.operation import Call, operation, procedure
 from knoten.ops.overlay import layers_of, renames
-from knoten.ops.workspace import Workspace
 from knoten.rules.record import check_record
 from knoten.store import journal
 from knoten.store.driver import merge_by_lines

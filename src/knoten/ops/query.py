@@ -9,9 +9,9 @@ from typing import Unpack
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
+from knoten.engine.arguments import check_limit
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.model.snapshot import Filter, Match, Snapshot
-from knoten.ops.arguments import check_limit
-from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.ops.summary import Summary, summarise
 
 _MISS = (

@@ -7,12 +7,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import ALIASES
-from knoten.ops.draft import Draft, Written, refusing
-from knoten.ops.operation import Call, operation
 from knoten.text.editor import NodeEditor
 from knoten.text.values import leaves
 

@@ -7,15 +7,15 @@ import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, Result, operation, procedure
+from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError, suggest
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.numbers import Tolerance, tolerances
 from knoten.ops.content import fill
-from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.execution import Execution
-from knoten.ops.operation import Call, Result, operation, procedure
-from knoten.ops.workspace import Workspace
 from knoten.store.code import Code
 from knoten.store.process import Streams
 from knoten.store.results_file import RESULTS_VARIABLE

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from knoten.analysis.runs import Run, best_of, by_series, heads, metrics_of, mixed_series, runs
+from knoten.engine.draft import Draft
+from knoten.engine.operation import Call, Result, operation
 from knoten.errors import InvalidInput
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal
-from knoten.ops.draft import Draft
-from knoten.ops.operation import Call, Result, operation
 from knoten.text.markdown import one_line
 from knoten.text.values import Value
 

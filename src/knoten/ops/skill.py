@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from knoten.ops.operation import Result, storage_errors
+from knoten.engine.operation import Result, storage_errors
 from knoten.resources import PACKAGE
 from knoten.store.git import Repository
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import needing
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
-from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.rdf.mapping import Mapping as Terms
 from knoten.rdf.mapping import Triple
 from knoten.rdf.sparql import Answer, ask

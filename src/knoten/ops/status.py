@@ -9,12 +9,12 @@ from typing import Unpack
 from knoten.analysis.doubt import in_question
 from knoten.analysis.effective import limits, limits_of
 from knoten.analysis.grounds import Grounds
+from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput, NotFound
 from knoten.model.change import Edit
 from knoten.model.config import Config
 from knoten.model.snapshot import Snapshot
 from knoten.ops.effective import Standing, standing
-from knoten.ops.operation import Call, Report, Scope, operation
 from knoten.store.journal import publish
 
 

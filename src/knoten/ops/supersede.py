@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from knoten.analysis.compression import rules_and_specifics
 from knoten.analysis.lineage import questions_of
+from knoten.engine.draft import Draft
 from knoten.model.node import Node
-from knoten.ops.draft import Draft
 
 
 @dataclass

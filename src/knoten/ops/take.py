@@ -9,18 +9,18 @@ import uuid
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+from knoten.engine.arguments import deadline
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, Result, operation, procedure
+from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
 from knoten.model.change import Edit
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
 from knoten.model.verdict import time_text
 from knoten.model.violation import Refused
-from knoten.ops.arguments import deadline
-from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.message import inert
-from knoten.ops.operation import Call, Result, operation, procedure
 from knoten.ops.sync import Exchange, exchanging
-from knoten.ops.workspace import Workspace
 from knoten.store.git import Repository
 from knoten.store.locate import is_governed, is_overlay
 from knoten.store.remote import Remote, attempts, commit_on

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 from knoten.analysis.doubt import excused_falls, in_question, retracted
 from knoten.analysis.grounds import Fall, Grounds
+from knoten.engine.operation import Call
 from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.node import OWN_KEY, Link, Node
 from knoten.model.plain import plain
-from knoten.ops.operation import Call
 from knoten.store.cached import CachedSnapshot
 from knoten.store.git import Repository
 from knoten.store.history.replay import Facts, Replay, Step

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from knoten.analysis.doubt import retractors
 from knoten.analysis.runs import inherited_code
+from knoten.engine.arguments import Words, several
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput, suggest
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
 from knoten.model.validity import FROM, TO
 from knoten.ops.amend import record_amendment
-from knoten.ops.arguments import Words, several
 from knoten.ops.commit import next_step
 from knoten.ops.content import (
     Fields,
@@ -25,9 +27,7 @@ from knoten.ops.content import (
     set_fields,
 )
 from knoten.ops.despite import stand_despite
-from knoten.ops.draft import Draft, Written, refusing
 from knoten.ops.in_commits import belongs_to_commits, dependency_stays
-from knoten.ops.operation import Call, operation
 from knoten.ops.supersede import Compression, retire_targets
 from knoten.rules.record import check_edit
 from knoten.text.editor import NodeEditor

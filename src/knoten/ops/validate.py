@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from knoten.analysis.runs import mixed_series
+from knoten.engine.operation import Call, Report, operation
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import CONFIG_FILE
 from knoten.model.partitions import ROOT, SELF
 from knoten.model.violation import Violation
-from knoten.ops.operation import Call, Report, operation
 from knoten.rules.engine import violations
 from knoten.store.locate import is_graph, no_graph
 from knoten.text.values import as_text

@@ -7,8 +7,8 @@ import os
 from dataclasses import dataclass
 from typing import Unpack
 
+from knoten.engine.operation import Call, Report, Result, Scope, operation
 from knoten.model.snapshot import Filter
-from knoten.ops.operation import Call, Report, Result, Scope, operation
 from knoten.ops.page_data import page_data
 from knoten.ops.timeline import Timeline
 from knoten.render.document import document

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from knoten.engine.json_schema import described, parameters
+from knoten.engine.operation import Call, Operation, Result, Runnable
 from knoten.errors import NotFound, nearest
 from knoten.model.plain import plain
 from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json
-from knoten.ops.operation import Call, Operation, Result, Runnable
-from knoten.ops.signature import described, parameters
 
 KG, KNOTEN, GOVERN = "kg", "knoten", "govern"
 

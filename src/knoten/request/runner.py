@@ -7,17 +7,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from knoten.engine.batch import Batch
+from knoten.engine.json_schema import checked
+from knoten.engine.operation import Call, Report, operation
+from knoten.engine.workspace import Workspace
 from knoten.errors import Ambiguous, KnotenError, NotFound, ParseError, StorageError, TimeLimit
 from knoten.model import names
 from knoten.model.plain import plain
 from knoten.model.violation import Refused
-from knoten.ops.batch import Batch
 from knoten.ops.kg.merge import MergeConflict
 from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json, Rows
-from knoten.ops.operation import Call, Report, operation
-from knoten.ops.signature import checked
-from knoten.ops.workspace import Workspace
 from knoten.request.offer import Offer, as_json
 from knoten.request.parser import Reference, Request, Step, parse
 

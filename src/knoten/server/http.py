@@ -24,15 +24,15 @@ from starlette.responses import (
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from knoten.engine.json_schema import checked
+from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError, TimeLimit, suggest
 from knoten.graph import OFFER
 from knoten.model.violation import Refused
 from knoten.ops.kg.merge import MergeConflict
 from knoten.ops.kg.rows import Json, Rows
-from knoten.ops.signature import checked
 from knoten.ops.sparql import sparql_document
 from knoten.ops.viz import page_state, viz
-from knoten.ops.workspace import Workspace
 from knoten.request.offer import KNOTEN, as_json
 from knoten.request.parser import LARGEST_REQUEST, parse_arguments
 from knoten.request.runner import ReadOnly

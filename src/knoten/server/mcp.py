@@ -11,8 +11,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from knoten.engine.workspace import Workspace
 from knoten.errors import KnotenError
-from knoten.ops.workspace import Workspace
 from knoten.server.tools import Toolbox
 from knoten.version import __version__
 

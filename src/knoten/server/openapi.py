@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from knoten.engine.json_schema import Schema, object_schema, parameters
+from knoten.engine.operation import Operation
 from knoten.graph import OFFER
 from knoten.ops.kg.rows import Json
-from knoten.ops.operation import Operation
-from knoten.ops.signature import Schema, object_schema, parameters
 from knoten.request.offer import KG, KNOTEN, summary
 from knoten.server.tools import REQUEST_SCHEMA
 from knoten.version import __version__

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from knoten.engine.json_schema import Parameter, Schema, checked, object_schema, parameters
+from knoten.engine.operation import Operation
+from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, suggest
 from knoten.graph import OFFER
 from knoten.ops import attach
 from knoten.ops.kg.rows import Json
-from knoten.ops.operation import Operation
-from knoten.ops.signature import Parameter, Schema, checked, object_schema, parameters
-from knoten.ops.workspace import Workspace
 from knoten.request.offer import as_json
 from knoten.request.runner import ReadOnly, run_request
 from knoten.text.document import parse

@@ -7,9 +7,9 @@ import click
 
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import semantic_option
+from knoten.engine.workspace import USUAL_QUERY_SECONDS
 from knoten.errors import StorageError, needing
 from knoten.ops.viz import page_state
-from knoten.ops.workspace import USUAL_QUERY_SECONDS
 from knoten.server.access import Access
 
 

@@ -7,9 +7,9 @@ import click
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, as_of_option, json_option
 from knoten.cli.prose import counted, headed, violation_lines
-from knoten.ops.operation import storage_errors
+from knoten.engine.operation import storage_errors
+from knoten.engine.workspace import Workspace
 from knoten.ops.validate import Validation, validate
-from knoten.ops.workspace import Workspace
 
 _SHOWN = 200
 

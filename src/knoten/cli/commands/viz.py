@@ -14,8 +14,8 @@ from knoten.cli.options import TEXT, history_options, json_option, out_option, s
 from knoten.cli.output import deliver
 from knoten.cli.prose import counted, some
 from knoten.cli.terminal import warn
+from knoten.engine.operation import Report
 from knoten.errors import KnotenError
-from knoten.ops.operation import Report
 from knoten.ops.viz import page_state, viz
 
 DEFAULT_FILE = "knoten.html"

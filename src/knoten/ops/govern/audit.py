@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from knoten.engine.arguments import Words, several
+from knoten.engine.operation import Call, Result, operation
 from knoten.errors import InvalidInput, NotFound
 from knoten.governance.authority import undermines
 from knoten.governance.charter import read_charter
@@ -21,13 +23,11 @@ from knoten.model.config import CHARTER_FILE
 from knoten.model.names import VERDICTS
 from knoten.model.partitions import META
 from knoten.model.verdict import Signed, Verdict, time_text, verdict_id
-from knoten.ops.arguments import Words, several
 from knoten.ops.govern.gate import Gate, contents_of
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.retrace import Retrace, discrepancy
 from knoten.ops.govern.seal import Sealed
 from knoten.ops.govern.unsealed import chosen, published_in, unsealed
-from knoten.ops.operation import Call, Result, operation
 from knoten.store.locate import is_governed
 from knoten.store.tree import Tree
 from knoten.text.files import decode_any_size

@@ -6,6 +6,8 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from knoten.engine.arguments import Words, several
+from knoten.engine.operation import Call, Result, operation
 from knoten.governance.charter import Charter
 from knoten.governance.evidence import Json, Judged, judge_evidence
 from knoten.governance.policy import RULES, SHAPES
@@ -14,10 +16,8 @@ from knoten.model.config import CONFIG_FILE
 from knoten.model.names import VERDICTS
 from knoten.model.plain import plain
 from knoten.model.verdict import Signed, Verdict, verdict_id
-from knoten.ops.arguments import Words, several
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.retrace import Retrace
-from knoten.ops.operation import Call, Result, operation
 
 
 @dataclass

@@ -8,6 +8,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from knoten.engine.draft import Written
+from knoten.engine.operation import Answer, Call
 from knoten.errors import KnotenError
 from knoten.governance.clocks import CLOCK, time_judged
 from knoten.governance.decision import Policies, decide
@@ -30,9 +32,7 @@ from knoten.model.verdict import (
     time_text,
 )
 from knoten.model.violation import Refused, Violation
-from knoten.ops.draft import Written
 from knoten.ops.govern.record import Record
-from knoten.ops.operation import Answer, Call
 from knoten.text.files import SIZE_LIMIT
 from knoten.text.markdown import one_line
 

@@ -7,6 +7,7 @@ import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from knoten.engine.operation import Call, Result, operation
 from knoten.errors import InvalidInput
 from knoten.governance.policy import UNSEALED
 from knoten.model import names
@@ -17,7 +18,6 @@ from knoten.ops.govern.gate import Gate
 from knoten.ops.govern.joining import join
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.unsealed import new_since, published_in, unsealed
-from knoten.ops.operation import Call, Result, operation
 from knoten.store.git import Repository
 from knoten.store.store import Store
 from knoten.store.tree import WHOLE, Tree

@@ -6,6 +6,7 @@ import contextlib
 import shlex
 from collections.abc import Iterator
 
+from knoten.engine.operation import Call
 from knoten.errors import InvalidInput
 from knoten.governance.joins import Join, amending
 from knoten.governance.policy import AUTHORITY, JOIN, UNSEALED
@@ -16,7 +17,6 @@ from knoten.model.violation import Refused, Violation
 from knoten.ops.govern.gate import Gate, contents_of
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.unsealed import REMOTE, published_in, unsealed
-from knoten.ops.operation import Call
 from knoten.store.folder import Folder
 from knoten.store.git import Repository
 from knoten.store.source import Source

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from knoten.engine.draft import Written
+from knoten.engine.operation import Answer, Call
 from knoten.governance.enforcement import Enforcement, written_nodes
 from knoten.governance.facts import Facts, State
 from knoten.model import names
@@ -13,9 +15,7 @@ from knoten.model.config import CONFIG_FILE
 from knoten.model.laying import laid_over
 from knoten.model.verdict import Evaluation, read_time, time_text
 from knoten.model.violation import Refused, Violation
-from knoten.ops.draft import Written
 from knoten.ops.govern.record import Record
-from knoten.ops.operation import Answer, Call
 from knoten.store import journal
 from knoten.store.folder import Folder
 from knoten.store.source import digest

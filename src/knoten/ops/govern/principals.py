@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from knoten.engine.arguments import Words, deadline, several
+from knoten.engine.operation import Call, Result, operation
 from knoten.errors import InvalidInput, NotFound, suggest
 from knoten.governance.authority import listed
 from knoten.governance.charter import check_name, check_partition, read_charter
@@ -16,10 +18,8 @@ from knoten.model.change import Edit
 from knoten.model.config import CHARTER_FILE
 from knoten.model.partitions import EVERY, covers
 from knoten.model.verdict import Delegation, seal_of, time_text
-from knoten.ops.arguments import Words, deadline, several
 from knoten.ops.govern.gate import Gate, contents_of, refusal
 from knoten.ops.govern.record import Record
-from knoten.ops.operation import Call, Result, operation
 from knoten.resources import resource
 from knoten.store.folder import Folder
 from knoten.store.locate import no_graph

@@ -7,6 +7,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from knoten.engine.operation import Call, Result, operation
 from knoten.errors import InvalidInput
 from knoten.governance.charter import Charter
 from knoten.governance.decision import Policies
@@ -18,7 +19,6 @@ from knoten.model.overlay import Overlay
 from knoten.model.verdict import Verdict
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.retrace import Retrace, discrepancy
-from knoten.ops.operation import Call, Result, operation
 from knoten.rules.rule import declared_rules
 from knoten.store.documents import parse_settings
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from knoten.engine.arguments import Words, several
+from knoten.engine.operation import Call, Result, operation
 from knoten.errors import InvalidInput
 from knoten.model.change import Change, Edit
-from knoten.ops.arguments import Words, several
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.unsealed import chosen, unsealed
-from knoten.ops.operation import Call, Result, operation
 
 _DISCARDED = ".knoten.discarded"
 

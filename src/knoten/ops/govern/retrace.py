@@ -7,13 +7,13 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from knoten.engine.operation import Call
 from knoten.errors import KnotenError
 from knoten.governance.decision import Policies, decide
 from knoten.governance.facts import Facts
 from knoten.model.config import Config
 from knoten.model.verdict import Deed, Verdict
 from knoten.ops.govern.record import Record
-from knoten.ops.operation import Call
 from knoten.store.cache import Cache
 from knoten.store.documents import parse_settings
 from knoten.store.store import Store

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from knoten.engine.operation import Call, Result, operation
 from knoten.errors import Ambiguous, InvalidInput, NotFound
 from knoten.model.change import Edit
 from knoten.model.verdict import FileChange, Request, Ruling, Verdict, seal_of
 from knoten.ops.govern.gate import Gate, contents_of, remarks
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.seal import Sealed
-from knoten.ops.operation import Call, Result, operation
 
 
 @dataclass

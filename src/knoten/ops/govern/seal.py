@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from knoten.engine.arguments import Words, several
+from knoten.engine.operation import Call, Result, operation
 from knoten.errors import InvalidInput
 from knoten.governance.charter import read_charter
 from knoten.governance.enforcement import cautions
 from knoten.model.config import CHARTER_FILE
 from knoten.model.violation import Refused
-from knoten.ops.arguments import Words, several
 from knoten.ops.govern.gate import Gate, contents_of, remarks
 from knoten.ops.govern.joining import join, published_commit
 from knoten.ops.govern.unsealed import chosen, made_here, unsealed
-from knoten.ops.operation import Call, Result, operation
 
 
 @dataclass

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 
+from knoten.engine.operation import Call
 from knoten.errors import InvalidInput, NotFound
 from knoten.governance.charter import read_charter
 from knoten.model import names
 from knoten.model.config import CHARTER_FILE
 from knoten.model.verdict import FileChange, seal_of, verdict_id
 from knoten.ops.govern.record import Record
-from knoten.ops.operation import Call
 from knoten.store.git import Repository
 from knoten.store.source import Source
 from knoten.store.store import Store

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from knoten.engine.arguments import check_limit
+from knoten.engine.operation import Call, Result, operation
 from knoten.governance.approval import Approvals
 from knoten.governance.clocks import time_judged
 from knoten.governance.triples import governance_triples
@@ -12,10 +14,8 @@ from knoten.keys import fingerprint
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.verdict import Evaluation, Verdict, read_time, time_text
-from knoten.ops.arguments import check_limit
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.unsealed import unsealed
-from knoten.ops.operation import Call, Result, operation
 from knoten.rdf.mapping import Mapping as Terms
 from knoten.rdf.mapping import Triple
 

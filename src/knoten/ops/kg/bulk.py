@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 
+from knoten.engine.batch import Batch
+from knoten.engine.json_schema import checked
+from knoten.engine.operation import Call, Operation
 from knoten.errors import InvalidInput, KnotenError
-from knoten.ops.batch import Batch
 from knoten.ops.kg.rows import Json, Space
-from knoten.ops.operation import Call, Operation
-from knoten.ops.signature import checked
 
 MOST_ITEMS = 1000
 

@@ -6,6 +6,10 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Unpack
 
+from knoten.engine.batch import Batch
+from knoten.engine.draft import Draft
+from knoten.engine.json_schema import checked
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
 from knoten.model.identity import UUID_KEY, uuid_of
 from knoten.model.names import slug
@@ -13,8 +17,6 @@ from knoten.model.node import Node
 from knoten.model.packs import Kind
 from knoten.model.things import LOCAL, UNTITLED, Wording
 from knoten.model.vocabulary import ENTITY, NOTE
-from knoten.ops.batch import Batch
-from knoten.ops.draft import Draft
 from knoten.ops.events import timestamp
 from knoten.ops.kg.bulk import check_bulk, counters, each_item, numbered
 from knoten.ops.kg.link import link, link_from, without_nulls
@@ -22,8 +24,6 @@ from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json, Space
 from knoten.ops.kg.search import found_by
 from knoten.ops.kg.words import kinds_meant, one_of
-from knoten.ops.operation import Call, operation
-from knoten.ops.signature import checked
 from knoten.text.values import Value
 from knoten.text.yaml_write import node_file
 

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Unpack
 
+from knoten.engine.batch import Batch
+from knoten.engine.draft import Draft
+from knoten.engine.json_schema import checked
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput, KnotenError
 from knoten.model.identity import uuid_of
 from knoten.model.node import Node
 from knoten.model.vocabulary import NOTE
-from knoten.ops.batch import Batch
-from knoten.ops.draft import Draft
 from knoten.ops.events import timestamp
 from knoten.ops.kg.bulk import check_bulk, each_item
 from knoten.ops.kg.log import find_event
 from knoten.ops.kg.records import LINKS, REMARKS, Edge, Records, unknown
 from knoten.ops.kg.rows import Json, Space
 from knoten.ops.kg.words import one_of
-from knoten.ops.operation import Call, operation
-from knoten.ops.signature import checked
 from knoten.rules.pairs import pair_fault, share_fault
 from knoten.text.values import Value, as_text, same
 

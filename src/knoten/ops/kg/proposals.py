@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC
 from typing import Literal, NamedTuple, Unpack
 
+from knoten.engine.batch import Batch
+from knoten.engine.json_schema import checked
+from knoten.engine.operation import Call, Operation, operation
 from knoten.errors import InvalidInput, KnotenError, NotFound, suggest
 from knoten.model.change import Edit
 from knoten.model.proposals import APPLIED, CREATED, PROPOSALS, REVIEWED, WITHDRAWN
 from knoten.model.things import LOCAL
 from knoten.model.vocabulary import ENTITY, NOTE
-from knoten.ops.batch import Batch
 from knoten.ops.events import Happening, event_file, timestamp
 from knoten.ops.kg import log
 from knoten.ops.kg.bulk import MOST_ITEMS, numbered
@@ -23,8 +25,6 @@ from knoten.ops.kg.merge import merge
 from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json, Space
 from knoten.ops.kg.words import one_of
-from knoten.ops.operation import Call, Operation, operation
-from knoten.ops.signature import checked
 from knoten.store.locate import is_governed
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Unpack
 
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
 from knoten.model.node import Link
 from knoten.model.plain import plain
@@ -16,7 +17,6 @@ from knoten.model.things import LOCAL, namespace_of
 from knoten.ops.events import EDGE, read_events
 from knoten.ops.kg.records import LINKS, Edge, Records
 from knoten.ops.kg.rows import Json, Viewpoint
-from knoten.ops.operation import Call, operation
 from knoten.ops.sparql import answered
 from knoten.patterns.gql import parse_gql
 from knoten.patterns.matcher import Matcher

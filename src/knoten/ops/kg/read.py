@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Unpack
 
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
 from knoten.model.identity import uuid_of
 from knoten.model.node import Node
@@ -18,7 +19,6 @@ from knoten.ops.kg.records import Edge, Records, unknown
 from knoten.ops.kg.rows import Json, Space, Viewpoint
 from knoten.ops.kg.search import narrowed
 from knoten.ops.kg.words import kinds_meant
-from knoten.ops.operation import Call, operation
 
 EVENT, PROPOSAL = "event", "proposal"
 

@@ -7,6 +7,7 @@ from datetime import UTC
 from typing import Any, NamedTuple
 
 from knoten.analysis.doubt import in_question
+from knoten.engine.operation import Call
 from knoten.errors import Ambiguous, InvalidInput, NotFound
 from knoten.model.identity import as_prefix, link_uuid, merged_into, uuid_of
 from knoten.model.node import DELETED, OWN_KEY, Node
@@ -18,7 +19,6 @@ from knoten.model.vocabulary import ENTITY, NOTE
 from knoten.ops.events import NODE, timestamp
 from knoten.ops.kg.rows import Json
 from knoten.ops.kg.words import one_of
-from knoten.ops.operation import Call
 from knoten.text.values import KeyPath, Value, as_text, is_number, lookup
 
 LINKS: KeyPath = ("links",)

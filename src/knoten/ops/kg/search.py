@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, Unpack
 
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
 from knoten.model.identity import as_prefix, folded, uuid_of
 from knoten.model.node import Node
@@ -14,7 +15,6 @@ from knoten.model.vocabulary import ENTITY, NOTE
 from knoten.ops.kg.records import Records
 from knoten.ops.kg.rows import Json, Rows, Viewpoint
 from knoten.ops.kg.words import kinds_meant, one_of
-from knoten.ops.operation import Call, operation
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, is_number, same
 

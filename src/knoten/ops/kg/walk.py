@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Unpack
 
+from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
 from knoten.model.identity import as_prefix, uuid_of
 from knoten.model.node import Node
@@ -15,7 +16,6 @@ from knoten.ops.kg.records import Edge, Records, unknown
 from knoten.ops.kg.rows import Json, Rows, Viewpoint
 from knoten.ops.kg.search import found_by
 from knoten.ops.kg.words import BOTH, IN, OUT, direction_meant, kinds_meant
-from knoten.ops.operation import Call, operation
 
 _MOST_ROOTS, _DEEPEST, _MOST_NODES, _MOST_STEPS = 100, 10, 1000, 100_000
 _WHOLE_UUID = 36

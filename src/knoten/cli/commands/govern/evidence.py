@@ -8,10 +8,10 @@ import click
 from knoten.cli.invocation import Invocation
 from knoten.cli.options import json_option
 from knoten.cli.prose import counted, table
+from knoten.engine.operation import storage_errors
 from knoten.errors import InvalidInput
 from knoten.governance.evidence import judge_evidence
 from knoten.ops.govern.evidence import Evidence, evidence
-from knoten.ops.operation import storage_errors
 
 _SHOWN = 50
 _LETTERS = {"complete": "C", "partial": "P", "opaque": "O", "conflicting": "X"}

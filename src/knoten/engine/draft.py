@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from knoten.analysis.doubt import in_question
 from knoten.analysis.evidence import kill_trials, killing_trial
 from knoten.analysis.unblocked import unblocked
+from knoten.engine.operation import Call, Report
 from knoten.errors import InvalidInput, NotFound, nearest
 from knoten.model import names
 from knoten.model.change import Change, Edit
@@ -23,7 +24,6 @@ from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Refused, Violation
 from knoten.ops.declare import with_words
 from knoten.ops.in_commits import belongs_to_commits
-from knoten.ops.operation import Call, Report
 from knoten.rules.gate import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.store.locate import no_graph

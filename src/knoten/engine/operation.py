@@ -22,12 +22,12 @@ from typing import (
     overload,
 )
 
+from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import CHECKOUT_MARKER, VERDICTS
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot, Unreadable
-from knoten.ops.workspace import Workspace
 from knoten.store import journal
 from knoten.store.cache import Cache, with_cache
 from knoten.store.locate import is_governed, no_graph

@@ -10,8 +10,8 @@ import typing
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from knoten.engine.operation import Runnable
 from knoten.errors import InvalidInput, nearest
-from knoten.ops.operation import Runnable
 
 Schema = dict[str, Any]
 

@@ -7,13 +7,13 @@ import functools
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from knoten.engine.draft import refusal
+from knoten.engine.operation import Answer, Call, Operation
 from knoten.errors import KnotenError
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.config import Config
 from knoten.model.laying import laid_over
-from knoten.ops.draft import refusal
-from knoten.ops.operation import Answer, Call, Operation
 from knoten.rules.engine import violations
 from knoten.rules.gate import judge
 

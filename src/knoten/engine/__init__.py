@@ -1,0 +1,1 @@
+"""How an operation is run: its call, its draft, and the registry that lists it."""
