@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import click
 
 from knoten.cli.options import TEXT, Command, json_option, scope_options
-from knoten.cli.prose import TITLE_WIDTH, table
+from knoten.console.prose import TITLE_WIDTH, table
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text
 
@@ -38,7 +38,7 @@ def row_lines(
 ) -> Iterator[str]:
     lines: list[Sequence[Value]] = [[*columns], *([row[name] for name in columns] for row in rows)]
     if style == "csv":
-        from knoten.cli.spreadsheet import csv_line
+        from knoten.console.spreadsheet import csv_line
 
         yield from map(csv_line, lines)
     else:

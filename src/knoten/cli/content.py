@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import (
     PAIR,
     TEXT,
@@ -19,8 +18,9 @@ from knoten.cli.options import (
     json_option,
     read_text,
 )
-from knoten.cli.prose import badge, counted, fact
-from knoten.cli.runs import placed
+from knoten.console.invocation import Invocation
+from knoten.console.prose import badge, counted, fact
+from knoten.console.run_prose import placed
 from knoten.errors import InvalidInput
 from knoten.ops.lookalikes import LookAlike
 from knoten.ops.supersede import Compression

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import click
 
-from knoten.cli.failure import explain
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import PAIR
+from knoten.console.failure import explain
+from knoten.console.invocation import Invocation
 from knoten.ops.execution import Unrecorded
 from knoten.store.process import Streams
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 import click
 
-from knoten.cli.invocation import Invocation
+from knoten.console.invocation import Invocation
 from knoten.errors import KnotenError, suggest
 from knoten.version import __version__
 
@@ -95,7 +95,7 @@ def main(arguments: Sequence[str], command: click.Command = knoten) -> int:
         try:
             code = command.main(arguments, command.name, obj=invocation, standalone_mode=False)
         except KnotenError as error:
-            from knoten.cli.failure import explain
+            from knoten.console.failure import explain
 
             explain(error, invocation)
             return 1

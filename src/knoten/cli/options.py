@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from knoten.cli.invocation import Invocation
+from knoten.console.invocation import Invocation
 from knoten.errors import InvalidInput, KnotenError
 from knoten.text.files import SIZE_LIMIT, decode
 

@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import history_options, json_option, node_argument, scope_options
-from knoten.cli.prose import badge, counted, route, table
-from knoten.cli.runs import standing
+from knoten.console.invocation import Invocation
+from knoten.console.prose import badge, counted, route, table
+from knoten.console.run_prose import standing
 from knoten.ops.affected import Affected, affected
 
 _ROWS = 50

@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import dry_run_option, json_option, node_argument
-from knoten.cli.prose import aftermath
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath
 from knoten.ops.attach import Attachments, attach
 
 

@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import history_options, json_option, out_option, scope_options
-from knoten.cli.output import deliver
-from knoten.cli.terminal import warn_of
+from knoten.console.invocation import Invocation
+from knoten.console.output import deliver
+from knoten.console.terminal import warn_of
 from knoten.ops.build import build
 
 

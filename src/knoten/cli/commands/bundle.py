@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import as_of_option, json_option, selection_options
-from knoten.cli.prose import counted, some
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted, some
 from knoten.ops.bundle import Bundled, bundle
 
 

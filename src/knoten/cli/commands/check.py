@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import json_option, node_argument, scope_options
-from knoten.cli.prose import fact
+from knoten.console.invocation import Invocation
+from knoten.console.prose import fact
 from knoten.ops.check import Checked, check
 
 _MARKS = {"passes": "✓", "fails": "✗"}

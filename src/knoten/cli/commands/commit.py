@@ -10,9 +10,9 @@ from knoten.cli.content import (
     file_options,
     look_alike_lines,
 )
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, partition_option, semantic_option
-from knoten.cli.prose import aftermath
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath
 from knoten.ops.commit import Committed, commit
 
 

@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from knoten.cli.commands.attach import prose
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, dry_run_option, json_option, node_argument
+from knoten.console.invocation import Invocation
 from knoten.ops.attach import detach
 
 

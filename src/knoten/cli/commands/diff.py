@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option, selection_options, valid_at_option
-from knoten.cli.prose import TITLE_WIDTH, badge, table
-from knoten.cli.runs import standing, tally
+from knoten.console.invocation import Invocation
+from knoten.console.prose import TITLE_WIDTH, badge, table
+from knoten.console.run_prose import standing, tally
 from knoten.ops.diff import Diff, SeriesChange, diff
 from knoten.ops.summary import Summary
 from knoten.text.markdown import one_line

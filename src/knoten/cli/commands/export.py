@@ -2,10 +2,10 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, history_options, json_option, out_option, scope_options
-from knoten.cli.output import deliver
-from knoten.cli.prose import counted
+from knoten.console.invocation import Invocation
+from knoten.console.output import deliver
+from knoten.console.prose import counted
 from knoten.ops.export import ALL_FORMATS, export
 
 

@@ -5,10 +5,10 @@ import click
 
 from knoten.analysis.compression import Cluster
 from knoten.analysis.runs import Series
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import json_option, scope_options
-from knoten.cli.prose import CHALLENGED, TITLE_WIDTH, counted, some, table
-from knoten.cli.runs import placed, run_rows, tally
+from knoten.console.invocation import Invocation
+from knoten.console.prose import CHALLENGED, TITLE_WIDTH, counted, some, table
+from knoten.console.run_prose import placed, run_rows, tally
 from knoten.ops.frontier import Frontier, FrontierRow, frontier
 from knoten.text.markdown import one_line
 

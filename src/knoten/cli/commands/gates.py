@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import json_option, scope_options
-from knoten.cli.prose import fact
+from knoten.console.invocation import Invocation
+from knoten.console.prose import fact
 from knoten.ops.gates import Gates, gates
 
 

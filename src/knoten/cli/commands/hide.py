@@ -1,8 +1,8 @@
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import dry_run_option, json_option, node_argument
-from knoten.cli.prose import aftermath
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath
 from knoten.ops.overlay import hide
 
 

@@ -1,7 +1,7 @@
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import json_option
+from knoten.console.invocation import Invocation
 from knoten.ops.hook import hook
 
 

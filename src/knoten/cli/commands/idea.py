@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from knoten.cli.commands.commit import prose
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, dry_run_option, json_option, partition_option, semantic_option
+from knoten.console.invocation import Invocation
 from knoten.ops.idea import idea
 
 

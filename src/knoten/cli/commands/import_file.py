@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import PAIR, TEXT, dry_run_option, json_option, partition_option
-from knoten.cli.prose import aftermath, counted, some
-from knoten.cli.runs import tally
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath, counted, some
+from knoten.console.run_prose import tally
 from knoten.ops.import_file import Imported, ImportedSeries, import_file
 
 _ROWS = 10

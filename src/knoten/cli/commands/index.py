@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import PAIR, TEXT, grouped, json_option, scope_options, semantic_option
-from knoten.cli.prose import TITLE_WIDTH, badge, table
-from knoten.cli.runs import standing
-from knoten.cli.terminal import warn
+from knoten.console.invocation import Invocation
+from knoten.console.prose import TITLE_WIDTH, badge, table
+from knoten.console.run_prose import standing
+from knoten.console.terminal import warn
 from knoten.ops.index import DEFAULT_LIMIT, IndexResult, index
 from knoten.text.markdown import one_line
 
@@ -53,7 +53,7 @@ def command(
 
 
 def _csv(result: IndexResult) -> Iterator[str]:
-    from knoten.cli.spreadsheet import csv_lines
+    from knoten.console.spreadsheet import csv_lines
 
     if result.note:
         warn(result.note)

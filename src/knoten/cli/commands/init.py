@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option
+from knoten.console.invocation import Invocation
 from knoten.ops.init import Initialised, init
 
 

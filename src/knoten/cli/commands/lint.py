@@ -2,10 +2,10 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option, read_text
-from knoten.cli.prose import counted
-from knoten.cli.terminal import say, warn
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted
+from knoten.console.terminal import say, warn
 from knoten.ops.lint import Linted, lint
 from knoten.text.values import comma_list
 

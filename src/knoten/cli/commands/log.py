@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import as_of_option, json_option, node_argument, selection_options
-from knoten.cli.prose import counted
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted
 from knoten.ops.log import DEFAULT_LIMIT, Log, log
 from knoten.text.markdown import one_line
 

@@ -3,9 +3,9 @@ from typing import Any
 import click
 
 from knoten.cli.asking import ROWS_SHOWN, asking_options, row_lines
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import read_text
-from knoten.cli.terminal import warn, warn_of
+from knoten.console.invocation import Invocation
+from knoten.console.terminal import warn, warn_of
 from knoten.ops.match import DEFAULT_LIMIT, match
 
 

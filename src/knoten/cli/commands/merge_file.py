@@ -1,6 +1,6 @@
 import click
 
-from knoten.cli.invocation import Invocation
+from knoten.console.invocation import Invocation
 from knoten.ops.merge_file import merge_file
 
 

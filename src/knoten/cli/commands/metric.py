@@ -4,10 +4,10 @@ from typing import Any
 import click
 
 from knoten.analysis.metrics import Point
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option, scope_options
-from knoten.cli.prose import CHALLENGED, counted, some, table
-from knoten.cli.runs import signed
+from knoten.console.invocation import Invocation
+from knoten.console.prose import CHALLENGED, counted, some, table
+from knoten.console.run_prose import signed
 from knoten.ops.metric import Metrics, MetricSeries, metric
 from knoten.text.markdown import one_line
 

@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, dry_run_option, json_option, partition_option
-from knoten.cli.prose import aftermath, headed
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath, headed
 from knoten.ops.new import Scaffolded, new
 
 

@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import json_option, node_argument, scope_options
+from knoten.console.invocation import Invocation
 from knoten.ops.path import Route, path
 
 

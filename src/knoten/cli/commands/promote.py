@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import dry_run_option, json_option
-from knoten.cli.prose import aftermath, some
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath, some
 from knoten.ops.promote import Promoted, promote
 
 

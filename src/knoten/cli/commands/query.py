@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option, scope_options, semantic_option
-from knoten.cli.prose import badge, counted, fact, fate, some
-from knoten.cli.runs import placed, run_rows
+from knoten.console.invocation import Invocation
+from knoten.console.prose import badge, counted, fact, fate, some
+from knoten.console.run_prose import placed, run_rows
 from knoten.ops.query import QueryResult, query
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, dry_run_option, json_option, node_argument
-from knoten.cli.prose import aftermath, some
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath, some
 from knoten.ops.rename import Renamed, rename
 
 

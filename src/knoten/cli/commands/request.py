@@ -1,7 +1,7 @@
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option, read_text, semantic_option
+from knoten.console.invocation import Invocation
 from knoten.graph import OFFER
 from knoten.request.runner import run_request
 

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from knoten.cli.executing import capture_option, streams
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option, node_argument, partition_option
-from knoten.cli.prose import aftermath, some, table
-from knoten.cli.terminal import warn
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath, some, table
+from knoten.console.terminal import warn
 from knoten.ops.rerun import Replicated, rerun
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text

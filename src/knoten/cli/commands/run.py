@@ -5,10 +5,10 @@ import click
 
 from knoten.cli.content import content_arguments, content_options, file_options, look_alike_lines
 from knoten.cli.executing import capture_option, exiting_as_the_command, streams
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, node_argument, partition_option, semantic_option
-from knoten.cli.prose import aftermath
-from knoten.cli.runs import measured
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath
+from knoten.console.run_prose import measured
 from knoten.ops.run import Ran, run
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text

@@ -5,8 +5,8 @@ import socket
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import semantic_option
+from knoten.console.invocation import Invocation
 from knoten.engine.workspace import USUAL_QUERY_SECONDS
 from knoten.errors import StorageError, needing
 from knoten.ops.viz import page_state

@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import grouped, json_option, node_argument, scope_options
-from knoten.cli.prose import badge, fact, fate, route, some
-from knoten.cli.runs import placed
+from knoten.console.invocation import Invocation
+from knoten.console.prose import badge, fact, fate, route, some
+from knoten.console.run_prose import placed
 from knoten.model.node import OWN_KEY
 from knoten.model.records import AMENDED, HELD, Hold, describe_amendment
 from knoten.ops.show import NodeDetail, show

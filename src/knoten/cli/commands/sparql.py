@@ -4,8 +4,8 @@ from typing import Any
 import click
 
 from knoten.cli.asking import ROWS_SHOWN, asking_options, row_lines
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import read_text
+from knoten.console.invocation import Invocation
 from knoten.ops.sparql import SparqlResult, sparql
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import history_options, json_option, scope_options
-from knoten.cli.prose import table
-from knoten.cli.terminal import warn_of
+from knoten.console.invocation import Invocation
+from knoten.console.prose import table
+from knoten.console.terminal import warn_of
 from knoten.ops.effective import Standing
 from knoten.ops.status import Status, status
 

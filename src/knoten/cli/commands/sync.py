@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option
-from knoten.cli.prose import counted, headed
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted, headed
 from knoten.ops.sync import Synced, sync
 
 

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import json_option, node_argument
+from knoten.console.invocation import Invocation
 from knoten.ops.take import DEFAULT_SPAN, Taken, take
 
 

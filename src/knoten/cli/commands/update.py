@@ -10,9 +10,9 @@ from knoten.cli.content import (
     content_options,
     link_arguments,
 )
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import PAIR, TEXT, expand_ids, node_argument, read_text
-from knoten.cli.prose import aftermath, some
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath, some
 from knoten.ops.update import Updated, update
 
 

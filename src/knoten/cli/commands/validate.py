@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, as_of_option, json_option
-from knoten.cli.prose import counted, headed, violation_lines
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted, headed, violation_lines
 from knoten.engine.operation import storage_errors
 from knoten.engine.workspace import Workspace
 from knoten.ops.validate import Validation, validate

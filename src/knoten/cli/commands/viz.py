@@ -9,11 +9,11 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, history_options, json_option, out_option, scope_options
-from knoten.cli.output import deliver
-from knoten.cli.prose import counted, some
-from knoten.cli.terminal import warn
+from knoten.console.invocation import Invocation
+from knoten.console.output import deliver
+from knoten.console.prose import counted, some
+from knoten.console.terminal import warn
 from knoten.engine.operation import Report
 from knoten.errors import KnotenError
 from knoten.ops.viz import page_state, viz

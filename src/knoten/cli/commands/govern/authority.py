@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, Command, json_option
-from knoten.cli.prose import some, table
+from knoten.console.invocation import Invocation
+from knoten.console.prose import some, table
 from knoten.governance.authority import listed
 from knoten.ops.govern import principals, verdicts
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option
-from knoten.cli.prose import counted, some
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted, some
 from knoten.governance.findings import AuditFinding
 from knoten.ops.govern.audit import Audit
 from knoten.ops.govern.audit import audit as audit_record

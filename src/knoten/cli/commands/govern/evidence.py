@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import json_option
-from knoten.cli.prose import counted, table
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted, table
 from knoten.engine.operation import storage_errors
 from knoten.errors import InvalidInput
 from knoten.governance.evidence import judge_evidence

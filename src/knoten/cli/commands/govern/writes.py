@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from knoten.cli.invocation import Invocation
 from knoten.cli.options import TEXT, json_option
-from knoten.cli.prose import some
+from knoten.console.invocation import Invocation
+from knoten.console.prose import some
 from knoten.ops.govern import audit, rulings
 from knoten.ops.govern.restore import Restored
 from knoten.ops.govern.restore import restore as restore_files

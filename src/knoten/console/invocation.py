@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from knoten.cli.prose import some
-from knoten.cli.terminal import say, warn
+from knoten.console.prose import some
+from knoten.console.terminal import say, warn
 
 if TYPE_CHECKING:
     from knoten.engine.operation import Result

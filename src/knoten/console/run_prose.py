@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from knoten.cli.prose import TITLE_WIDTH, counted, table
+from knoten.console.prose import TITLE_WIDTH, counted, table
 from knoten.text.markdown import one_line
 
 if TYPE_CHECKING:

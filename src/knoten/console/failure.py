@@ -2,9 +2,9 @@
 
 import shlex
 
-from knoten.cli.invocation import Invocation
-from knoten.cli.prose import counted, violation_lines
-from knoten.cli.terminal import warn
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted, violation_lines
+from knoten.console.terminal import warn
 from knoten.errors import KnotenError, StorageError
 from knoten.model.violation import Refused
 
