@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knoten.model.merge import merge_nodes
-from knoten.store.driver import merge_by_lines
+from knoten.store.git.driver import merge_by_lines
 from knoten.text.editor import NodeEditor
 from knoten.text.values import lookup
 

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from knoten.model.change import Change, Edit
     from knoten.model.labels import ReadLabel
     from knoten.store.cached import CachedSnapshot
-    from knoten.store.moments import Moment
+    from knoten.store.git.moments import Moment
     from knoten.store.selection import Selection
 
 Local = bool | tuple[str, ...]

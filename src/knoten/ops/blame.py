@@ -30,10 +30,10 @@ from knoten.ops.steps import (
 )
 from knoten.rules import record, weakening
 from knoten.store.cached import CachedSnapshot
-from knoten.store.moments import Moment
-from knoten.store.shallow import UNSHALLOW
+from knoten.store.git.moments import Moment
+from knoten.store.git.shallow import UNSHALLOW
+from knoten.store.git.tree import Tree
 from knoten.store.store import Store
-from knoten.store.tree import Tree
 from knoten.text.commits import AMENDS_COMMIT, AMENDS_RECORD, Reasons
 
 _Commits = list[str | None]

@@ -18,7 +18,7 @@ from knoten.ops.past import SETTINGS, Past
 from knoten.ops.steps import Step, committed_steps
 from knoten.rules.weakening import rule_terms
 from knoten.store.documents import parse_settings
-from knoten.store.revisions import FileChange, Revision
+from knoten.store.git.revisions import FileChange, Revision
 from knoten.store.store import Store
 from knoten.text.commits import AMENDS_COMMIT, Reasons, reason_in
 from knoten.text.values import Value

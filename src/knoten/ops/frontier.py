@@ -20,7 +20,7 @@ from knoten.model.node import KILL_IF, OWN_KEY, Link
 from knoten.model.records import Hold
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.store.cached import CachedSnapshot
-from knoten.store.uncommitted import uncommitted
+from knoten.store.git.uncommitted import uncommitted
 
 _NOTE = "knoten does not judge whether a condition for reopening is met. That is the research."
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from knoten.engine.operation import Call, Result, operation
-from knoten.store.driver import configure_driver
-from knoten.store.git import Repository
-from knoten.store.hooks import Hook
+from knoten.store.git.driver import configure_driver
+from knoten.store.git.hooks import Hook
+from knoten.store.git.repository import Repository
 from knoten.store.locate import no_graph
 
 

@@ -21,7 +21,7 @@ from knoten.model.packs import BUILT_IN
 from knoten.ops.hook import guard
 from knoten.ops.overlay import overlay_files
 from knoten.resources import resource
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 from knoten.store.locate import GIT_SETTING
 from knoten.text.editor import NodeEditor
 from knoten.text.files import encode

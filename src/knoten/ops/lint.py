@@ -15,10 +15,10 @@ from knoten.model.ckc import Dialect, Statement
 from knoten.resources import resource
 from knoten.rules.lint import Finding, Policy, allowed_types, check_message
 from knoten.rules.lint_ids import KnownClaims
-from knoten.store.git import Repository
+from knoten.store.git.messages import as_recorded
+from knoten.store.git.repository import Repository
 from knoten.store.history.log import Commit, read_log
 from knoten.store.history.registry import parse_toml
-from knoten.store.messages import as_recorded
 from knoten.text.files import decode
 from knoten.text.values import comma_list
 from knoten.text.yaml_read import read_yaml

@@ -15,8 +15,8 @@ from knoten.model.node import Node
 from knoten.model.partitions import SELF, partition_of
 from knoten.model.snapshot import Snapshot
 from knoten.ops.chronicle import TOLD, Chronicle, Event, uncommitted_events
+from knoten.store.git.revisions import Revision
 from knoten.store.locate import is_governed
-from knoten.store.revisions import Revision
 from knoten.text.values import comma_list
 
 DEFAULT_LIMIT = 50

@@ -10,8 +10,8 @@ from knoten.engine.operation import Result, storage_errors
 from knoten.errors import InvalidInput
 from knoten.model.config import CONFIG_FILE
 from knoten.model.merge import merge_config, merge_nodes
-from knoten.store.driver import merge_by_lines
-from knoten.store.git import Repository
+from knoten.store.git.driver import merge_by_lines
+from knoten.store.git.repository import Repository
 
 _File = str | os.PathLike[str]
 

@@ -15,9 +15,9 @@ from knoten.model.snapshot import Filter
 from knoten.model.vocabulary import Vocabulary
 from knoten.rules.rule import Rule
 from knoten.store.cached import CachedSnapshot
-from knoten.store.revisions import FileChange, Revision, Revisions
+from knoten.store.git.revisions import FileChange, Revision, Revisions
+from knoten.store.git.tree import Tree
 from knoten.store.store import Store
-from knoten.store.tree import Tree
 from knoten.text.commits import reason_in
 
 SETTINGS = (CONFIG_FILE, names.PACKS)

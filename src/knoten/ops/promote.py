@@ -18,7 +18,7 @@ from knoten.model.violation import Violation
 from knoten.ops.overlay import layers_of, renames
 from knoten.rules.record import check_record
 from knoten.store import journal
-from knoten.store.driver import merge_by_lines
+from knoten.store.git.driver import merge_by_lines
 from knoten.store.layers import Layers
 from knoten.store.lock import locked
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from knoten.engine.operation import Result, storage_errors
 from knoten.resources import PACKAGE
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 
 _FOLDERS = (".agents/skills/knoten", ".claude/skills/knoten")
 _POINTER = """\

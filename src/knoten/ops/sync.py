@@ -25,12 +25,12 @@ from knoten.ops.series import series_remarks
 from knoten.rules.rule import declared_rules
 from knoten.store import checkout, journal
 from knoten.store.branch import Branch
-from knoten.store.driver import configure_driver
+from knoten.store.git.driver import configure_driver
+from knoten.store.git.moments import Moment
+from knoten.store.git.tree import PARTS
 from knoten.store.locate import is_governed
 from knoten.store.lock import locked
-from knoten.store.moments import Moment
 from knoten.store.remote import Remote, attempts, combine, commit_on
-from knoten.store.tree import PARTS
 from knoten.text.values import is_missing
 
 _LOCK_FILE = "knoten-sync.lock"

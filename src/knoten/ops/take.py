@@ -21,7 +21,7 @@ from knoten.model.verdict import time_text
 from knoten.model.violation import Refused
 from knoten.ops.message import inert
 from knoten.ops.sync import Exchange, exchanging
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 from knoten.store.locate import is_governed, is_overlay
 from knoten.store.remote import Remote, attempts, commit_on
 

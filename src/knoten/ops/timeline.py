@@ -18,9 +18,9 @@ from knoten.model import names
 from knoten.model.node import OWN_KEY, Link, Node
 from knoten.model.plain import plain
 from knoten.store.cached import CachedSnapshot
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
+from knoten.store.git.revisions import FIRST_PARENT, FileChange, Revisions
 from knoten.store.history.replay import Facts, Replay, Step
-from knoten.store.revisions import FIRST_PARENT, FileChange, Revisions
 
 _MOST_FRAMES, _FEWEST_FRAMES = 300, 20
 _WORK = 300_000  # nodes times frames

@@ -73,7 +73,7 @@ def validate(
 
 def _is_on_other_branches(folder: str) -> bool:
     """Hooks are shared by all branches, and so run on those that never had the graph too."""
-    from knoten.store.hooks import graph_is_elsewhere
+    from knoten.store.git.hooks import graph_is_elsewhere
 
     return not is_graph(folder) and graph_is_elsewhere(folder)
 
@@ -108,7 +108,7 @@ def _unknown_members(snapshot: CachedSnapshot) -> Iterator[Violation]:
 
 def _next_commit(call: Call, message: str | None) -> Validation:
     from knoten.ops.review import Blame, hidden_offences, review, unsealed_in_index
-    from knoten.store.messages import as_recorded
+    from knoten.store.git.messages import as_recorded
     from knoten.text.commits import reason_in
 
     after = call.store.staged()

@@ -14,7 +14,7 @@ from knoten.ops.timeline import Timeline
 from knoten.render.document import document
 from knoten.render.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.store.cached import CachedSnapshot
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 
 
 @dataclass

@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterator, Sequence
 from knoten.errors import KnotenError, StorageError
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, EVENTS, is_node_path
-from knoten.store.git import Repository, literal
+from knoten.store.git.repository import Repository, literal
+from knoten.store.git.tree import PARTS
 from knoten.store.locate import is_overlay, overlay_has_no_history
-from knoten.store.tree import PARTS
 
 _SETUP = (".gitignore", ".github/workflows/knoten.yml")
 _UNDER_WAY = {

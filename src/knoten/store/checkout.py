@@ -18,7 +18,7 @@ from typing import NamedTuple
 from knoten.errors import StorageError
 from knoten.model.names import CHECKOUT_MARKER, stays_inside
 from knoten.store import journal
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 
 _ABSENT = "000000"
 _FILE = ("100644", "100755")

@@ -13,7 +13,7 @@ from pathlib import Path
 from knoten.errors import StorageError
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, NODES
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 from knoten.store.patches import (
     BULK,
     SECRET,

@@ -138,7 +138,7 @@ def _manifest(folder: Folder) -> list[_Entry]:
 
 
 def _refuse_if_tracked(root: str) -> None:
-    from knoten.store.git import Repository
+    from knoten.store.git.repository import Repository
 
     repository = Repository.around(root)
     if repository and repository.tracks(os.path.join(root, JOURNAL)):

@@ -43,7 +43,7 @@ def overlay_has_no_history() -> NotFound:
 
 
 def _named_by_git(start: str) -> str:
-    from knoten.store.git import Repository
+    from knoten.store.git.repository import Repository
 
     repository = Repository.around(start)
     named = repository.ask("config", "--type=path", GIT_SETTING) if repository else None

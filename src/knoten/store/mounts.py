@@ -22,7 +22,7 @@ from knoten.store.view import View
 
 if TYPE_CHECKING:
     from knoten.model.composition import Mount
-    from knoten.store.moments import Moment
+    from knoten.store.git.moments import Moment
     from knoten.store.store import Store
 
 
@@ -195,7 +195,7 @@ def _open(store: Store, name: str, mount: Mount, then: tuple[Moment, str] | None
     inner = store.mounted(name, path)
     if then is None:
         return inner.work_tree()
-    from knoten.store.moments import commit_by
+    from knoten.store.git.moments import commit_by
 
     moment, role = then
     if (repository := inner.repository()).top != store.repository().top:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from knoten.errors import StorageError
 from knoten.model.change import Edit
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 
 _ATTEMPTS = 200
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 3.0  # seconds

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from knoten.model import names
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.verdict import FileChange, seal_of
-from knoten.store import lfs
 from knoten.store.documents import load
+from knoten.store.git import lfs
 from knoten.store.ledger import Ledger
 from knoten.store.source import Source, Stamp
 

@@ -27,14 +27,14 @@ from knoten.text.files import SIZE_LIMIT
 
 if TYPE_CHECKING:
     from knoten.model.change import Edit
-    from knoten.store.blobs import Blobs
-    from knoten.store.git import Repository
+    from knoten.store.git.blobs import Blobs
+    from knoten.store.git.moments import Moment
+    from knoten.store.git.repository import Repository
+    from knoten.store.git.tree import Tree
     from knoten.store.history.source import History
     from knoten.store.ledger import Ledger
     from knoten.store.meanings import Meanings
-    from knoten.store.moments import Moment
     from knoten.store.sealed import SealedFiles
-    from knoten.store.tree import Tree
 
 _READ_ATTEMPTS = 100
 
@@ -207,7 +207,7 @@ class Store:
         return no_graph(self.root, ", and no commit there makes a claim")
 
     def staged(self) -> CachedSnapshot:
-        from knoten.store.tree import Tree
+        from knoten.store.git.tree import Tree
 
         tree = Tree.of_index(self.root, self.repository())
         if tree.size(CONFIG_FILE) is None and tree.stamps():
@@ -216,7 +216,7 @@ class Store:
         return self._from_git("staged", tree)
 
     def last_commit(self) -> CachedSnapshot:
-        from knoten.store.tree import Tree
+        from knoten.store.git.tree import Tree
 
         if self._last_commit is None:
             head = self.repository().commit_id("HEAD")
@@ -229,7 +229,7 @@ class Store:
 
     def next_parents_by_commit(self) -> dict[str | None, CachedSnapshot]:
         """The first commit of all stands on an empty graph, under the key None."""
-        from knoten.store.moments import Moment
+        from knoten.store.git.moments import Moment
 
         parents = {self.repository().commit_id("HEAD"): self.last_commit()}
         for number, commit in enumerate(self.repository().merge_heads()):
@@ -237,7 +237,7 @@ class Store:
         return parents
 
     def moment(self, when: str) -> Moment:
-        from knoten.store.moments import find_moment
+        from knoten.store.git.moments import find_moment
 
         if self.place.fixture:
             raise InvalidInput("a fixture has no revisions or dates to look back to")
@@ -248,7 +248,7 @@ class Store:
 
         Its mounts are as they are now, unless they are to be of that time too.
         """
-        from knoten.store.tree import Tree
+        from knoten.store.git.tree import Tree
 
         if not self.place.has_files:
             return self.commits_alone(moment, f"commits_{role}")
@@ -256,7 +256,7 @@ class Store:
         return self._from_git(role, tree, moment, role if mounts_too else None)
 
     def repository(self) -> Repository:
-        from knoten.store.git import Repository
+        from knoten.store.git.repository import Repository
 
         if self.parent:
             raise overlay_has_no_history()
@@ -276,7 +276,7 @@ class Store:
         """With the role of their ledger."""
         if at is None:
             return self.folder(), "work"
-        from knoten.store.tree import Tree
+        from knoten.store.git.tree import Tree
 
         tree = Tree.of_commit(self.root, at.commit, [VERDICTS])
         return self.cleanup.enter_context(contextlib.closing(tree)), "past"
@@ -302,7 +302,7 @@ class Store:
         return documents.get(blob) or documents.add(blob, self.committed_file(blob))
 
     def committed_file(self, blob: str) -> bytes:
-        from knoten.store.blobs import Blobs
+        from knoten.store.git.blobs import Blobs
 
         if self._blobs is None:
             self._blobs = self.cleanup.enter_context(contextlib.closing(Blobs(self.repository())))
@@ -314,9 +314,9 @@ class Store:
     def history(self, config: Config, at: Moment | None = None) -> History | None:
         if not config.commits:
             return None
-        from knoten.store.git import Repository
+        from knoten.store.git.moments import commit_by
+        from knoten.store.git.repository import Repository
         from knoten.store.history.source import History
-        from knoten.store.moments import commit_by
 
         if self.place.fixture:
             return History(self.place.fixture, self.place.registry, self.pack("ckc"))

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from knoten.errors import InvalidInput
 from knoten.model.names import VERDICTS
 from knoten.model.verdict import Signed, Verdict, verdict_id
+from knoten.store.git.tree import Tree
 from knoten.store.store import Store
-from knoten.store.tree import Tree
 
 
 def voided_paths(store: Store, merge: str | None, parents: Iterable[str]) -> set[str]:

@@ -52,7 +52,7 @@ def command(
 
 def _checks_all(workspace: Workspace) -> bool:
     """Under `pre-commit run --all-files` nothing need be staged, so the whole graph is meant."""
-    from knoten.store.hooks import is_manual_framework_run
+    from knoten.store.git.hooks import is_manual_framework_run
 
     return is_manual_framework_run() and workspace.place.has_files
 

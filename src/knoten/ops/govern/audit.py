@@ -28,8 +28,8 @@ from knoten.ops.govern.record import Record
 from knoten.ops.govern.retrace import Retrace, discrepancy
 from knoten.ops.govern.seal import Sealed
 from knoten.ops.govern.unsealed import chosen, published_in, unsealed
+from knoten.store.git.tree import Tree
 from knoten.store.locate import is_governed
-from knoten.store.tree import Tree
 from knoten.text.files import decode_any_size
 from knoten.text.values import is_missing
 

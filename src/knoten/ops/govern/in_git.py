@@ -18,9 +18,9 @@ from knoten.ops.govern.gate import Gate
 from knoten.ops.govern.joining import join
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.unsealed import new_since, published_in, unsealed
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
+from knoten.store.git.tree import WHOLE, Tree
 from knoten.store.store import Store
-from knoten.store.tree import WHOLE, Tree
 
 _NAMED = 5
 

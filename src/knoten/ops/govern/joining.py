@@ -18,9 +18,9 @@ from knoten.ops.govern.gate import Gate, contents_of
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.unsealed import REMOTE, published_in, unsealed
 from knoten.store.folder import Folder
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
+from knoten.store.git.tree import WHOLE, Tree
 from knoten.store.source import Source
-from knoten.store.tree import WHOLE, Tree
 
 _PUBLISHED = (*REMOTE, "MERGE_HEAD", "HEAD^")
 """Where to look for the head that the others know, most likely first."""

@@ -17,7 +17,7 @@ from knoten.model.verdict import Deed, FileChange, Verdict
 from knoten.model.violation import Violation
 from knoten.rules.record import check_record
 from knoten.store.cached import CachedSnapshot
-from knoten.store.moments import Moment
+from knoten.store.git.moments import Moment
 from knoten.store.sealed import SealedFiles
 from knoten.store.source import Source
 from knoten.store.store import Store

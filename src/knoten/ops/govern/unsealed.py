@@ -12,10 +12,10 @@ from knoten.model import names
 from knoten.model.config import CHARTER_FILE
 from knoten.model.verdict import FileChange, seal_of, verdict_id
 from knoten.ops.govern.record import Record
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
+from knoten.store.git.tree import WHOLE, Tree
 from knoten.store.source import Source
 from knoten.store.store import Store
-from knoten.store.tree import WHOLE, Tree
 
 REMOTE = ("@{upstream}", "refs/remotes/origin/HEAD")
 

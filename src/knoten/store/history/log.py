@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 from knoten.text.files import unix_lines
 
 _REVERTS = (

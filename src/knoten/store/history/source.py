@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from knoten.errors import InvalidInput
 from knoten.model.vocabulary import Pack, Vocabulary
 from knoten.store.folder import Folder
-from knoten.store.git import Repository
+from knoten.store.git.moments import Moment
+from knoten.store.git.repository import Repository
 from knoten.store.history.registry import REGISTRY_FILE, Registry, read_registry
-from knoten.store.moments import Moment
 from knoten.store.source import digest
 from knoten.store.view import Claims
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 from knoten.text.commits import automatic_comment_prefix, without_comments
 
 

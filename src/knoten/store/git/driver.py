@@ -12,7 +12,7 @@ from pathlib import Path
 
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import NODES
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 
 _SETTING = "merge.knoten.driver"
 

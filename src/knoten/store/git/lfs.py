@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 
 LARGEST_POINTER = 1024
 

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput, NotFound
-from knoten.store.git import Repository
-from knoten.store.shallow import UNSHALLOW, hidden_parents
+from knoten.store.git.repository import Repository
+from knoten.store.git.shallow import UNSHALLOW, hidden_parents
 
 
 class Moment(NamedTuple):

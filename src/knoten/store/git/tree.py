@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from knoten.errors import InvalidInput
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, EVENTS, NODES, PACKS, is_node_path
-from knoten.store.blobs import Blobs
-from knoten.store.git import Repository
-from knoten.store.moves import Folders
+from knoten.store.git.blobs import Blobs
+from knoten.store.git.moves import Folders
+from knoten.store.git.repository import Repository
 from knoten.store.source import UNSETTLED, Stamp, digest, symbolic_link
 
 _SYMLINK, _CONFLICT = "symlink", "conflict"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import NODES
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 from knoten.store.locate import is_graph
 
 _Files = dict[str, str]

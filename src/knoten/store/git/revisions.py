@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from knoten.store.moves import Folders, object_ids
-from knoten.store.shallow import hidden_parents
+from knoten.store.git.moves import Folders, object_ids
+from knoten.store.git.shallow import hidden_parents
 
 _FIELDS = ("%H %P", "%aI", "%aN", "%B")
 # The user's settings for `git log` must not change what is read.

@@ -6,8 +6,8 @@ import subprocess
 from typing import IO
 
 from knoten.errors import StorageError
-from knoten.store import lfs
-from knoten.store.git import Repository
+from knoten.store.git import lfs
+from knoten.store.git.repository import Repository
 
 
 class Blobs:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from knoten.store.git import Repository
+from knoten.store.git.repository import Repository
 
 UNSHALLOW = "Get the rest with `git fetch --unshallow`."
 

@@ -24,8 +24,8 @@ def uncommitted(root: str, work: CachedSnapshot) -> list[str]:
 
 def _compare(root: str, work: CachedSnapshot) -> list[str]:
     """Not by `git status`, which would run any filter that the repository's settings name."""
-    from knoten.store.git import Repository
-    from knoten.store.tree import Tree
+    from knoten.store.git.repository import Repository
+    from knoten.store.git.tree import Tree
 
     def text(data: bytes | None) -> bytes | None:
         return data and data.replace(b"\r\n", b"\n")

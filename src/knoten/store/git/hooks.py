@@ -9,8 +9,8 @@ from pathlib import Path
 
 from knoten.errors import StorageError
 from knoten.model.config import CONFIG_FILE
-from knoten.store.git import Repository
-from knoten.store.moves import object_ids
+from knoten.store.git.moves import object_ids
+from knoten.store.git.repository import Repository
 
 _PREAMBLE = """\
 #!/bin/sh

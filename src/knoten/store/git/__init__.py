@@ -1,0 +1,1 @@
+"""All that the core asks of git."""
