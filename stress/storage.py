@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from knoten.store.cache import cache_folder
+from knoten.store.cache.database import cache_folder
 from stress.ground import Ground, Tally, command, crash_in, observed
 
 WRITES = (

@@ -126,7 +126,7 @@ def test_a_warm_read_opens_no_node_and_an_edit_parses_one(lab, settled):
         lab.node(name)
     lab.graph.index()
     lab.node("b", status="dead")
-    with mock.patch("knoten.store.view.digest", wraps=lambda data: str(hash(data))) as digest:
+    with mock.patch("knoten.store.cache.view.digest", wraps=lambda data: str(hash(data))) as digest:
         lab.graph.index()
         lab.graph.index()
     assert digest.call_count == 1
@@ -165,7 +165,7 @@ def test_a_damaged_cache_changes_no_answer(warm, damage):
 
 def test_a_locked_cache_changes_no_answer(warm, monkeypatch):
     lab, expected = warm
-    monkeypatch.setattr("knoten.store.cache.PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr("knoten.store.cache.database.PATIENCE_SECONDS", 0.01)
     with contextlib.closing(sqlite3.connect(database())) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         assert answers(lab.graph) == expected
@@ -183,7 +183,7 @@ def test_a_cache_from_other_code_is_not_believed(warm, monkeypatch):
     lab, expected = warm
     with contextlib.closing(sqlite3.connect(database())) as db, db:
         db.execute("UPDATE nodes SET title = 'as an older parser read it'")
-    monkeypatch.setattr("knoten.store.cache.code_version", lambda: 1)
+    monkeypatch.setattr("knoten.store.cache.database.code_version", lambda: 1)
     assert answers(lab.graph) == expected
 
 

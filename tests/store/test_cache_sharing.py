@@ -22,7 +22,7 @@ def databases():
 def read_as_build(lab, number):
     """Read the graph as another build of knoten would, and give the database that this added."""
     before = databases()
-    with mock.patch("knoten.store.cache_folders.code_version", lambda: number):
+    with mock.patch("knoten.store.cache.folders.code_version", lambda: number):
         lab.graph.index()
     return next(iter(databases() - before), None)
 

@@ -14,7 +14,7 @@ from knoten.errors import Ambiguous
 from knoten.model.laying import laid_over
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
-from knoten.store.cache import Cache
+from knoten.store.cache.database import Cache
 from knoten.store.selection import Selection
 from knoten.store.store import Place, Store
 from tests.lab import Lab, clock

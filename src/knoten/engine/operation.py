@@ -29,14 +29,14 @@ from knoten.model.names import CHECKOUT_MARKER, VERDICTS
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot, Unreadable
 from knoten.store import journal
-from knoten.store.cache import Cache, with_cache
+from knoten.store.cache.database import Cache, with_cache
 from knoten.store.locate import is_governed, no_graph
 from knoten.store.store import Store
 
 if TYPE_CHECKING:
     from knoten.model.change import Change, Edit
     from knoten.model.labels import ReadLabel
-    from knoten.store.cached import CachedSnapshot
+    from knoten.store.cache.snapshot import CachedSnapshot
     from knoten.store.git.moments import Moment
     from knoten.store.selection import Selection
 

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from knoten.errors import InvalidInput
+from knoten.store.cache.view import Progress
 from knoten.store.locate import find_root, starting_folder
 from knoten.store.store import Place
-from knoten.store.view import Progress
 
 if TYPE_CHECKING:
     from knoten.store.meanings import Meanings

@@ -29,7 +29,7 @@ from knoten.ops.steps import (
     pending_step,
 )
 from knoten.rules import record, weakening
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.moments import Moment
 from knoten.store.git.shallow import UNSHALLOW
 from knoten.store.git.tree import Tree

@@ -21,7 +21,7 @@ from knoten.model.plain import plain
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.verdict import time_text
 from knoten.store.bundle import CLAIMS, MOUNTS, identity_of, packed
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.output import replace_file
 from knoten.store.selection import Selection
 from knoten.text.values import Value

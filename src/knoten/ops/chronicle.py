@@ -17,7 +17,7 @@ from knoten.model.vocabulary import Vocabulary
 from knoten.ops.past import SETTINGS, Past
 from knoten.ops.steps import Step, committed_steps
 from knoten.rules.weakening import rule_terms
-from knoten.store.documents import parse_settings
+from knoten.store.cache.documents import parse_settings
 from knoten.store.git.revisions import FileChange, Revision
 from knoten.store.store import Store
 from knoten.text.commits import AMENDS_COMMIT, Reasons, reason_in

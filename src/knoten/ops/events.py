@@ -19,7 +19,7 @@ from knoten.model.node import Node
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
 from knoten.model.things import LOCAL, Wording, namespace_of
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.source import digest
 from knoten.text.values import Value, same
 

@@ -19,7 +19,7 @@ from knoten.model.names import DRAFT_PREFIX
 from knoten.model.node import KILL_IF, OWN_KEY, Link
 from knoten.model.records import Hold
 from knoten.model.snapshot import Filter, Snapshot, file_order
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.uncommitted import uncommitted
 
 _NOTE = "knoten does not judge whether a condition for reopening is met. That is the research."

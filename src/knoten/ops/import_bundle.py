@@ -16,7 +16,7 @@ from knoten.model.partitions import META, ROOT, SELF
 from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
 from knoten.store.bundle import MOUNTS, Bundle, BundledGraph, bundled_snapshot
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.locate import is_governed
 from knoten.text.values import Value, lookup
 from knoten.text.yaml_edit import YamlEditor, edited

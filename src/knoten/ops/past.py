@@ -14,7 +14,7 @@ from knoten.model.node import Node
 from knoten.model.snapshot import Filter
 from knoten.model.vocabulary import Vocabulary
 from knoten.rules.rule import Rule
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.revisions import FileChange, Revision, Revisions
 from knoten.store.git.tree import Tree
 from knoten.store.store import Store

@@ -19,7 +19,7 @@ from knoten.rules import record
 from knoten.rules.gate import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.rules.weakening import weakened_rules
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.locate import is_governed
 from knoten.store.store import Store
 

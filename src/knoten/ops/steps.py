@@ -20,7 +20,7 @@ from knoten.model.vocabulary import Vocabulary
 from knoten.ops.past import SETTINGS, Past
 from knoten.rules import record
 from knoten.rules.weakening import BY_EVIDENCE, WEAKENED, Terms
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.revisions import Revision
 from knoten.store.voided import voided_paths
 from knoten.text.values import Value, is_missing

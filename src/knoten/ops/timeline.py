@@ -17,7 +17,7 @@ from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.node import OWN_KEY, Link, Node
 from knoten.model.plain import plain
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.repository import Repository
 from knoten.store.git.revisions import FIRST_PARENT, FileChange, Revisions
 from knoten.store.history.replay import Facts, Replay, Step

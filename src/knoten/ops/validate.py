@@ -18,7 +18,7 @@ from knoten.text.values import as_text
 
 if TYPE_CHECKING:
     from knoten.ops.review import Blame, Review
-    from knoten.store.cached import CachedSnapshot
+    from knoten.store.cache.snapshot import CachedSnapshot
 
 
 @dataclass

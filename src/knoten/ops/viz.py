@@ -13,7 +13,7 @@ from knoten.ops.page_data import page_data
 from knoten.ops.timeline import Timeline
 from knoten.render.document import document
 from knoten.render.images import IMAGE_BUDGET, LARGEST_IMAGE
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.repository import Repository
 
 

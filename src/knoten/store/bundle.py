@@ -21,14 +21,14 @@ from knoten.errors import InvalidInput, NotFound
 from knoten.model import names
 from knoten.model.canon import canonical, content_hash, node_content
 from knoten.model.config import CONFIG_FILE, FORMAT
-from knoten.store.documents import parse_settings
+from knoten.store.cache.documents import parse_settings
 from knoten.store.source import Stamp
 from knoten.text.document import Document, parse
 from knoten.text.files import decode
 
 if TYPE_CHECKING:
     from knoten.keys import Signer
-    from knoten.store.cached import CachedSnapshot
+    from knoten.store.cache.snapshot import CachedSnapshot
     from knoten.store.store import Store
 
 MANIFEST, SIGNATURE = "manifest.json", "manifest.sig"
@@ -166,7 +166,7 @@ def mounted_bundle(store: Store, expect: str | None, as_of: int | None) -> Cache
 
 def bundled_snapshot(store: Store, source: BundledGraph) -> CachedSnapshot:
     """Its mounts are those inside it. No path that a stranger wrote is ever followed."""
-    from knoten.store.cached import CachedSnapshot
+    from knoten.store.cache.snapshot import CachedSnapshot
     from knoten.store.mounts import Mounting
 
     view = store.view("bundle")

@@ -11,7 +11,7 @@ from knoten.errors import InvalidInput
 from knoten.model.names import VERDICTS
 from knoten.model.plain import plain
 from knoten.model.verdict import Deed, Signed, Verdict, as_verdict, seal_of, verdict_id
-from knoten.store.documents import load
+from knoten.store.cache.documents import load
 from knoten.store.source import Source
 
 _TABLES = ("verdicts", "changes", "sealed", "ledgers")

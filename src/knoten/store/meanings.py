@@ -12,9 +12,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from knoten.store.cache import is_locked, patience, report_locked
-from knoten.store.cache_folders import prepare, shared_folder
-from knoten.store.view import View
+from knoten.store.cache.database import is_locked, patience, report_locked
+from knoten.store.cache.folders import prepare, shared_folder
+from knoten.store.cache.view import View
 
 if TYPE_CHECKING:
     from knoten.text.embedding import Model, Vector

@@ -14,11 +14,11 @@ from knoten.model.config import CONFIG_FILE, Config
 from knoten.model.mounted import prefixed_head, prefixed_node
 from knoten.model.node import Head, Node
 from knoten.model.snapshot import Snapshot, Unreadable
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
+from knoten.store.cache.view import View
 from knoten.store.locate import is_graph
 from knoten.store.source import Source
 from knoten.store.union import Part, Union
-from knoten.store.view import View
 
 if TYPE_CHECKING:
     from knoten.model.composition import Mount

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from knoten.model import names
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.verdict import FileChange, seal_of
-from knoten.store.documents import load
+from knoten.store.cache.documents import load
 from knoten.store.git import lfs
 from knoten.store.ledger import Ledger
 from knoten.store.source import Source, Stamp

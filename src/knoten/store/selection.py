@@ -20,7 +20,7 @@ from knoten.model.labels import (
 )
 from knoten.model.partitions import ROOT, SELF
 from knoten.model.snapshot import Snapshot, Unreadable
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.union import Part, Union
 from knoten.text.values import comma_list
 

@@ -15,13 +15,13 @@ from knoten.model.names import VERDICTS, is_node_path
 from knoten.model.snapshot import Unreadable
 from knoten.model.vocabulary import Pack
 from knoten.store import journal
-from knoten.store.cache import Cache
-from knoten.store.cached import CachedSnapshot
-from knoten.store.documents import Documents
+from knoten.store.cache.database import Cache
+from knoten.store.cache.documents import Documents
+from knoten.store.cache.snapshot import CachedSnapshot
+from knoten.store.cache.view import Progress, View
 from knoten.store.folder import Folder, settled_before
 from knoten.store.locate import is_governed, is_graph, is_overlay, no_graph, overlay_has_no_history
 from knoten.store.source import NoFiles, Source
-from knoten.store.view import Progress, View
 from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
 

@@ -12,11 +12,11 @@ from knoten.errors import NotFound
 from knoten.model.mounted import prefixed_field, prefixed_head, prefixed_link, prefixed_node
 from knoten.model.node import Head, Link, Node
 from knoten.model.snapshot import ALL, Filter, Match, Wrapper, file_order
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.text.values import Value
 
 if TYPE_CHECKING:
-    from knoten.store.search import SearchIndex
+    from knoten.store.cache.search import SearchIndex
 
 
 class Part(NamedTuple):
@@ -132,7 +132,7 @@ class Union(Wrapper):
         return sorted(found, key=lambda link: link.source)
 
     def search(self, text: str, weak_limit: int = 0, without: Collection[str] = ()) -> list[Match]:
-        from knoten.store.search import search
+        from knoten.store.cache.search import search
 
         indexes: dict[str, SearchIndex] = {p.prefix: p.snapshot.search_index for p in self._parts}
         left_out = [part.prefix + key for part in self._parts for key in part.left_out()]

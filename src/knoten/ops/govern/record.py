@@ -16,12 +16,12 @@ from knoten.model.names import is_node_path, node_id
 from knoten.model.verdict import Deed, FileChange, Verdict
 from knoten.model.violation import Violation
 from knoten.rules.record import check_record
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
+from knoten.store.cache.view import View
 from knoten.store.git.moments import Moment
 from knoten.store.sealed import SealedFiles
 from knoten.store.source import Source
 from knoten.store.store import Store
-from knoten.store.view import View
 
 
 class Record:

@@ -20,7 +20,7 @@ from knoten.model.verdict import Verdict
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.retrace import Retrace, discrepancy
 from knoten.rules.rule import declared_rules
-from knoten.store.documents import parse_settings
+from knoten.store.cache.documents import parse_settings
 
 
 @dataclass

@@ -14,8 +14,8 @@ from knoten.governance.facts import Facts
 from knoten.model.config import Config
 from knoten.model.verdict import Deed, Verdict
 from knoten.ops.govern.record import Record
-from knoten.store.cache import Cache
-from knoten.store.documents import parse_settings
+from knoten.store.cache.database import Cache
+from knoten.store.cache.documents import parse_settings
 from knoten.store.store import Store
 from knoten.text.values import Value
 

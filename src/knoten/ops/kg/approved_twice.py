@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from knoten.model.names import EVENTS
 from knoten.model.proposals import PROPOSALS, decisions, is_proposal_file
 from knoten.model.violation import Violation
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 
 RULE = "proposal-settled"
 

@@ -8,7 +8,7 @@ import os
 from knoten.errors import KnotenError
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import NODES
-from knoten.store.cached import CachedSnapshot
+from knoten.store.cache.snapshot import CachedSnapshot
 
 _MOVED_BY_A_COMMIT = ("HEAD", "logs/HEAD", "index", "reftable/tables.list")
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from knoten.model.node import OWN_KEY
 from knoten.model.vocabulary import Vocabulary
+from knoten.store.cache.view import Claims, Remark
 from knoten.store.history.replay import Claim, Replay, Step
-from knoten.store.view import Claims, Remark
 from knoten.text.document import Document
 from knoten.text.markdown import Section
 from knoten.text.values import Value, as_text

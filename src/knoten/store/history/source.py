@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from knoten.errors import InvalidInput
 from knoten.model.vocabulary import Pack, Vocabulary
+from knoten.store.cache.view import Claims
 from knoten.store.folder import Folder
 from knoten.store.git.moments import Moment
 from knoten.store.git.repository import Repository
 from knoten.store.history.registry import REGISTRY_FILE, Registry, read_registry
 from knoten.store.source import digest
-from knoten.store.view import Claims
 
 if TYPE_CHECKING:
     from knoten.store.history.replay import Replay

@@ -13,9 +13,9 @@ from knoten.model import names
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.snapshot import Unreadable, file_order
 from knoten.model.vocabulary import Vocabulary
-from knoten.store.documents import Documents, load
+from knoten.store.cache.documents import Documents, load
+from knoten.store.cache.stamps import SeenStamps
 from knoten.store.source import UNSETTLED, Source, Stamp, digest
-from knoten.store.stamps import SeenStamps
 from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from knoten.model.identity import folded, identities
 from knoten.model.node import Node
 from knoten.model.things import Wording, namespace_of
-from knoten.store.view import View
+from knoten.store.cache.view import View
 
 _FOLLOWER = "catalogue"
 _LIVE = "NOT deleted AND namespace = ? AND type IN (SELECT value FROM json_each(?))"

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Mapping
 from knoten.model.node import Node
 from knoten.model.snapshot import Match, file_order
 from knoten.model.vocabulary import Vocabulary
-from knoten.store.view import View
+from knoten.store.cache.view import View
 from knoten.text.terms import fold, grams, indexed_terms, query_terms
 from knoten.text.values import as_text, leaves
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from knoten.resources import resource
-from knoten.store.cache_folders import (
+from knoten.store.cache.folders import (
     DATABASE,
     cache_folder,
     code_version,
@@ -121,6 +121,6 @@ def _check_version(db: sqlite3.Connection) -> None:
         return
     if db.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise sqlite3.DatabaseError("written by other code")
-    for statement in resource("store/schema.sql").split(";\n"):
+    for statement in resource("store/cache/schema.sql").split(";\n"):
         db.execute(statement)
     db.execute(f"PRAGMA user_version = {version}")

@@ -22,14 +22,14 @@ from knoten.model.snapshot import (
     file_order,
 )
 from knoten.model.vocabulary import ENTITY
-from knoten.store.documents import load, unpack, unpack_value
+from knoten.store.cache.documents import load, unpack, unpack_value
+from knoten.store.cache.view import View
 from knoten.store.source import Source, digest
-from knoten.store.view import View
 from knoten.text.values import Value
 
 if TYPE_CHECKING:
-    from knoten.store.catalogue import Catalogue
-    from knoten.store.search import SearchIndex
+    from knoten.store.cache.catalogue import Catalogue
+    from knoten.store.cache.search import SearchIndex
 
 _HEAD = "id, type, status, title, tags, created, moved"
 _INDEXED_FIELDS = ("attachments", OWN_KEY)  # few nodes have them, and every write asks
@@ -132,7 +132,7 @@ class CachedSnapshot(Snapshot):
 
     @functools.cached_property
     def catalogue(self) -> Catalogue:
-        from knoten.store.catalogue import Catalogue
+        from knoten.store.cache.catalogue import Catalogue
 
         return Catalogue(self._view)
 
@@ -190,7 +190,7 @@ class CachedSnapshot(Snapshot):
         return list(map(_link, rows))
 
     def search(self, text: str, weak_limit: int = 0, without: Collection[str] = ()) -> list[Match]:
-        from knoten.store.search import search
+        from knoten.store.cache.search import search
 
         return search({"": self.search_index}, text, weak_limit, without)
 
@@ -262,7 +262,7 @@ class CachedSnapshot(Snapshot):
 
     @functools.cached_property
     def search_index(self) -> SearchIndex:
-        from knoten.store.search import SearchIndex
+        from knoten.store.cache.search import SearchIndex
 
         return SearchIndex(self._view)
 
