@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from knoten.engine.workspace import Clock, Workspace, local_time
+from knoten.features.runs import rerun, run
 from knoten.ops import (
     affected,
     attach,
@@ -35,8 +36,6 @@ from knoten.ops import (
     promote,
     query,
     rename,
-    rerun,
-    run,
     schema,
     show,
     skill,

@@ -13,6 +13,9 @@ from knoten.errors import (
     StorageError,
     TimeLimit,
 )
+from knoten.features.runs.execution import Unrecorded
+from knoten.features.runs.rerun import Comparison, NotRerun, Replicated
+from knoten.features.runs.run import Ran
 from knoten.governance.evidence import Judged
 from knoten.governance.findings import AuditFinding, Pass
 from knoten.graph import Govern, Graph, Verbs
@@ -30,7 +33,6 @@ from knoten.ops.chronicle import Event
 from knoten.ops.commit import Committed
 from knoten.ops.diff import Diff, ResultChange, RuleChange, SeriesChange
 from knoten.ops.effective import Effective, Standing
-from knoten.ops.execution import Unrecorded
 from knoten.ops.export import Exported
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
@@ -61,8 +63,6 @@ from knoten.ops.path import Hop, Route
 from knoten.ops.promote import Promoted
 from knoten.ops.query import Hit, QueryResult
 from knoten.ops.rename import Renamed
-from knoten.ops.rerun import Comparison, NotRerun, Replicated
-from knoten.ops.run import Ran
 from knoten.ops.show import AttachmentFile, NodeDetail
 from knoten.ops.skill import Skill
 from knoten.ops.sparql import SparqlResult

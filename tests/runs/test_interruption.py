@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from knoten.store import workers
+from knoten.features.runs import workers
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they look into /proc")
 

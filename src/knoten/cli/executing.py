@@ -9,8 +9,8 @@ import click
 from knoten.cli.options import PAIR
 from knoten.console.failure import explain
 from knoten.console.invocation import Invocation
-from knoten.ops.execution import Unrecorded
-from knoten.store.process import Streams
+from knoten.features.runs.execution import Unrecorded
+from knoten.features.runs.process import Streams
 
 capture_option = click.option(
     "--capture",

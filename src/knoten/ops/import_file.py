@@ -15,17 +15,17 @@ from knoten.analysis.runs import runs
 from knoten.engine.draft import Draft, Written
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
+from knoten.features.runs.code import Code, is_hash
+from knoten.features.runs.patches import DIFF, Patch
+from knoten.features.runs.secrets import Secrets
+from knoten.features.runs.series import OpenSeries
 from knoten.model.names import attachment_path
 from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal, metric_and_goal
 from knoten.model.snapshot import Filter
 from knoten.ops.import_bundle import ImportedBundle, import_bundle
 from knoten.ops.log_reading import COMMIT, STATUS, TITLE, Entry, Reading
-from knoten.ops.series import OpenSeries
 from knoten.store.bundle import is_bundle
-from knoten.store.code import Code, is_hash
-from knoten.store.patches import DIFF, Patch
-from knoten.store.secrets import Secrets
 from knoten.text.files import decode_any_size, encode
 from knoten.text.logs import read_log
 from knoten.text.markdown import one_line

@@ -82,7 +82,7 @@ def _missing_commit(node: Node, graph: str) -> str | None:
     commit = as_text(repro.get("diff_base") or repro.get("commit"))
     if not commit:
         return None
-    from knoten.store.code import Code, is_hash
+    from knoten.features.runs.code import Code, is_hash
 
     if not is_hash(commit):
         return None

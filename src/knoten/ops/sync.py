@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from knoten.engine.operation import Call, Result, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError
+from knoten.features.runs.series import series_remarks
 from knoten.model.names import EVENTS, VERDICTS, attachment_path, node_id
 from knoten.model.packs import pack_path
 from knoten.model.snapshot import Filter
@@ -21,7 +22,6 @@ from knoten.ops.hook import lint_hook
 from knoten.ops.kg.approved_twice import late_approvals
 from knoten.ops.message import commit_message, with_reason
 from knoten.ops.review import Blame, Review, blame, hidden_offences, review, unsealed_in_index
-from knoten.ops.series import series_remarks
 from knoten.rules.rule import declared_rules
 from knoten.store import checkout, journal
 from knoten.store.branch import Branch

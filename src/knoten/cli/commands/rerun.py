@@ -9,7 +9,7 @@ from knoten.cli.options import TEXT, json_option, node_argument, partition_optio
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath, some, table
 from knoten.console.terminal import warn
-from knoten.ops.rerun import Replicated, rerun
+from knoten.features.runs.rerun import Replicated, rerun
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text
 

@@ -9,7 +9,7 @@ from knoten.cli.options import TEXT, node_argument, partition_option, semantic_o
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath
 from knoten.console.run_prose import measured
-from knoten.ops.run import Ran, run
+from knoten.features.runs.run import Ran, run
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from typing import TextIO
 
 from knoten.errors import InvalidInput
-from knoten.store.capture import Output, Pump
-from knoten.store.relay import Relay
-from knoten.store.results_file import RESULTS_VARIABLE, read_results
-from knoten.store.secrets import Secrets
-from knoten.store.workers import Signals
+from knoten.features.runs.capture import Output, Pump
+from knoten.features.runs.relay import Relay
+from knoten.features.runs.results_file import RESULTS_VARIABLE, read_results
+from knoten.features.runs.secrets import Secrets
+from knoten.features.runs.workers import Signals
 from knoten.text.values import Value
 
 _DRAIN_SECONDS = 2

@@ -13,18 +13,18 @@ from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
+from knoten.features.runs.execution import Execution
+from knoten.features.runs.process import Finished, Streams
+from knoten.features.runs.results_file import RESULTS_VARIABLE
+from knoten.features.runs.series import OpenSeries
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
 from knoten.model.numbers import is_measure, metric_and_goal, score
 from knoten.ops.commit import start_node
 from knoten.ops.content import Content, fill, link_pairs, set_fields
-from knoten.ops.execution import Execution
 from knoten.ops.lookalikes import LookAlike, look_alikes, repetition_warning
-from knoten.ops.series import OpenSeries
 from knoten.ops.update import fill_title, release_hold
 from knoten.rules.record import check_edit
-from knoten.store.process import Finished, Streams
-from knoten.store.results_file import RESULTS_VARIABLE
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, same
 

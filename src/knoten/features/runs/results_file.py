@@ -6,7 +6,7 @@ import json
 import math
 import re
 
-from knoten.store.secrets import Secrets
+from knoten.features.runs.secrets import Secrets
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, scalar
 from knoten.text.yaml_write import double_quoted

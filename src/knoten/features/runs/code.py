@@ -11,10 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from knoten.errors import StorageError
-from knoten.model.config import CONFIG_FILE
-from knoten.model.names import ATTACHMENTS, NODES
-from knoten.store.git.repository import Repository
-from knoten.store.patches import (
+from knoten.features.runs.patches import (
     BULK,
     SECRET,
     UNREADABLE,
@@ -26,7 +23,10 @@ from knoten.store.patches import (
     joined,
     that_fit,
 )
-from knoten.store.secrets import Secrets, holds_private_key, is_secret_file
+from knoten.features.runs.secrets import Secrets, holds_private_key, is_secret_file
+from knoten.model.config import CONFIG_FILE
+from knoten.model.names import ATTACHMENTS, NODES
+from knoten.store.git.repository import Repository
 
 _SUBMODULE_MODE = "160000"
 _HEADER_BYTES = 100  # the least that a diff spends on a new file

@@ -11,14 +11,14 @@ from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, Result, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError, suggest
+from knoten.features.runs.code import Code
+from knoten.features.runs.execution import Execution
+from knoten.features.runs.process import Streams
+from knoten.features.runs.results_file import RESULTS_VARIABLE
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.numbers import Tolerance, tolerances
 from knoten.ops.content import fill
-from knoten.ops.execution import Execution
-from knoten.store.code import Code
-from knoten.store.process import Streams
-from knoten.store.results_file import RESULTS_VARIABLE
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, comma_list, is_missing
 

@@ -17,6 +17,13 @@ from typing import TypeVar
 from knoten.analysis.runs import Run
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput, KnotenError
+from knoten.features.runs.capture import compiled
+from knoten.features.runs.code import Code
+from knoten.features.runs.patches import DIFF, Patch
+from knoten.features.runs.process import Finished, Streams, execute
+from knoten.features.runs.relay import Relay
+from knoten.features.runs.secrets import Secrets
+from knoten.features.runs.workers import Signals
 from knoten.model.names import DRAFT_PREFIX, attachment_path
 from knoten.model.node import Node
 from knoten.model.numbers import nested_results
@@ -24,13 +31,6 @@ from knoten.model.violation import Refused, Violation
 from knoten.ops.content import set_value
 from knoten.rules.demands.results import ABOUT_RESULTS
 from knoten.rules.numbers import KILLED, NOT_PASSED
-from knoten.store.capture import compiled
-from knoten.store.code import Code
-from knoten.store.patches import DIFF, Patch
-from knoten.store.process import Finished, Streams, execute
-from knoten.store.relay import Relay
-from knoten.store.secrets import Secrets
-from knoten.store.workers import Signals
 from knoten.text.editor import NodeEditor
 from knoten.text.values import Value, as_text
 

@@ -1,0 +1,1 @@
+"""Experiment loops: running a command, and filing what came of it."""
