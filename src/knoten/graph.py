@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from knoten.engine.workspace import Clock, Workspace, local_time
+from knoten.features.imports import import_file
 from knoten.features.runs import rerun, run
 from knoten.ops import (
     affected,
@@ -22,7 +23,6 @@ from knoten.ops import (
     gates,
     hook,
     idea,
-    import_file,
     index,
     init,
     lint,

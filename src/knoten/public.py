@@ -13,6 +13,7 @@ from knoten.errors import (
     StorageError,
     TimeLimit,
 )
+from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.features.runs.execution import Unrecorded
 from knoten.features.runs.rerun import Comparison, NotRerun, Replicated
 from knoten.features.runs.run import Ran
@@ -46,7 +47,6 @@ from knoten.ops.govern.seal import Sealed
 from knoten.ops.govern.verdicts import Governed, Holder, OpenRequest, VerdictRow, Verdicts
 from knoten.ops.hook import HookStatus
 from knoten.ops.import_bundle import ImportedBundle
-from knoten.ops.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.ops.index import IndexResult, IndexRow
 from knoten.ops.init import Initialised
 from knoten.ops.kg.merge import MergeConflict

@@ -7,7 +7,7 @@ from knoten.cli.options import PAIR, TEXT, dry_run_option, json_option, partitio
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath, counted, some
 from knoten.console.run_prose import tally
-from knoten.ops.import_file import Imported, ImportedSeries, import_file
+from knoten.features.imports.import_file import Imported, ImportedSeries, import_file
 
 _ROWS = 10
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection
 
-from knoten.text.logs import json_lines, table
-from knoten.text.logs.log import Segment
+from knoten.features.imports.dialects import json_lines, table
+from knoten.features.imports.dialects.log import Segment
 
 Dialect = Callable[[str, Collection[str]], list[Segment] | None]
 """Given a text and some names that its columns may have. None means that it is in another."""

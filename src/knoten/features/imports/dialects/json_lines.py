@@ -7,8 +7,8 @@ import re
 from collections.abc import Collection
 
 from knoten.errors import InvalidInput
+from knoten.features.imports.dialects.log import REMARKS, Row, Segment, add_row, direction
 from knoten.text.files import unix_lines
-from knoten.text.logs.log import REMARKS, Row, Segment, add_row, direction
 from knoten.text.values import Value, as_text, measurement
 
 

@@ -15,6 +15,8 @@ from knoten.analysis.runs import runs
 from knoten.engine.draft import Draft, Written
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
+from knoten.features.imports.dialects import read_log
+from knoten.features.imports.log_reading import COMMIT, STATUS, TITLE, Entry, Reading
 from knoten.features.runs.code import Code, is_hash
 from knoten.features.runs.patches import DIFF, Patch
 from knoten.features.runs.secrets import Secrets
@@ -24,10 +26,8 @@ from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal, metric_and_goal
 from knoten.model.snapshot import Filter
 from knoten.ops.import_bundle import ImportedBundle, import_bundle
-from knoten.ops.log_reading import COMMIT, STATUS, TITLE, Entry, Reading
 from knoten.store.bundle import is_bundle
 from knoten.text.files import decode_any_size, encode
-from knoten.text.logs import read_log
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, same
 from knoten.text.yaml_write import node_file

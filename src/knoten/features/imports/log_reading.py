@@ -12,11 +12,11 @@ from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput, suggest
+from knoten.features.imports.dialects.log import Row, Segment
 from knoten.model.config import Config
 from knoten.model.numbers import UNNAMED_METRIC, Goal, is_measure
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.files import without_controls
-from knoten.text.logs.log import Row, Segment
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, is_missing
 

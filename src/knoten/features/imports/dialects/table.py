@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput
+from knoten.features.imports.dialects.figures import Figures
+from knoten.features.imports.dialects.log import REMARKS, Row, Segment, add_row, direction
 from knoten.text.files import unix_lines
-from knoten.text.logs.figures import Figures
-from knoten.text.logs.log import REMARKS, Row, Segment, add_row, direction
 
 _DELIMITERS = "\t;,|"
 _PREAMBLE = 100  # lines
