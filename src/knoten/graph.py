@@ -9,6 +9,7 @@ from typing import Any
 from knoten.engine.workspace import Clock, Workspace, local_time
 from knoten.features.imports import import_file
 from knoten.features.runs import rerun, run
+from knoten.features.team import merge_file, sync, take
 from knoten.ops import (
     affected,
     attach,
@@ -28,7 +29,6 @@ from knoten.ops import (
     lint,
     log,
     match,
-    merge_file,
     metric,
     new,
     overlay,
@@ -41,8 +41,6 @@ from knoten.ops import (
     skill,
     sparql,
     status,
-    sync,
-    take,
     update,
     validate,
     viz,

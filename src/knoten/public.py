@@ -17,6 +17,9 @@ from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSe
 from knoten.features.runs.execution import Unrecorded
 from knoten.features.runs.rerun import Comparison, NotRerun, Replicated
 from knoten.features.runs.run import Ran
+from knoten.features.team.merge_file import MergedFile
+from knoten.features.team.sync import Conflict, Synced
+from knoten.features.team.take import Taken
 from knoten.governance.evidence import Judged
 from knoten.governance.findings import AuditFinding, Pass
 from knoten.graph import Govern, Graph, Verbs
@@ -55,7 +58,6 @@ from knoten.ops.lint import Linted
 from knoten.ops.log import Log
 from knoten.ops.lookalikes import LookAlike
 from knoten.ops.match import Matched
-from knoten.ops.merge_file import MergedFile
 from knoten.ops.metric import Metrics, MetricSeries
 from knoten.ops.new import Scaffolded
 from knoten.ops.overlay import Discarded, Hidden
@@ -69,8 +71,6 @@ from knoten.ops.sparql import SparqlResult
 from knoten.ops.status import StaleStatus, Status
 from knoten.ops.summary import Summary
 from knoten.ops.supersede import Compression
-from knoten.ops.sync import Conflict, Synced
-from knoten.ops.take import Taken
 from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
 from knoten.ops.viz import Page

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from knoten import NotFound
-from knoten.text.join import join_bodies
+from knoten.features.team.merge_bodies import join_bodies
 from tests.lab import REPOSITORY, Lab, git
 
 WHY = "Tidy\n\nAmends-Record: a mix-up"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knoten.model.merge import merge_nodes
+from knoten.features.team.merge_nodes import merge_nodes
 from knoten.store.git.driver import merge_by_lines
 from knoten.text.editor import NodeEditor
 from knoten.text.values import lookup

@@ -207,7 +207,7 @@ def _names_principals(charter: bytes | None) -> bool:
 def _finish_pull(root: str) -> None:
     """The files are whole even if git cannot follow yet, and then the next `sync` says why."""
     if os.path.lexists(os.path.join(root, CHECKOUT_MARKER)):
-        from knoten.store import checkout
+        from knoten.features.team import checkout
 
         with contextlib.suppress(StorageError):
             checkout.finish(root)

@@ -139,7 +139,7 @@ class Layers:
         own = self.upper.read(own_path(CONFIG_FILE), limit)
         if own is None or theirs == (base := self.upper.read(f"{BASE}/{CONFIG_FILE}", limit)):
             return theirs if own is None else own
-        from knoten.model.merge import merge_settings
+        from knoten.features.team.merge_nodes import merge_settings
 
         if (merged := merge_settings(base or b"", own, theirs or b"")) is None:
             raise InvalidInput(

@@ -1,7 +1,7 @@
 import click
 
 from knoten.console.invocation import Invocation
-from knoten.ops.merge_file import merge_file
+from knoten.features.team.merge_file import merge_file
 
 
 @click.command("merge-file")

@@ -5,7 +5,7 @@ import click
 from knoten.cli.options import TEXT, json_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import counted, headed
-from knoten.ops.sync import Synced, sync
+from knoten.features.team.sync import Synced, sync
 
 
 @click.command("sync")

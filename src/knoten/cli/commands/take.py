@@ -4,7 +4,7 @@ import click
 
 from knoten.cli.options import json_option, node_argument
 from knoten.console.invocation import Invocation
-from knoten.ops.take import DEFAULT_SPAN, Taken, take
+from knoten.features.team.take import DEFAULT_SPAN, Taken, take
 
 
 @click.command("take")

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from knoten.errors import InvalidInput
+from knoten.features.team.merge_bodies import LineMerge, join_bodies, with_markers
 from knoten.model.records import ALIASES, AMENDED, HELD
 from knoten.text.document import Document
 from knoten.text.editor import BLANK_NODE, NodeEditor
 from knoten.text.files import decode, encode, line_ending
-from knoten.text.join import LineMerge, join_bodies, with_markers
 from knoten.text.values import KeyPath, Value, as_text, is_missing, lookup, same
 from knoten.text.yaml_edit import YamlEditor, edited
 

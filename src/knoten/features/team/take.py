@@ -14,16 +14,16 @@ from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, Result, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
+from knoten.features.team.commit_message import inert
+from knoten.features.team.remote import Remote, attempts, commit_on
+from knoten.features.team.sync import Exchange, exchanging
 from knoten.model.change import Edit
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
 from knoten.model.verdict import time_text
 from knoten.model.violation import Refused
-from knoten.ops.message import inert
-from knoten.ops.sync import Exchange, exchanging
 from knoten.store.git.repository import Repository
 from knoten.store.locate import is_governed, is_overlay
-from knoten.store.remote import Remote, attempts, commit_on
 
 DEFAULT_SPAN = "12h"
 

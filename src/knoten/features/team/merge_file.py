@@ -8,8 +8,8 @@ from pathlib import Path
 
 from knoten.engine.operation import Result, storage_errors
 from knoten.errors import InvalidInput
+from knoten.features.team.merge_nodes import merge_config, merge_nodes
 from knoten.model.config import CONFIG_FILE
-from knoten.model.merge import merge_config, merge_nodes
 from knoten.store.git.driver import merge_by_lines
 from knoten.store.git.repository import Repository
 

@@ -13,6 +13,10 @@ from knoten.engine.operation import Call, Result, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError
 from knoten.features.runs.series import series_remarks
+from knoten.features.team import checkout
+from knoten.features.team.branch import Branch
+from knoten.features.team.commit_message import commit_message, with_reason
+from knoten.features.team.remote import Remote, attempts, combine, commit_on
 from knoten.model.names import EVENTS, VERDICTS, attachment_path, node_id
 from knoten.model.packs import pack_path
 from knoten.model.snapshot import Filter
@@ -20,17 +24,14 @@ from knoten.model.violation import Refused, Violation
 from knoten.ops.chronicle import uncommitted_events
 from knoten.ops.hook import lint_hook
 from knoten.ops.kg.approved_twice import late_approvals
-from knoten.ops.message import commit_message, with_reason
 from knoten.ops.review import Blame, Review, blame, hidden_offences, review, unsealed_in_index
 from knoten.rules.rule import declared_rules
-from knoten.store import checkout, journal
-from knoten.store.branch import Branch
+from knoten.store import journal
 from knoten.store.git.driver import configure_driver
 from knoten.store.git.moments import Moment
 from knoten.store.git.tree import PARTS
 from knoten.store.locate import is_governed
 from knoten.store.lock import locked
-from knoten.store.remote import Remote, attempts, combine, commit_on
 from knoten.text.values import is_missing
 
 _LOCK_FILE = "knoten-sync.lock"

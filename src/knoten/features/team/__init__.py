@@ -1,0 +1,1 @@
+"""Sharing a graph through a git remote."""
