@@ -8,6 +8,7 @@ from typing import Any
 
 from knoten.engine.workspace import Clock, Workspace, local_time
 from knoten.features.imports import import_file
+from knoten.features.past import diff, log
 from knoten.features.runs import rerun, run
 from knoten.features.team import merge_file, sync, take
 from knoten.ops import (
@@ -17,7 +18,6 @@ from knoten.ops import (
     bundle,
     check,
     commit,
-    diff,
     effective,
     export,
     frontier,
@@ -27,7 +27,6 @@ from knoten.ops import (
     index,
     init,
     lint,
-    log,
     match,
     metric,
     new,

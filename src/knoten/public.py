@@ -14,6 +14,8 @@ from knoten.errors import (
     TimeLimit,
 )
 from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSeries
+from knoten.features.past.diff import Diff, ResultChange, RuleChange, SeriesChange
+from knoten.features.past.log import Log
 from knoten.features.runs.execution import Unrecorded
 from knoten.features.runs.rerun import Comparison, NotRerun, Replicated
 from knoten.features.runs.run import Ran
@@ -35,7 +37,6 @@ from knoten.ops.bundle import Bundled
 from knoten.ops.check import Checked, GateCheck
 from knoten.ops.chronicle import Event
 from knoten.ops.commit import Committed
-from knoten.ops.diff import Diff, ResultChange, RuleChange, SeriesChange
 from knoten.ops.effective import Effective, Standing
 from knoten.ops.export import Exported
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
@@ -55,7 +56,6 @@ from knoten.ops.init import Initialised
 from knoten.ops.kg.merge import MergeConflict
 from knoten.ops.kg.rows import Rows
 from knoten.ops.lint import Linted
-from knoten.ops.log import Log
 from knoten.ops.lookalikes import LookAlike
 from knoten.ops.match import Matched
 from knoten.ops.metric import Metrics, MetricSeries

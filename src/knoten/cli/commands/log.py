@@ -7,7 +7,7 @@ import click
 from knoten.cli.options import as_of_option, json_option, node_argument, selection_options
 from knoten.console.invocation import Invocation
 from knoten.console.prose import counted
-from knoten.ops.log import DEFAULT_LIMIT, Log, log
+from knoten.features.past.log import DEFAULT_LIMIT, Log, log
 from knoten.text.markdown import one_line
 
 _EVENTS_SHOWN = 20
