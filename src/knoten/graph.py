@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from knoten.engine.workspace import Clock, Workspace, local_time
+from knoten.features.exports import export
 from knoten.features.imports import import_file
 from knoten.features.past import diff, log
 from knoten.features.runs import rerun, run
@@ -19,7 +20,6 @@ from knoten.ops import (
     check,
     commit,
     effective,
-    export,
     frontier,
     gates,
     hook,

@@ -13,6 +13,7 @@ from knoten.errors import (
     StorageError,
     TimeLimit,
 )
+from knoten.features.exports.export import Exported
 from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.features.past.diff import Diff, ResultChange, RuleChange, SeriesChange
 from knoten.features.past.log import Log
@@ -38,7 +39,6 @@ from knoten.ops.check import Checked, GateCheck
 from knoten.ops.chronicle import Event
 from knoten.ops.commit import Committed
 from knoten.ops.effective import Effective, Standing
-from knoten.ops.export import Exported
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
 from knoten.ops.govern.audit import Audit

@@ -6,7 +6,7 @@ from knoten.cli.options import TEXT, history_options, json_option, out_option, s
 from knoten.console.invocation import Invocation
 from knoten.console.output import deliver
 from knoten.console.prose import counted
-from knoten.ops.export import ALL_FORMATS, export
+from knoten.features.exports.export import ALL_FORMATS, export
 
 
 @click.command("export")

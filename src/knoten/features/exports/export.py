@@ -11,9 +11,9 @@ from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.lineage import within
 from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput, suggest
+from knoten.features.exports.formats import FORMATS, Vertex
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.rdf.formats import RDF_FORMATS, as_rdf
-from knoten.render.formats import FORMATS, Vertex
 from knoten.text.values import as_text
 
 ALL_FORMATS = [*FORMATS, *RDF_FORMATS]
