@@ -9,6 +9,7 @@ from typing import Any
 from knoten.engine.workspace import Clock, Workspace, local_time
 from knoten.features.exports import export
 from knoten.features.imports import import_file
+from knoten.features.page import viz
 from knoten.features.past import diff, log
 from knoten.features.runs import rerun, run
 from knoten.features.team import merge_file, sync, take
@@ -42,7 +43,6 @@ from knoten.ops import (
     status,
     update,
     validate,
-    viz,
 )
 from knoten.ops.govern import audit, evidence, principals, replay, restore, rulings, seal, verdicts
 from knoten.ops.kg import change, create, link, merge, proposals, read, search, walk

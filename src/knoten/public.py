@@ -15,6 +15,7 @@ from knoten.errors import (
 )
 from knoten.features.exports.export import Exported
 from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSeries
+from knoten.features.page.viz import Page
 from knoten.features.past.diff import Diff, ResultChange, RuleChange, SeriesChange
 from knoten.features.past.log import Log
 from knoten.features.runs.execution import Unrecorded
@@ -73,7 +74,6 @@ from knoten.ops.summary import Summary
 from knoten.ops.supersede import Compression
 from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
-from knoten.ops.viz import Page
 from knoten.rules.lint import Finding
 from knoten.store.mounts import MountRefused
 

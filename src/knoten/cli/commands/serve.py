@@ -9,7 +9,7 @@ from knoten.cli.options import semantic_option
 from knoten.console.invocation import Invocation
 from knoten.engine.workspace import USUAL_QUERY_SECONDS
 from knoten.errors import StorageError, needing
-from knoten.ops.viz import page_state
+from knoten.features.page.viz import page_state
 from knoten.server.access import Access
 
 

@@ -16,7 +16,7 @@ from knoten.console.prose import counted, some
 from knoten.console.terminal import warn
 from knoten.engine.operation import Report
 from knoten.errors import KnotenError
-from knoten.ops.viz import page_state, viz
+from knoten.features.page.viz import page_state, viz
 
 DEFAULT_FILE = "knoten.html"
 

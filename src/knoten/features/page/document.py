@@ -19,10 +19,10 @@ _IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "\./([\w-]+\.js)";\n')
 
 def document(title: str, data: object, *, served: bool = False) -> str:
     """Its policy lets only these scripts and styles run, and no request but to its server."""
-    licence = resource("render/page/vendor/dagre.min.js.LEGAL.txt")
-    library = licence + resource("render/page/vendor/dagre.min.js")
+    licence = resource("features/page/assets/vendor/dagre.min.js.LEGAL.txt")
+    library = licence + resource("features/page/assets/vendor/dagre.min.js")
     script = _bundled(_ENTRY, set())
-    style = "".join(resource(f"render/page/styles/{name}.css") for name in _STYLES)
+    style = "".join(resource(f"features/page/assets/styles/{name}.css") for name in _STYLES)
     policy = (
         f"default-src 'none'; script-src {_digest(library)} {_digest(script)}; "
         f"style-src {_digest(style)}; img-src data:; base-uri 'none'; form-action 'none'"
@@ -32,7 +32,7 @@ def document(title: str, data: object, *, served: bool = False) -> str:
     # These two are all that can end a script element, or keep it from ending.
     packed = re.sub(r"(?i)<(?=/script|!--)", r"\\u003c", packed)
     packed = re.sub("[\ud800-\udfff]", "\ufffd", packed)
-    template = Template(_PLACE.sub(r"\1\2", resource("render/page/page.html")))
+    template = Template(_PLACE.sub(r"\1\2", resource("features/page/assets/page.html")))
     return template.substitute(
         title=html.escape(title),
         policy=policy,
@@ -46,7 +46,7 @@ def document(title: str, data: object, *, served: bool = False) -> str:
 def _bundled(name: str, seen: set[str]) -> str:
     """A module after those that it imports. They share one scope, so their names must differ."""
     seen.add(name)
-    source = resource(f"render/page/scripts/{name}")
+    source = resource(f"features/page/assets/scripts/{name}")
     earlier = [_bundled(other, seen) for other in _IMPORT.findall(source) if other not in seen]
     return "".join([*earlier, re.sub(r"(?m)^export ", "", _IMPORT.sub("", source))])
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.engine.operation import Call, Report, Result, Scope, operation
+from knoten.features.page.document import document
+from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
+from knoten.features.page.page_data import page_data
+from knoten.features.page.timeline import Timeline
 from knoten.model.snapshot import Filter
-from knoten.ops.page_data import page_data
-from knoten.ops.timeline import Timeline
-from knoten.render.document import document
-from knoten.render.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.repository import Repository
 
