@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from knoten.engine.workspace import Clock, Workspace, local_time
+from knoten.features.agents import skill
 from knoten.features.exports import export
 from knoten.features.imports import import_file
 from knoten.features.page import viz
@@ -38,7 +39,6 @@ from knoten.ops import (
     rename,
     schema,
     show,
-    skill,
     sparql,
     status,
     update,

@@ -13,6 +13,7 @@ from knoten.errors import (
     StorageError,
     TimeLimit,
 )
+from knoten.features.agents.skill import Skill
 from knoten.features.exports.export import Exported
 from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.features.page.viz import Page
@@ -67,7 +68,6 @@ from knoten.ops.promote import Promoted
 from knoten.ops.query import Hit, QueryResult
 from knoten.ops.rename import Renamed
 from knoten.ops.show import AttachmentFile, NodeDetail
-from knoten.ops.skill import Skill
 from knoten.ops.sparql import SparqlResult
 from knoten.ops.status import StaleStatus, Status
 from knoten.ops.summary import Summary

@@ -2,7 +2,7 @@ import click
 
 from knoten.cli.options import json_option
 from knoten.console.invocation import Invocation
-from knoten.ops.skill import Skill, skill
+from knoten.features.agents.skill import Skill, skill
 
 
 @click.command("skill")

@@ -1,0 +1,1 @@
+"""Teaching the loop to a coding agent."""
