@@ -8,6 +8,7 @@ from typing import Any
 
 from knoten.engine.workspace import Clock, Workspace, local_time
 from knoten.features.agents import skill
+from knoten.features.claims import build, effective, lint, status
 from knoten.features.exports import export
 from knoten.features.imports import import_file
 from knoten.features.page import viz
@@ -17,18 +18,15 @@ from knoten.features.team import merge_file, sync, take
 from knoten.ops import (
     affected,
     attach,
-    build,
     bundle,
     check,
     commit,
-    effective,
     frontier,
     gates,
     hook,
     idea,
     index,
     init,
-    lint,
     match,
     metric,
     new,
@@ -40,7 +38,6 @@ from knoten.ops import (
     schema,
     show,
     sparql,
-    status,
     update,
     validate,
 )

@@ -14,6 +14,11 @@ from knoten.errors import (
     TimeLimit,
 )
 from knoten.features.agents.skill import Skill
+from knoten.features.claims.build import ClaimGraph
+from knoten.features.claims.effective import Effective, Standing
+from knoten.features.claims.lint import Linted
+from knoten.features.claims.lint_message import Finding
+from knoten.features.claims.status import StaleStatus, Status
 from knoten.features.exports.export import Exported
 from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.features.page.viz import Page
@@ -35,12 +40,10 @@ from knoten.model.verdict import Evaluation
 from knoten.model.violation import Refused, Violation
 from knoten.ops.affected import Affected, AffectedNode
 from knoten.ops.attach import Attachments
-from knoten.ops.build import ClaimGraph
 from knoten.ops.bundle import Bundled
 from knoten.ops.check import Checked, GateCheck
 from knoten.ops.chronicle import Event
 from knoten.ops.commit import Committed
-from knoten.ops.effective import Effective, Standing
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
 from knoten.ops.govern.audit import Audit
@@ -57,7 +60,6 @@ from knoten.ops.index import IndexResult, IndexRow
 from knoten.ops.init import Initialised
 from knoten.ops.kg.merge import MergeConflict
 from knoten.ops.kg.rows import Rows
-from knoten.ops.lint import Linted
 from knoten.ops.lookalikes import LookAlike
 from knoten.ops.match import Matched
 from knoten.ops.metric import Metrics, MetricSeries
@@ -69,12 +71,10 @@ from knoten.ops.query import Hit, QueryResult
 from knoten.ops.rename import Renamed
 from knoten.ops.show import AttachmentFile, NodeDetail
 from knoten.ops.sparql import SparqlResult
-from knoten.ops.status import StaleStatus, Status
 from knoten.ops.summary import Summary
 from knoten.ops.supersede import Compression
 from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
-from knoten.rules.lint import Finding
 from knoten.store.mounts import MountRefused
 
 __all__ = [

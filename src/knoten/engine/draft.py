@@ -13,6 +13,7 @@ from knoten.analysis.evidence import kill_trials, killing_trial
 from knoten.analysis.unblocked import unblocked
 from knoten.engine.operation import Call, Report
 from knoten.errors import InvalidInput, NotFound, nearest
+from knoten.features.claims.in_commits import belongs_to_commits
 from knoten.features.runs.declare import with_words
 from knoten.model import names
 from knoten.model.change import Change, Edit
@@ -23,7 +24,6 @@ from knoten.model.overlay import Overlay
 from knoten.model.partitions import path_in
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Refused, Violation
-from knoten.ops.in_commits import belongs_to_commits
 from knoten.rules.gate import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.store.locate import no_graph

@@ -11,6 +11,7 @@ from knoten.engine.arguments import Words, several
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput, suggest
+from knoten.features.claims.in_commits import belongs_to_commits, dependency_stays
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
 from knoten.model.validity import FROM, TO
@@ -27,7 +28,6 @@ from knoten.ops.content import (
     set_fields,
 )
 from knoten.ops.despite import stand_despite
-from knoten.ops.in_commits import belongs_to_commits, dependency_stays
 from knoten.ops.supersede import Compression, retire_targets
 from knoten.rules.record import check_edit
 from knoten.text.editor import NodeEditor

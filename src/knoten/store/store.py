@@ -26,12 +26,12 @@ from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
 
 if TYPE_CHECKING:
+    from knoten.features.claims.history.source import History
     from knoten.model.change import Edit
     from knoten.store.git.blobs import Blobs
     from knoten.store.git.moments import Moment
     from knoten.store.git.repository import Repository
     from knoten.store.git.tree import Tree
-    from knoten.store.history.source import History
     from knoten.store.ledger import Ledger
     from knoten.store.meanings import Meanings
     from knoten.store.sealed import SealedFiles
@@ -314,9 +314,9 @@ class Store:
     def history(self, config: Config, at: Moment | None = None) -> History | None:
         if not config.commits:
             return None
+        from knoten.features.claims.history.source import History
         from knoten.store.git.moments import commit_by
         from knoten.store.git.repository import Repository
-        from knoten.store.history.source import History
 
         if self.place.fixture:
             return History(self.place.fixture, self.place.registry, self.pack("ckc"))

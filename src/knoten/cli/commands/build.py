@@ -7,7 +7,7 @@ from knoten.cli.options import history_options, json_option, out_option, scope_o
 from knoten.console.invocation import Invocation
 from knoten.console.output import deliver
 from knoten.console.terminal import warn_of
-from knoten.ops.build import build
+from knoten.features.claims.build import build
 
 
 @click.command("build")

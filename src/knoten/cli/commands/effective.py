@@ -6,7 +6,7 @@ import click
 from knoten.cli.options import history_options, json_option, node_argument, scope_options
 from knoten.console.invocation import Invocation
 from knoten.console.prose import fact
-from knoten.ops.effective import Effective, effective
+from knoten.features.claims.effective import Effective, effective
 
 
 @click.command("effective")

@@ -6,7 +6,7 @@ from knoten.cli.options import TEXT, json_option, read_text
 from knoten.console.invocation import Invocation
 from knoten.console.prose import counted
 from knoten.console.terminal import say, warn
-from knoten.ops.lint import Linted, lint
+from knoten.features.claims.lint import Linted, lint
 from knoten.text.values import comma_list
 
 

@@ -8,8 +8,8 @@ from knoten.cli.options import history_options, json_option, scope_options
 from knoten.console.invocation import Invocation
 from knoten.console.prose import table
 from knoten.console.terminal import warn_of
-from knoten.ops.effective import Standing
-from knoten.ops.status import Status, status
+from knoten.features.claims.effective import Standing
+from knoten.features.claims.status import Status, status
 
 _ROWS = 50
 

@@ -14,13 +14,13 @@ from knoten.analysis.doubt import excused_falls, in_question, retracted
 from knoten.analysis.grounds import Fall, Grounds
 from knoten.engine.operation import Call
 from knoten.errors import InvalidInput
+from knoten.features.claims.history.replay import Facts, Replay, Step
 from knoten.model import names
 from knoten.model.node import OWN_KEY, Link, Node
 from knoten.model.plain import plain
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.repository import Repository
 from knoten.store.git.revisions import FIRST_PARENT, FileChange, Revisions
-from knoten.store.history.replay import Facts, Replay, Step
 
 _MOST_FRAMES, _FEWEST_FRAMES = 300, 20
 _WORK = 300_000  # nodes times frames

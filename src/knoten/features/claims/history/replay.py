@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knoten.model.ckc import Dialect, Statement
+from knoten.features.claims.ckc import Dialect, Statement
+from knoten.features.claims.history.log import Ancestry, Commit
+from knoten.features.claims.history.registry import Registry
 from knoten.model.node import Link
-from knoten.store.history.log import Ancestry, Commit
-from knoten.store.history.registry import Registry
 from knoten.text.commits import listed_ids
 
 

@@ -7,16 +7,16 @@ import os
 from typing import TYPE_CHECKING
 
 from knoten.errors import InvalidInput
+from knoten.features.claims.history.registry import REGISTRY_FILE, Registry, read_registry
 from knoten.model.vocabulary import Pack, Vocabulary
 from knoten.store.cache.view import Claims
 from knoten.store.folder import Folder
 from knoten.store.git.moments import Moment
 from knoten.store.git.repository import Repository
-from knoten.store.history.registry import REGISTRY_FILE, Registry, read_registry
 from knoten.store.source import digest
 
 if TYPE_CHECKING:
-    from knoten.store.history.replay import Replay
+    from knoten.features.claims.history.replay import Replay
 
 
 class History:
@@ -48,9 +48,9 @@ class History:
         return read_registry(self.registry_data, self.registry_path)
 
     def replay(self) -> Replay:
-        from knoten.model.ckc import Dialect
-        from knoten.store.history.log import read_fixture, read_log
-        from knoten.store.history.replay import Replay
+        from knoten.features.claims.ckc import Dialect
+        from knoten.features.claims.history.log import read_fixture, read_log
+        from knoten.features.claims.history.replay import Replay
 
         if isinstance(self._origin, str):
             commits = read_fixture(_text(self._origin))
@@ -64,7 +64,7 @@ class History:
         return replay
 
     def claims(self, words: Vocabulary) -> Claims:
-        from knoten.store.history.claims import as_nodes
+        from knoten.features.claims.history.claims import as_nodes
 
         return as_nodes(self.replay(), words)
 

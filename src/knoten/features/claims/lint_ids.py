@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from knoten.errors import nearest
-from knoten.model.ckc import Dialect, Statement
+from knoten.features.claims.ckc import Dialect, Statement
+from knoten.features.claims.lint_message import Finding
 from knoten.model.snapshot import Snapshot
-from knoten.rules.lint import Finding
 
 
 class KnownClaims:

@@ -11,11 +11,11 @@ from knoten.analysis.effective import limits, limits_of
 from knoten.analysis.grounds import Grounds
 from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput
+from knoten.features.claims.effective import Standing, standing
+from knoten.features.claims.history.replay import Replay, Step
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.model.vocabulary import Pack, Vocabulary
-from knoten.ops.effective import Standing, standing
-from knoten.store.history.replay import Replay, Step
 
 SCHEMA = "https://raw.githubusercontent.com/hotherio/claimgraph/main/schema/claimgraph.schema.json"
 

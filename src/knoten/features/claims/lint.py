@@ -11,14 +11,14 @@ from knoten.engine.arguments import Words, several
 from knoten.engine.operation import Call, Result, operation, storage_errors
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, NotFound
-from knoten.model.ckc import Dialect, Statement
+from knoten.features.claims.ckc import Dialect, Statement
+from knoten.features.claims.history.log import Commit, read_log
+from knoten.features.claims.history.registry import parse_toml
+from knoten.features.claims.lint_ids import KnownClaims
+from knoten.features.claims.lint_message import Finding, Policy, allowed_types, check_message
 from knoten.resources import resource
-from knoten.rules.lint import Finding, Policy, allowed_types, check_message
-from knoten.rules.lint_ids import KnownClaims
 from knoten.store.git.messages import as_recorded
 from knoten.store.git.repository import Repository
-from knoten.store.history.log import Commit, read_log
-from knoten.store.history.registry import parse_toml
 from knoten.text.files import decode
 from knoten.text.values import comma_list
 from knoten.text.yaml_read import read_yaml

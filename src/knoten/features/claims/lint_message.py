@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from knoten.errors import suggest
-from knoten.model.ckc import BREAKING, STATUS, Dialect, Statement
+from knoten.features.claims.ckc import BREAKING, STATUS, Dialect, Statement
 from knoten.text.commits import footer_lines, listed_ids, squashed_parts, stray_line
 
 _MADE_BY_GIT = ("Merge ", "fixup! ", "squash! ", "amend! ")

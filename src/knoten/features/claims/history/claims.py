@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from knoten.features.claims.history.replay import Claim, Replay, Step
 from knoten.model.node import OWN_KEY
 from knoten.model.vocabulary import Vocabulary
 from knoten.store.cache.view import Claims, Remark
-from knoten.store.history.replay import Claim, Replay, Step
 from knoten.text.document import Document
 from knoten.text.markdown import Section
 from knoten.text.values import Value, as_text

@@ -11,10 +11,10 @@ from knoten.analysis.effective import limits, limits_of
 from knoten.analysis.grounds import Grounds
 from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput, NotFound
+from knoten.features.claims.effective import Standing, standing
 from knoten.model.change import Edit
 from knoten.model.config import Config
 from knoten.model.snapshot import Snapshot
-from knoten.ops.effective import Standing, standing
 from knoten.store.journal import publish
 
 
@@ -63,7 +63,7 @@ def _of_snapshot(snapshot: Snapshot) -> tuple[Config, Status]:
 
 def _of_history(call: Call) -> tuple[Config, Status]:
     """Straight from the replay, since making and storing its nodes would double the time."""
-    from knoten.store.history.claims import remarks
+    from knoten.features.claims.history.claims import remarks
 
     config = call.store.config_of_commits()
     history = call.store.history(config)
@@ -81,7 +81,7 @@ def _of_history(call: Call) -> tuple[Config, Status]:
 def _compare_with_registry(
     call: Call, config: Config, claims: list[Standing], refresh: bool
 ) -> list[StaleStatus]:
-    from knoten.store.history.registry import with_statuses
+    from knoten.features.claims.history.registry import with_statuses
 
     history = call.store.history(config, call.moment)
     if history is None or history.registry_data is None:

@@ -1,0 +1,1 @@
+"""Claims that are made in commit messages, as claimgraph reads them."""

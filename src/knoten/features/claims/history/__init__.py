@@ -1,0 +1,1 @@
+"""Replaying a history of commits into nodes."""

@@ -1,1 +1,0 @@
-"""Claims made in commit messages: reading a history, and replaying it."""
