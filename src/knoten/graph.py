@@ -13,6 +13,7 @@ from knoten.features.exports import export
 from knoten.features.imports import import_file
 from knoten.features.page import viz
 from knoten.features.past import diff, log
+from knoten.features.queries import match, sparql
 from knoten.features.runs import rerun, run
 from knoten.features.team import merge_file, sync, take
 from knoten.ops import (
@@ -27,7 +28,6 @@ from knoten.ops import (
     idea,
     index,
     init,
-    match,
     metric,
     new,
     overlay,
@@ -37,7 +37,6 @@ from knoten.ops import (
     rename,
     schema,
     show,
-    sparql,
     update,
     validate,
 )

@@ -24,6 +24,8 @@ from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSe
 from knoten.features.page.viz import Page
 from knoten.features.past.diff import Diff, ResultChange, RuleChange, SeriesChange
 from knoten.features.past.log import Log
+from knoten.features.queries.match import Matched
+from knoten.features.queries.sparql import SparqlResult
 from knoten.features.runs.execution import Unrecorded
 from knoten.features.runs.rerun import Comparison, NotRerun, Replicated
 from knoten.features.runs.run import Ran
@@ -61,7 +63,6 @@ from knoten.ops.init import Initialised
 from knoten.ops.kg.merge import MergeConflict
 from knoten.ops.kg.rows import Rows
 from knoten.ops.lookalikes import LookAlike
-from knoten.ops.match import Matched
 from knoten.ops.metric import Metrics, MetricSeries
 from knoten.ops.new import Scaffolded
 from knoten.ops.overlay import Discarded, Hidden
@@ -70,7 +71,6 @@ from knoten.ops.promote import Promoted
 from knoten.ops.query import Hit, QueryResult
 from knoten.ops.rename import Renamed
 from knoten.ops.show import AttachmentFile, NodeDetail
-from knoten.ops.sparql import SparqlResult
 from knoten.ops.summary import Summary
 from knoten.ops.supersede import Compression
 from knoten.ops.update import Updated

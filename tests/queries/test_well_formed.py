@@ -15,7 +15,7 @@ import pytest
 import rdflib
 import rdflib.compare
 
-from knoten.rdf.mapping import literal
+from knoten.features.queries.rdf.mapping import literal
 from tests.lab import serving
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # rdflib's, about itself

@@ -8,9 +8,9 @@ from collections.abc import Collection, Mapping
 from pyoxigraph import QueryBoolean, Store
 
 from knoten.errors import InvalidInput
-from knoten.rdf.guard import check_query, chooses_dataset, syntax_error
-from knoten.rdf.mapping import KN
-from knoten.rdf.tokens import NAME_CHARACTERS, iris, tokens
+from knoten.features.queries.rdf.guard import check_query, chooses_dataset, syntax_error
+from knoten.features.queries.rdf.mapping import KN
+from knoten.features.queries.rdf.tokens import NAME_CHARACTERS, iris, tokens
 
 UNREPEATABLE = ("SERVICE", "NOW", "RAND", "STRUUID", "UUID")
 """With one of these, a replay could decide otherwise."""

@@ -10,6 +10,8 @@ from typing import Any, Literal, NamedTuple
 
 from knoten.analysis.versions import versions_between
 from knoten.errors import InvalidInput, suggest
+from knoten.features.queries.rdf.mapping import KN
+from knoten.features.queries.rdf.tokens import tokens
 from knoten.governance.charter import Charter
 from knoten.governance.ended import without_ended_links
 from knoten.governance.facts import Facts, State
@@ -20,8 +22,6 @@ from knoten.model.config import Config
 from knoten.model.node import Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.verdict import Evaluation
-from knoten.rdf.mapping import KN
-from knoten.rdf.tokens import tokens
 from knoten.text.files import decode
 
 

@@ -17,10 +17,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from knoten.errors import InvalidInput, KnotenError, needing
+from knoten.features.queries.rdf.mapping import Mapping as Triples
 from knoten.model import names
 from knoten.model.node import Node
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.rdf.mapping import Mapping as Triples
 from knoten.text.values import as_text
 
 PATIENCE_SECONDS = 10.0

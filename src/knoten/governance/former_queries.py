@@ -12,11 +12,11 @@ from collections.abc import Mapping
 from pyoxigraph import Quad, QueryBoolean, Store
 
 from knoten.errors import InvalidInput
+from knoten.features.queries.rdf.guard import check_query
 from knoten.governance.claim import UNREPEATABLE
 from knoten.governance.former import looks_like_from
 from knoten.governance.policy import TARGET
 from knoten.governance.shapes import SH, Shapes, literals
-from knoten.rdf.guard import check_query
 
 
 class FormerClaim:

@@ -9,8 +9,8 @@ import shacl
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
 from knoten.errors import InvalidInput, suggest
+from knoten.features.queries.rdf.guard import check_query, syntax_error
 from knoten.governance.claim import UNREPEATABLE, refuse_derived
-from knoten.rdf.guard import check_query, syntax_error
 
 SH = "http://www.w3.org/ns/shacl#"
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from knoten.features.queries.rdf.mapping import Mapping as Terms
+from knoten.features.queries.rdf.mapping import Triple, literal
 from knoten.governance.authority import Authority
 from knoten.model import names
 from knoten.model.verdict import Verdict
-from knoten.rdf.mapping import Mapping as Terms
-from knoten.rdf.mapping import Triple, literal
 
 
 def governance_triples(

@@ -15,10 +15,10 @@ from typing import Any
 from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse
 
 from knoten.errors import InvalidInput
+from knoten.features.queries.rdf.guard import check_query
 from knoten.governance.claim import UNREPEATABLE, Claim, witness_query
 from knoten.governance.former_queries import FormerClaim, FormerShapes
 from knoten.governance.shapes import Shapes
-from knoten.rdf.guard import check_query
 
 _WITNESSES = 5
 

@@ -6,7 +6,7 @@ from knoten.cli.asking import ROWS_SHOWN, asking_options, row_lines
 from knoten.cli.options import read_text
 from knoten.console.invocation import Invocation
 from knoten.console.terminal import warn, warn_of
-from knoten.ops.match import DEFAULT_LIMIT, match
+from knoten.features.queries.match import DEFAULT_LIMIT, match
 
 
 @click.command("match")

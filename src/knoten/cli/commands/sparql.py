@@ -6,7 +6,7 @@ import click
 from knoten.cli.asking import ROWS_SHOWN, asking_options, row_lines
 from knoten.cli.options import read_text
 from knoten.console.invocation import Invocation
-from knoten.ops.sparql import SparqlResult, sparql
+from knoten.features.queries.sparql import SparqlResult, sparql
 
 
 @click.command("sparql")

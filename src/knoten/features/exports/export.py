@@ -12,8 +12,8 @@ from knoten.analysis.lineage import within
 from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput, suggest
 from knoten.features.exports.formats import FORMATS, Vertex
+from knoten.features.queries.rdf.formats import RDF_FORMATS, as_rdf
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.rdf.formats import RDF_FORMATS, as_rdf
 from knoten.text.values import as_text
 
 ALL_FORMATS = [*FORMATS, *RDF_FORMATS]

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from knoten.engine.arguments import check_limit
 from knoten.engine.operation import Call, Result, operation
+from knoten.features.queries.rdf.mapping import Mapping as Terms
+from knoten.features.queries.rdf.mapping import Triple
 from knoten.governance.approval import Approvals
 from knoten.governance.clocks import time_judged
 from knoten.governance.triples import governance_triples
@@ -16,8 +18,6 @@ from knoten.model.change import Change, Edit
 from knoten.model.verdict import Evaluation, Verdict, read_time, time_text
 from knoten.ops.govern.record import Record
 from knoten.ops.govern.unsealed import unsealed
-from knoten.rdf.mapping import Mapping as Terms
-from knoten.rdf.mapping import Triple
 
 
 @dataclass

@@ -10,6 +10,14 @@ from typing import Any, Unpack
 
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
+from knoten.features.queries.patterns.gql import parse_gql
+from knoten.features.queries.patterns.matcher import Matcher
+from knoten.features.queries.patterns.rows import rows
+from knoten.features.queries.patterns.short_sparql import parse_short_sparql
+from knoten.features.queries.patterns.syntax import Column, Field, Pattern
+from knoten.features.queries.patterns.world import Path, World
+from knoten.features.queries.rdf.paging import is_sparql, with_offset
+from knoten.features.queries.sparql import answered
 from knoten.model.node import Link
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
@@ -17,14 +25,6 @@ from knoten.model.things import LOCAL, namespace_of
 from knoten.ops.events import EDGE, read_events
 from knoten.ops.kg.records import LINKS, Edge, Records
 from knoten.ops.kg.rows import Json, Viewpoint
-from knoten.ops.sparql import answered
-from knoten.patterns.gql import parse_gql
-from knoten.patterns.matcher import Matcher
-from knoten.patterns.rows import rows
-from knoten.patterns.short_sparql import parse_short_sparql
-from knoten.patterns.syntax import Column, Field, Pattern
-from knoten.patterns.world import Path, World
-from knoten.rdf.paging import is_sparql, with_offset
 from knoten.store.union import Part, Union
 from knoten.text.values import Value, as_text, lookup
 

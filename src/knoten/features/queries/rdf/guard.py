@@ -16,7 +16,7 @@ from collections.abc import Mapping, Sequence
 import pyoxigraph
 
 from knoten.errors import InvalidInput, suggest
-from knoten.rdf.tokens import tokens, with_code_points
+from knoten.features.queries.rdf.tokens import tokens, with_code_points
 
 _UPDATES = ("INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "COPY", "MOVE", "ADD", "WITH")
 

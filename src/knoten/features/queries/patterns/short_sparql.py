@@ -3,8 +3,16 @@
 from __future__ import annotations
 
 from knoten.errors import InvalidInput
-from knoten.patterns.syntax import MOST_HOPS, Column, Constant, Field, Pattern, Step, Test
-from knoten.patterns.tokens import Tokens
+from knoten.features.queries.patterns.syntax import (
+    MOST_HOPS,
+    Column,
+    Constant,
+    Field,
+    Pattern,
+    Step,
+    Test,
+)
+from knoten.features.queries.patterns.tokens import Tokens
 
 
 def parse_short_sparql(text: str) -> Pattern | None:

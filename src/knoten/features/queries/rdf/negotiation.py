@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 from pyoxigraph import QueryResultsFormat, RdfFormat, parse, serialize
 
-from knoten.rdf.rdf_xml import NoXmlName, as_rdf_xml
-from knoten.rdf.sparql import Answer
+from knoten.features.queries.rdf.rdf_xml import NoXmlName, as_rdf_xml
+from knoten.features.queries.rdf.sparql import Answer
 from knoten.text.xml import well_formed
 
 _WILDCARDS = ("*/*", "text/*")

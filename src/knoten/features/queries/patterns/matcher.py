@@ -7,10 +7,18 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from knoten.errors import TimeLimit
+from knoten.features.queries.patterns.compare import compare, is_null
+from knoten.features.queries.patterns.syntax import (
+    Constant,
+    Field,
+    Pattern,
+    Step,
+    Term,
+    Test,
+    fields_in,
+)
+from knoten.features.queries.patterns.world import Path, World
 from knoten.model.node import Link
-from knoten.patterns.compare import compare, is_null
-from knoten.patterns.syntax import Constant, Field, Pattern, Step, Term, Test, fields_in
-from knoten.patterns.world import Path, World
 
 Binding = dict[str, Any]
 Reader = Callable[[Binding], Any]

@@ -12,9 +12,9 @@ from collections.abc import Mapping as MappingOf
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput, StorageError, TimeLimit, needing
+from knoten.features.queries.rdf.mapping import Mapping, Triple
 from knoten.model.partitions import META
 from knoten.model.snapshot import Snapshot
-from knoten.rdf.mapping import Mapping, Triple
 
 
 class Answer(NamedTuple):
@@ -43,7 +43,7 @@ def ask(
         quads = itertools.chain(mapping.quads(), more)
         given.writelines(f"{' '.join(triple)} {graph} .\n".encode() for triple, graph in quads)
         given.seek(0)
-        command = [sys.executable, "-P", "-m", "knoten.rdf.worker"]
+        command = [sys.executable, "-P", "-m", "knoten.features.queries.rdf.worker"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(command, bufsize=0, stdin=given, **pipes) as worker:  # type: ignore[call-overload]
             try:

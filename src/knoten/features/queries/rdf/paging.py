@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 
-from knoten.rdf.tokens import tokens
+from knoten.features.queries.rdf.tokens import tokens
 
 _OPENING_WORDS = ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE", "PREFIX", "BASE", "VERSION")
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from knoten.errors import InvalidInput
-from knoten.patterns.compare import is_null, rank
-from knoten.patterns.matcher import Matcher
-from knoten.patterns.syntax import Column, Constant, Pattern
+from knoten.features.queries.patterns.compare import is_null, rank
+from knoten.features.queries.patterns.matcher import Matcher
+from knoten.features.queries.patterns.syntax import Column, Constant, Pattern
 from knoten.text.values import Value, is_number
 
 Row = tuple[Value, ...]

@@ -6,8 +6,17 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from knoten.errors import suggest
-from knoten.patterns.syntax import MOST_HOPS, Column, Constant, Field, Pattern, Step, Term, Test
-from knoten.patterns.tokens import Tokens
+from knoten.features.queries.patterns.syntax import (
+    MOST_HOPS,
+    Column,
+    Constant,
+    Field,
+    Pattern,
+    Step,
+    Term,
+    Test,
+)
+from knoten.features.queries.patterns.tokens import Tokens
 
 Item = TypeVar("Item")
 

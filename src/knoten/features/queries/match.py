@@ -8,10 +8,10 @@ from typing import Unpack
 
 from knoten.engine.arguments import check_limit
 from knoten.engine.operation import Call, Report, Scope, operation
-from knoten.patterns.gql import parse_gql
-from knoten.patterns.matcher import Matcher
-from knoten.patterns.rows import rows
-from knoten.patterns.world import World
+from knoten.features.queries.patterns.gql import parse_gql
+from knoten.features.queries.patterns.matcher import Matcher
+from knoten.features.queries.patterns.rows import rows
+from knoten.features.queries.patterns.world import World
 from knoten.text.values import Value
 
 DEFAULT_LIMIT = 10_000

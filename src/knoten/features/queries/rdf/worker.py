@@ -16,7 +16,7 @@ from typing import Any
 from pyoxigraph import NamedNode, QueryResultsFormat, QueryTriples, RdfFormat, Store
 
 from knoten.errors import InvalidInput
-from knoten.rdf.guard import check_query, chooses_dataset
+from knoten.features.queries.rdf.guard import check_query, chooses_dataset
 
 LARGEST_ANSWER = 256 * 1024 * 1024
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from knoten.errors import needing
+from knoten.features.queries.rdf.mapping import Mapping
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.rdf.mapping import Mapping
 
 RDF_FORMATS = {"turtle": "ttl", "ntriples": "nt", "jsonld": "jsonld"}
 

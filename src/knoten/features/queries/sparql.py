@@ -10,11 +10,11 @@ from typing import Any, Unpack
 
 from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import needing
+from knoten.features.queries.rdf.mapping import Mapping as Terms
+from knoten.features.queries.rdf.mapping import Triple
+from knoten.features.queries.rdf.sparql import Answer, ask
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
-from knoten.rdf.mapping import Mapping as Terms
-from knoten.rdf.mapping import Triple
-from knoten.rdf.sparql import Answer, ask
 from knoten.store.locate import is_governed
 
 _CONVERTED = {"integer": int, "decimal": float, "double": float, "boolean": "true".__eq__}
@@ -85,7 +85,7 @@ def sparql_document(
 ) -> Answer:
     """As the SPARQL protocol wants it: in the first of these media types that suits the query."""
     with needing("rdf"):
-        from knoten.rdf.negotiation import negotiated
+        from knoten.features.queries.rdf.negotiation import negotiated
     snapshot, seconds = call.read(**scope), call.workspace.query_seconds(None)
     return negotiated(
         accept, lambda types: ask(snapshot, query, seconds, types, dataset, _meta(call))

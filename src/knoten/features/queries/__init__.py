@@ -1,0 +1,1 @@
+"""Asking the graph with a pattern or in SPARQL."""

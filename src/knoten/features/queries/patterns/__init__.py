@@ -1,0 +1,1 @@
+"""Pattern queries, matched on a snapshot without SQL."""

@@ -1,1 +1,0 @@
-"""Read-only graph patterns: their syntax, and finding where they match."""
