@@ -9,6 +9,8 @@ from typing import Any
 from knoten.engine.workspace import Clock, Workspace, local_time
 from knoten.features.agents import skill
 from knoten.features.claims import build, effective, lint, status
+from knoten.features.entities import change, create, link, merge, proposals, read, search, walk
+from knoten.features.entities.query import query as pattern_query
 from knoten.features.exports import export
 from knoten.features.imports import import_file
 from knoten.features.page import viz
@@ -41,8 +43,6 @@ from knoten.ops import (
     validate,
 )
 from knoten.ops.govern import audit, evidence, principals, replay, restore, rulings, seal, verdicts
-from knoten.ops.kg import change, create, link, merge, proposals, read, search, walk
-from knoten.ops.kg.query import query as pattern_query
 from knoten.request.offer import Offer
 from knoten.request.runner import run_request
 

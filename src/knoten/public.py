@@ -19,6 +19,8 @@ from knoten.features.claims.effective import Effective, Standing
 from knoten.features.claims.lint import Linted
 from knoten.features.claims.lint_message import Finding
 from knoten.features.claims.status import StaleStatus, Status
+from knoten.features.entities.merge import MergeConflict
+from knoten.features.entities.rows import Rows
 from knoten.features.exports.export import Exported
 from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.features.page.viz import Page
@@ -60,8 +62,6 @@ from knoten.ops.hook import HookStatus
 from knoten.ops.import_bundle import ImportedBundle
 from knoten.ops.index import IndexResult, IndexRow
 from knoten.ops.init import Initialised
-from knoten.ops.kg.merge import MergeConflict
-from knoten.ops.kg.rows import Rows
 from knoten.ops.lookalikes import LookAlike
 from knoten.ops.metric import Metrics, MetricSeries
 from knoten.ops.new import Scaffolded

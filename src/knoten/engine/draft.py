@@ -30,7 +30,7 @@ from knoten.store.locate import no_graph
 from knoten.text.editor import BLANK_NODE, NodeEditor
 
 if TYPE_CHECKING:
-    from knoten.ops.events import Happening
+    from knoten.features.entities.events import Happening
 
 _OLDER_SHOWN = 20
 _GUESSES = 20
@@ -150,7 +150,7 @@ class Draft:
         if editor.to_bytes() == self._files[path].before:
             return
         if not when and self.require(node_id).type in self.config.kinds:  # these keep the time too
-            from knoten.ops.events import timestamp
+            from knoten.features.entities.events import timestamp
 
             when = timestamp(self._call.workspace.tick())
         editor.frontmatter.set(("updated",), when or self.today)
@@ -264,7 +264,7 @@ class Draft:
             raise refusal(subjects, reasons, self.before, self.refusal_hint)
         edits = self._edits()
         if edits and self.config.keeps_events:
-            from knoten.ops.events import event_file, happenings
+            from knoten.features.entities.events import event_file, happenings
 
             news = filter(None, map(self.node, self._editors))
             told = happenings(self.before, self._originals, [*news], edits)

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from knoten.errors import InvalidInput
+from knoten.features.entities.proposal_events import decisions, is_proposal_file
 from knoten.governance.authority import undermines
 from knoten.governance.basis import Basis
 from knoten.governance.charter import Charter, read_charter
 from knoten.governance.policy import JOIN
 from knoten.model.config import CHARTER_FILE
-from knoten.model.proposals import decisions, is_proposal_file
 from knoten.model.verdict import Evaluation, FileChange, Verdict
 
 Side = dict[str, Verdict]

@@ -10,9 +10,9 @@ from typing import Any
 from knoten.engine.json_schema import described, parameters
 from knoten.engine.operation import Call, Operation, Result, Runnable
 from knoten.errors import NotFound, nearest
+from knoten.features.entities.records import Records
+from knoten.features.entities.rows import Json
 from knoten.model.plain import plain
-from knoten.ops.kg.records import Records
-from knoten.ops.kg.rows import Json
 
 KG, KNOTEN, GOVERN = "kg", "knoten", "govern"
 

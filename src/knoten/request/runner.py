@@ -12,12 +12,12 @@ from knoten.engine.json_schema import checked
 from knoten.engine.operation import Call, Report, operation
 from knoten.engine.workspace import Workspace
 from knoten.errors import Ambiguous, KnotenError, NotFound, ParseError, StorageError, TimeLimit
+from knoten.features.entities.merge import MergeConflict
+from knoten.features.entities.records import Records
+from knoten.features.entities.rows import Json, Rows
 from knoten.model import names
 from knoten.model.plain import plain
 from knoten.model.violation import Refused
-from knoten.ops.kg.merge import MergeConflict
-from knoten.ops.kg.records import Records
-from knoten.ops.kg.rows import Json, Rows
 from knoten.request.offer import Offer, as_json
 from knoten.request.parser import Reference, Request, Step, parse
 

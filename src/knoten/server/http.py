@@ -27,12 +27,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from knoten.engine.json_schema import checked
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError, TimeLimit, suggest
+from knoten.features.entities.merge import MergeConflict
+from knoten.features.entities.rows import Json, Rows
 from knoten.features.page.viz import page_state, viz
 from knoten.features.queries.sparql import sparql_document
 from knoten.graph import OFFER
 from knoten.model.violation import Refused
-from knoten.ops.kg.merge import MergeConflict
-from knoten.ops.kg.rows import Json, Rows
 from knoten.request.offer import KNOTEN, as_json
 from knoten.request.parser import LARGEST_REQUEST, parse_arguments
 from knoten.request.runner import ReadOnly

@@ -11,9 +11,9 @@ from knoten.engine.json_schema import Parameter, Schema, checked, object_schema,
 from knoten.engine.operation import Operation
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, suggest
+from knoten.features.entities.rows import Json
 from knoten.graph import OFFER
 from knoten.ops import attach
-from knoten.ops.kg.rows import Json
 from knoten.request.offer import as_json
 from knoten.request.runner import ReadOnly, run_request
 from knoten.text.document import parse

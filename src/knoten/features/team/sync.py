@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from knoten.engine.operation import Call, Result, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError
+from knoten.features.entities.approved_twice import late_approvals
 from knoten.features.runs.series import series_remarks
 from knoten.features.team import checkout
 from knoten.features.team.branch import Branch
@@ -23,7 +24,6 @@ from knoten.model.snapshot import Filter
 from knoten.model.violation import Refused, Violation
 from knoten.ops.chronicle import uncommitted_events
 from knoten.ops.hook import lint_hook
-from knoten.ops.kg.approved_twice import late_approvals
 from knoten.ops.review import Blame, Review, blame, hidden_offences, review, unsealed_in_index
 from knoten.rules.rule import declared_rules
 from knoten.store import journal

@@ -11,16 +11,16 @@ from knoten.analysis.doubt import in_question
 from knoten.engine.draft import Draft
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
+from knoten.features.entities.create import sorted_out
+from knoten.features.entities.events import EDGE, NODE, Happening, timestamp
+from knoten.features.entities.link import check_pair, edge_traits, existing, rewrite
+from knoten.features.entities.records import UNLINKED, Edge, Records, unknown
+from knoten.features.entities.rows import Json, Space
+from knoten.features.entities.words import kinds_meant
 from knoten.model.identity import UUID_KEY, uuid_of
 from knoten.model.node import DELETED, Node
 from knoten.model.things import UNTITLED, Wording
 from knoten.model.violation import Refused
-from knoten.ops.events import EDGE, NODE, Happening, timestamp
-from knoten.ops.kg.create import sorted_out
-from knoten.ops.kg.link import check_pair, edge_traits, existing, rewrite
-from knoten.ops.kg.records import UNLINKED, Edge, Records, unknown
-from knoten.ops.kg.rows import Json, Space
-from knoten.ops.kg.words import kinds_meant
 from knoten.rules.record import check_deletion
 from knoten.text.values import Value, same
 

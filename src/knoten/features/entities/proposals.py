@@ -11,20 +11,26 @@ from knoten.engine.batch import Batch
 from knoten.engine.json_schema import checked
 from knoten.engine.operation import Call, Operation, operation
 from knoten.errors import InvalidInput, KnotenError, NotFound, suggest
+from knoten.features.entities import log
+from knoten.features.entities.bulk import MOST_ITEMS, numbered
+from knoten.features.entities.change import update
+from knoten.features.entities.create import create
+from knoten.features.entities.events import Happening, event_file, timestamp
+from knoten.features.entities.link import link
+from knoten.features.entities.merge import merge
+from knoten.features.entities.proposal_events import (
+    APPLIED,
+    CREATED,
+    PROPOSALS,
+    REVIEWED,
+    WITHDRAWN,
+)
+from knoten.features.entities.records import Records
+from knoten.features.entities.rows import Json, Space
+from knoten.features.entities.words import one_of
 from knoten.model.change import Edit
-from knoten.model.proposals import APPLIED, CREATED, PROPOSALS, REVIEWED, WITHDRAWN
 from knoten.model.things import LOCAL
 from knoten.model.vocabulary import ENTITY, NOTE
-from knoten.ops.events import Happening, event_file, timestamp
-from knoten.ops.kg import log
-from knoten.ops.kg.bulk import MOST_ITEMS, numbered
-from knoten.ops.kg.change import update
-from knoten.ops.kg.create import create
-from knoten.ops.kg.link import link
-from knoten.ops.kg.merge import merge
-from knoten.ops.kg.records import Records
-from knoten.ops.kg.rows import Json, Space
-from knoten.ops.kg.words import one_of
 from knoten.store.locate import is_governed
 
 

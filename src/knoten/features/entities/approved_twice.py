@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from knoten.features.entities.proposal_events import PROPOSALS, decisions, is_proposal_file
 from knoten.model.names import EVENTS
-from knoten.model.proposals import PROPOSALS, decisions, is_proposal_file
 from knoten.model.violation import Violation
 from knoten.store.cache.snapshot import CachedSnapshot
 

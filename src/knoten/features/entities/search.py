@@ -7,14 +7,14 @@ from typing import Literal, Unpack
 
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
+from knoten.features.entities.records import Records
+from knoten.features.entities.rows import Json, Rows, Viewpoint
+from knoten.features.entities.words import kinds_meant, one_of
 from knoten.model.identity import as_prefix, folded, uuid_of
 from knoten.model.node import Node
 from knoten.model.packs import Kind
 from knoten.model.things import Wording, namespace_of
 from knoten.model.vocabulary import ENTITY, NOTE
-from knoten.ops.kg.records import Records
-from knoten.ops.kg.rows import Json, Rows, Viewpoint
-from knoten.ops.kg.words import kinds_meant, one_of
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, is_number, same
 

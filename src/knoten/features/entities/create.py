@@ -11,19 +11,19 @@ from knoten.engine.draft import Draft
 from knoten.engine.json_schema import checked
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
+from knoten.features.entities.bulk import check_bulk, counters, each_item, numbered
+from knoten.features.entities.events import timestamp
+from knoten.features.entities.link import link, link_from, without_nulls
+from knoten.features.entities.records import Records
+from knoten.features.entities.rows import Json, Space
+from knoten.features.entities.search import found_by
+from knoten.features.entities.words import kinds_meant, one_of
 from knoten.model.identity import UUID_KEY, uuid_of
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.packs import Kind
 from knoten.model.things import LOCAL, UNTITLED, Wording
 from knoten.model.vocabulary import ENTITY, NOTE
-from knoten.ops.events import timestamp
-from knoten.ops.kg.bulk import check_bulk, counters, each_item, numbered
-from knoten.ops.kg.link import link, link_from, without_nulls
-from knoten.ops.kg.records import Records
-from knoten.ops.kg.rows import Json, Space
-from knoten.ops.kg.search import found_by
-from knoten.ops.kg.words import kinds_meant, one_of
 from knoten.text.values import Value
 from knoten.text.yaml_write import node_file
 

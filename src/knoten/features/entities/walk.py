@@ -8,14 +8,14 @@ from typing import NamedTuple, Unpack
 
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
+from knoten.features.entities.records import Edge, Records, unknown
+from knoten.features.entities.rows import Json, Rows, Viewpoint
+from knoten.features.entities.search import found_by
+from knoten.features.entities.words import BOTH, IN, OUT, direction_meant, kinds_meant
 from knoten.model.identity import as_prefix, uuid_of
 from knoten.model.node import Node
 from knoten.model.things import Wording
 from knoten.model.vocabulary import ENTITY, NOTE
-from knoten.ops.kg.records import Edge, Records, unknown
-from knoten.ops.kg.rows import Json, Rows, Viewpoint
-from knoten.ops.kg.search import found_by
-from knoten.ops.kg.words import BOTH, IN, OUT, direction_meant, kinds_meant
 
 _MOST_ROOTS, _DEEPEST, _MOST_NODES, _MOST_STEPS = 100, 10, 1000, 100_000
 _WHOLE_UUID = 36

@@ -9,16 +9,16 @@ from typing import Any, Unpack
 
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
+from knoten.features.entities.events import EDGE, read_events
+from knoten.features.entities.log import find_event, find_proposal, proposals, time_meant
+from knoten.features.entities.records import Edge, Records, unknown
+from knoten.features.entities.rows import Json, Space, Viewpoint
+from knoten.features.entities.search import narrowed
+from knoten.features.entities.words import kinds_meant
 from knoten.model.identity import uuid_of
 from knoten.model.node import Node
 from knoten.model.things import LOCAL, namespace_of
 from knoten.model.vocabulary import ENTITY, NOTE
-from knoten.ops.events import EDGE, read_events
-from knoten.ops.kg.log import find_event, find_proposal, proposals, time_meant
-from knoten.ops.kg.records import Edge, Records, unknown
-from knoten.ops.kg.rows import Json, Space, Viewpoint
-from knoten.ops.kg.search import narrowed
-from knoten.ops.kg.words import kinds_meant
 
 EVENT, PROPOSAL = "event", "proposal"
 

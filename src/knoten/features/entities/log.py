@@ -7,12 +7,18 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from knoten.errors import Ambiguous, InvalidInput
+from knoten.features.entities.events import read_events, timestamp
+from knoten.features.entities.proposal_events import (
+    APPLIED,
+    CREATED,
+    PROPOSALS,
+    REVIEWED,
+    WITHDRAWN,
+)
+from knoten.features.entities.records import Records
+from knoten.features.entities.rows import Json
 from knoten.model.identity import as_prefix
-from knoten.model.proposals import APPLIED, CREATED, PROPOSALS, REVIEWED, WITHDRAWN
 from knoten.model.validity import instant
-from knoten.ops.events import read_events, timestamp
-from knoten.ops.kg.records import Records
-from knoten.ops.kg.rows import Json
 
 UNDECIDED = ("open", "changes_requested")
 

@@ -7,16 +7,16 @@ from typing import Any, Literal, Unpack
 from knoten.engine.draft import Draft
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput, KnotenError
+from knoten.features.entities.change import check_kind, remove_edges, write_over
+from knoten.features.entities.events import Happening, timestamp
+from knoten.features.entities.link import add_edge, without_nulls
+from knoten.features.entities.records import Edge, Records
+from knoten.features.entities.rows import Json, Space
 from knoten.model.identity import MERGED, UUID_KEY, folded, merged_into, uuid_of
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import ALIASES
 from knoten.model.things import UNTITLED, Wording
 from knoten.model.vocabulary import ENTITY
-from knoten.ops.events import Happening, timestamp
-from knoten.ops.kg.change import check_kind, remove_edges, write_over
-from knoten.ops.kg.link import add_edge, without_nulls
-from knoten.ops.kg.records import Edge, Records
-from knoten.ops.kg.rows import Json, Space
 from knoten.rules.pairs import pair_fault
 from knoten.text.values import Value, comma_list, is_number, same
 

@@ -9,7 +9,7 @@ from knoten.engine.batch import Batch
 from knoten.engine.json_schema import checked
 from knoten.engine.operation import Call, Operation
 from knoten.errors import InvalidInput, KnotenError
-from knoten.ops.kg.rows import Json, Space
+from knoten.features.entities.rows import Json, Space
 
 MOST_ITEMS = 1000
 

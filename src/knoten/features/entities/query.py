@@ -10,6 +10,9 @@ from typing import Any, Unpack
 
 from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
+from knoten.features.entities.events import EDGE, read_events
+from knoten.features.entities.records import LINKS, Edge, Records
+from knoten.features.entities.rows import Json, Viewpoint
 from knoten.features.queries.patterns.gql import parse_gql
 from knoten.features.queries.patterns.matcher import Matcher
 from knoten.features.queries.patterns.rows import rows
@@ -22,9 +25,6 @@ from knoten.model.node import Link
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
 from knoten.model.things import LOCAL, namespace_of
-from knoten.ops.events import EDGE, read_events
-from knoten.ops.kg.records import LINKS, Edge, Records
-from knoten.ops.kg.rows import Json, Viewpoint
 from knoten.store.union import Part, Union
 from knoten.text.values import Value, as_text, lookup
 

@@ -1,0 +1,1 @@
+"""Entities and notes beside the claims, with khive's verbs."""

@@ -1,1 +1,0 @@
-"""The verbs of khive, on entities and notes that are ordinary nodes."""
