@@ -16,6 +16,8 @@ from knoten.features.imports import import_file
 from knoten.features.page import viz
 from knoten.features.past import diff, log
 from knoten.features.queries import match, sparql
+from knoten.features.requests.offer import Offer
+from knoten.features.requests.runner import run_request
 from knoten.features.runs import rerun, run
 from knoten.features.team import merge_file, sync, take
 from knoten.ops import (
@@ -43,8 +45,6 @@ from knoten.ops import (
     validate,
 )
 from knoten.ops.govern import audit, evidence, principals, replay, restore, rulings, seal, verdicts
-from knoten.request.offer import Offer
-from knoten.request.runner import run_request
 
 
 class Verbs:

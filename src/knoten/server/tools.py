@@ -12,10 +12,10 @@ from knoten.engine.operation import Operation
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, suggest
 from knoten.features.entities.rows import Json
+from knoten.features.requests.offer import as_json
+from knoten.features.requests.runner import ReadOnly, run_request
 from knoten.graph import OFFER
 from knoten.ops import attach
-from knoten.request.offer import as_json
-from knoten.request.runner import ReadOnly, run_request
 from knoten.text.document import parse
 from knoten.text.values import as_text
 

@@ -2,8 +2,8 @@ import click
 
 from knoten.cli.options import TEXT, json_option, read_text, semantic_option
 from knoten.console.invocation import Invocation
+from knoten.features.requests.runner import run_request
 from knoten.graph import OFFER
-from knoten.request.runner import run_request
 
 
 @click.command("request")

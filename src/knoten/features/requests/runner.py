@@ -15,11 +15,11 @@ from knoten.errors import Ambiguous, KnotenError, NotFound, ParseError, StorageE
 from knoten.features.entities.merge import MergeConflict
 from knoten.features.entities.records import Records
 from knoten.features.entities.rows import Json, Rows
+from knoten.features.requests.offer import Offer, as_json
+from knoten.features.requests.parser import Reference, Request, Step, parse
 from knoten.model import names
 from knoten.model.plain import plain
 from knoten.model.violation import Refused
-from knoten.request.offer import Offer, as_json
-from knoten.request.parser import Reference, Request, Step, parse
 
 _WRITTEN = {
     "update": ("id",),

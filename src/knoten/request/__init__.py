@@ -1,1 +1,0 @@
-"""The request language, and operations called by name with JSON."""
