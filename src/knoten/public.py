@@ -31,13 +31,13 @@ from knoten.features.queries.sparql import SparqlResult
 from knoten.features.runs.execution import Unrecorded
 from knoten.features.runs.rerun import Comparison, NotRerun, Replicated
 from knoten.features.runs.run import Ran
+from knoten.features.signing.keys import NoKey
 from knoten.features.team.merge_file import MergedFile
 from knoten.features.team.sync import Conflict, Synced
 from knoten.features.team.take import Taken
 from knoten.governance.evidence import Judged
 from knoten.governance.findings import AuditFinding, Pass
 from knoten.graph import Govern, Graph, Verbs
-from knoten.keys import NoKey
 from knoten.model.labels import BelowFloor, Folded, ReadLabel
 from knoten.model.snapshot import Unreadable
 from knoten.model.verdict import Evaluation

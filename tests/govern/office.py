@@ -10,7 +10,7 @@ from unittest import mock
 import pytest
 
 from knoten import Graph, Refused
-from knoten.keys import VERDICT, Signer
+from knoten.features.signing.keys import VERDICT, Signer
 from knoten.model.verdict import Signed
 from tests.lab import Lab, clock, files, run
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
+from knoten.features.signing.keys import fingerprint
 from knoten.governance.binding import hashed
 from knoten.governance.charter import Charter
 from knoten.governance.clocks import time_judged
 from knoten.governance.policy import Policy
-from knoten.keys import fingerprint
 from knoten.model.partitions import META, covers
 from knoten.model.verdict import Request, Ruling, Verdict, read_time, time_text
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from knoten.features.signing.keys import fingerprint
 from knoten.governance.charter import Charter
-from knoten.keys import fingerprint
 from knoten.model.partitions import META, covers, intersection
 from knoten.model.verdict import Delegation, Verdict
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput, suggest
+from knoten.features.signing.keys import fingerprint, public_key
 from knoten.governance.policy import Policy
-from knoten.keys import fingerprint, public_key
 from knoten.model import names
 from knoten.model.config import CHARTER_FILE
 from knoten.model.partitions import EVERY

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput
+from knoten.features.signing.keys import fingerprint, public_key
 from knoten.governance.approval import Approvals
 from knoten.governance.authority import Authority, Chain, charter_faults
 from knoten.governance.basis import Basis
@@ -18,7 +19,6 @@ from knoten.governance.facts import Facts, State, Undecided
 from knoten.governance.joins import Join
 from knoten.governance.ownership import is_attachment, partitions_of
 from knoten.governance.policy import AUTHORITY, CHARTER, RULES, UNSEALED, Policy
-from knoten.keys import fingerprint, public_key
 from knoten.model import names
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE, Config
 from knoten.model.laying import laid_over

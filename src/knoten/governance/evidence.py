@@ -7,7 +7,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from knoten.keys import VERDICT, signer_of
+from knoten.features.signing.keys import VERDICT, signer_of
 from knoten.model.partitions import covers
 
 Json = dict[str, Any]

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from knoten.analysis.doubt import grounds_of
 from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput
-from knoten.keys import Signer, fingerprint
+from knoten.features.signing.keys import Signer, fingerprint
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import attachment_path
 from knoten.model.node import OWN_KEY

@@ -27,7 +27,7 @@ from knoten.text.document import Document, parse
 from knoten.text.files import decode
 
 if TYPE_CHECKING:
-    from knoten.keys import Signer
+    from knoten.features.signing.keys import Signer
     from knoten.store.cache.snapshot import CachedSnapshot
     from knoten.store.store import Store
 
@@ -103,7 +103,7 @@ class Bundle:
             raise _changed("its content has another identity")
         if SIGNATURE not in self.sizes:
             return None
-        from knoten.keys import fingerprint, signer_of
+        from knoten.features.signing.keys import fingerprint, signer_of
 
         signature = self.read(SIGNATURE).decode(errors="replace")
         if (key := signer_of(self._text, signature, _NAMESPACE)) is None:

@@ -12,13 +12,13 @@ from pathlib import Path
 from knoten.engine.arguments import Words, several
 from knoten.engine.operation import Call, Result, operation
 from knoten.errors import InvalidInput, NotFound
+from knoten.features.signing.keys import VERDICT, fingerprint, signer_of
 from knoten.governance.authority import undermines
 from knoten.governance.charter import read_charter
 from knoten.governance.clocks import time_judged
 from knoten.governance.findings import AuditFinding, Findings, Pass
 from knoten.governance.joins import charter_changes
 from knoten.governance.trace import audit_trace
-from knoten.keys import VERDICT, fingerprint, signer_of
 from knoten.model.config import CHARTER_FILE
 from knoten.model.names import VERDICTS
 from knoten.model.partitions import META

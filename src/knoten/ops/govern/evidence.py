@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from knoten.engine.arguments import Words, several
 from knoten.engine.operation import Call, Result, operation
+from knoten.features.signing.keys import fingerprint
 from knoten.governance.charter import Charter
 from knoten.governance.evidence import Json, Judged, judge_evidence
 from knoten.governance.policy import RULES, SHAPES
-from knoten.keys import fingerprint
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import VERDICTS
 from knoten.model.plain import plain

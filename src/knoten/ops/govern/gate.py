@@ -11,13 +11,13 @@ from typing import Any
 from knoten.engine.draft import Written
 from knoten.engine.operation import Answer, Call
 from knoten.errors import KnotenError
+from knoten.features.signing.keys import VERDICT, KeyPath, Signer, fingerprint
 from knoten.governance.clocks import CLOCK, time_judged
 from knoten.governance.decision import Policies, decide
 from knoten.governance.facts import Facts
 from knoten.governance.former import reason_it_may_miss
 from knoten.governance.ownership import is_attachment
 from knoten.governance.policy import AUTHORITY, JOIN, UNSEALED
-from knoten.keys import VERDICT, KeyPath, Signer, fingerprint
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.config import CONFIG_FILE

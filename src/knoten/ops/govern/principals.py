@@ -10,10 +10,10 @@ from datetime import datetime
 from knoten.engine.arguments import Words, deadline, several
 from knoten.engine.operation import Call, Result, operation
 from knoten.errors import InvalidInput, NotFound, suggest
+from knoten.features.signing.keys import fingerprint, public_key, read_public_key
 from knoten.governance.authority import listed
 from knoten.governance.charter import check_name, check_partition, read_charter
 from knoten.governance.clocks import time_judged
-from knoten.keys import fingerprint, public_key, read_public_key
 from knoten.model.change import Edit
 from knoten.model.config import CHARTER_FILE
 from knoten.model.partitions import EVERY, covers

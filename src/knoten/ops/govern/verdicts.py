@@ -9,10 +9,10 @@ from knoten.engine.arguments import check_limit
 from knoten.engine.operation import Call, Result, operation
 from knoten.features.queries.rdf.mapping import Mapping as Terms
 from knoten.features.queries.rdf.mapping import Triple
+from knoten.features.signing.keys import fingerprint
 from knoten.governance.approval import Approvals
 from knoten.governance.clocks import time_judged
 from knoten.governance.triples import governance_triples
-from knoten.keys import fingerprint
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.verdict import Evaluation, Verdict, read_time, time_text

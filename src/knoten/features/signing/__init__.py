@@ -1,0 +1,1 @@
+"""Signatures made with SSH keys."""
