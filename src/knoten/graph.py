@@ -12,6 +12,16 @@ from knoten.features.claims import build, effective, lint, status
 from knoten.features.entities import change, create, link, merge, proposals, read, search, walk
 from knoten.features.entities.query import query as pattern_query
 from knoten.features.exports import export
+from knoten.features.governance.commands import (
+    audit,
+    evidence,
+    principals,
+    replay,
+    restore,
+    rulings,
+    seal,
+    verdicts,
+)
 from knoten.features.imports import import_file
 from knoten.features.page import viz
 from knoten.features.past import diff, log
@@ -44,7 +54,6 @@ from knoten.ops import (
     update,
     validate,
 )
-from knoten.ops.govern import audit, evidence, principals, replay, restore, rulings, seal, verdicts
 
 
 class Verbs:

@@ -22,6 +22,23 @@ from knoten.features.claims.status import StaleStatus, Status
 from knoten.features.entities.merge import MergeConflict
 from knoten.features.entities.rows import Rows
 from knoten.features.exports.export import Exported
+from knoten.features.governance.commands.audit import Audit
+from knoten.features.governance.commands.evidence import Evidence
+from knoten.features.governance.commands.principals import Granted
+from knoten.features.governance.commands.replay import Replay, Replayed
+from knoten.features.governance.commands.restore import Restored
+from knoten.features.governance.commands.rulings import Ruled
+from knoten.features.governance.commands.seal import Sealed
+from knoten.features.governance.commands.verdicts import (
+    Governed,
+    Holder,
+    OpenRequest,
+    VerdictRow,
+    Verdicts,
+)
+from knoten.features.governance.deciding.evidence import Judged
+from knoten.features.governance.deciding.findings import AuditFinding, Pass
+from knoten.features.governance.verdict import Evaluation
 from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSeries
 from knoten.features.page.viz import Page
 from knoten.features.past.diff import Diff, ResultChange, RuleChange, SeriesChange
@@ -35,12 +52,9 @@ from knoten.features.signing.keys import NoKey
 from knoten.features.team.merge_file import MergedFile
 from knoten.features.team.sync import Conflict, Synced
 from knoten.features.team.take import Taken
-from knoten.governance.evidence import Judged
-from knoten.governance.findings import AuditFinding, Pass
 from knoten.graph import Govern, Graph, Verbs
 from knoten.model.labels import BelowFloor, Folded, ReadLabel
 from knoten.model.snapshot import Unreadable
-from knoten.model.verdict import Evaluation
 from knoten.model.violation import Refused, Violation
 from knoten.ops.affected import Affected, AffectedNode
 from knoten.ops.attach import Attachments
@@ -50,14 +64,6 @@ from knoten.ops.chronicle import Event
 from knoten.ops.commit import Committed
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
-from knoten.ops.govern.audit import Audit
-from knoten.ops.govern.evidence import Evidence
-from knoten.ops.govern.principals import Granted
-from knoten.ops.govern.replay import Replay, Replayed
-from knoten.ops.govern.restore import Restored
-from knoten.ops.govern.rulings import Ruled
-from knoten.ops.govern.seal import Sealed
-from knoten.ops.govern.verdicts import Governed, Holder, OpenRequest, VerdictRow, Verdicts
 from knoten.ops.hook import HookStatus
 from knoten.ops.import_bundle import ImportedBundle
 from knoten.ops.index import IndexResult, IndexRow

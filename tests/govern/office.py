@@ -10,8 +10,8 @@ from unittest import mock
 import pytest
 
 from knoten import Graph, Refused
+from knoten.features.governance.verdict import Signed
 from knoten.features.signing.keys import VERDICT, Signer
-from knoten.model.verdict import Signed
 from tests.lab import Lab, clock, files, run
 
 

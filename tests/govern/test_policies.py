@@ -69,7 +69,7 @@ def test_neighbours_are_judged_but_not_for_their_past(office):
 def test_no_claim_runs_for_other_types_and_a_warning_passes(office, monkeypatch):
     office.enact(LABELLED % "effect: warn")
     assert "[labelled]" in tally(office.by("nora")).notes[0]
-    monkeypatch.setattr("knoten.governance.facts.Facts.run", pytest.fail)
+    monkeypatch.setattr("knoten.features.governance.deciding.facts.Facts.run", pytest.fail)
     assert note(office.by("nora"), "a").verdict_id
 
 
@@ -79,7 +79,7 @@ def test_a_claim_that_never_ends_lets_nothing_pass(office, monkeypatch):
         f"policies: [{{id: slow, targets: tally, claim: 'ASK {{ $target ?p ?o . {crossed} FILTER(CONCAT(STR(?c0), STR(?c11), STR(?c5)) = \"x\") }}'}}]"
     )
     nora = office.by("nora")
-    monkeypatch.setattr("knoten.governance.facts.PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("knoten.features.governance.deciding.facts.PATIENCE_SECONDS", 1)
     with office.denied("no answer"):
         tally(nora)
 

@@ -113,7 +113,7 @@ class Call:
         if self.outer:
             return self.outer.actor
         if self.workspace.key and is_governed(self.store.root):
-            from knoten.ops.govern.gate import Gate
+            from knoten.features.governance.gate import Gate
 
             return Gate(self).signer_name()
         from knoten.model.things import LOCAL
@@ -126,14 +126,14 @@ class Call:
         if not self.store.place.has_files:
             return perform()
         if is_governed(root):
-            from knoten.ops.govern.gate import governed
+            from knoten.features.governance.gate import governed
 
             return governed(self, perform)
         if _names_principals(self.store.folder().read(CHARTER_FILE)):
             hint = "Restore it from git, or start a record with `knoten govern init`."
             raise NotFound(f"{CHARTER_FILE} names principals, but {VERDICTS}/ is gone", hint=hint)
         if (parent := self.store.parent) and is_governed(parent):
-            from knoten.ops.govern.overlays import under_parent_policies
+            from knoten.features.governance.overlays import under_parent_policies
 
             return under_parent_policies(self, parent, perform)
         return perform()

@@ -9,11 +9,11 @@ from knoten.analysis.versions import versions_between
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, operation, procedure
 from knoten.engine.workspace import Workspace
+from knoten.features.governance.verdict import sealed_form
 from knoten.features.team.merge_nodes import merge_nodes, merge_settings
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
-from knoten.model.verdict import sealed_form
 from knoten.model.violation import Violation
 from knoten.ops.overlay import layers_of, renames
 from knoten.rules.record import check_record

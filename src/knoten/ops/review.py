@@ -62,7 +62,7 @@ def unsealed_in_index(store: Store) -> list[Violation]:
     ) is not None
     if not was_governed and not is_governed(store.root):
         return []
-    from knoten.ops.govern.in_git import index_faults
+    from knoten.features.governance.in_git import index_faults
 
     return list(index_faults(store))
 

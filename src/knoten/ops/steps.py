@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from knoten.analysis.heirs import holds_text, is_on_record, lost_post_mortem
 from knoten.analysis.versions import Versions, renames
+from knoten.features.governance.voided import voided_paths
 from knoten.model import names
 from knoten.model.config import Config
 from knoten.model.node import CHECK, KILL_IF, Node
@@ -22,7 +23,6 @@ from knoten.rules import record
 from knoten.rules.weakening import BY_EVIDENCE, WEAKENED, Terms
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.revisions import Revision
-from knoten.store.voided import voided_paths
 from knoten.text.values import Value, is_missing
 
 Kind = tuple[str, str]

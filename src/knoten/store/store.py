@@ -27,14 +27,14 @@ from knoten.text.files import SIZE_LIMIT
 
 if TYPE_CHECKING:
     from knoten.features.claims.history.source import History
+    from knoten.features.governance.ledger import Ledger
+    from knoten.features.governance.sealed import SealedFiles
     from knoten.model.change import Edit
     from knoten.store.git.blobs import Blobs
     from knoten.store.git.moments import Moment
     from knoten.store.git.repository import Repository
     from knoten.store.git.tree import Tree
-    from knoten.store.ledger import Ledger
     from knoten.store.meanings import Meanings
-    from knoten.store.sealed import SealedFiles
 
 _READ_ATTEMPTS = 100
 
@@ -268,7 +268,7 @@ class Store:
         return Folder(self.root, self._pending if self._work else journal.pending(self.root))
 
     def ledger(self, source: Source, role: str) -> Ledger:
-        from knoten.store.ledger import Ledger
+        from knoten.features.governance.ledger import Ledger
 
         return Ledger(self._cache.db, role, source)
 
@@ -285,7 +285,7 @@ class Store:
         """What the verdicts have sealed, unless there are none or they give no one answer."""
         if not is_governed(self.root):
             return None
-        from knoten.store.sealed import SealedFiles
+        from knoten.features.governance.sealed import SealedFiles
 
         ledger = self.ledger(*self.verdict_files(at))
         if len(ledger.heads) != 1 or ledger.missing or ledger.damaged:

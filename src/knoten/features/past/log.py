@@ -129,7 +129,7 @@ def _is_cut_off(revisions: list[Revision]) -> bool:
 
 def _with_sealers(call: Call, events: list[Event]) -> list[Event]:
     if is_governed(call.store.root):
-        from knoten.ops.govern.in_git import sealers
+        from knoten.features.governance.in_git import sealers
 
         known = sealers(call.store, {event.commit for event in events})
         for event in events:

@@ -95,6 +95,6 @@ def sparql_document(
 def _meta(call: Call) -> Callable[[Terms], Iterable[Triple]]:
     if not is_governed(call.store.root):
         return lambda _: ()
-    from knoten.ops.govern.verdicts import as_triples
+    from knoten.features.governance.commands.verdicts import as_triples
 
     return functools.partial(as_triples, call)

@@ -116,7 +116,7 @@ class Exchange:
         if self._outcome.pulled:
             self._outcome.notes += series_remarks.run(self._workspace).notes
         if is_governed(self._workspace.root):
-            from knoten.ops.govern.in_git import remarks_after_sync
+            from knoten.features.governance.in_git import remarks_after_sync
 
             self._outcome.notes += remarks_after_sync.run(self._workspace)
         return self._outcome
@@ -187,7 +187,7 @@ class Exchange:
 
     def _with_join(self, remote: Remote, theirs: str, ours: str, merged: str) -> str:
         """The merge once more, with the verdict that joins the two records."""
-        from knoten.ops.govern.in_git import join_commit
+        from knoten.features.governance.in_git import join_commit
 
         try:
             edits = join_commit.run(self._workspace, theirs, merged).edits
@@ -305,7 +305,7 @@ def _attached(call: Call) -> _Attached:
     nodes, config = snapshot.nodes(Filter(field="attachments")), snapshot.config
     paths = {attachment_path(node.id, name) for node in nodes for name in node.attachments}
     if is_governed(call.store.root):
-        from knoten.ops.govern.in_git import sealed_paths
+        from knoten.features.governance.in_git import sealed_paths
 
         paths |= sealed_paths(call.store)
     return _Attached({*paths, *map(pack_path, config.packs), *[EVENTS] * config.keeps_events})
@@ -342,7 +342,7 @@ def _judge_staged(call: Call, excused: bool) -> _Judged:
     events = uncommitted_events(before, after, after.ids_differing_from(before))
     deeds = []
     if not events and is_governed(call.store.root):
-        from knoten.ops.govern.in_git import deeds_staged
+        from knoten.features.governance.in_git import deeds_staged
 
         deeds = deeds_staged(call.store)
     return _Judged(

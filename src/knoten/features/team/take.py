@@ -14,13 +14,13 @@ from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, Result, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
+from knoten.features.governance.verdict import time_text
 from knoten.features.team.commit_message import inert
 from knoten.features.team.remote import Remote, attempts, commit_on
 from knoten.features.team.sync import Exchange, exchanging
 from knoten.model.change import Edit
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
-from knoten.model.verdict import time_text
 from knoten.model.violation import Refused
 from knoten.store.git.repository import Repository
 from knoten.store.locate import is_governed, is_overlay
@@ -104,7 +104,7 @@ def _mark_commit(call: Call, node: str, hold: Hold, release: bool, tip: str) -> 
     """The edits that would mark it on top of a commit. None of them is written here."""
     marked = _mark.perform(call, node, hold, release, tip)
     if marked.edits and is_governed(call.store.root):
-        from knoten.ops.govern.in_git import sealed_on
+        from knoten.features.governance.in_git import sealed_on
 
         marked.edits = sealed_on(call, tip, marked.edits)
     call.change = None

@@ -6,8 +6,8 @@ import click
 from knoten.cli.options import TEXT, Command, json_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import some, table
-from knoten.governance.authority import listed
-from knoten.ops.govern import principals, verdicts
+from knoten.features.governance.commands import principals, verdicts
+from knoten.features.governance.deciding.authority import listed
 
 
 def _holder_options(command: Command) -> Command:

@@ -7,13 +7,13 @@ import click
 from knoten.cli.options import TEXT, json_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import counted, some
-from knoten.governance.findings import AuditFinding
-from knoten.ops.govern.audit import Audit
-from knoten.ops.govern.audit import audit as audit_record
-from knoten.ops.govern.replay import Replay, Replayed
-from knoten.ops.govern.replay import replay as replay_record
-from knoten.ops.govern.verdicts import VerdictRow, Verdicts
-from knoten.ops.govern.verdicts import verdicts as list_verdicts
+from knoten.features.governance.commands.audit import Audit
+from knoten.features.governance.commands.audit import audit as audit_record
+from knoten.features.governance.commands.replay import Replay, Replayed
+from knoten.features.governance.commands.replay import replay as replay_record
+from knoten.features.governance.commands.verdicts import VerdictRow, Verdicts
+from knoten.features.governance.commands.verdicts import verdicts as list_verdicts
+from knoten.features.governance.deciding.findings import AuditFinding
 from knoten.text.markdown import one_line
 
 _SHOWN, _WIDTH = 50, 300

@@ -10,8 +10,8 @@ from knoten.console.invocation import Invocation
 from knoten.console.prose import counted, table
 from knoten.engine.operation import storage_errors
 from knoten.errors import InvalidInput
-from knoten.governance.evidence import judge_evidence
-from knoten.ops.govern.evidence import Evidence, evidence
+from knoten.features.governance.commands.evidence import Evidence, evidence
+from knoten.features.governance.deciding.evidence import judge_evidence
 
 _SHOWN = 50
 _LETTERS = {"complete": "C", "partial": "P", "opaque": "O", "conflicting": "X"}

@@ -6,11 +6,11 @@ import click
 from knoten.cli.options import TEXT, json_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import some
-from knoten.ops.govern import audit, rulings
-from knoten.ops.govern.restore import Restored
-from knoten.ops.govern.restore import restore as restore_files
-from knoten.ops.govern.seal import Sealed
-from knoten.ops.govern.seal import seal as seal_files
+from knoten.features.governance.commands import audit, rulings
+from knoten.features.governance.commands.restore import Restored
+from knoten.features.governance.commands.restore import restore as restore_files
+from knoten.features.governance.commands.seal import Sealed
+from knoten.features.governance.commands.seal import seal as seal_files
 
 _reason_option = click.option(
     "--reason", type=TEXT, metavar="TEXT", help="It is kept in the verdict."

@@ -1,0 +1,1 @@
+"""Who may record what: grants, policies, signed verdicts and the audit."""

@@ -1,0 +1,117 @@
+"""SHACL shapes. The validator ignores a word that it does not know, so they are linted first."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+
+import shacl
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
+
+from knoten.errors import InvalidInput, suggest
+from knoten.features.governance.deciding.claim import UNREPEATABLE, refuse_derived
+from knoten.features.queries.rdf.guard import check_query, syntax_error
+
+SH = "http://www.w3.org/ns/shacl#"
+
+_IMPORTS = "http://www.w3.org/2002/07/owl#imports"
+_WORDS = """NodeShape PropertyShape Shape SPARQLConstraint Violation Warning Info IRI BlankNode
+    Literal BlankNodeOrIRI BlankNodeOrLiteral IRIOrLiteral targetClass targetNode targetObjectsOf
+    targetSubjectsOf property path alternativePath inversePath oneOrMorePath zeroOrMorePath
+    zeroOrOnePath class datatype nodeKind minCount maxCount minExclusive minInclusive maxExclusive
+    maxInclusive minLength maxLength pattern flags languageIn uniqueLang equals disjoint lessThan
+    lessThanOrEquals not and or xone node qualifiedValueShape qualifiedMinCount qualifiedMaxCount
+    qualifiedValueShapesDisjoint closed ignoredProperties hasValue in severity message deactivated
+    name description order group PropertyGroup defaultValue sparql select prefixes declare prefix
+    namespace""".split()  # noqa: SIM905
+
+
+class Shapes:
+    def __init__(self, text: str, prefixes: Mapping[str, str]) -> None:
+        self._prefixes = {**prefixes, "sh": SH}
+        # On the first line, so that errors keep their line numbers.
+        text = "".join(f"@prefix {key}: <{iri}> . " for key, iri in self._prefixes.items()) + text
+        quads = list(parse(text, RdfFormat.TURTLE))
+        _check_words(quads)
+        text = self._for_validator(text, quads)
+        targets = [quad for quad in quads if quad.predicate.value.startswith(f"{SH}target")]
+        if not targets:
+            raise InvalidInput("no shape has a target", hint="Give one `sh:targetClass kn:TYPE`.")
+        by_class = all(quad.predicate.value == f"{SH}targetClass" for quad in targets)
+        self.classes = [str(quad.object) for quad in targets] if by_class else None
+        """None if a node of any type may be a target."""
+        self._compiled = shacl.Shapes.from_turtle(text)
+
+    def failures(self, triples: str, targets: Collection[str]) -> list[list[str]]:
+        """Each with its node, its severity, and what is wrong."""
+        wanted, found = set(targets), set()
+        for result in self._compiled.validate_turtle(triples).results:
+            if result.focus_node in wanted:
+                word = result.component.removesuffix("ConstraintComponent")
+                told = f"sh:{word[:1].lower()}{word[1:]}"
+                told += f" on {self._short(result.path)}" if result.path else ""
+                message = f"{result.message} ({told})" if result.message else f"It fails {told}."
+                found.add((result.focus_node, result.severity, message))
+        return sorted(map(list, found))
+
+    def _short(self, path: str) -> str:
+        for prefix, iri in self._prefixes.items():
+            path = re.sub(rf"<{re.escape(iri)}([^>]*)>", rf"{prefix}:\1", path)
+        return path
+
+    def _for_validator(self, text: str, quads: list[Quad]) -> str:
+        """The shapes once more, with their queries checked and given our prefixes."""
+        if not literals(quads, "select"):
+            return text
+        completed = []
+        for quad in quads:
+            if quad.predicate.value == f"{SH}select" and isinstance(quad.object, Literal):
+                query = self._completed(quad.object.value, _declared_for(quad.subject, quads))
+                quad = Quad(quad.subject, quad.predicate, Literal(query))
+            completed.append(f"{quad.triple} .\n")
+        return "".join(completed)
+
+    def _completed(self, query: str, declared: Mapping[str, str]) -> str:
+        """Prefixes that the shape or the query declares go before ours."""
+        prefixes, bound = {**self._prefixes, **declared}, query.replace("$PATH", "sh:path")
+        check_query(bound, prefixes, UNREPEATABLE)
+        refuse_derived(bound, prefixes)
+        if syntax_error(bound, prefixes, ["GRAPH", "FROM"]):
+            raise InvalidInput(
+                "shapes see all partitions as one graph, so GRAPH and FROM would find nothing; "
+                "use a policy's `claim` instead"
+            )
+        ours = (f"PREFIX {key}: <{iri}> " for key, iri in prefixes.items() if key not in declared)
+        return "".join(ours) + query
+
+
+def literals(quads: list[Quad], word: str) -> list[str]:
+    """The texts that a SHACL property has anywhere."""
+    objects = (quad.object for quad in quads if quad.predicate.value == SH + word)
+    return [term.value for term in objects if isinstance(term, Literal)]
+
+
+def _declared_for(constraint: object, quads: list[Quad]) -> dict[str, str]:
+    """The prefixes that SHACL gives a query, by sh:prefixes/owl:imports*/sh:declare."""
+
+    def objects(subjects: Collection[object], predicate: str) -> set[object]:
+        return {q.object for q in quads if q.subject in subjects and q.predicate.value == predicate}
+
+    holders = objects([constraint], f"{SH}prefixes")
+    while imported := objects(holders, _IMPORTS) - holders:
+        holders |= imported
+    return {
+        prefix.value: namespace.value
+        for declaration in objects(holders, f"{SH}declare")
+        for prefix in objects([declaration], f"{SH}prefix")
+        for namespace in objects([declaration], f"{SH}namespace")
+        if isinstance(prefix, Literal) and isinstance(namespace, Literal | NamedNode)
+    }
+
+
+def _check_words(quads: list[Quad]) -> None:
+    terms = (term for quad in quads for term in (quad.predicate, quad.object))
+    for iri in sorted({term.value for term in terms if isinstance(term, NamedNode)}):
+        if "/ns/shacl" in iri and (word := iri.removeprefix(SH)) not in _WORDS:
+            hint = suggest(word, _WORDS) if word != iri else f"The prefix sh: is <{SH}>."
+            raise InvalidInput(f"SHACL has no word '{word}'", hint=hint)

@@ -1,0 +1,163 @@
+"""Auditing another tool's trace against the policies. docs/audit.md gives the format."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from knoten.features.governance.deciding.charter import Charter
+from knoten.features.governance.deciding.findings import Findings, Pass
+from knoten.features.governance.deciding.policy import (
+    CLASSES,
+    DENY,
+    LAYERS,
+    POINTS,
+    REQUIRE_APPROVAL,
+    WARN,
+    Policy,
+)
+
+PASSES = [
+    Pass("coverage", False, "a trace cannot show that every rule which applied was run"),
+    Pass("placement", True, "class, point and layer of each evaluation"),
+    Pass("outcome", True, "each response against its outcome, effect and mode"),
+    Pass("attribution", True, "chain, planner, executor and tool of each record"),
+    Pass("inventory", False, "only the tools that governance.yaml lists"),
+    Pass("inheritance", False, "only the chains that the trace shows"),
+]
+
+_OUTCOMES = ("satisfied", "unsatisfied", "unknown")
+_RESPONSES = ("blocked", "escalated", "warned", "logged", "no-action")
+_REFUSALS = ("deny", "denied", "refused", "blocked")
+
+
+class _Entry(NamedTuple):
+    place: str
+    fields: dict[str, Any]
+    evaluations: list[dict[str, Any]]
+
+    @property
+    def chain(self) -> tuple[str, ...]:
+        chain = self.fields.get("chain")
+        return tuple(map(str, chain)) if isinstance(chain, list) else ()
+
+    @property
+    def rules(self) -> set[str]:
+        return {_word(each, "id") for each in self.evaluations}
+
+
+def audit_trace(text: str, charter: Charter, found: Findings) -> int:
+    """Gives the number of records."""
+    entries = list(_entries(text, found))
+    policies = {policy.id: policy for policy in charter.policies}
+    for entry in entries:
+        for evaluation in entry.evaluations:
+            if policy := policies.get(rule := _word(evaluation, "id")):
+                _placement(entry, evaluation, policy, found)
+                _outcome(entry, evaluation, policy, found)
+            else:
+                found.violation("coverage", entry.place, f"It cites the unknown rule '{rule}'.")
+        failed = any(_word(each, "outcome") == "unsatisfied" for each in entry.evaluations)
+        if _word(entry.fields, "result") in _REFUSALS and not failed:
+            found.violation("coverage", entry.place, "It is a refusal, and no rule failed.")
+        _attribution(entry, found)
+    for rule in sorted(policies.keys() - {rule for entry in entries for rule in entry.rules}):
+        found.gap("coverage", rule, "No record exercises this policy.")
+    _inventory(charter, found)
+    _inheritance(entries, found)
+    found.passes += PASSES
+    return len(entries)
+
+
+def _entries(text: str, found: Findings) -> Iterator[_Entry]:
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line.strip():
+                evaluations = (fields := json.loads(line)).get("evaluations") or []
+                yield _Entry(f"line {number}", fields, [{**each} for each in evaluations])
+        except (ValueError, AttributeError, TypeError, RecursionError):
+            found.gap("coverage", f"line {number}", "It cannot be read.", uncovered=True)
+
+
+def _word(fields: dict[str, Any], key: str) -> str:
+    return "" if fields.get(key) is None else str(fields[key])
+
+
+def _placement(entry: _Entry, said: dict[str, Any], policy: Policy, found: Findings) -> None:
+    kind, point, layer = (_word(said, key) for key in ("class", "point", "layer"))
+    wrong, lacking = [], [f"has no {key}" for key in ("class", "point") if not _word(said, key)]
+    if kind and kind not in POINTS:
+        wrong.append(f"has the unknown class '{kind}'")
+    elif kind and kind != CLASSES[policy.effect]:
+        wrong.append(f"is {CLASSES[policy.effect]}, and ran as {kind}")
+    if point and kind in POINTS and point not in POINTS[kind]:
+        wrong.append(f"ran at {point}, where no {kind} rule may")
+    elif point and policy.point not in (None, point):
+        wrong.append(f"belongs at {policy.point}, and ran at {point}")
+    if layer and layer not in LAYERS:
+        lacking.append(f"ran in the unknown layer '{layer}'")
+    elif layer and policy.layer and LAYERS.index(layer) < LAYERS.index(policy.layer):
+        wrong.append(f"belongs in the {policy.layer} layer, and ran in the weaker {layer} layer")
+    for told in wrong:
+        found.violation("placement", entry.place, f"'{policy.id}' {told}.")
+    for told in lacking:
+        found.gap("placement", entry.place, f"'{policy.id}' {told}.")
+
+
+def _outcome(entry: _Entry, said: dict[str, Any], policy: Policy, found: Findings) -> None:
+    outcome, response = _word(said, "outcome"), _word(said, "response")
+    mode, failed = _word(entry.fields, "mode"), outcome == "unsatisfied"
+    due = {DENY: ("blocked",), REQUIRE_APPROVAL: ("blocked", "escalated")}.get(policy.effect)
+    if outcome not in _OUTCOMES or response not in _RESPONSES:
+        found.gap("outcome", entry.place, f"'{policy.id}' lacks a known outcome or response.")
+    elif response == "blocked" and (
+        outcome == "satisfied" or policy.effect == WARN or mode == "advise"
+    ):
+        why = "it held" if outcome == "satisfied" else "it only advises"
+        found.violation("outcome", entry.place, f"'{policy.id}' blocked, though {why}.")
+    elif failed and mode == "enforce" and due and response not in due:
+        found.violation("outcome", entry.place, f"'{policy.id}' failed, and was not {due[-1]}.")
+    elif failed and response == "no-action":
+        found.gap("outcome", entry.place, f"'{policy.id}' failed, and nothing was done.")
+
+
+def _attribution(entry: _Entry, found: Findings) -> None:
+    executor = _word(entry.fields, "executor")
+    if entry.chain and executor and entry.chain[-1] != executor:
+        message = f"Its chain ends in {entry.chain[-1]}, and its executor is {executor}."
+        found.violation("attribution", entry.place, message)
+    lacking = ["chain"] * (not entry.chain)
+    lacking += [key for key in ("planner", "executor", "tool") if not _word(entry.fields, key)]
+    if lacking:
+        found.gap("attribution", entry.place, f"It has no {', '.join(lacking)}.")
+
+
+def _inventory(charter: Charter, found: Findings) -> None:
+    for tool in (tool for tool in charter.tools if tool.executable and not tool.enforced):
+        if tool.reason:
+            found.gap("inventory", tool.name, f"It acts with no enforcement: {tool.reason}")
+        else:
+            found.violation("inventory", tool.name, "It acts with no enforcement and no reason.")
+
+
+def _inheritance(entries: list[_Entry], found: Findings) -> None:
+    """A rule that bound a principal must bind those to whom it hands the work."""
+    applied: dict[tuple[str, ...], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    below: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for entry in entries:
+        applied[entry.chain][_word(entry.fields, "target")] |= entry.rules
+    dropped = set()
+    for entry in entries:
+        target = _word(entry.fields, "target")
+        for above in (entry.chain[:length] for length in range(1, len(entry.chain))):
+            below[above] |= entry.rules
+            for rule in sorted(applied[above][target] - entry.rules) if target else ():
+                dropped.add((above, rule))
+                message = f"'{rule}' applied to {target} for {above[-1]}, and is dropped here."
+                found.violation("inheritance", entry.place, message)
+    for above, seen in below.items():
+        for rule in sorted(set().union(*applied[above].values()) - seen):
+            if (above, rule) not in dropped:
+                found.gap("inheritance", rule, f"It binds {above[-1]}, and never reappears below.")

@@ -1,0 +1,82 @@
+"""Trying a write to an overlay against the policies of its governed parent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from knoten.engine.draft import Written
+from knoten.engine.operation import Answer, Call
+from knoten.features.governance.deciding.enforcement import Enforcement, written_nodes
+from knoten.features.governance.deciding.facts import Facts, State
+from knoten.features.governance.record import Record
+from knoten.features.governance.verdict import Evaluation, read_time, time_text
+from knoten.model import names
+from knoten.model.change import Edit
+from knoten.model.config import CONFIG_FILE
+from knoten.model.laying import laid_over
+from knoten.model.violation import Refused, Violation
+from knoten.store import journal
+from knoten.store.folder import Folder
+from knoten.store.source import digest
+
+_HINT = "Nothing was written. These are the parent's policies, which `promote` would meet too."
+
+
+def under_parent_policies(call: Call, parent: str, perform: Callable[[], Answer]) -> Answer:
+    """It needs no key and leaves no verdict. Authority and approval are left to `promote`."""
+    answer = perform()
+    edits = [e for e in call.change.edits if e.before != e.after] if call.change else []
+    if not edits or call.awaits_results:
+        return answer
+    change, call.change = call.change, None  # nothing lands unless the policies have been met
+    found = _evaluations(call, parent, edits)
+    blocked = [each for each in found if each.response == "blocked"]
+    if blocked:
+        reasons = [Violation(each.target, each.policy, each.message or "") for each in blocked]
+        raise Refused.because(reasons[0].node, reasons, _HINT)
+    call.change = change
+    notes = answer.notes if isinstance(answer, Written) else call.notes
+    for each in found:
+        if each.response == "escalated":
+            each = replace(each, message=f"{each.message} `promote` will need approval.")
+        if each.response in ("warned", "escalated"):
+            notes.append(f"{each.target}: [{each.policy}] {each.message}")
+    return answer
+
+
+def _evaluations(call: Call, parent: str, edits: Sequence[Edit]) -> list[Evaluation]:
+    """Under the policies and shapes that the parent has sealed."""
+    record = Record(call.store, Folder(parent, journal.pending(parent)), "parent")
+    record.ledger.check()
+    record.files.move_to(record.ledger.heads[0])
+    charter = record.charter
+    shapes = record.files.read(charter.shapes) if charter.shapes else None
+    if not charter.policies and shapes is None:
+        return []
+    before = _state(call, {edit.path: edit.before for edit in edits})
+    after = _state(call, {edit.path: edit.after for edit in edits})
+    enforcement = Enforcement(
+        before,
+        after,
+        written_nodes([edit.path for edit in edits], after.snapshot),
+        call.workspace.kept("facts", Facts),
+        read_time(record.time_after(record.ledger.heads, time_text(call.workspace.clock()))),
+    )
+    return list(enforcement.evaluations(charter.policies, shapes))
+
+
+def _state(call: Call, files: Mapping[str, bytes | None]) -> State:
+    """The overlay with these files, whether or not a batch has laid its own over it already."""
+    present, config = call.store.work_tree(), None
+    if data := files.get(CONFIG_FILE):
+        config = call.store.documents().config(
+            data, lambda path: files[path] if path in files else present.read(path)
+        )
+    seals = {path: seal for path, seal in present.digests().items() if seal}
+    laid = {
+        path: None if data is None else digest(data)
+        for path, data in files.items()
+        if names.is_node_path(path)
+    }
+    return State(laid_over(present, files, config), seals, laid)

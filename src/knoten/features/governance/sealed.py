@@ -1,0 +1,136 @@
+"""A graph's files as its verdicts have sealed them: a source like the work tree or a commit."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Iterable, Iterator
+
+from knoten.features.governance.ledger import Ledger
+from knoten.features.governance.verdict import FileChange, seal_of
+from knoten.model import names
+from knoten.model.config import CHARTER_FILE, CONFIG_FILE
+from knoten.store.cache.documents import load
+from knoten.store.git import lfs
+from knoten.store.source import Source, Stamp
+
+
+class SealedFiles:
+    """The state after one verdict: that of its first parent, and its own change if allowed."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self._db, self._view = ledger.db, ledger.view
+        self.moved: set[str] = set()
+        """The paths that `move_to` has changed."""
+
+    def move_to(self, key: str | None) -> None:
+        """It costs as much as the way there. A verdict that is applied keeps how to undo it."""
+        ahead: list[str] = []
+        at = key
+        while at and not self._is_applied(at):
+            ahead.append(at)
+            at = next(iter(self.ledger[at].parents), None)
+        height = self.ledger[at].height if at else -1
+        for behind, undo in self._db.execute(
+            "SELECT id, undo FROM verdicts INDEXED BY verdicts_applied"
+            " WHERE view = ? AND height > ? AND undo NOT NULL ORDER BY height DESC",
+            [self._view, height],
+        ).fetchall():
+            self._apply(behind, load(undo), None)
+        for step in reversed(ahead):
+            verdict = self.ledger[step]
+            files = {each.path: each.after for each in verdict.change if verdict.allowed}
+            self._apply(step, files, json.dumps({path: self.seal(path) for path in files}))
+
+    def seal(self, path: str) -> str | None:
+        query = "SELECT seal FROM sealed WHERE view = ? AND path = ?"
+        row = self._db.execute(query, [self._view, path]).fetchone()
+        return row[0] if row else None
+
+    def seals(self, folder: str = "") -> dict[str, str]:
+        span = (f"{folder}/", f"{folder}0") if folder else ("", "\U0010ffff")
+        query = "SELECT path, seal FROM sealed WHERE view = ? AND path BETWEEN ? AND ?"
+        return dict(self._db.execute(query, [self._view, *span]))
+
+    def sealed_by(self, path: str, data: bytes | None) -> str | None:
+        """Who gave the file this content, or None if that is not what is sealed."""
+        if (seal := seal_of(data)) != self.seal(path):
+            return None
+        row = self._db.execute(
+            "SELECT actor FROM changes c CROSS JOIN verdicts USING (view, id)"
+            " WHERE view = ? AND c.path = ? AND seal = ? ORDER BY height DESC LIMIT 1",
+            [self._view, path, seal],
+        ).fetchone()
+        return row[0] if row else None
+
+    def differences(self, source: Source, also: Iterable[str]) -> Iterator[FileChange]:
+        """What `source` has that is not sealed. `also` are further files that belong to it."""
+        sealed, digests = self.seals(), source.known_digests("")
+        for path in sorted({*sealed, *sealable(source), *also}):
+            expected, found = sealed.get(path), self._seal_in(source, path, digests.get(path))
+            if found != expected and not (expected and _points_to(source, path, expected)):
+                yield FileChange(path, expected, found)
+
+    @functools.cached_property
+    def node_seals(self) -> dict[str, str]:
+        return self.seals(names.NODES)
+
+    def stamps(self) -> dict[str, Stamp]:
+        return dict(self.node_seals)
+
+    def read(self, path: str, limit: int | None = None) -> bytes | None:
+        return self.ledger.content(self.seal(path))
+
+    def size(self, path: str) -> int | None:
+        """An attachment is sealed by its hash alone, and counts as empty."""
+        return None if self.seal(path) is None else len(self.read(path) or b"")
+
+    def listing(self, folder: str) -> list[str]:
+        return list(self.seals(folder))
+
+    def known_digests(self, folder: str) -> dict[str, str]:
+        return {}
+
+    def folders(self, folder: str) -> dict[str, int | None]:
+        return {}
+
+    def _is_applied(self, key: str) -> bool:
+        query = "SELECT 1 FROM verdicts WHERE view = ? AND id = ? AND undo NOT NULL"
+        return bool(self._db.execute(query, [self._view, key]).fetchone())
+
+    def _apply(self, key: str, files: dict[str, str | None], undo: str | None) -> None:
+        view, loaded = self._view, vars(self).get("node_seals")
+        for path, seal in files.items():
+            if seal:
+                self._db.execute("REPLACE INTO sealed VALUES (?, ?, ?)", [view, path, seal])
+            else:
+                self._db.execute("DELETE FROM sealed WHERE view = ? AND path = ?", [view, path])
+            if loaded is not None and names.is_node_path(path):
+                loaded.pop(path, None)
+                loaded |= {path: seal} if seal else {}
+        self.moved.update(files)
+        self._db.execute(
+            "UPDATE verdicts SET undo = ? WHERE view = ? AND id = ?", [undo, view, key]
+        )
+
+    def _seal_in(self, source: Source, path: str, digest: str | None) -> str | None:
+        row = self._db.execute("SELECT seal FROM seals WHERE digest = ?", [digest]).fetchone()
+        if row:
+            return str(row[0])
+        seal = seal_of(data := source.read(path))
+        if digest and not lfs.pointed_hash(data or b""):  # its content may yet be downloaded
+            self._db.execute("INSERT INTO seals VALUES (?, ?)", [digest, seal])
+        return seal
+
+
+def _points_to(source: Source, path: str, seal: str) -> bool:
+    """Whether the file is Git LFS's pointer to the sealed content, which is not downloaded."""
+    return lfs.pointed_hash(source.read(path, lfs.LARGEST_POINTER) or b"") == seal
+
+
+def sealable(source: Source) -> list[str]:
+    """The graph's own files, but for its shapes. Those that are absent may be among them."""
+    kept = {names.ATTACHMENTS: "", names.PACKS: ".yaml", names.EVENTS: ".jsonl"}
+    others = [p for folder, end in kept.items() for p in source.listing(folder) if p.endswith(end)]
+    return [CONFIG_FILE, CHARTER_FILE, *source.stamps(), *(p for p in others if "/." not in p)]

@@ -1,1 +1,0 @@
-"""Who may record what: keys, grants, policies, and the decision on one write."""

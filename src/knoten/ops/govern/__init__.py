@@ -1,1 +1,0 @@
-"""The operations of a governed graph, and the gate that its writes pass."""
