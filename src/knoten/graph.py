@@ -23,6 +23,7 @@ from knoten.features.governance.commands import (
     verdicts,
 )
 from knoten.features.imports import import_file
+from knoten.features.mounts import bundle
 from knoten.features.page import viz
 from knoten.features.past import diff, log
 from knoten.features.queries import match, sparql
@@ -33,7 +34,6 @@ from knoten.features.team import merge_file, sync, take
 from knoten.ops import (
     affected,
     attach,
-    bundle,
     check,
     commit,
     frontier,

@@ -40,6 +40,10 @@ from knoten.features.governance.deciding.evidence import Judged
 from knoten.features.governance.deciding.findings import AuditFinding, Pass
 from knoten.features.governance.verdict import Evaluation
 from knoten.features.imports.import_file import ChangedRow, Imported, ImportedSeries
+from knoten.features.mounts.bundle import Bundled
+from knoten.features.mounts.import_bundle import ImportedBundle
+from knoten.features.mounts.labels import BelowFloor, Folded, ReadLabel
+from knoten.features.mounts.mounting import MountRefused
 from knoten.features.page.viz import Page
 from knoten.features.past.diff import Diff, ResultChange, RuleChange, SeriesChange
 from knoten.features.past.log import Log
@@ -53,19 +57,16 @@ from knoten.features.team.merge_file import MergedFile
 from knoten.features.team.sync import Conflict, Synced
 from knoten.features.team.take import Taken
 from knoten.graph import Govern, Graph, Verbs
-from knoten.model.labels import BelowFloor, Folded, ReadLabel
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Refused, Violation
 from knoten.ops.affected import Affected, AffectedNode
 from knoten.ops.attach import Attachments
-from knoten.ops.bundle import Bundled
 from knoten.ops.check import Checked, GateCheck
 from knoten.ops.chronicle import Event
 from knoten.ops.commit import Committed
 from knoten.ops.frontier import Frontier, FrontierRow, Shape
 from knoten.ops.gates import Gate, Gates
 from knoten.ops.hook import HookStatus
-from knoten.ops.import_bundle import ImportedBundle
 from knoten.ops.index import IndexResult, IndexRow
 from knoten.ops.init import Initialised
 from knoten.ops.lookalikes import LookAlike
@@ -81,7 +82,6 @@ from knoten.ops.summary import Summary
 from knoten.ops.supersede import Compression
 from knoten.ops.update import Updated
 from knoten.ops.validate import Validation
-from knoten.store.mounts import MountRefused
 
 __all__ = [
     "Affected",

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knoten import BelowFloor
-from knoten.model.labels import AXES, OBLIGATIONS, Fold, fold, lowered
+from knoten.features.mounts.labels import AXES, OBLIGATIONS, Fold, fold, lowered
 from tests.lab import Lab
 
 RANKS = st.dictionaries(st.sampled_from("abc"), st.integers(0, 3), min_size=1, max_size=2)

@@ -11,11 +11,11 @@ import pytest
 from knoten import InvalidInput, NotFound
 from knoten.engine.workspace import unreported
 from knoten.errors import Ambiguous
+from knoten.features.mounts.selection import Selection
 from knoten.model.laying import laid_over
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
 from knoten.store.cache.database import Cache
-from knoten.store.selection import Selection
 from knoten.store.store import Place, Store
 from tests.lab import Lab, clock
 
@@ -97,7 +97,7 @@ def snapshot(request, lab):
 
 
 def test_the_suite_leaves_out_no_kind_of_snapshot():
-    import knoten.store.mounts  # noqa: F401
+    import knoten.features.mounts.mounting  # noqa: F401
 
     def kinds(base):
         return {kind for each in base.__subclasses__() for kind in (each, *kinds(each))}

@@ -34,11 +34,11 @@ from knoten.store.locate import is_governed, no_graph
 from knoten.store.store import Store
 
 if TYPE_CHECKING:
+    from knoten.features.mounts.labels import ReadLabel
+    from knoten.features.mounts.selection import Selection
     from knoten.model.change import Change, Edit
-    from knoten.model.labels import ReadLabel
     from knoten.store.cache.snapshot import CachedSnapshot
     from knoten.store.git.moments import Moment
-    from knoten.store.selection import Selection
 
 Local = bool | tuple[str, ...]
 
@@ -163,7 +163,7 @@ class Call:
             or home.config.settings.get("labels")
             or any(map(home.config.mount_of, about))
         ):
-            from knoten.store.selection import Selection
+            from knoten.features.mounts.selection import Selection
 
             names = [within] if isinstance(within, str) else within
             self.selection = Selection(home, names, floor or {}, self.workspace.clock(), about)

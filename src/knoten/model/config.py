@@ -14,7 +14,7 @@ from knoten.model.vocabulary import ANY, Pack, Vocabulary
 from knoten.text.values import Value, as_text
 
 if TYPE_CHECKING:
-    from knoten.model.composition import Composition
+    from knoten.features.mounts.composition import Composition
     from knoten.model.packs import Kind
 
 CONFIG_FILE = "graph.yaml"
@@ -92,7 +92,7 @@ class Config:
 
     @functools.cached_property
     def composition(self) -> Composition:
-        from knoten.model.composition import Composition
+        from knoten.features.mounts.composition import Composition
 
         return Composition(self)
 

@@ -351,7 +351,7 @@ class Store:
             view.follow_history("", lambda: ({}, []))
         if not config.mounts:
             return CachedSnapshot(view, source, config, faults)
-        from knoten.store.mounts import Mounting, open_mounts
+        from knoten.features.mounts.mounting import Mounting, open_mounts
 
         mounts = open_mounts(self, config, (at, role) if at and role else None)
         return Mounting(view, source, config, faults, mounts)

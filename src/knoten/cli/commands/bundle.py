@@ -6,7 +6,7 @@ import click
 from knoten.cli.options import as_of_option, json_option, selection_options
 from knoten.console.invocation import Invocation
 from knoten.console.prose import counted, some
-from knoten.ops.bundle import Bundled, bundle
+from knoten.features.mounts.bundle import Bundled, bundle
 
 
 @click.command("bundle")

@@ -13,6 +13,7 @@ from knoten.errors import InvalidInput
 from knoten.features.entities.events import EDGE, read_events
 from knoten.features.entities.records import LINKS, Edge, Records
 from knoten.features.entities.rows import Json, Viewpoint
+from knoten.features.mounts.union import Part, Union
 from knoten.features.queries.patterns.gql import parse_gql
 from knoten.features.queries.patterns.matcher import Matcher
 from knoten.features.queries.patterns.rows import rows
@@ -25,7 +26,6 @@ from knoten.model.node import Link
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
 from knoten.model.things import LOCAL, namespace_of
-from knoten.store.union import Part, Union
 from knoten.text.values import Value, as_text, lookup
 
 _USUAL_PAGE, _LARGEST_PAGE = 500, 10_000

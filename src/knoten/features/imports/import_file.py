@@ -17,6 +17,8 @@ from knoten.engine.operation import Call, operation
 from knoten.errors import InvalidInput
 from knoten.features.imports.dialects import read_log
 from knoten.features.imports.log_reading import COMMIT, STATUS, TITLE, Entry, Reading
+from knoten.features.mounts.archive import is_bundle
+from knoten.features.mounts.import_bundle import ImportedBundle, import_bundle
 from knoten.features.runs.code import Code, is_hash
 from knoten.features.runs.patches import DIFF, Patch
 from knoten.features.runs.secrets import Secrets
@@ -25,8 +27,6 @@ from knoten.model.names import attachment_path
 from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal, metric_and_goal
 from knoten.model.snapshot import Filter
-from knoten.ops.import_bundle import ImportedBundle, import_bundle
-from knoten.store.bundle import is_bundle
 from knoten.text.files import decode_any_size, encode
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, same

@@ -10,18 +10,18 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from knoten.errors import InvalidInput, KnotenError, NotFound
+from knoten.features.mounts.prefixes import prefixed_head, prefixed_node
+from knoten.features.mounts.union import Part, Union
 from knoten.model.config import CONFIG_FILE, Config
-from knoten.model.mounted import prefixed_head, prefixed_node
 from knoten.model.node import Head, Node
 from knoten.model.snapshot import Snapshot, Unreadable
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.cache.view import View
 from knoten.store.locate import is_graph
 from knoten.store.source import Source
-from knoten.store.union import Part, Union
 
 if TYPE_CHECKING:
-    from knoten.model.composition import Mount
+    from knoten.features.mounts.composition import Mount
     from knoten.store.git.moments import Moment
     from knoten.store.store import Store
 
@@ -182,7 +182,7 @@ def _open(store: Store, name: str, mount: Mount, then: tuple[Moment, str] | None
         hint = "Take one of these mounts out, and read both from a third graph that mounts each."
         raise MountRefused(f"mounts form a cycle: {' → '.join(cycle)}", hint=hint)
     if os.path.isfile(path):
-        from knoten.store.bundle import mounted_bundle
+        from knoten.features.mounts.archive import mounted_bundle
 
         try:
             return mounted_bundle(store.mounted(name, path), mount.expect, then and then[0].time)

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 
 from knoten.errors import InvalidInput, suggest
-from knoten.model.config import CONFIG_FILE
-from knoten.model.labels import (
+from knoten.features.mounts.labels import (
     NO_EXPORT,
     OBLIGATIONS,
     BelowFloor,
@@ -18,10 +17,11 @@ from knoten.model.labels import (
     read_floor,
     vouched_for,
 )
+from knoten.features.mounts.union import Part, Union
+from knoten.model.config import CONFIG_FILE
 from knoten.model.partitions import ROOT, SELF
 from knoten.model.snapshot import Snapshot, Unreadable
 from knoten.store.cache.snapshot import CachedSnapshot
-from knoten.store.union import Part, Union
 from knoten.text.values import comma_list
 
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from knoten.engine.draft import Draft
 from knoten.engine.operation import Call
 from knoten.errors import InvalidInput
+from knoten.features.mounts.archive import MOUNTS, Bundle, BundledGraph, bundled_snapshot
+from knoten.features.mounts.canon import node_content
+from knoten.features.mounts.labels import OBLIGATIONS
 from knoten.model import names
-from knoten.model.canon import node_content
 from knoten.model.config import CONFIG_FILE
-from knoten.model.labels import OBLIGATIONS
 from knoten.model.node import Node
 from knoten.model.partitions import META, ROOT, SELF
 from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
-from knoten.store.bundle import MOUNTS, Bundle, BundledGraph, bundled_snapshot
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.locate import is_governed
 from knoten.text.values import Value, lookup

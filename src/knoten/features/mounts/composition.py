@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import InvalidInput, suggest
-from knoten.model.labels import Declaration, Label, Ranks, lowered, read_floor
+from knoten.features.mounts.labels import Declaration, Label, Ranks, lowered, read_floor
 from knoten.model.names import check_id
 from knoten.model.partitions import META, ROOT, SELF
 from knoten.text.values import Value, as_text, comma_list

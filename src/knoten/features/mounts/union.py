@@ -9,7 +9,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import NotFound
-from knoten.model.mounted import prefixed_field, prefixed_head, prefixed_link, prefixed_node
+from knoten.features.mounts.prefixes import (
+    prefixed_field,
+    prefixed_head,
+    prefixed_link,
+    prefixed_node,
+)
 from knoten.model.node import Head, Link, Node
 from knoten.model.snapshot import ALL, Filter, Match, Wrapper, file_order
 from knoten.store.cache.snapshot import CachedSnapshot

@@ -12,6 +12,8 @@ from knoten.analysis.doubt import grounds_of
 from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.errors import InvalidInput
 from knoten.features.governance.verdict import time_text
+from knoten.features.mounts.archive import CLAIMS, MOUNTS, identity_of, packed
+from knoten.features.mounts.selection import Selection
 from knoten.features.signing.keys import Signer, fingerprint
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import attachment_path
@@ -20,10 +22,8 @@ from knoten.model.packs import BUILT_IN, pack_path
 from knoten.model.partitions import SELF
 from knoten.model.plain import plain
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.store.bundle import CLAIMS, MOUNTS, identity_of, packed
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.output import replace_file
-from knoten.store.selection import Selection
 from knoten.text.values import Value
 from knoten.text.yaml_edit import YamlEditor, edited
 from knoten.text.yaml_write import node_file

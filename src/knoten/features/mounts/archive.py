@@ -18,8 +18,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from knoten.errors import InvalidInput, NotFound
+from knoten.features.mounts.canon import canonical, content_hash, node_content
 from knoten.model import names
-from knoten.model.canon import canonical, content_hash, node_content
 from knoten.model.config import CONFIG_FILE, FORMAT
 from knoten.store.cache.documents import parse_settings
 from knoten.store.source import Stamp
@@ -166,8 +166,8 @@ def mounted_bundle(store: Store, expect: str | None, as_of: int | None) -> Cache
 
 def bundled_snapshot(store: Store, source: BundledGraph) -> CachedSnapshot:
     """Its mounts are those inside it. No path that a stranger wrote is ever followed."""
+    from knoten.features.mounts.mounting import Mounting
     from knoten.store.cache.snapshot import CachedSnapshot
-    from knoten.store.mounts import Mounting
 
     view = store.view("bundle")
     view.follow(source, source.stamps())

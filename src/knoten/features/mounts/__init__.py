@@ -1,0 +1,1 @@
+"""Reading several graphs as one: mounts, datasets, labels and bundles."""
