@@ -24,6 +24,7 @@ from knoten.features.governance.commands import (
 )
 from knoten.features.imports import import_file
 from knoten.features.mounts import bundle
+from knoten.features.overlays import overlay, promote
 from knoten.features.page import viz
 from knoten.features.past import diff, log
 from knoten.features.queries import match, sparql
@@ -44,9 +45,7 @@ from knoten.ops import (
     init,
     metric,
     new,
-    overlay,
     path,
-    promote,
     query,
     rename,
     schema,

@@ -44,6 +44,8 @@ from knoten.features.mounts.bundle import Bundled
 from knoten.features.mounts.import_bundle import ImportedBundle
 from knoten.features.mounts.labels import BelowFloor, Folded, ReadLabel
 from knoten.features.mounts.mounting import MountRefused
+from knoten.features.overlays.overlay import Discarded, Hidden
+from knoten.features.overlays.promote import Promoted
 from knoten.features.page.viz import Page
 from knoten.features.past.diff import Diff, ResultChange, RuleChange, SeriesChange
 from knoten.features.past.log import Log
@@ -72,9 +74,7 @@ from knoten.ops.init import Initialised
 from knoten.ops.lookalikes import LookAlike
 from knoten.ops.metric import Metrics, MetricSeries
 from knoten.ops.new import Scaffolded
-from knoten.ops.overlay import Discarded, Hidden
 from knoten.ops.path import Hop, Route
-from knoten.ops.promote import Promoted
 from knoten.ops.query import Hit, QueryResult
 from knoten.ops.rename import Renamed
 from knoten.ops.show import AttachmentFile, NodeDetail

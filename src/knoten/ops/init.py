@@ -15,11 +15,11 @@ from urllib.parse import urlsplit
 from knoten.engine.operation import Result, storage_errors
 from knoten.engine.workspace import Clock, local_time
 from knoten.errors import InvalidInput, StorageError, suggest
+from knoten.features.overlays.overlay import overlay_files
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
 from knoten.model.packs import BUILT_IN
 from knoten.ops.hook import guard
-from knoten.ops.overlay import overlay_files
 from knoten.resources import resource
 from knoten.store.git.repository import Repository
 from knoten.store.locate import GIT_SETTING

@@ -82,7 +82,7 @@ class Store:
         """The folder of the graph that this one is an overlay of."""
         if not is_overlay(self.root):
             return None
-        from knoten.store.layers import bound_parent
+        from knoten.features.overlays.layers import bound_parent
 
         settings, _ = self.documents().settings(Folder(self.root).read(CONFIG_FILE) or b"")
         return bound_parent(self.root, settings)
@@ -120,7 +120,7 @@ class Store:
         """As they go into this graph's folder."""
         if not edits or not self.parent:
             return edits
-        from knoten.store.layers import Layers
+        from knoten.features.overlays.layers import Layers
 
         return Layers(Folder(self.root), self.parent).edits(edits)
 
@@ -143,7 +143,7 @@ class Store:
         if files:
             self._work = self._scanned()[0], None
         if files and self.parent:
-            from knoten.store.layers import Layers
+            from knoten.features.overlays.layers import Layers
 
             files = Layers(Folder(self.root, self._pending), self.parent).stored(files)
         self._undo += [(path, path in self._pending, self._pending.get(path)) for path in files]
@@ -186,7 +186,7 @@ class Store:
     def _files(self) -> Source:
         if not self.parent:
             return Folder(self.root, self._pending)
-        from knoten.store.layers import Layers
+        from knoten.features.overlays.layers import Layers
 
         return Layers(Folder(self.root, self._pending), self.parent)
 

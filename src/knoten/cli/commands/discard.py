@@ -5,7 +5,7 @@ import click
 from knoten.cli.options import dry_run_option, json_option, node_argument
 from knoten.console.invocation import Invocation
 from knoten.console.prose import some
-from knoten.ops.overlay import Discarded, discard
+from knoten.features.overlays.overlay import Discarded, discard
 
 
 @click.command("discard")

@@ -3,7 +3,7 @@ import click
 from knoten.cli.options import dry_run_option, json_option, node_argument
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath
-from knoten.ops.overlay import hide
+from knoten.features.overlays.overlay import hide
 
 
 @click.command("hide")

@@ -5,7 +5,7 @@ import click
 from knoten.cli.options import dry_run_option, json_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath, some
-from knoten.ops.promote import Promoted, promote
+from knoten.features.overlays.promote import Promoted, promote
 
 
 @click.command("promote")

@@ -13,13 +13,13 @@ from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, Result, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, NotFound, suggest
+from knoten.features.overlays.layers import Layers, rebound
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
 from knoten.store import journal
 from knoten.store.folder import Folder
-from knoten.store.layers import Layers, rebound
 from knoten.store.locate import is_graph, is_overlay
 from knoten.store.lock import locked
 from knoten.text.editor import NodeEditor

@@ -10,16 +10,16 @@ from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.features.governance.verdict import sealed_form
+from knoten.features.overlays.layers import Layers
+from knoten.features.overlays.overlay import layers_of, renames
 from knoten.features.team.merge_nodes import merge_nodes, merge_settings
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
 from knoten.model.violation import Violation
-from knoten.ops.overlay import layers_of, renames
 from knoten.rules.record import check_record
 from knoten.store import journal
 from knoten.store.git.driver import merge_by_lines
-from knoten.store.layers import Layers
 from knoten.store.lock import locked
 
 

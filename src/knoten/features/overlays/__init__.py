@@ -1,0 +1,1 @@
+"""Scratch graphs that lie over another one."""
