@@ -8,7 +8,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from knoten import Graph
-from knoten.text.embedding import USUAL_MODEL, Model
+from knoten.features.semantic.model import USUAL_MODEL, Model
 from tests.lab import Lab
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import knoten
-from knoten.store.meanings import Meanings
+from knoten.features.semantic.embeddings import Meanings
 
 DAY = 24 * 60 * 60
 

@@ -13,7 +13,7 @@ from knoten.store.locate import find_root, starting_folder
 from knoten.store.store import Place
 
 if TYPE_CHECKING:
-    from knoten.store.meanings import Meanings
+    from knoten.features.semantic.embeddings import Meanings
 
 USUAL_QUERY_SECONDS = 10
 
@@ -59,7 +59,7 @@ class Workspace:
         self.partition = partition or os.environ.get("KNOTEN_PARTITION") or None
         self.meanings: Meanings | None = None
         if _is_on("KNOTEN_SEMANTIC") if semantic is None else semantic:
-            from knoten.store.meanings import Meanings
+            from knoten.features.semantic.embeddings import Meanings
 
             self.meanings = Meanings(self.root, os.environ.get("KNOTEN_MODEL"))
         self._kept: dict[str, Any] = {}

@@ -29,12 +29,12 @@ if TYPE_CHECKING:
     from knoten.features.claims.history.source import History
     from knoten.features.governance.ledger import Ledger
     from knoten.features.governance.sealed import SealedFiles
+    from knoten.features.semantic.embeddings import Meanings
     from knoten.model.change import Edit
     from knoten.store.git.blobs import Blobs
     from knoten.store.git.moments import Moment
     from knoten.store.git.repository import Repository
     from knoten.store.git.tree import Tree
-    from knoten.store.meanings import Meanings
 
 _READ_ATTEMPTS = 100
 

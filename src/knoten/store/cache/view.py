@@ -20,7 +20,7 @@ from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
 
 if TYPE_CHECKING:
-    from knoten.store.meanings import Meanings
+    from knoten.features.semantic.embeddings import Meanings
 
 Progress = Callable[[Collection[str], str], Iterable[str]]
 """Given the steps of a long job and its label, yields the steps as it reports on them."""

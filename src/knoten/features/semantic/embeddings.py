@@ -17,7 +17,7 @@ from knoten.store.cache.folders import prepare, shared_folder
 from knoten.store.cache.view import View
 
 if TYPE_CHECKING:
-    from knoten.text.embedding import Model, Vector
+    from knoten.features.semantic.model import Model, Vector
 
 _FILE = "vectors.sqlite"
 _SAVED_AT_ONCE = 100
@@ -34,7 +34,7 @@ class Meanings:
 
     @functools.cached_property
     def _model(self) -> Model:
-        from knoten.text.embedding import Model
+        from knoten.features.semantic.model import Model
 
         return Model(self._name)
 

@@ -1,0 +1,1 @@
+"""Search by meaning. It needs the extra `semantic`."""
