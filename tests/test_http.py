@@ -12,8 +12,8 @@ import anyio
 import pytest
 from mcp import Client
 
-from knoten.server.access import Access, Denied
-from knoten.server.openapi import ROUTES
+from knoten.serve.access import Access, Denied
+from knoten.serve.openapi import ROUTES
 from tests.lab import files, serving
 
 TOKEN = {"Authorization": "Bearer secret"}

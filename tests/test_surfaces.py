@@ -11,7 +11,7 @@ from mcp import Client, StdioServerParameters
 from knoten import Graph, KnotenError
 from knoten.cli.main import COMMANDS
 from knoten.graph import OFFER
-from knoten.server.tools import TOOLS
+from knoten.serve.tools import TOOLS
 from tests.lab import POST_MORTEM, REPOSITORY, Lab, files
 
 LOCAL = {

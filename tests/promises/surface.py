@@ -19,10 +19,10 @@ from knoten.engine.operation import Runnable
 from knoten.engine.workspace import Workspace
 from knoten.graph import OFFER
 from knoten.model.plain import plain
-from knoten.server.access import Access
-from knoten.server.http import application
-from knoten.server.openapi import ROUTES
-from knoten.server.tools import TOOLS
+from knoten.serve.access import Access
+from knoten.serve.http import application
+from knoten.serve.openapi import ROUTES
+from knoten.serve.tools import TOOLS
 from tests.lab import REPOSITORY
 
 PROMISED = Path(__file__).with_name("surface.txt")

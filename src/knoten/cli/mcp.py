@@ -17,8 +17,8 @@ from knoten.errors import needing
 def command(compact: bool, read_only: bool, semantic: bool | None) -> None:
     """Offer the graph that KNOTEN_GRAPH names to an MCP client, over standard input and output."""
     with needing("mcp"):
-        from knoten.server.mcp import mcp_server, serve_stdio
-    from knoten.server.tools import Toolbox
+        from knoten.serve.mcp import mcp_server, serve_stdio
+    from knoten.serve.tools import Toolbox
 
     gc.enable()
     serve_stdio(

@@ -10,7 +10,7 @@ from knoten.console.invocation import Invocation
 from knoten.engine.workspace import USUAL_QUERY_SECONDS
 from knoten.errors import StorageError, needing
 from knoten.features.page.viz import page_state
-from knoten.server.access import Access
+from knoten.serve.access import Access
 
 
 @click.command("serve")
@@ -59,7 +59,7 @@ def command(
     with needing("serve"):
         import uvicorn
 
-        from knoten.server.http import application
+        from knoten.serve.http import application
     workspace, given = invocation.workspace, os.environ.get("KNOTEN_TOKEN", "").strip()
     workspace.longest_query = timeout
     page_state.run(workspace)

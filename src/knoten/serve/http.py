@@ -36,10 +36,10 @@ from knoten.features.requests.parser import LARGEST_REQUEST, parse_arguments
 from knoten.features.requests.runner import ReadOnly
 from knoten.graph import OFFER
 from knoten.model.violation import Refused
-from knoten.server.access import Access, Denied
-from knoten.server.mcp import mcp_server
-from knoten.server.openapi import ROUTES, description
-from knoten.server.tools import REQUEST, Toolbox
+from knoten.serve.access import Access, Denied
+from knoten.serve.mcp import mcp_server
+from knoten.serve.openapi import ROUTES, description
+from knoten.serve.tools import REQUEST, Toolbox
 from knoten.text.files import decode_any_size
 
 _COOKIE = "knoten-token"

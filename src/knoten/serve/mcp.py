@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from knoten.engine.workspace import Workspace
 from knoten.errors import KnotenError
-from knoten.server.tools import Toolbox
+from knoten.serve.tools import Toolbox
 from knoten.version import __version__
 
 

@@ -9,7 +9,7 @@ from knoten.engine.operation import Operation
 from knoten.features.entities.rows import Json
 from knoten.features.requests.offer import KG, KNOTEN, summary
 from knoten.graph import OFFER
-from knoten.server.tools import REQUEST_SCHEMA
+from knoten.serve.tools import REQUEST_SCHEMA
 from knoten.version import __version__
 
 ROUTES: dict[str, Operation[..., Any]] = {

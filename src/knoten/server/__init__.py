@@ -1,1 +1,0 @@
-"""The operations, offered to clients that have no shell."""
