@@ -6,6 +6,27 @@ import os
 from pathlib import Path
 from typing import Any
 
+from knoten.daily import (
+    affected,
+    attach,
+    check,
+    commit,
+    frontier,
+    gates,
+    hook,
+    idea,
+    index,
+    init,
+    metric,
+    new,
+    path,
+    query,
+    rename,
+    schema,
+    show,
+    update,
+    validate,
+)
 from knoten.engine.workspace import Clock, Workspace, local_time
 from knoten.features.agents import skill
 from knoten.features.claims import build, effective, lint, status
@@ -32,27 +53,6 @@ from knoten.features.requests.offer import Offer
 from knoten.features.requests.runner import run_request
 from knoten.features.runs import rerun, run
 from knoten.features.team import merge_file, sync, take
-from knoten.ops import (
-    affected,
-    attach,
-    check,
-    commit,
-    frontier,
-    gates,
-    hook,
-    idea,
-    index,
-    init,
-    metric,
-    new,
-    path,
-    query,
-    rename,
-    schema,
-    show,
-    update,
-    validate,
-)
 
 
 class Verbs:

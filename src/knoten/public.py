@@ -4,6 +4,27 @@ from knoten.analysis.compression import Cluster
 from knoten.analysis.doubt import Chain
 from knoten.analysis.metrics import MetricSummary, Point
 from knoten.analysis.runs import Run, Series
+from knoten.daily.affected import Affected, AffectedNode
+from knoten.daily.attach import Attachments
+from knoten.daily.check import Checked, GateCheck
+from knoten.daily.commit import Committed
+from knoten.daily.frontier import Frontier, FrontierRow, Shape
+from knoten.daily.gates import Gate, Gates
+from knoten.daily.hook import HookStatus
+from knoten.daily.index import IndexResult, IndexRow
+from knoten.daily.init import Initialised
+from knoten.daily.metric import Metrics, MetricSeries
+from knoten.daily.new import Scaffolded
+from knoten.daily.path import Hop, Route
+from knoten.daily.query import Hit, QueryResult
+from knoten.daily.record.chronicle import Event
+from knoten.daily.rename import Renamed
+from knoten.daily.show import AttachmentFile, NodeDetail
+from knoten.daily.summary import Summary
+from knoten.daily.update import Updated
+from knoten.daily.validate import Validation
+from knoten.daily.writing.look_alikes import LookAlike
+from knoten.daily.writing.supersede import Compression
 from knoten.errors import (
     Ambiguous,
     InvalidInput,
@@ -61,27 +82,6 @@ from knoten.features.team.take import Taken
 from knoten.graph import Govern, Graph, Verbs
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Refused, Violation
-from knoten.ops.affected import Affected, AffectedNode
-from knoten.ops.attach import Attachments
-from knoten.ops.check import Checked, GateCheck
-from knoten.ops.chronicle import Event
-from knoten.ops.commit import Committed
-from knoten.ops.frontier import Frontier, FrontierRow, Shape
-from knoten.ops.gates import Gate, Gates
-from knoten.ops.hook import HookStatus
-from knoten.ops.index import IndexResult, IndexRow
-from knoten.ops.init import Initialised
-from knoten.ops.lookalikes import LookAlike
-from knoten.ops.metric import Metrics, MetricSeries
-from knoten.ops.new import Scaffolded
-from knoten.ops.path import Hop, Route
-from knoten.ops.query import Hit, QueryResult
-from knoten.ops.rename import Renamed
-from knoten.ops.show import AttachmentFile, NodeDetail
-from knoten.ops.summary import Summary
-from knoten.ops.supersede import Compression
-from knoten.ops.update import Updated
-from knoten.ops.validate import Validation
 
 __all__ = [
     "Affected",

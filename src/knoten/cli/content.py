@@ -21,9 +21,9 @@ from knoten.cli.options import (
 from knoten.console.invocation import Invocation
 from knoten.console.prose import badge, counted, fact
 from knoten.console.run_prose import placed
+from knoten.daily.writing.look_alikes import LookAlike
+from knoten.daily.writing.supersede import Compression
 from knoten.errors import InvalidInput
-from knoten.ops.lookalikes import LookAlike
-from knoten.ops.supersede import Compression
 from knoten.text.document import is_name
 from knoten.text.values import Value, measurement
 

@@ -148,8 +148,8 @@ def node_argument(name: str = "node", **settings: Any) -> Callable[[Command], Co
 
 
 def _complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from knoten.daily.index import index
     from knoten.engine.workspace import Workspace
-    from knoten.ops.index import index
 
     with contextlib.suppress(KnotenError):
         rows = index.run(Workspace(context.find_root().params.get("folder")), all=True, limit=None)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from knoten.text.markdown import one_line
 
 if TYPE_CHECKING:
+    from knoten.daily.affected import AffectedNode
+    from knoten.daily.index import IndexRow
+    from knoten.daily.query import Hit
+    from knoten.daily.summary import Summary
+    from knoten.daily.writing.look_alikes import LookAlike
     from knoten.engine.draft import Written
     from knoten.model.violation import Violation
-    from knoten.ops.affected import AffectedNode
-    from knoten.ops.index import IndexRow
-    from knoten.ops.lookalikes import LookAlike
-    from knoten.ops.query import Hit
-    from knoten.ops.summary import Summary
 
 TITLE_WIDTH = 100
 CHALLENGED = "! CHALLENGED"

@@ -4,8 +4,8 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 
+from knoten.daily.index import IndexResult
 from knoten.model.numbers import is_measure
-from knoten.ops.index import IndexResult
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text
 

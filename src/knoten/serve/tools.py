@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from knoten.daily import attach
 from knoten.engine.json_schema import Parameter, Schema, checked, object_schema, parameters
 from knoten.engine.operation import Operation
 from knoten.engine.workspace import Workspace
@@ -15,7 +16,6 @@ from knoten.features.entities.rows import Json
 from knoten.features.requests.offer import as_json
 from knoten.features.requests.runner import ReadOnly, run_request
 from knoten.graph import OFFER
-from knoten.ops import attach
 from knoten.text.document import parse
 from knoten.text.values import as_text
 

@@ -7,7 +7,7 @@ from knoten.cli.options import history_options, json_option, node_argument, scop
 from knoten.console.invocation import Invocation
 from knoten.console.prose import badge, counted, route, table
 from knoten.console.run_prose import standing
-from knoten.ops.affected import Affected, affected
+from knoten.daily.affected import Affected, affected
 
 _ROWS = 50
 

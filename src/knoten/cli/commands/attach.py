@@ -6,7 +6,7 @@ import click
 from knoten.cli.options import dry_run_option, json_option, node_argument
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath
-from knoten.ops.attach import Attachments, attach
+from knoten.daily.attach import Attachments, attach
 
 
 @click.command("attach")

@@ -6,7 +6,7 @@ import click
 from knoten.cli.options import json_option, node_argument, scope_options
 from knoten.console.invocation import Invocation
 from knoten.console.prose import fact
-from knoten.ops.check import Checked, check
+from knoten.daily.check import Checked, check
 
 _MARKS = {"passes": "✓", "fails": "✗"}
 

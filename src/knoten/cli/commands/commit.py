@@ -13,7 +13,7 @@ from knoten.cli.content import (
 from knoten.cli.options import TEXT, partition_option, semantic_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath
-from knoten.ops.commit import Committed, commit
+from knoten.daily.commit import Committed, commit
 
 
 @click.command("commit")

@@ -5,7 +5,7 @@ import click
 from knoten.cli.commands.attach import prose
 from knoten.cli.options import TEXT, dry_run_option, json_option, node_argument
 from knoten.console.invocation import Invocation
-from knoten.ops.attach import detach
+from knoten.daily.attach import detach
 
 
 @click.command("detach")

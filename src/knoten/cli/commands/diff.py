@@ -8,8 +8,8 @@ from knoten.cli.options import TEXT, json_option, selection_options, valid_at_op
 from knoten.console.invocation import Invocation
 from knoten.console.prose import TITLE_WIDTH, badge, table
 from knoten.console.run_prose import standing, tally
+from knoten.daily.summary import Summary
 from knoten.features.past.diff import Diff, SeriesChange, diff
-from knoten.ops.summary import Summary
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text
 

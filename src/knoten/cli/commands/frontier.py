@@ -9,7 +9,7 @@ from knoten.cli.options import json_option, scope_options
 from knoten.console.invocation import Invocation
 from knoten.console.prose import CHALLENGED, TITLE_WIDTH, counted, some, table
 from knoten.console.run_prose import placed, run_rows, tally
-from knoten.ops.frontier import Frontier, FrontierRow, frontier
+from knoten.daily.frontier import Frontier, FrontierRow, frontier
 from knoten.text.markdown import one_line
 
 _ROWS = 10

@@ -6,7 +6,7 @@ import click
 from knoten.cli.options import json_option, scope_options
 from knoten.console.invocation import Invocation
 from knoten.console.prose import fact
-from knoten.ops.gates import Gates, gates
+from knoten.daily.gates import Gates, gates
 
 
 @click.command("gates")

@@ -2,7 +2,7 @@ import click
 
 from knoten.cli.options import json_option
 from knoten.console.invocation import Invocation
-from knoten.ops.hook import hook
+from knoten.daily.hook import hook
 
 
 @click.command("hook")

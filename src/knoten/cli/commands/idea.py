@@ -5,7 +5,7 @@ import click
 from knoten.cli.commands.commit import prose
 from knoten.cli.options import TEXT, dry_run_option, json_option, partition_option, semantic_option
 from knoten.console.invocation import Invocation
-from knoten.ops.idea import idea
+from knoten.daily.idea import idea
 
 
 @click.command("idea")

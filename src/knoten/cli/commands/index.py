@@ -8,7 +8,7 @@ from knoten.console.invocation import Invocation
 from knoten.console.prose import TITLE_WIDTH, badge, table
 from knoten.console.run_prose import standing
 from knoten.console.terminal import warn
-from knoten.ops.index import DEFAULT_LIMIT, IndexResult, index
+from knoten.daily.index import DEFAULT_LIMIT, IndexResult, index
 from knoten.text.markdown import one_line
 
 

@@ -5,7 +5,7 @@ import click
 
 from knoten.cli.options import TEXT, json_option
 from knoten.console.invocation import Invocation
-from knoten.ops.init import Initialised, init
+from knoten.daily.init import Initialised, init
 
 
 @click.command("init")

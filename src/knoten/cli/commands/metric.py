@@ -8,7 +8,7 @@ from knoten.cli.options import TEXT, json_option, scope_options
 from knoten.console.invocation import Invocation
 from knoten.console.prose import CHALLENGED, counted, some, table
 from knoten.console.run_prose import signed
-from knoten.ops.metric import Metrics, MetricSeries, metric
+from knoten.daily.metric import Metrics, MetricSeries, metric
 from knoten.text.markdown import one_line
 
 _POINTS_SHOWN = 200

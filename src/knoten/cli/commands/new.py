@@ -6,7 +6,7 @@ import click
 from knoten.cli.options import TEXT, dry_run_option, json_option, partition_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath, headed
-from knoten.ops.new import Scaffolded, new
+from knoten.daily.new import Scaffolded, new
 
 
 @click.command("new")

@@ -5,7 +5,7 @@ import click
 
 from knoten.cli.options import json_option, node_argument, scope_options
 from knoten.console.invocation import Invocation
-from knoten.ops.path import Route, path
+from knoten.daily.path import Route, path
 
 
 @click.command("path")

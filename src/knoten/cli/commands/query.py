@@ -7,7 +7,7 @@ from knoten.cli.options import TEXT, json_option, scope_options, semantic_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import badge, counted, fact, fate, some
 from knoten.console.run_prose import placed, run_rows
-from knoten.ops.query import QueryResult, query
+from knoten.daily.query import QueryResult, query
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text
 

@@ -5,7 +5,7 @@ import click
 from knoten.cli.options import TEXT, dry_run_option, json_option, node_argument
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath, some
-from knoten.ops.rename import Renamed, rename
+from knoten.daily.rename import Renamed, rename
 
 
 @click.command("rename")

@@ -2,7 +2,7 @@ import click
 
 from knoten.cli.options import json_option
 from knoten.console.invocation import Invocation
-from knoten.ops.schema import schema
+from knoten.daily.schema import schema
 
 
 @click.command("schema")

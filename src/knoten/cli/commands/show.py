@@ -7,9 +7,9 @@ from knoten.cli.options import grouped, json_option, node_argument, scope_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import badge, fact, fate, route, some
 from knoten.console.run_prose import placed
+from knoten.daily.show import NodeDetail, show
 from knoten.model.node import OWN_KEY
 from knoten.model.records import AMENDED, HELD, Hold, describe_amendment
-from knoten.ops.show import NodeDetail, show
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text
 

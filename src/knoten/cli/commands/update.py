@@ -13,7 +13,7 @@ from knoten.cli.content import (
 from knoten.cli.options import PAIR, TEXT, expand_ids, node_argument, read_text
 from knoten.console.invocation import Invocation
 from knoten.console.prose import aftermath, some
-from knoten.ops.update import Updated, update
+from knoten.daily.update import Updated, update
 
 
 @click.command("update")

@@ -7,9 +7,9 @@ import click
 from knoten.cli.options import TEXT, as_of_option, json_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import counted, headed, violation_lines
+from knoten.daily.validate import Validation, validate
 from knoten.engine.operation import storage_errors
 from knoten.engine.workspace import Workspace
-from knoten.ops.validate import Validation, validate
 
 _SHOWN = 200
 
@@ -45,7 +45,7 @@ def command(
     limit, staged = None if everything else _SHOWN, options["staged"] or message is not None
     invocation.report(result, lambda shown: _prose(shown, limit, staged), ok=result.valid)
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        from knoten.cli.github import annotate
+        from knoten.daily.github import annotate
 
         annotate(result, workspace.root, beside_json=invocation.as_json)
 

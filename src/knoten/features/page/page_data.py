@@ -10,6 +10,8 @@ from knoten.analysis.doubt import challengers, grounds_of, retractors
 from knoten.analysis.effective import limits_of
 from knoten.analysis.runs import runs
 from knoten.analysis.unblocked import unblocked
+from knoten.daily.frontier import survey
+from knoten.daily.metric import track
 from knoten.errors import InvalidInput
 from knoten.features.page.images import inlined
 from knoten.features.page.markdown_html import Targets, prose_html
@@ -17,8 +19,6 @@ from knoten.model.node import OWN_KEY, Node
 from knoten.model.plain import plain
 from knoten.model.records import amendments, describe_amendment
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.ops.frontier import survey
-from knoten.ops.metric import track
 from knoten.rules.engine import violations
 from knoten.text.values import Value, as_text
 

@@ -11,13 +11,13 @@ from knoten.analysis.heirs import with_true_heirs
 from knoten.analysis.runs import Run, all_series, by_series, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.analysis.versions import Versions, merges, renames, versions_between
+from knoten.daily.summary import Summary, summarise
 from knoten.engine.arguments import Words
 from knoten.engine.operation import Call, Report, operation
 from knoten.model.node import CHECK, KILL_IF
 from knoten.model.records import entries_beyond, replaced_results
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
-from knoten.ops.summary import Summary, summarise
 from knoten.text.values import Value, as_text, same
 
 

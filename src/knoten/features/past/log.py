@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from knoten.analysis.events import DELETED
+from knoten.daily.record.chronicle import TOLD, Chronicle, Event, uncommitted_events
 from knoten.engine.arguments import Words, check_limit
 from knoten.engine.operation import Call, Report, operation
 from knoten.errors import InvalidInput, NotFound
@@ -14,7 +15,6 @@ from knoten.model import names
 from knoten.model.node import Node
 from knoten.model.partitions import SELF, partition_of
 from knoten.model.snapshot import Snapshot
-from knoten.ops.chronicle import TOLD, Chronicle, Event, uncommitted_events
 from knoten.store.git.revisions import Revision
 from knoten.store.locate import is_governed
 from knoten.text.values import comma_list

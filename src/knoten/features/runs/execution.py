@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from knoten.analysis.runs import Run
+from knoten.daily.writing.content import set_value
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput, KnotenError
 from knoten.features.runs.capture import compiled
@@ -28,7 +29,6 @@ from knoten.model.names import DRAFT_PREFIX, attachment_path
 from knoten.model.node import Node
 from knoten.model.numbers import nested_results
 from knoten.model.violation import Refused, Violation
-from knoten.ops.content import set_value
 from knoten.rules.demands.results import ABOUT_RESULTS
 from knoten.rules.numbers import KILLED, NOT_PASSED
 from knoten.text.editor import NodeEditor

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from knoten.daily.writing.content import fill
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, Result, operation, procedure
 from knoten.engine.workspace import Workspace
@@ -18,7 +19,6 @@ from knoten.features.runs.results_file import RESULTS_VARIABLE
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.numbers import Tolerance, tolerances
-from knoten.ops.content import fill
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, comma_list, is_missing
 

@@ -9,6 +9,10 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from knoten.analysis.runs import Run, runs
+from knoten.daily.commit import start_node
+from knoten.daily.update import fill_title, release_hold
+from knoten.daily.writing.content import Content, fill, link_pairs, set_fields
+from knoten.daily.writing.look_alikes import LookAlike, look_alikes, repetition_warning
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, operation, procedure
 from knoten.engine.workspace import Workspace
@@ -20,10 +24,6 @@ from knoten.features.runs.series import OpenSeries
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
 from knoten.model.numbers import is_measure, metric_and_goal, score
-from knoten.ops.commit import start_node
-from knoten.ops.content import Content, fill, link_pairs, set_fields
-from knoten.ops.lookalikes import LookAlike, look_alikes, repetition_warning
-from knoten.ops.update import fill_title, release_hold
 from knoten.rules.record import check_edit
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, same

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from knoten.ops.chronicle import Event
+from knoten.daily.record.chronicle import Event
 from knoten.text.commits import AMENDS_COMMIT, AMENDS_RECORD, footer_lines
 from knoten.text.files import without_controls
 from knoten.text.markdown import one_line

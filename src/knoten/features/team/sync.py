@@ -9,6 +9,16 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from knoten.daily.hook import lint_hook
+from knoten.daily.record.chronicle import uncommitted_events
+from knoten.daily.record.review import (
+    Blame,
+    Review,
+    blame,
+    hidden_offences,
+    review,
+    unsealed_in_index,
+)
 from knoten.engine.operation import Call, Result, operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError
@@ -22,9 +32,6 @@ from knoten.model.names import EVENTS, VERDICTS, attachment_path, node_id
 from knoten.model.packs import pack_path
 from knoten.model.snapshot import Filter
 from knoten.model.violation import Refused, Violation
-from knoten.ops.chronicle import uncommitted_events
-from knoten.ops.hook import lint_hook
-from knoten.ops.review import Blame, Review, blame, hidden_offences, review, unsealed_in_index
 from knoten.rules.rule import declared_rules
 from knoten.store import journal
 from knoten.store.git.driver import configure_driver

@@ -4,7 +4,7 @@ import html
 import os
 import sys
 
-from knoten.ops.validate import Validation
+from knoten.daily.validate import Validation
 
 _MESSAGE = {ord("%"): "%25", ord("\r"): "%0D", ord("\n"): "%0A"}
 _PROPERTY = _MESSAGE | {ord(":"): "%3A", ord(","): "%2C"}

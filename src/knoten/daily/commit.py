@@ -6,20 +6,20 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from knoten.engine.arguments import Words
-from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, operation
-from knoten.errors import InvalidInput
-from knoten.model.node import Node
-from knoten.ops.content import (
+from knoten.daily.writing.content import (
     Content,
     Fields,
     Links,
     Sections,
     fill,
 )
-from knoten.ops.lookalikes import LookAlike, look_alikes, repetition_warning
-from knoten.ops.supersede import Compression, retire_targets
+from knoten.daily.writing.look_alikes import LookAlike, look_alikes, repetition_warning
+from knoten.daily.writing.supersede import Compression, retire_targets
+from knoten.engine.arguments import Words
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, operation
+from knoten.errors import InvalidInput
+from knoten.model.node import Node
 from knoten.text.document import parse_frontmatter
 from knoten.text.editor import NodeEditor
 from knoten.text.files import BOM, encode, refuse_conflict_markers, unix_lines

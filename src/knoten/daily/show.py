@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.analysis.doubt import Chain, Explainer
+from knoten.daily.summary import Summary, summarise
 from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
-from knoten.ops.summary import Summary, summarise
 from knoten.text.markdown import trim
 from knoten.text.values import Value, as_text
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from knoten.daily.writing.content import set_fields, set_value
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import Call, operation
 from knoten.model.violation import Violation
-from knoten.ops.content import set_fields, set_value
 from knoten.rules.demands.base import Blank
 from knoten.text.editor import NodeEditor
 from knoten.text.values import PLACEHOLDER, lookup

@@ -9,10 +9,10 @@ from typing import Unpack
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
+from knoten.daily.summary import Summary, summarise
 from knoten.engine.arguments import check_limit
 from knoten.engine.operation import Call, Report, Scope, operation
 from knoten.model.snapshot import Filter, Match, Snapshot
-from knoten.ops.summary import Summary, summarise
 
 _MISS = (
     "No node shares a word with this. That proves nothing: it may have been tried in other words. "

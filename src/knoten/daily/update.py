@@ -7,17 +7,9 @@ from dataclasses import dataclass
 
 from knoten.analysis.doubt import retractors
 from knoten.analysis.runs import inherited_code
-from knoten.engine.arguments import Words, several
-from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, operation
-from knoten.errors import InvalidInput, suggest
-from knoten.features.claims.in_commits import belongs_to_commits, dependency_stays
-from knoten.model.node import OWN_KEY, Node
-from knoten.model.records import HELD, Hold
-from knoten.model.validity import FROM, TO
-from knoten.ops.amend import record_amendment
-from knoten.ops.commit import next_step
-from knoten.ops.content import (
+from knoten.daily.commit import next_step
+from knoten.daily.writing.amend import record_amendment
+from knoten.daily.writing.content import (
     Fields,
     Links,
     Sections,
@@ -27,8 +19,16 @@ from knoten.ops.content import (
     link_pairs,
     set_fields,
 )
-from knoten.ops.despite import stand_despite
-from knoten.ops.supersede import Compression, retire_targets
+from knoten.daily.writing.despite import stand_despite
+from knoten.daily.writing.supersede import Compression, retire_targets
+from knoten.engine.arguments import Words, several
+from knoten.engine.draft import Draft, Written, refusing
+from knoten.engine.operation import Call, operation
+from knoten.errors import InvalidInput, suggest
+from knoten.features.claims.in_commits import belongs_to_commits, dependency_stays
+from knoten.model.node import OWN_KEY, Node
+from knoten.model.records import HELD, Hold
+from knoten.model.validity import FROM, TO
 from knoten.rules.record import check_edit
 from knoten.text.editor import NodeEditor
 from knoten.text.files import BOM

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from knoten.analysis.heirs import holds_text, is_on_record, lost_post_mortem
 from knoten.analysis.versions import Versions, renames
+from knoten.daily.record.past import SETTINGS, Past
 from knoten.features.governance.voided import voided_paths
 from knoten.model import names
 from knoten.model.config import Config
 from knoten.model.node import CHECK, KILL_IF, Node
 from knoten.model.violation import Violation
 from knoten.model.vocabulary import Vocabulary
-from knoten.ops.past import SETTINGS, Past
 from knoten.rules import record
 from knoten.rules.weakening import BY_EVIDENCE, WEAKENED, Terms
 from knoten.store.cache.snapshot import CachedSnapshot

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from knoten.daily.writing.content import Sections
 from knoten.engine.arguments import several
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
 from knoten.model.records import AMENDED, replaced_results
-from knoten.ops.content import Sections
 from knoten.text.values import Value, is_missing
 
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from knoten.analysis import events
 from knoten.analysis.events import Deed, config_deeds, node_deeds
 from knoten.analysis.versions import Versions, paired, versions_between
+from knoten.daily.record.past import SETTINGS, Past
+from knoten.daily.record.steps import Step, committed_steps
 from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.model.vocabulary import Vocabulary
-from knoten.ops.past import SETTINGS, Past
-from knoten.ops.steps import Step, committed_steps
 from knoten.rules.weakening import rule_terms
 from knoten.store.cache.documents import parse_settings
 from knoten.store.git.revisions import FileChange, Revision

@@ -13,11 +13,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from knoten.analysis.versions import renames
-from knoten.model.config import CONFIG_FILE
-from knoten.model.node import Node
-from knoten.model.violation import Violation
-from knoten.ops.past import Past
-from knoten.ops.steps import (
+from knoten.daily.record.past import Past
+from knoten.daily.record.steps import (
     CRITERION,
     DETACHMENT,
     REMOVAL,
@@ -28,6 +25,9 @@ from knoten.ops.steps import (
     committed_steps,
     pending_step,
 )
+from knoten.model.config import CONFIG_FILE
+from knoten.model.node import Node
+from knoten.model.violation import Violation
 from knoten.rules import record, weakening
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.moments import Moment

@@ -17,7 +17,7 @@ from knoten.store.locate import is_graph, no_graph
 from knoten.text.values import as_text
 
 if TYPE_CHECKING:
-    from knoten.ops.review import Blame, Review
+    from knoten.daily.record.review import Blame, Review
     from knoten.store.cache.snapshot import CachedSnapshot
 
 
@@ -107,7 +107,7 @@ def _unknown_members(snapshot: CachedSnapshot) -> Iterator[Violation]:
 
 
 def _next_commit(call: Call, message: str | None) -> Validation:
-    from knoten.ops.review import Blame, hidden_offences, review, unsealed_in_index
+    from knoten.daily.record.review import Blame, hidden_offences, review, unsealed_in_index
     from knoten.store.git.messages import as_recorded
     from knoten.text.commits import reason_in
 
@@ -123,7 +123,7 @@ def _next_commit(call: Call, message: str | None) -> Validation:
 
 
 def _since(call: Call, against: str, staged: bool, as_of: str | None) -> Validation:
-    from knoten.ops.review import blame, review
+    from knoten.daily.record.review import blame, review
 
     store = call.store
     since = store.moment(against)

@@ -12,6 +12,7 @@ from pathlib import Path
 from string import Template
 from urllib.parse import urlsplit
 
+from knoten.daily.hook import guard
 from knoten.engine.operation import Result, storage_errors
 from knoten.engine.workspace import Clock, local_time
 from knoten.errors import InvalidInput, StorageError, suggest
@@ -19,7 +20,6 @@ from knoten.features.overlays.overlay import overlay_files
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
 from knoten.model.packs import BUILT_IN
-from knoten.ops.hook import guard
 from knoten.resources import resource
 from knoten.store.git.repository import Repository
 from knoten.store.locate import GIT_SETTING
@@ -92,16 +92,16 @@ def _with_packs(config: bytes, packs: Sequence[str]) -> bytes:
 
 
 def _starter_files(name: str, question: str, strict: bool, today: str) -> dict[str, bytes]:
-    gate_rule = resource("starter/gate-rule.yaml")
+    gate_rule = resource("daily/starter/gate-rule.yaml")
     if strict:
-        more_rules = f"{gate_rule}\n{resource('starter/strict-rules.yaml')}"
+        more_rules = f"{gate_rule}\n{resource('daily/starter/strict-rules.yaml')}"
     else:
         more_rules = "  # Remove the # signs to refuse what `knoten frontier` lists as unchecked.\n"
         more_rules += re.sub(r"(?m)^  ", "  # ", gate_rule)
     values = {"name": inline(name), "rules": more_rules, "today": today, "source": _own_source()}
 
     def filled(template: str) -> bytes:
-        return encode(Template(resource(f"starter/{template}")).safe_substitute(values))
+        return encode(Template(resource(f"daily/starter/{template}")).safe_substitute(values))
 
     asked = NodeEditor(filled("question.md"))
     if question:

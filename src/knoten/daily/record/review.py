@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from knoten.analysis.versions import versions_between
+from knoten.daily.record.blame import Blame, blame
+from knoten.daily.record.past import Past
+from knoten.daily.record.steps import pending_step
 from knoten.errors import InvalidInput
 from knoten.model.config import CHARTER_FILE
 from knoten.model.names import EVENTS
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Violation
-from knoten.ops.blame import Blame, blame
-from knoten.ops.past import Past
-from knoten.ops.steps import pending_step
 from knoten.rules import record
 from knoten.rules.gate import Judgement, judge
 from knoten.rules.rule import declared_rules

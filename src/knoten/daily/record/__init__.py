@@ -1,0 +1,1 @@
+"""Protecting the record: what a range of commits did to deaths, results and rules."""

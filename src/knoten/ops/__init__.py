@@ -1,1 +1,0 @@
-"""One typed function for each thing that a user can ask or do."""
