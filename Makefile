@@ -33,6 +33,7 @@ stress: .venv/installed
 docs: .venv/installed
 	.venv/bin/python -m tests.reference > docs/commands.md
 	.venv/bin/python -m tests.promises.surface
+	.venv/bin/python -m tests.stub
 
 .venv/installed: pyproject.toml
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv

@@ -6,7 +6,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-pytest.register_assert_rewrite("tests.lab")
+pytest.register_assert_rewrite("tests.lab", "tests.govern.office")
 
 from tests.lab import DATA, REPOSITORY, Lab  # noqa: E402
 

@@ -2,14 +2,15 @@
 
 import click
 
+from knoten import registry
 from knoten.cli.main import COMMANDS, knoten
 
 
 def sections(command, parent, title):
     context = click.Context(command, parent=parent, info_name=command.name)
     yield f"## {title}\n\n```text\n{command.get_help(context)}\n```\n"
-    for name, inner in getattr(command, "commands", {}).items():
-        yield from sections(inner, context, f"{title} {name}")
+    for name in registry.commands(command.name):
+        yield from sections(command.get_command(context, name), context, f"{title} {name}")
 
 
 def page():

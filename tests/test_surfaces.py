@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from knoten import Graph, KnotenError
 from knoten.cli.main import COMMANDS
-from knoten.graph import OFFER
+from knoten.features.requests.offer import OFFER
 from knoten.serve.tools import TOOLS
 from tests.lab import POST_MORTEM, REPOSITORY, Lab, files
 

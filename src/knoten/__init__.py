@@ -1,19 +1,23 @@
-"""A research memory kept as markdown files in git. `Graph` is the place to start."""
+"""A research memory kept as markdown files in git. `Graph` is the place to start.
 
-from typing import TYPE_CHECKING
+Each public name is imported when it is first used. Type checkers read `__init__.pyi` instead, which
+`make docs` writes from the same table.
+"""
+
+import importlib
 
 from knoten.version import __version__ as __version__
 
-if TYPE_CHECKING:
-    from knoten.public import *  # noqa: F403
-else:
-    # The command line imports this package too, and must not pay for operations it will not run.
-    def __getattr__(name: str) -> object:
-        if name != "__all__" and not name[:1].isupper():
-            raise AttributeError(f"module 'knoten' has no attribute '{name}'")
-        import knoten.public
 
-        return getattr(knoten.public, name)
+def __getattr__(name: str) -> object:
+    if name == "__all__" or name[:1].isupper():
+        modules = importlib.import_module("knoten.registry").exports()
+        if name == "__all__":
+            return list(modules)
+        if name in modules:
+            return getattr(importlib.import_module(modules[name]), name)
+    raise AttributeError(f"module 'knoten' has no attribute '{name}'")
 
-    def __dir__() -> list[str]:
-        return [*__getattr__("__all__"), "__version__"]
+
+def __dir__() -> list[str]:
+    return [*__getattr__("__all__"), "__version__"]

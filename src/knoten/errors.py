@@ -1,9 +1,16 @@
 """The one family of errors. Each names its cause and, where it can, the place and the mend."""
 
+from __future__ import annotations
+
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from knoten.model.change import Edit
 
 _CONTEXT = 40  # characters on each side of a parse error
+_CANDIDATES_SHOWN = 20
 
 
 class KnotenError(Exception):
@@ -11,6 +18,8 @@ class KnotenError(Exception):
 
     verdict_id: str | None = None
     """In a governed graph, the verdict that records it."""
+    drafted: Collection[Edit] = ()
+    """For a write that the rules refused, the edits that it would have made."""
 
     def __init__(
         self,
@@ -27,8 +36,10 @@ class KnotenError(Exception):
         self.line = line
 
     def __str__(self) -> str:
+        if self.path and self.line:
+            return f"{self.path}:{self.line}: {self.message}"
         if self.path:
-            return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
+            return f"{self.path}: {self.message}"
         return f"line {self.line}: {self.message}" if self.line else self.message
 
     def with_hint(self) -> str:
@@ -82,12 +93,24 @@ class Ambiguous(InvalidInput):
 
     def __init__(self, name: str, candidates: list[str]) -> None:
         hint = "Give one of those ids. If a file was copied, take `uuid` out of the copy."
-        more = f" and {len(candidates) - 20} more" * (len(candidates) > 20)
-        super().__init__(f"'{name}' could be {', '.join(candidates[:20])}{more}", hint=hint)
+        named = ", ".join(candidates[:_CANDIDATES_SHOWN])
+        if len(candidates) > _CANDIDATES_SHOWN:
+            named += f" and {len(candidates) - _CANDIDATES_SHOWN} more"
+        super().__init__(f"'{name}' could be {named}", hint=hint)
 
 
 class StorageError(KnotenError):
     """The disk, the lock or git did not do what was asked."""
+
+
+@contextlib.contextmanager
+def storage_errors() -> Iterator[None]:
+    """Turns what the operating system raises into a `StorageError`."""
+    try:
+        yield
+    except OSError as error:
+        path = None if error.filename is None else str(error.filename)
+        raise StorageError(error.strerror or str(error), path=path) from error
 
 
 @contextlib.contextmanager

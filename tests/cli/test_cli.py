@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import knoten
-from knoten.cli.commands.govern import command as govern
+from knoten import registry
 from knoten.cli.main import COMMANDS
 from tests.lab import DEATHS, cli
 
@@ -240,7 +240,8 @@ def test_a_terminal_gets_colour_and_a_progress_bar(lab):
 
 def test_violations_become_annotations_under_github_actions(lab, tmp_path, monkeypatch):
     lab.config("rules: [{id: 'a,b', when_type: x, require_edge: kn:tests, message: \"5%\\nmore\"}]")
-    lab.node("a", "prov:used=a", type="x")
+    lab.node("b")
+    lab.node("a", "prov:used=b", type="x")
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
@@ -267,7 +268,7 @@ def test_the_shell_completes_commands_and_ids(lab):
 
 def test_every_command_has_its_documented_method(lab):
     own = [(lab.graph, name) for name in set(COMMANDS) - {"completion", "govern", "serve"}]
-    for holder, name in [*own, *((lab.graph.govern, name) for name in govern.commands)]:
+    for holder, name in [*own, *((lab.graph.govern, name) for name in registry.commands("govern"))]:
         method = getattr(holder, name.replace("-", "_").replace("import", "import_file"))
         assert method.__doc__
         assert "call" not in inspect.signature(method).parameters

@@ -2,12 +2,9 @@ import shutil
 
 import pytest
 
+from tests.govern.first_release import Release
+from tests.govern.office import Office
 from tests.lab import REPOSITORY, team_of
-
-pytest.register_assert_rewrite("tests.govern.office")
-
-from tests.govern.first_release import Release  # noqa: E402
-from tests.govern.office import Office  # noqa: E402
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from knoten import ParseError
 from knoten.engine.json_schema import parameters
+from knoten.features.requests.offer import OFFER
 from knoten.features.requests.parser import Reference, parse
-from knoten.graph import OFFER
 from knoten.store.folder import Folder
 from tests.lab import DATA, files, needs_data
 

@@ -132,6 +132,6 @@ def test_recall_on_other_peoples_words(lab):
             bool(ids & set(row["relevant"])) for ids, row in zip(top, queries, strict=True)
         ) / len(queries)
 
-    recall = operation()(share_found).run(Workspace(lab.root))
+    recall = operation("probe")(share_found).run(Workspace(lab.root))
     print(f"recall@10 {recall:.3f}")
     assert recall >= 0.92

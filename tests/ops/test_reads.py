@@ -105,7 +105,9 @@ def test_questions_and_paths_agree_with_a_plain_search(lab, seed):
         return order
 
     nearest = {name: [met for met in walk(name, parents.get) if met in names[:3]] for name in names}
-    found = operation()(lambda call: questions_of(call.read(), names)).run(Workspace(lab.root))
+    found = operation("probe")(lambda call: questions_of(call.read(), names)).run(
+        Workspace(lab.root)
+    )
     assert found == {name: met[0] for name, met in nearest.items() if met}
     hops = walk("n5", lambda name: parents[name] + [n for n in names if name in parents[n]])
     assert [lab.graph.path("n5", name).hops for name in names] == [hops.get(name) for name in names]

@@ -17,7 +17,7 @@ from knoten.cli import main
 from knoten.cli.mcp import command as mcp_command
 from knoten.engine.operation import Runnable
 from knoten.engine.workspace import Workspace
-from knoten.graph import OFFER
+from knoten.features.requests.offer import OFFER
 from knoten.model.plain import plain
 from knoten.serve.access import Access
 from knoten.serve.http import application

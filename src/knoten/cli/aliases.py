@@ -2,7 +2,7 @@
 
 import click
 
-from knoten.cli.main import knoten, run
+from knoten.cli.main import command_named, knoten, run
 
 _SHARED = {name: name for name in ("build", "status", "affected", "effective")} | {"export": "viz"}
 
@@ -21,7 +21,6 @@ def run_claimgraph() -> None:
 
 
 def run_ckc_lint() -> None:
-    from knoten.cli.commands.lint import command
-
+    command = command_named("lint")
     command.name = "ckc-lint"
     run(command)

@@ -1,4 +1,4 @@
-"""The `knoten` command: its list of commands, and the one place where failures are sorted."""
+"""The `knoten` command: it finds the command in the table, and is where failures are sorted."""
 
 from __future__ import annotations
 
@@ -12,36 +12,48 @@ from collections.abc import Sequence
 
 import click
 
+from knoten import registry
 from knoten.console.invocation import Invocation
 from knoten.errors import KnotenError, suggest
+from knoten.table import EVERY_DAY, HEADINGS
 from knoten.version import __version__
 
-# Agents read the help on every task, so only the daily commands get a line of their own.
-DAILY = {
-    "frontier": "what to work on next",
-    "query": "has this been tried?",
-    "index": "the graph, one line for each node",
-    "show": "one node in full",
-    "gates": "what a claim must survive",
-    "affected": "what would fall with a node",
-    "commit": "file a node",
-    "update": "change a status, add results, links or prose",
-    "run": "run a command, and file what came of it",
-    "sync": "commit the graph, and share it with the team",
-    "validate": "check the graph's rules (the default)",
-}
-GROUPED = {
-    "Read": ["check", "path", "metric", "effective", "status", "match", "sparql"],
-    "Share": ["viz", "export", "bundle", "request", "serve"],
-    "Past": ["log", "diff"],
-    "Write": ["new", "idea", "attach", "detach", "rename", "take", "import", "rerun"],
-    "Commits": ["lint", "build"],
-    "Overlays": ["hide", "discard", "promote"],
-    "Teams": ["govern"],
-    "Set up": ["init", "hook", "skill", "completion", "schema", "merge-file"],
-}
-COMMANDS = [*DAILY, *(name for names in GROUPED.values() for name in names)]
-_MODULES = {"import": "import_file", "merge-file": "merge_file"}
+
+def _by_heading() -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {heading: [] for heading in HEADINGS}
+    for name, listed in registry.commands().items():
+        sections[str(listed.entry.heading)].append(name)
+    for name, group in registry.groups().items():
+        sections[group.heading].append(name)
+    return {heading: names for heading, names in sections.items() if names}
+
+
+COMMANDS = [name for names in _by_heading().values() for name in names]
+
+
+def command_named(name: str, group: str = "") -> click.Command:
+    """Imports a command's file, and builds the command."""
+    from knoten.cli.build import BuiltCommand
+
+    listed = registry.commands(group)[name]
+    if not hasattr(importlib.import_module(listed.module), "COMMAND"):
+        old = importlib.import_module(f"knoten.cli.commands.{group or listed.method}").command
+        found: click.Command = old.commands[name] if group else old
+        return found
+    return BuiltCommand(name, listed.command())
+
+
+class _Subcommands(click.Group):
+    """A command that holds others. It imports only the one that is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(registry.commands(str(self.name)))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        names = self.list_commands(ctx)
+        if cmd_name in names:
+            return command_named(cmd_name, str(self.name))
+        return _unknown(ctx, cmd_name, names)
 
 
 class _Commands(click.Group):
@@ -49,21 +61,26 @@ class _Commands(click.Group):
         return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if group := registry.groups().get(cmd_name):
+            return _Subcommands(cmd_name, help=group.help)
         if cmd_name in COMMANDS:
-            module = importlib.import_module(
-                f"knoten.cli.commands.{_MODULES.get(cmd_name, cmd_name)}"
-            )
-            command: click.Command = module.command
-            return command
-        if ctx.resilient_parsing:
-            return None
-        raise click.UsageError(f"No such command '{cmd_name}'. {suggest(cmd_name, COMMANDS)}", ctx)
+            return command_named(cmd_name)
+        return _unknown(ctx, cmd_name, COMMANDS)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Every day"):
-            formatter.write_dl(list(DAILY.items()))
+        """Agents read the help on every task, so only the everyday commands get a line each."""
+        sections, listed = _by_heading(), registry.commands()
+        with formatter.section(EVERY_DAY):
+            everyday = sections.pop(EVERY_DAY)
+            formatter.write_dl([(name, listed[name].entry.summary) for name in everyday])
         with formatter.section("More (knoten COMMAND --help)"):
-            formatter.write_dl([(group, " ".join(names)) for group, names in GROUPED.items()])
+            formatter.write_dl([(heading, " ".join(names)) for heading, names in sections.items()])
+
+
+def _unknown(context: click.Context, name: str, known: list[str]) -> click.Command | None:
+    if context.resilient_parsing:  # the shell is completing a word
+        return None
+    raise click.UsageError(f"No such command '{name}'. {suggest(name, known)}", context)
 
 
 @click.group(
@@ -83,9 +100,9 @@ def knoten(context: click.Context, folder: str | None) -> None:
     """
     context.obj.folder = folder
     if context.invoked_subcommand is None:
-        from knoten.cli.commands.validate import command
-
-        context.invoke(command)
+        validate = command_named("validate")
+        with validate.make_context("validate", [], parent=context) as inner:
+            validate.invoke(inner)
 
 
 def main(arguments: Sequence[str], command: click.Command = knoten) -> int:

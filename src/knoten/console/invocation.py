@@ -8,13 +8,11 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
-import click
-
 from knoten.console.prose import some
 from knoten.console.terminal import say, warn
 
 if TYPE_CHECKING:
-    from knoten.engine.operation import Result
+    from knoten.engine.result import Result
     from knoten.engine.workspace import Workspace
     from knoten.model.snapshot import Unreadable
 
@@ -52,9 +50,15 @@ class Invocation:
     def report(
         self, result: Shown, prose: Callable[[Shown], Iterable[str]], *, ok: bool | None = None
     ) -> None:
-        """Unless `ok` says otherwise, an answer that lacks an unreadable file is a failure."""
+        """Prints a result, as prose or as JSON, and sets the exit code.
+
+        Unless `ok` says otherwise, an answer that lacks an unreadable file is a failure, and a
+        write that was made is none.
+        """
         unreadable = getattr(result, "unreadable", [])
-        self.exit_code = int(not ok if ok is not None else bool(unreadable))
+        if ok is None:
+            ok = result.is_write or not unreadable
+        self.exit_code = 0 if ok else 1
         if self.as_json:
             self.print_json(result.to_json())
             return
@@ -84,5 +88,7 @@ def _progress(steps: Collection[str], label: str) -> Iterator[str]:
     if len(steps) < _LONG_JOBS.get(label, _LONG_JOB) or not sys.stderr.isatty():
         yield from steps
         return
+    import click
+
     with click.progressbar(steps, label=label, file=sys.stderr, update_min_steps=10) as bar:
         yield from bar

@@ -6,8 +6,6 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
-import click
-
 _REORDERING = [*range(0x202A, 0x202F), *range(0x2066, 0x206A), 0x2028, 0x2029]
 _ESCAPES = {
     code: ascii(chr(code))[1:-1]
@@ -21,6 +19,8 @@ _COLOURS = {"✓": "green", "✗": "red", "⊘": "magenta", "?": "yellow", "!": 
 def say(lines: Iterable[str]) -> None:
     text = "".join(f"{_safe(line)}\n" for line in lines)
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        import click
+
         click.echo(
             re.sub(r"[✓✗⊘]( [A-Z]{4,})?|\? IN QUESTION|! CHALLENGED", _coloured, text), nl=False
         )
@@ -50,4 +50,6 @@ def _safe(line: str) -> str:
 
 
 def _coloured(mark: re.Match[str]) -> str:
+    import click
+
     return click.style(mark[0], fg=_COLOURS[mark[0][0]])

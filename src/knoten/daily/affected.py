@@ -9,10 +9,18 @@ from typing import Unpack
 from knoten.analysis.doubt import chain_along, challengers, grounds_of
 from knoten.analysis.grounds import Fall, Trail
 from knoten.analysis.runs import Run, as_run, inherited_code
+from knoten.console.command import Command
+from knoten.console.flags import HISTORY, capped
+from knoten.console.prose import badge, counted, route, table
+from knoten.console.run_prose import standing
 from knoten.engine.arguments import check_limit
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.model.node import Link
 from knoten.model.snapshot import Filter
+
+_ROWS = 50
 
 
 @dataclass
@@ -81,3 +89,32 @@ def _way_back(trail: Trail, node_id: str) -> Iterator[Link]:
     while node_id in trail:
         yield (link := trail[node_id][1])
         node_id = link.other_end(node_id)
+
+
+def _prose(result: Affected) -> Iterator[str]:
+    nodes = counted(result.total, "node")
+    if not result.total:
+        yield f"Nothing that stands rests on {result.id}."
+    elif result.retracted:
+        yield f"{result.id} is retracted, which puts {nodes} in question:"
+    elif result.fallen:
+        yield f"{result.id} is dead already. A retraction would reach {nodes}:"
+    else:
+        yield f"If {result.id} were retracted, {nodes} would be in question:"
+    rows = [
+        (row.id, badge(row), route(row.route, row.relations), standing(row.run) if row.run else "")
+        for row in result.affected
+    ]
+    yield from table(rows, "  ")
+    if more := result.total - len(rows):
+        yield f"  … and {more} more; --all lists them"
+    if result.note:
+        yield result.note
+
+
+COMMAND = Command(
+    affected,
+    _prose,
+    help="What would be in question if NODE were retracted, nearest first, each with its route.",
+    flags={**HISTORY, "limit": capped(_ROWS, f"List more than the nearest {_ROWS}.")},
+)

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput, suggest
 from knoten.model import names
 

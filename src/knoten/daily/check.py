@@ -14,7 +14,9 @@ from knoten.analysis.evidence import (
     trials,
     written_in,
 )
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.model.node import CHECK, KILL_IF, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.values import as_text, is_missing

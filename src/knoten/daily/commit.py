@@ -16,8 +16,9 @@ from knoten.daily.writing.content import (
 from knoten.daily.writing.look_alikes import LookAlike, look_alikes, repetition_warning
 from knoten.daily.writing.supersede import Compression, retire_targets
 from knoten.engine.arguments import Words
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
 from knoten.text.document import parse_frontmatter

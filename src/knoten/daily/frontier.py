@@ -14,7 +14,9 @@ from knoten.analysis.metrics import MetricSummary
 from knoten.analysis.runs import Run, Series, all_series, as_run
 from knoten.analysis.unblocked import unblocked
 from knoten.engine.arguments import check_limit
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.model.names import DRAFT_PREFIX
 from knoten.model.node import KILL_IF, OWN_KEY, Link
 from knoten.model.records import Hold

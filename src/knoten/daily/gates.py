@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Unpack
 
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.console.command import Command
+from knoten.console.prose import fact
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.model.node import CHECK
 from knoten.model.snapshot import Filter
 from knoten.text.values import as_text
@@ -53,3 +58,18 @@ def gates(call: Call, **scope: Unpack[Scope]) -> Gates:
         found,
         _NOTE if found else f"No gates yet. Add one: `knoten new {shlex.quote(gate_type)} ID`.",
     )
+
+
+def _prose(result: Gates) -> Iterator[str]:
+    for gate in result.gates:
+        unused = "" if gate.killed or gate.survived else ": never applied"
+        yield f"{gate.id}  (killed {len(gate.killed)}, survived by {len(gate.survived)}{unused})"
+        yield f"  {gate.title}"
+        yield from fact("check", gate.check)
+        yield from fact("the rule", gate.rule)
+        yield from fact("why", gate.why_it_exists)
+    if not result.gates:
+        yield result.note
+
+
+COMMAND = Command(gates, _prose, help="What a claim must survive here, and each gate's record.")

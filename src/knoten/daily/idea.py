@@ -9,8 +9,9 @@ from knoten.daily.commit import Committed, file_node
 from knoten.daily.new import scaffold
 from knoten.daily.writing.content import add_links, set_fields
 from knoten.engine.arguments import Words, several
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, refusing
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.model.snapshot import Filter
 from knoten.text.markdown import one_line
 from knoten.text.terms import FUNCTION_WORDS

@@ -11,7 +11,9 @@ from knoten.analysis.compression import general_ids
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.runs import Run, as_run
 from knoten.engine.arguments import Words, check_limit, several
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot

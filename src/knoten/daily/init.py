@@ -12,11 +12,11 @@ from pathlib import Path
 from string import Template
 from urllib.parse import urlsplit
 
+from knoten import extensions
 from knoten.daily.hook import guard
-from knoten.engine.operation import Result, storage_errors
+from knoten.engine.result import Result
 from knoten.engine.workspace import Clock, local_time
-from knoten.errors import InvalidInput, StorageError, suggest
-from knoten.features.overlays.overlay import overlay_files
+from knoten.errors import InvalidInput, StorageError, storage_errors, suggest
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
 from knoten.model.packs import BUILT_IN
@@ -60,7 +60,7 @@ def init(
         files[CONFIG_FILE] = _with_packs(files[CONFIG_FILE], packs)
     elif question or strict or packs:
         raise InvalidInput("an overlay has its parent's question, rules and packs")
-    elif not (files := overlay_files(root, name, Path(parent, overlay))):
+    elif not (files := extensions.service("overlay starter")(root, name, Path(parent, overlay))):
         return Initialised(str(root.resolve()), [], notes=["It is bound to that parent already."])
     if os.path.lexists(root):
         raise InvalidInput(f"{root} already exists", hint="Choose another name.")

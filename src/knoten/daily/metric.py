@@ -8,7 +8,9 @@ from typing import Unpack
 from knoten.analysis.lineage import ancestors
 from knoten.analysis.metrics import MetricSummary, Point, points, record_holder, summaries
 from knoten.analysis.runs import by_series, runs
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.errors import NotFound, suggest
 from knoten.model.numbers import Goal, score
 from knoten.model.snapshot import Snapshot

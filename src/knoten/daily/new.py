@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from knoten.daily.writing.content import set_fields, set_value
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.model.violation import Violation
 from knoten.rules.demands.base import Blank
 from knoten.text.editor import NodeEditor

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.analysis.lineage import shortest_route
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.console.command import Command
+from knoten.console.flags import NODE
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 
 
 @dataclass
@@ -36,3 +41,18 @@ def path(call: Call, a: str, b: str, **scope: Unpack[Scope]) -> Route:
         here = hops[-1].node
         hops.append(Hop(link.other_end(here), link.rel if link.source == here else f"←{link.rel}"))
     return Route(hops, len(links))
+
+
+def _prose(route: Route) -> Iterator[str]:
+    for hop in route.path or []:
+        yield f"  {hop.via} {hop.node}" if hop.via else hop.node
+    if route.note:
+        yield route.note
+
+
+COMMAND = Command(
+    path,
+    _prose,
+    help="The shortest chain of links from A to B. A link followed backwards is marked ←.",
+    flags={"a": NODE, "b": NODE},
+)

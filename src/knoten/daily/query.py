@@ -11,7 +11,9 @@ from knoten.analysis.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.daily.summary import Summary, summarise
 from knoten.engine.arguments import check_limit
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.model.snapshot import Filter, Match, Snapshot
 
 _MISS = (
@@ -68,7 +70,7 @@ def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> 
     best = {match.id: match.weak for match in matches[:limit]}
     heads = {head.id: head for head in snapshot.heads(Filter(ids=best))}
     doubted, freed, withdrawn = in_question(snapshot), unblocked(snapshot), retracted(snapshot)
-    matched, by_meaning = snapshot.matched_words(term, best), bool(call.workspace.meanings)
+    matched, by_meaning = snapshot.matched_words(term, best), bool(call.workspace.embeddings)
     return QueryResult(
         query=term,
         total=len(claims),

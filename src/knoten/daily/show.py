@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
+from knoten import extensions
 from knoten.analysis.doubt import Chain, Explainer
 from knoten.daily.summary import Summary, summarise
-from knoten.engine.operation import Call, Report, Scope, operation
-from knoten.model.node import Node
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
+from knoten.extensions import AnswerPart
 from knoten.model.snapshot import Snapshot
 from knoten.text.markdown import trim
-from knoten.text.values import Value, as_text
+from knoten.text.values import Value
 
 
 @dataclass
@@ -48,18 +51,11 @@ def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
     words = snapshot.config.words
     found = snapshot.require(node)
     summary = summarise(found, snapshot)
-    sealed = (
-        call.store.sealed(call.moment)
-        if found.path and not snapshot.config.mount_of(found.id)
-        else None
-    )
-    sealer = (
-        sealed.sealed_by(found.path, snapshot.read(found.path)) if sealed and found.path else None
-    )
+    added: dict[str, Any] = {}
+    for part in extensions.active(AnswerPart, call.store.root):
+        added |= part.node_details(call, snapshot, found)
     return NodeDetail(
-        missing_commit=_missing_commit(found, call.store.root),
-        sealed_by=sealer,
-        unsealed=sealer is None if sealed else None,
+        **added,
         **vars(summary),
         path=found.path,
         frontmatter=found.fields,
@@ -74,25 +70,6 @@ def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
         chains=Explainer(snapshot).chains(found.id) if summary.in_question else None,
         commits=None if found.path else found.listed("commits"),
     )
-
-
-def _missing_commit(node: Node, graph: str) -> str | None:
-    """The commit that `repro` starts from, if there are repositories nearby and none has it."""
-    repro = node.mapping("repro")
-    commit = as_text(repro.get("diff_base") or repro.get("commit"))
-    if not commit:
-        return None
-    from knoten.features.runs.code import Code, is_hash
-
-    if not is_hash(commit):
-        return None
-    looked = False
-    for code in Code.nearby(graph):
-        if isinstance(code, Code):
-            if code.existing([commit]):
-                return None
-            looked = True
-    return commit if looked else None
 
 
 def _file(path: str, snapshot: Snapshot) -> AttachmentFile:

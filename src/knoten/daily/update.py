@@ -22,10 +22,10 @@ from knoten.daily.writing.content import (
 from knoten.daily.writing.despite import stand_despite
 from knoten.daily.writing.supersede import Compression, retire_targets
 from knoten.engine.arguments import Words, several
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput, suggest
-from knoten.features.claims.in_commits import belongs_to_commits, dependency_stays
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
 from knoten.model.validity import FROM, TO
@@ -88,9 +88,8 @@ def update(
             raise InvalidInput("there is nothing to change", hint=hint)
         olds = list({old.id: old for old in map(draft.before.require, names)}.values())
         for claim in (old for old in olds if old.path is None):
-            if unlink or despite:
-                raise dependency_stays(claim)
-            raise belongs_to_commits(claim, call.store.pack("ckc"), status, link_pairs(links))
+            drops_link = bool(unlink or despite)
+            raise draft.has_no_file(claim, status, link_pairs(links), drops_link=drops_link)
         unlink = [(rel, draft.before.identify(to) or to) for rel, to in link_pairs(unlink)]
         _check_linked(olds, unlink)
         for fallen, reason in (despite or {}).items():

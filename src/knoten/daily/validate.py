@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from knoten import extensions
 from knoten.analysis.runs import mixed_series
-from knoten.engine.operation import Call, Report, operation
-from knoten.errors import InvalidInput, suggest
-from knoten.model.config import CONFIG_FILE
-from knoten.model.partitions import ROOT, SELF
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
+from knoten.errors import InvalidInput
+from knoten.extensions import Validator
 from knoten.model.violation import Violation
 from knoten.rules.engine import violations
 from knoten.store.locate import is_graph, no_graph
@@ -67,7 +68,9 @@ def validate(
     broken = [violation for violation in found if not violation.warning]
     warnings = [violation for violation in found if violation.warning]
     warnings += [Violation("commits", "history", text, warning=True) for text in snapshot.remarks()]
-    warnings += [*_unknown_members(snapshot), *_oddities(snapshot), *mixed_series(snapshot)]
+    for validator in extensions.active(Validator, settings=snapshot.config.settings):
+        warnings += validator.warnings(snapshot)
+    warnings += [*_oddities(snapshot), *mixed_series(snapshot)]
     return Validation(snapshot.count(), not broken and not snapshot.unreadable, broken, warnings)
 
 
@@ -91,29 +94,14 @@ def _oddities(snapshot: CachedSnapshot) -> list[Violation]:
     return [Violation(*row) for row in snapshot.remember("oddities", find)]
 
 
-def _unknown_members(snapshot: CachedSnapshot) -> Iterator[Violation]:
-    config = snapshot.config
-    for key in (key for key in ("datasets", "labels") if config.settings.get(key)):
-        declared, known = config.composition, [*snapshot.partitions, *config.mounts, ROOT, SELF]
-        listed = (name for dataset in declared.datasets.values() for name in dataset.members)
-        for name in dict.fromkeys(declared.labels if key == "labels" else listed):
-            if name.partition(":")[0] not in known:
-                message = f"`{key}` names '{name}', which is no mount and has no nodes. "
-                message += suggest(name, known)
-                line = config.lines.get(key)
-                yield Violation(
-                    CONFIG_FILE, "empty-member", message, "", name, CONFIG_FILE, line, warning=True
-                )
-
-
 def _next_commit(call: Call, message: str | None) -> Validation:
-    from knoten.daily.record.review import Blame, hidden_offences, review, unsealed_in_index
+    from knoten.daily.record.review import Blame, hidden_offences, review, staged_faults
     from knoten.store.git.messages import as_recorded
     from knoten.text.commits import reason_in
 
     after = call.store.staged()
     found = review(call.store.next_parents(), after)
-    found.judgement.added.extend(unsealed_in_index(call.store))
+    found.judgement.added.extend(staged_faults(call.store))
     if message is None:
         return _outcome(call, after, found, None)
     found.offences.extend(hidden_offences(call.store, after, found))

@@ -7,8 +7,9 @@ import functools
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from knoten.engine.call import Answer, Call
 from knoten.engine.draft import refusal
-from knoten.engine.operation import Answer, Call, Operation
+from knoten.engine.operation import Operation
 from knoten.errors import KnotenError
 from knoten.model import names
 from knoten.model.change import Change, Edit
@@ -18,37 +19,44 @@ from knoten.rules.engine import violations
 from knoten.rules.gate import judge
 
 
+class _Step(Call):
+    """The call of one operation within a batch."""
+
+    def __init__(self, outer: Call, name: str, arguments: dict[str, Any], is_atomic: bool) -> None:
+        super().__init__(outer.workspace, name, arguments, outer.store)
+        self._outer = outer
+        self.is_judged_alone = not is_atomic
+
+    @functools.cached_property
+    def actor(self) -> str:
+        return self._outer.actor
+
+
 class Batch:
-    """Each operation sees what those before it wrote, though nothing is on disk yet."""
+    """Runs operations in turn. Each sees what those before it wrote, though nothing is on disk."""
 
     def __init__(self, call: Call, *, apart: bool = False) -> None:
         """With `apart`, each operation is a write of its own, unless it is run within `as_one`."""
         self._call = call
         self._apart = apart
         self._edits: dict[str, Edit] = {}
-        self._judged_later = call.judged_later
+        self.is_atomic = not call.is_judged_alone
+        """Whether the operations that run now are judged together, once all have run."""
         self.last = call
         """The call of the latest operation."""
 
-    @property
-    def is_atomic(self) -> bool:
-        return self._judged_later
-
     def run(self, operation: Operation[..., Answer], /, **arguments: Any) -> Answer:
-        """One that fails leaves no trace, but for what it records of its own failure."""
-        outer = self._call
-        self.last = call = Call(outer.workspace, operation.name, arguments, outer.store)
-        call.judged_later, call.outer = self._judged_later, outer
-        earlier = outer.store.mark()
+        """Runs one operation. If it fails it leaves no trace, but for its record of the failure."""
+        self.last = call = _Step(self._call, operation.name, arguments, self.is_atomic)
+        earlier = call.store.mark()
         perform = functools.partial(operation.perform, call, **arguments)
-        gated = self._apart and operation.is_gated and not self._judged_later
+        is_wrapped = self._apart and operation.is_wrapped and not self.is_atomic
         try:
-            answer = call.governed(perform) if gated else perform()
-        except KnotenError:
-            outer.refused = (
-                _following(dict(self._edits), call.refused).values() if call.refused else ()
-            )
-            outer.store.return_to(earlier)
+            answer = call.wrapped(perform) if is_wrapped else perform()
+        except KnotenError as error:
+            if error.drafted:
+                error.drafted = _following(dict(self._edits), error.drafted).values()
+            call.store.return_to(earlier)
             self.add(call.left_by_failure)
             raise
         if call.change and not arguments.get("dry_run"):
@@ -56,7 +64,7 @@ class Batch:
         return answer
 
     def add(self, edits: Collection[Edit], *, alone: bool = False) -> None:
-        """With `alone` they are all that will be written, and no operation may follow."""
+        """Adds edits to the change. With `alone` they are all of it, and nothing may follow."""
         call = self._call
         if alone:
             self._edits = {}
@@ -68,17 +76,17 @@ class Batch:
 
     @contextlib.contextmanager
     def as_one(self, *, keep: bool = True) -> Iterator[None]:
-        """All that is run within lands or none of it, and the state that results is judged once."""
-        store, edits, later = self._call.store, dict(self._edits), self._judged_later
+        """All that is run within lands or none of it, and the result is judged once."""
+        store, edits, was_atomic = self._call.store, dict(self._edits), self.is_atomic
         laid, config = store.mark(), self._call.read_whole().config
-        self._judged_later, landed = True, False
+        self.is_atomic, landed = True, False
         try:
             yield
-            if not (later and keep):
+            if not (was_atomic and keep):
                 self._judge(edits, config)
             landed = keep
         finally:
-            self._judged_later = later
+            self.is_atomic = was_atomic
             if not landed:
                 self._edits = edits
                 store.return_to(laid)
@@ -97,11 +105,13 @@ class Batch:
         before = laid_over(after, olds, None if same_rules else config)
         changed = [names.node_id(path) for path in olds if names.is_node_path(path)]
         if reasons := judge(before, after, changed).added:
-            self._call.refused = list(self._edits.values())
-            raise refusal([reasons[0].node], reasons, after)
+            error = refusal([reasons[0].node], reasons, after)
+            error.drafted = list(self._edits.values())
+            raise error
 
 
 def _following(earlier: dict[str, Edit], edits: Collection[Edit]) -> dict[str, Edit]:
+    """Adds `edits` to `earlier`. A file keeps one edit, from its first state to its last."""
     for edit in edits:
         earlier[edit.path] = edit._replace(before=earlier.get(edit.path, edit).before)
     return earlier

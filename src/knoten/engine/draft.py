@@ -6,31 +6,30 @@ import contextlib
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from typing import ClassVar, TypeVar
 
+from knoten import extensions
 from knoten.analysis.doubt import in_question
 from knoten.analysis.evidence import kill_trials, killing_trial
 from knoten.analysis.unblocked import unblocked
-from knoten.engine.operation import Call, Report
+from knoten.engine.call import Call
+from knoten.engine.result import Report
 from knoten.errors import InvalidInput, NotFound, nearest
-from knoten.features.claims.in_commits import belongs_to_commits
-from knoten.features.runs.declare import with_words
+from knoten.extensions import WriteWrapper
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.config import CONFIG_FILE
+from knoten.model.keeper import Keeper
 from knoten.model.node import KILL_IF, Node
-from knoten.model.numbers import Goal
 from knoten.model.overlay import Overlay
 from knoten.model.partitions import path_in
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.times import timestamp
 from knoten.model.violation import Refused, Violation
 from knoten.rules.gate import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.store.locate import no_graph
 from knoten.text.editor import BLANK_NODE, NodeEditor
-
-if TYPE_CHECKING:
-    from knoten.features.entities.events import Happening
 
 _OLDER_SHOWN = 20
 _GUESSES = 20
@@ -39,6 +38,8 @@ _GUESSES = 20
 @dataclass(kw_only=True)
 class Written(Report):
     """What every write reports."""
+
+    is_write: ClassVar[bool] = True
 
     changed: list[str] = field(default_factory=list)
     """The files that were written, or that a dry run would write."""
@@ -61,7 +62,9 @@ class Written(Report):
 Outcome = TypeVar("Outcome", bound=Written)
 
 
-class Draft:
+class Draft(Keeper):
+    """Gathers the edits of one write. `submit` judges them, and leaves them with the call."""
+
     def __init__(self, call: Call, dry_run: bool, as_of: str | None = None) -> None:
         self.before = call.read_whole(as_of)
         self.rules = declared_rules(self.before)
@@ -74,15 +77,13 @@ class Draft:
         self.unmet: list[Violation] = []
         self.refusal_hint: str | None = None
         """For a write that no flag of `commit` can mend."""
-        self._call = call
+        self.call = call
         self.time = call.workspace.clock()
         self._editors: dict[str, tuple[str, NodeEditor]] = {}
         self._files: dict[str, Edit] = {}
         self._removed: list[str] = []
-        self._originals: list[Node] = []
-        self.happenings: list[Happening] = []
-        """Events to record besides those that follow from the edits."""
-        self._declared: set[object] = set()
+        self.originals: list[Node] = []
+        """The nodes that it edits or removes, as they were."""
         self.config = self.before.config
 
     @property
@@ -114,14 +115,14 @@ class Draft:
             if (claim := self.before.node(taken)) and not claim.path:
                 if not claim.status and not claim.listed("commits"):
                     continue  # only depended on so far, so a file may be what was meant
-                raise belongs_to_commits(claim, self._call.store.pack("ckc"))
+                raise self.has_no_file(claim)
             raise InvalidInput(
                 f"'{node_id}' is taken: {self.before.path(taken)} already exists",
                 hint=f"Change that node with `knoten update {shlex.quote(taken)}`, or choose "
                 "another id.",
             )
-        if not self._call.store.place.has_files:
-            raise no_graph(self._call.store.root)
+        if not self.call.store.place.has_files:
+            raise no_graph(self.call.store.root)
         names.check_id(node_id)
 
     def _open(self, node_id: str, path: str, data: bytes) -> NodeEditor:
@@ -137,12 +138,26 @@ class Draft:
                     f"'{node.id}' is in the mount '{mount}', which is read-only", hint=hint
                 )
             if node.path is None:
-                raise belongs_to_commits(node, self._call.store.pack("ckc"))
-            self._originals.append(node)
+                raise self.has_no_file(node)
+            self.originals.append(node)
             data = self.before.read(node.path)
             self._files[node.path] = Edit(node.path, data, data)
             self._editors[node.id] = node.path, NodeEditor(data or b"")
         return self._editors[node.id][1]
+
+    def has_no_file(
+        self,
+        node: Node,
+        status: str | None = None,
+        links: Sequence[tuple[str, str]] = (),
+        *,
+        drops_link: bool = False,
+    ) -> InvalidInput:
+        """The refusal of a change to a node without a file. Its source says what to do instead."""
+        for source in self.config.sources:
+            if error := source.refusal(self.call.store, node, status, links, drops_link=drops_link):
+                return error
+        return InvalidInput(f"'{node.id}' has no file to change")
 
     def stamp(self, node_id: str, when: str | None = None) -> None:
         """Date an edited node, unless the edit turned out to change nothing."""
@@ -150,9 +165,7 @@ class Draft:
         if editor.to_bytes() == self._files[path].before:
             return
         if not when and self.require(node_id).type in self.config.kinds:  # these keep the time too
-            from knoten.features.entities.events import timestamp
-
-            when = timestamp(self._call.workspace.tick())
+            when = timestamp(self.call.workspace.tick())
         editor.frontmatter.set(("updated",), when or self.today)
 
     def put(self, path: str, data: bytes | None, *, executable: bool = False) -> None:
@@ -183,27 +196,11 @@ class Draft:
 
     def reconfigure(self, data: bytes) -> None:
         self.put(CONFIG_FILE, data)
-        self.config = self._call.store.documents().config(data, self._read)
+        self.config = self.call.store.documents().config(data, self.read)
 
-    def _read(self, path: str) -> bytes | None:
+    def read(self, path: str) -> bytes | None:
+        """A file other than a node, as it stands in this draft."""
         return self._files[path].after if path in self._files else self.before.read(path)
-
-    def declare(
-        self,
-        node_type: str,
-        statuses: Sequence[str] = (),
-        metric: tuple[str | None, Goal | None] = (None, None),
-    ) -> None:
-        """Add to `graph.yaml` what it lacks of these. The metric needs a name and a goal."""
-        if (asked := (node_type, *statuses, metric)) in self._declared:
-            return
-        self._declared.add(asked)
-        old = self._files[CONFIG_FILE].after if CONFIG_FILE in self._files else None
-        data = old or self.before.read(CONFIG_FILE) or b""
-        new, added = with_words(data, self.config, node_type, statuses, metric)
-        if added:
-            self.reconfigure(new)
-            self._call.notes.append(f"{CONFIG_FILE} now declares {', '.join(added)}.")
 
     def node(self, node_id: str) -> Node | None:
         """A node as it stands in this draft."""
@@ -211,6 +208,9 @@ class Draft:
             return self.before.node(node_id)
         path, editor = self._editors[node_id]
         return Node(node_id, path, editor.document())
+
+    def edited_nodes(self) -> list[Node]:
+        return [self.require(node_id) for node_id in self._editors]
 
     def require(self, node_id: str) -> Node:
         return self.node(node_id) or self.before.require(node_id)
@@ -230,7 +230,7 @@ class Draft:
         excused: Callable[[Violation], bool] = lambda _: False,
     ) -> Outcome:
         """Judge the draft. If it passes it will be written, and `outcome` is completed."""
-        after, call = self.after(), self._call
+        after, call = self.after(), self.call
         judgement = self.land(subjects, excused, after)
         assert call.change
         older = sorted(judgement.older, key=lambda found: found.node not in self._editors)
@@ -255,20 +255,20 @@ class Draft:
         after: Overlay | None = None,
     ) -> Judgement:
         """Judge the draft, and leave it with the call to be written."""
-        call, judgement = self._call, Judgement([], [], [], [])
-        if not call.judged_later:
+        judgement = Judgement([], [], [], [])
+        if self.call.is_judged_alone:
             judgement = judge(self.before, after or self.after(), [*self._editors, *self._removed])
         self.unmet = [found for found in judgement.added if excused(found)]
-        if reasons := self.objections + [found for found in judgement.added if not excused(found)]:
-            call.refused = self._edits()
-            raise refusal(subjects, reasons, self.before, self.refusal_hint)
+        reasons = self.objections + [found for found in judgement.added if not excused(found)]
         edits = self._edits()
-        if edits and self.config.keeps_events:
-            from knoten.features.entities.events import event_file, happenings
-
-            news = filter(None, map(self.node, self._editors))
-            told = happenings(self.before, self._originals, [*news], edits)
-            edits.append(event_file(call, [*self.happenings, *told]))
+        if reasons:
+            error = refusal(subjects, reasons, self.before, self.refusal_hint)
+            error.drafted = edits
+            raise error
+        if edits:
+            for wrapper in extensions.active(WriteWrapper, settings=self.config.settings):
+                edits += wrapper.more_edits(self, edits)
+        call = self.call
         call.change = Change(edits, call.name, call.arguments, call.workspace.actor, self.time)
         return judgement
 

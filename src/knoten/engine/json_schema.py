@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import os
 import types
 import typing
@@ -11,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from knoten.engine.operation import Runnable
+from knoten.engine.signature import parameters_of
 from knoten.errors import InvalidInput, nearest
 
 Schema = dict[str, Any]
@@ -35,19 +35,13 @@ class Parameter(NamedTuple):
 
 @functools.cache
 def parameters(operation: Runnable[..., Any]) -> dict[str, Parameter]:
-    """Without those that would make it local."""
-    function = operation.function
-    found: dict[str, Parameter] = {}
-    for name, each in list(inspect.signature(function).parameters.items())[1:]:
-        hint = eval(each.annotation, function.__globals__)  # our own source, written as text
-        if each.kind is each.VAR_KEYWORD:
-            keys = typing.get_type_hints(typing.get_args(hint)[0])
-            found |= {key: Parameter(_schema(inner), False) for key, inner in keys.items()}
-        else:
-            required = each.default is each.empty
-            found[name] = Parameter(_schema(hint), required, None if required else each.default)
+    """The parameters that a server may offer: all but those that make the operation local."""
     hidden = operation.local if isinstance(operation.local, tuple) else ()
-    return {name: parameter for name, parameter in found.items() if name not in hidden}
+    return {
+        name: Parameter(_schema(each.hint), each.is_required, each.default)
+        for name, each in parameters_of(operation).items()
+        if name not in hidden
+    }
 
 
 def object_schema(offered: Mapping[str, Parameter]) -> Schema:

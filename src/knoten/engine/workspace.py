@@ -5,20 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Iterable
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, TypeVar
 
+from knoten import extensions
 from knoten.errors import InvalidInput
-from knoten.store.cache.view import Progress
+from knoten.model.keeper import Keeper
+from knoten.store.cache.view import Embeddings, Progress
 from knoten.store.locate import find_root, starting_folder
 from knoten.store.store import Place
-
-if TYPE_CHECKING:
-    from knoten.features.semantic.embeddings import Meanings
 
 USUAL_QUERY_SECONDS = 10
 
 Clock = Callable[[], datetime]
-Helper = TypeVar("Helper")
 
 
 def local_time() -> datetime:
@@ -29,11 +26,16 @@ def _is_on(variable: str) -> bool:
     return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no", "off")
 
 
+def _absolute(file: str | os.PathLike[str] | None) -> str | None:
+    return os.path.abspath(file) if file else None
+
+
 def unreported(steps: Collection[str], label: str) -> Iterable[str]:
+    """A `Progress` that shows nothing."""
     return steps
 
 
-class Workspace:
+class Workspace(Keeper):
     """A graph's folder, and who works on it by which clock."""
 
     def __init__(
@@ -51,18 +53,15 @@ class Workspace:
     ) -> None:
         self.start = starting_folder(path)
         self.root = self.start if fixture else find_root(self.start)
-        self.place = Place(
-            self.root, *(os.path.abspath(file) if file else None for file in (fixture, claims))
-        )
+        self.place = Place(self.root, _absolute(fixture), _absolute(claims))
         self.actor = actor or os.environ.get("KNOTEN_ACTOR")
         self.key = key or os.environ.get("KNOTEN_KEY")
         self.partition = partition or os.environ.get("KNOTEN_PARTITION") or None
-        self.meanings: Meanings | None = None
-        if _is_on("KNOTEN_SEMANTIC") if semantic is None else semantic:
-            from knoten.features.semantic.embeddings import Meanings
-
-            self.meanings = Meanings(self.root, os.environ.get("KNOTEN_MODEL"))
-        self._kept: dict[str, Any] = {}
+        if semantic is None:
+            semantic = _is_on("KNOTEN_SEMANTIC")
+        self.embeddings: Embeddings | None = None
+        if semantic:
+            self.embeddings = extensions.service("semantic search")(self.root)
         self.clock = clock
         self.progress = progress
         self._latest: datetime | None = None
@@ -75,12 +74,8 @@ class Workspace:
             root, actor=self.actor, clock=self.clock, progress=self.progress, key=self.key
         )
 
-    def kept(self, name: str, make: Callable[[], Helper]) -> Helper:
-        """Something that is costly to start, and lasts from one operation to the next."""
-        helper: Helper = self._kept.get(name) or self._kept.setdefault(name, make())
-        return helper
-
     def query_seconds(self, asked: float | None) -> float:
+        """The time limit for a query: what was asked for, but no more than a server allows."""
         if asked is not None and not 0 < asked <= 1e6:
             raise InvalidInput(f"a time limit is a number of seconds above 0, and not {asked}")
         return min(filter(None, (asked, self.longest_query)), default=USUAL_QUERY_SECONDS)

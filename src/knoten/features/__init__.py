@@ -1,1 +1,255 @@
-"""One folder for each feature."""
+"""The table of features: what each one offers, and where. It imports none of them.
+
+The core reaches a feature only through this table. docs/architecture.md explains each kind of line.
+"""
+
+from knoten.table import EVERY_DAY, Entry, Extension, Feature, Group
+
+AGENTS = Feature(
+    "knoten.features.agents",
+    entries=(Entry("skill", "Set up", exports=("Skill",)),),
+)
+
+CLAIMS = Feature(
+    "knoten.features.claims",
+    entries=(
+        Entry("effective", "Read", exports=("Effective", "Standing")),
+        Entry("status", "Read", exports=("StaleStatus", "Status")),
+        Entry("lint", "Commits", exports=("Linted",)),
+        Entry("build", "Commits", exports=("ClaimGraph",)),
+    ),
+    extensions=(Extension("NodeSource", "source:CommitClaims", settings=("commits",)),),
+    exports=("lint_message:Finding",),
+    settings=("commits",),
+    own_packs=("ckc",),
+)
+
+ENTITIES = Feature(
+    "knoten.features.entities",
+    entries=(
+        Entry("kg.create", None),
+        Entry("kg.get", None, module="read"),
+        Entry("kg.list", None, module="read"),
+        Entry("kg.stats", None, module="read"),
+        Entry("kg.update", None, module="change"),
+        Entry("kg.delete", None, module="change"),
+        Entry("kg.restore", None, module="change"),
+        Entry("kg.merge", None, exports=("MergeConflict",)),
+        Entry("kg.resolve", None, module="search"),
+        Entry("kg.search", None),
+        Entry("kg.link", None),
+        Entry("kg.neighbors", None, module="walk"),
+        Entry("kg.traverse", None, module="walk"),
+        Entry("kg.context", None, module="walk"),
+        Entry("kg.propose", None, module="proposals"),
+        Entry("kg.review", None, module="proposals"),
+        Entry("kg.withdraw", None, module="proposals"),
+        Entry("kg.query", None),
+        Entry("kg.whoami", None, module="read"),
+    ),
+    extensions=(
+        Extension("WriteWrapper", "extensions:EventRecorder", settings=("packs",)),
+        Extension("SyncPart", "extensions:LateApprovals"),
+    ),
+    needs=("mounts", "queries"),
+    exports=("rows:Rows",),
+    packs=("kg", "workspace"),
+)
+
+EXPORTS = Feature(
+    "knoten.features.exports",
+    entries=(Entry("export", "Share", exports=("Exported",)),),
+    needs=("queries",),
+)
+
+GOVERNANCE = Feature(
+    "knoten.features.governance",
+    groups=(
+        Group(
+            "govern",
+            "Teams",
+            "Who may record what: grants, policies, signed verdicts and the audit.\n\n"
+            "It needs the extra govern. Writes are signed with the private key that KNOTEN_KEY "
+            "names.",
+        ),
+    ),
+    entries=(
+        Entry("govern.init", "Teams", module="commands.principals", exports=("Granted",)),
+        Entry("govern.grant", "Teams", module="commands.principals"),
+        Entry("govern.revoke", "Teams", module="commands.principals"),
+        Entry("govern.delegate", "Teams", module="commands.principals"),
+        Entry("govern.approve", "Teams", module="commands.rulings", exports=("Ruled",)),
+        Entry("govern.reject", "Teams", module="commands.rulings"),
+        Entry(
+            "govern.status",
+            "Teams",
+            module="commands.verdicts",
+            exports=("Governed", "Holder", "OpenRequest"),
+        ),
+        Entry(
+            "govern.verdicts",
+            "Teams",
+            module="commands.verdicts",
+            exports=("VerdictRow", "Verdicts"),
+        ),
+        Entry("govern.retry", "Teams", module="commands.rulings"),
+        Entry("govern.seal", "Teams", module="commands.seal", exports=("Sealed",)),
+        Entry("govern.restore", "Teams", module="commands.restore", exports=("Restored",)),
+        Entry("govern.evidence", "Teams", module="commands.evidence", exports=("Evidence",)),
+        Entry("govern.acknowledge", "Teams", module="commands.audit"),
+        Entry("govern.audit", "Teams", module="commands.audit", exports=("Audit",)),
+        Entry("govern.replay", "Teams", module="commands.replay", exports=("Replay", "Replayed")),
+    ),
+    extensions=(
+        Extension(
+            "WriteWrapper",
+            "extensions:GovernedWrites",
+            files=("verdicts", "governance.yaml", "overlay/parent"),
+        ),
+        Extension("AnswerPart", "extensions:SealedBy", files=("verdicts",)),
+        Extension("Validator", "extensions:SealedCommits"),
+        Extension("SyncPart", "extensions:GovernedSync", files=("verdicts",)),
+        Extension("meta triples", "extensions:meta_triples"),
+    ),
+    needs=("entities", "queries", "signing"),
+    exports=(
+        "deciding.evidence:Judged",
+        "deciding.findings:AuditFinding",
+        "deciding.findings:Pass",
+        "verdict:Evaluation",
+    ),
+)
+
+IMPORTS = Feature(
+    "knoten.features.imports",
+    entries=(
+        Entry(
+            "import",
+            "Write",
+            method="import_file",
+            exports=("ChangedRow", "Imported", "ImportedSeries"),
+        ),
+    ),
+    needs=("mounts", "runs"),
+)
+
+MOUNTS = Feature(
+    "knoten.features.mounts",
+    entries=(Entry("bundle", "Share", exports=("Bundled",)),),
+    extensions=(
+        Extension("ReadWrapper", "extensions:Mounts", settings=("mounts", "datasets", "labels")),
+        Extension("Validator", "extensions:UnknownMembers", settings=("datasets", "labels")),
+        Extension("selection", "selection:Selection"),
+    ),
+    needs=("signing",),
+    exports=("import_bundle:ImportedBundle", "labels:BelowFloor", "mounting:MountRefused"),
+    settings=("mounts", "datasets", "labels"),
+)
+
+OVERLAYS = Feature(
+    "knoten.features.overlays",
+    entries=(
+        Entry("hide", "Overlays", module="overlay", exports=("Hidden",)),
+        Entry("discard", "Overlays", module="overlay", exports=("Discarded",)),
+        Entry("promote", "Overlays", exports=("Promoted",)),
+    ),
+    extensions=(
+        Extension("ReadWrapper", "layout:Overlays", files=("overlay/parent",)),
+        Extension("overlay starter", "overlay:overlay_files"),
+    ),
+    needs=("team",),
+)
+
+PAGE = Feature(
+    "knoten.features.page",
+    entries=(Entry("viz", "Share", exports=("Page",)),),
+    needs=("claims", "governance"),
+)
+
+PAST = Feature(
+    "knoten.features.past",
+    entries=(
+        Entry("log", "Past", exports=("Log",)),
+        Entry("diff", "Past", exports=("Diff", "ResultChange", "RuleChange", "SeriesChange")),
+    ),
+    needs=("governance", "mounts"),
+)
+
+QUERIES = Feature(
+    "knoten.features.queries",
+    entries=(
+        Entry("match", "Read", exports=("Matched",)),
+        Entry("sparql", "Read", exports=("SparqlResult",)),
+    ),
+)
+
+REQUESTS = Feature(
+    "knoten.features.requests",
+    entries=(
+        Entry("request", "Share"),
+        Entry("kg.verbs", None, module="offer"),
+    ),
+    needs=("entities",),
+)
+
+RUNS = Feature(
+    "knoten.features.runs",
+    entries=(
+        Entry("run", EVERY_DAY, "run a command, and file what came of it", ("Ran",)),
+        Entry("rerun", "Write", exports=("Comparison", "NotRerun", "Replicated")),
+    ),
+    extensions=(
+        Extension("AnswerPart", "extensions:MissingCommit"),
+        Extension("SyncPart", "extensions:MixedSeries"),
+    ),
+    exports=("execution:Unrecorded",),
+)
+
+SEMANTIC = Feature(
+    "knoten.features.semantic",
+    extensions=(Extension("semantic search", "embeddings:NodeEmbeddings"),),
+)
+
+# The servers are a surface and lie above the features, but their command is listed like any other.
+SERVE = Feature(
+    "knoten.serve",
+    entries=(Entry("serve", "Share", module="command", has_method=False),),
+)
+
+SIGNING = Feature("knoten.features.signing", exports=("keys:NoKey",))
+
+TEAM = Feature(
+    "knoten.features.team",
+    entries=(
+        Entry(
+            "sync",
+            EVERY_DAY,
+            "commit the graph, and share it with the team",
+            ("Conflict", "Synced"),
+        ),
+        Entry("take", "Write", exports=("Taken",)),
+        Entry("merge-file", "Set up", exports=("MergedFile",)),
+    ),
+    extensions=(Extension("WriteWrapper", "checkout:UnfinishedPull", files=(".knoten.checkout",)),),
+)
+
+# Commands are listed in this order, and extensions take their turns in it.
+FEATURES: tuple[Feature, ...] = (
+    CLAIMS,
+    QUERIES,
+    PAGE,
+    EXPORTS,
+    MOUNTS,
+    PAST,
+    RUNS,
+    IMPORTS,
+    AGENTS,
+    TEAM,
+    OVERLAYS,
+    ENTITIES,
+    GOVERNANCE,
+    REQUESTS,
+    SEMANTIC,
+    SIGNING,
+    SERVE,
+)

@@ -64,3 +64,10 @@ def _diff(edit: Edit) -> Iterator[str]:
         return
     for line in difflib.unified_diff(before, after, old, new):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+
+def without_carriage_returns(data: bytes) -> bytes:
+    """Text with CRLF line ends as LF, so that `autocrlf` and editors make no difference to it."""
+    if b"\r" not in data or b"\0" in data or data.count(b"\r") != data.count(b"\r\n"):
+        return data
+    return data.replace(b"\r\n", b"\n")

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from knoten import extensions, registry
 from knoten.errors import InvalidInput, KnotenError, suggest
+from knoten.extensions import NodeSource, ReadWrapper
 from knoten.model.names import BINDING
 from knoten.model.numbers import Goal, Tolerance
 from knoten.model.vocabulary import ANY, Pack, Vocabulary
 from knoten.text.values import Value, as_text
 
 if TYPE_CHECKING:
-    from knoten.features.mounts.composition import Composition
     from knoten.model.packs import Kind
 
 CONFIG_FILE = "graph.yaml"
@@ -33,10 +33,7 @@ KEYS = (
     "packs",
     "relations",
     "ranks",
-    "commits",
-    "mounts",
-    "datasets",
-    "labels",
+    *registry.settings(),
     "rules",
 )
 
@@ -63,7 +60,10 @@ class Config:
         for key in self.settings:
             if key not in KEYS:
                 raise self.error(key, f"unknown key '{key}'", suggest(key, KEYS))
-        self.commits = self._commits()
+        self.sources = extensions.active(NodeSource, settings=self.settings)
+        """Where its nodes come from, besides its files."""
+        for source in self.sources:
+            source.check_settings(self)
         self.name = as_text(self.settings.get("name"))
         self.base = as_text(self.settings.get("base"))
         if self.base and not re.fullmatch(
@@ -76,7 +76,7 @@ class Config:
         self.tags = self._words("tags")
         self.kinds: dict[str, Kind] = {}
         self.packs: dict[str, Pack] = {}
-        vocabularies = [pack(name) or {} for name in ["core", *["ckc"] * bool(self.commits)]]
+        vocabularies = [pack(name) or {} for name in ["core", *(s.pack for s in self.sources)]]
         if self.settings.get("packs"):
             vocabularies = self._add_packs(vocabularies, pack)
         self.words = Vocabulary(*vocabularies)
@@ -87,14 +87,10 @@ class Config:
         self.tolerances: dict[str, Tolerance] = {}
         self.metrics = self._metrics()
         self.rules = self._rules()
-        composed = any(self.settings.get(key) for key in ("mounts", "datasets", "labels"))
-        self.mounts = list(self.composition.mounts) if composed else []
-
-    @functools.cached_property
-    def composition(self) -> Composition:
-        from knoten.features.mounts.composition import Composition
-
-        return Composition(self)
+        for wrapper in extensions.active(ReadWrapper, settings=self.settings):
+            wrapper.check_settings(self)
+        mounts = self.settings.get("mounts")
+        self.mounts = list(mounts) if isinstance(mounts, dict) else []
 
     def mount_of(self, node_id: str) -> str | None:
         name, colon, _ = node_id.partition(":")
@@ -117,7 +113,7 @@ class Config:
 
     def may_be_outside(self, node_id: str) -> bool:
         """Whether a node of this id could exist without a file in this graph."""
-        return bool(self.commits or self.mount_of(node_id))
+        return bool(self.sources or self.mount_of(node_id))
 
     def allows(self, rel: str, source_type: str, target_type: str) -> bool:
         relation = self.words.relations[rel]
@@ -160,15 +156,6 @@ class Config:
             if not isinstance(meaning, str) or not meaning.strip():
                 raise self.error("node_types", f"the type '{name}' needs its meaning, as text")
         return {name: as_text(meaning) for name, meaning in declared.items()}
-
-    def _commits(self) -> str | None:
-        path = self.settings.get("commits")
-        if "commits" in self.settings and not (path and isinstance(path, str)):
-            hint = (
-                "Write `commits: .` for the graph's own repository, or `..` for the one around it."
-            )
-            raise self.error("commits", "`commits` must be a path", hint)
-        return path if isinstance(path, str) else None
 
     def _add_packs(self, base: list[Pack], load: Callable[[str], Pack | None]) -> list[Pack]:
         from knoten.model.packs import Packs

@@ -6,13 +6,14 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
+from knoten import registry
 from knoten.errors import InvalidInput, suggest
 from knoten.model.names import PACKS
 from knoten.model.relations import read_relations
 from knoten.model.vocabulary import ANY, ENTITY, NOTE, Pack, Vocabulary
 from knoten.text.values import Value, as_text, comma_list
 
-BUILT_IN = ("kg", "workspace")
+BUILT_IN = registry.packs()
 KEYS = ("description", "requires", "events", "entities", "notes", "relations", "rules")
 
 _KIND_KEYS = ("meaning", "aliases", "entity_types", "type")

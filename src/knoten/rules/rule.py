@@ -83,7 +83,7 @@ class Rule:
     def _unknown_words(self, key: str, named: Named, verb: str) -> Iterator[Violation]:
         config = self._config
         # A link may lead to a claim made in a commit, which has a vocabulary of its own.
-        cites_claims = config.commits and verb == "pass"
+        cites_claims = config.sources and verb == "pass"
         claim_statuses = config.words.meaning if cites_claims else ()
         vocabularies: dict[str, Collection[str]] = {
             "status": config.statuses and [*config.statuses, *claim_statuses],

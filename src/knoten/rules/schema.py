@@ -1,5 +1,7 @@
 """A JSON Schema for `graph.yaml`, so that an editor can complete and check it."""
 
+from knoten import extensions
+from knoten.extensions import NodeSource, ReadWrapper
 from knoten.model.config import FORMAT
 from knoten.model.relations import FLAGS
 from knoten.rules.demands import DEMANDS
@@ -37,16 +39,7 @@ def config_schema() -> dict[str, Value]:
                 "relations": {"type": "object", "additionalProperties": relation},
                 "packs": {"type": "array"},
                 "ranks": {"type": "array"},
-                "commits": WORD_SCHEMA,
-                "mounts": {
-                    "type": ["object", "null"],
-                    "additionalProperties": {"type": ["string", "object"]},
-                },
-                "datasets": {
-                    "type": ["object", "null"],
-                    "additionalProperties": {"type": ["array", "string", "object"]},
-                },
-                "labels": {"type": ["object", "null"], "additionalProperties": {"type": "object"}},
+                **_settings_of_features(),
                 "rules": {
                     "type": ["array", "null"],
                     "items": {**_closed(keys), "required": ["id"]},
@@ -54,6 +47,11 @@ def config_schema() -> dict[str, Value]:
             }
         ),
     }
+
+
+def _settings_of_features() -> dict[str, Value]:
+    owners = [*extensions.every(NodeSource), *extensions.every(ReadWrapper)]
+    return {key: schema for owner in owners for key, schema in owner.schema().items()}
 
 
 def _closed(properties: dict[str, Value]) -> dict[str, Value]:

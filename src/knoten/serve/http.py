@@ -31,10 +31,9 @@ from knoten.features.entities.merge import MergeConflict
 from knoten.features.entities.rows import Json, Rows
 from knoten.features.page.viz import page_state, viz
 from knoten.features.queries.sparql import sparql_document
-from knoten.features.requests.offer import KNOTEN, as_json
+from knoten.features.requests.offer import KNOTEN, OFFER, as_json
 from knoten.features.requests.parser import LARGEST_REQUEST, parse_arguments
 from knoten.features.requests.runner import ReadOnly
-from knoten.graph import OFFER
 from knoten.model.violation import Refused
 from knoten.serve.access import Access, Denied
 from knoten.serve.mcp import mcp_server

@@ -7,8 +7,7 @@ from typing import Any
 from knoten.engine.json_schema import Schema, object_schema, parameters
 from knoten.engine.operation import Operation
 from knoten.features.entities.rows import Json
-from knoten.features.requests.offer import KG, KNOTEN, summary
-from knoten.graph import OFFER
+from knoten.features.requests.offer import KG, KNOTEN, OFFER, summary
 from knoten.serve.tools import REQUEST_SCHEMA
 from knoten.version import __version__
 

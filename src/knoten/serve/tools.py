@@ -13,9 +13,8 @@ from knoten.engine.operation import Operation
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, suggest
 from knoten.features.entities.rows import Json
-from knoten.features.requests.offer import as_json
+from knoten.features.requests.offer import OFFER, as_json
 from knoten.features.requests.runner import ReadOnly, run_request
-from knoten.graph import OFFER
 from knoten.text.document import parse
 from knoten.text.values import as_text
 

@@ -8,8 +8,8 @@ from knoten.cli.options import TEXT, as_of_option, json_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import counted, headed, violation_lines
 from knoten.daily.validate import Validation, validate
-from knoten.engine.operation import storage_errors
 from knoten.engine.workspace import Workspace
+from knoten.errors import storage_errors
 
 _SHOWN = 200
 

@@ -14,7 +14,7 @@ from knoten.console.invocation import Invocation
 from knoten.console.output import deliver
 from knoten.console.prose import counted, some
 from knoten.console.terminal import warn
-from knoten.engine.operation import Report
+from knoten.engine.result import Report
 from knoten.errors import KnotenError
 from knoten.features.page.viz import page_state, viz
 

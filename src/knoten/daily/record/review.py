@@ -6,12 +6,13 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from knoten import extensions
 from knoten.analysis.versions import versions_between
 from knoten.daily.record.blame import Blame, blame
 from knoten.daily.record.past import Past
 from knoten.daily.record.steps import pending_step
 from knoten.errors import InvalidInput
-from knoten.model.config import CHARTER_FILE
+from knoten.extensions import Validator
 from knoten.model.names import EVENTS
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Violation
@@ -20,10 +21,9 @@ from knoten.rules.gate import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.rules.weakening import weakened_rules
 from knoten.store.cache.snapshot import CachedSnapshot
-from knoten.store.locate import is_governed
 from knoten.store.store import Store
 
-__all__ = ["Blame", "Review", "blame", "hidden_offences", "review", "unsealed_in_index"]
+__all__ = ["Blame", "Review", "blame", "hidden_offences", "review", "staged_faults"]
 
 
 class Review(NamedTuple):
@@ -55,16 +55,10 @@ def hidden_offences(store: Store, after: CachedSnapshot, found: Review) -> list[
     return list({each.identity: each for each in offences if each.identity not in known}.values())
 
 
-def unsealed_in_index(store: Store) -> list[Violation]:
-    """What keeps the next commit of a governed graph from being a sealed state."""
-    was_governed = (
-        store.folder().size(CHARTER_FILE) or store.last_commit().size(CHARTER_FILE)
-    ) is not None
-    if not was_governed and not is_governed(store.root):
-        return []
-    from knoten.features.governance.in_git import index_faults
-
-    return list(index_faults(store))
+def staged_faults(store: Store) -> list[Violation]:
+    """What the graph's features hold against committing git's index."""
+    validators = extensions.active(Validator, store.root)
+    return [fault for validator in validators for fault in validator.staged_faults(store)]
 
 
 def _against(before: CachedSnapshot, after: CachedSnapshot) -> Review:

@@ -10,10 +10,11 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from knoten import extensions
 from knoten.analysis.heirs import holds_text, is_on_record, lost_post_mortem
 from knoten.analysis.versions import Versions, renames
 from knoten.daily.record.past import SETTINGS, Past
-from knoten.features.governance.voided import voided_paths
+from knoten.extensions import Validator
 from knoten.model import names
 from knoten.model.config import Config
 from knoten.model.node import CHECK, KILL_IF, Node
@@ -98,8 +99,11 @@ class Step:
     @functools.cached_property
     def _voided(self) -> set[str]:
         """In a governed graph, a signed verdict says why a merge leaves these files out."""
-        is_merge = len(self.pairs) > 1
-        return voided_paths(self._past.store, self.commit, self.pairs) if is_merge else set()
+        paths: set[str] = set()
+        if len(self.pairs) > 1:
+            for validator in extensions.active(Validator, self._past.store.root):
+                paths |= validator.excused_paths(self._past.store, self.commit, self.pairs)
+        return paths
 
     def lacking(self, loss: Loss, later: Node | None) -> list[Violation]:
         """What the node had on record before this step, and a later version of it lacks."""

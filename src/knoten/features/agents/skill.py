@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from knoten.engine.operation import Result, storage_errors
+from knoten.engine.result import Result
+from knoten.errors import storage_errors
 from knoten.resources import PACKAGE
 from knoten.store.git.repository import Repository
 

@@ -9,10 +9,13 @@ from typing import Any, Unpack
 from knoten.analysis.doubt import in_question
 from knoten.analysis.effective import limits, limits_of
 from knoten.analysis.grounds import Grounds
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.errors import InvalidInput
 from knoten.features.claims.effective import Standing, standing
 from knoten.features.claims.history.replay import Replay, Step
+from knoten.features.claims.source import history_of
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.model.vocabulary import Pack, Vocabulary
@@ -44,7 +47,7 @@ class ClaimGraph(Report):
 def build(call: Call, *, timeline: bool = False, **scope: Unpack[Scope]) -> ClaimGraph:
     """The graph in claimgraph's format. `timeline` adds the state after each commit."""
     snapshot = call.read(exporting=True, **scope)
-    history = call.store.history(snapshot.config, call.moment)
+    history = history_of(call.store, snapshot.config, call.moment)
     if timeline and not history:
         raise InvalidInput("a timeline replays claims made in commits, and this graph reads none")
     export = _Export(

@@ -8,7 +8,9 @@ from typing import Unpack
 
 from knoten.analysis.doubt import in_question
 from knoten.analysis.effective import Limits, limits_of
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.text.values import as_text
 
 

@@ -7,15 +7,19 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from knoten import registry
 from knoten.engine.arguments import Words, several
-from knoten.engine.operation import Call, Result, operation, storage_errors
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
-from knoten.errors import InvalidInput, NotFound
+from knoten.errors import InvalidInput, NotFound, storage_errors
 from knoten.features.claims.ckc import Dialect, Statement
 from knoten.features.claims.history.log import Commit, read_log
 from knoten.features.claims.history.registry import parse_toml
 from knoten.features.claims.lint_ids import KnownClaims
 from knoten.features.claims.lint_message import Finding, Policy, allowed_types, check_message
+from knoten.features.claims.source import PACK, SETTING, history_of
 from knoten.resources import resource
 from knoten.store.git.messages import as_recorded
 from knoten.store.git.repository import Repository
@@ -87,9 +91,9 @@ def _check_ids(
     call: Call, said: list[list[Statement]], dialect: Dialect, first_is_new: bool
 ) -> list[list[Finding]]:
     snapshot = call.read()
-    if not snapshot.config.commits:
-        snapshot = call.store.commits_alone()
-    history = call.store.history(snapshot.config)
+    if SETTING not in snapshot.config.settings:
+        snapshot = call.store.without_files()
+    history = history_of(call.store, snapshot.config)
     known = KnownClaims(snapshot, dialect, history.registry if history else ())
     findings = [[found for each in some for found in known.check(each)] for some in said]
     findings[0] += [found for each in said[0] if first_is_new for found in known.check_falls(each)]
@@ -97,7 +101,7 @@ def _check_ids(
 
 
 def _dialect() -> Dialect:
-    pack = read_yaml(resource("packs/ckc.yaml")).value
+    pack = read_yaml(resource(registry.pack_file(PACK))).value
     assert isinstance(pack, dict)
     path = os.environ.get("CKC_VOCAB")
     try:

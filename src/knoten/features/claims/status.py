@@ -9,9 +9,12 @@ from typing import Unpack
 from knoten.analysis.doubt import in_question
 from knoten.analysis.effective import limits, limits_of
 from knoten.analysis.grounds import Grounds
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.errors import InvalidInput, NotFound
 from knoten.features.claims.effective import Standing, standing
+from knoten.features.claims.source import history_of
 from knoten.model.change import Edit
 from knoten.model.config import Config
 from knoten.model.snapshot import Snapshot
@@ -65,13 +68,13 @@ def _of_history(call: Call) -> tuple[Config, Status]:
     """Straight from the replay, since making and storing its nodes would double the time."""
     from knoten.features.claims.history.claims import remarks
 
-    config = call.store.config_of_commits()
-    history = call.store.history(config)
+    config = call.store.config_without_files()
+    history = history_of(call.store, config)
     assert history
     replay = history.replay().finish()
     statuses, links, stated = replay.facts()
     if not statuses:
-        raise call.store.no_claims()
+        raise call.store.nothing_found()
     grounds = Grounds(config.words, statuses, links, {}, stated)
     weakened, doubted = limits(grounds), grounds.in_question()
     claims = [standing(*claim, weakened, doubted) for claim in statuses.items()]
@@ -83,7 +86,7 @@ def _compare_with_registry(
 ) -> list[StaleStatus]:
     from knoten.features.claims.history.registry import with_statuses
 
-    history = call.store.history(config, call.moment)
+    history = history_of(call.store, config, call.moment)
     if history is None or history.registry_data is None:
         raise NotFound("there is no claims.toml to check", hint="Name one with --claims FILE.")
     actual = {claim.id: claim.effective_status for claim in claims}

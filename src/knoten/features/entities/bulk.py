@@ -6,8 +6,9 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 
 from knoten.engine.batch import Batch
+from knoten.engine.call import Call
 from knoten.engine.json_schema import checked
-from knoten.engine.operation import Call, Operation
+from knoten.engine.operation import Operation
 from knoten.errors import InvalidInput, KnotenError
 from knoten.features.entities.rows import Json, Space
 

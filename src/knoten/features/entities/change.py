@@ -8,11 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 from knoten.analysis.doubt import in_question
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.features.entities.create import sorted_out
-from knoten.features.entities.events import EDGE, NODE, Happening, timestamp
+from knoten.features.entities.events import EDGE, NODE, ExtraHappenings, Happening
 from knoten.features.entities.link import check_pair, edge_traits, existing, rewrite
 from knoten.features.entities.records import UNLINKED, Edge, Records, unknown
 from knoten.features.entities.rows import Json, Space
@@ -20,6 +21,7 @@ from knoten.features.entities.words import kinds_meant
 from knoten.model.identity import UUID_KEY, uuid_of
 from knoten.model.node import DELETED, Node
 from knoten.model.things import UNTITLED, Wording
+from knoten.model.times import timestamp
 from knoten.model.violation import Refused
 from knoten.rules.record import check_deletion
 from knoten.text.values import Value, same
@@ -152,7 +154,9 @@ def _remove(records: Records, draft: Draft, node: Node) -> None:
     for rel, shapes in lost.items():
         warning = {"severity": "warning", "warning": records.roles["losses"][rel], "relation": rel}
         warning |= {"deleted_id": uuid_of(node), "edge_count": len(shapes), "edges": shapes}
-        draft.happenings.append(Happening("audit", records.substrate(node), uuid_of(node), warning))
+        draft.kept(ExtraHappenings).append(
+            Happening("audit", records.substrate(node), uuid_of(node), warning)
+        )
     remove_edges(records, draft, edges, cascade=True)
     for path in (draft.before.attachment(node, name) for name in node.attachments):
         draft.put(path, None)

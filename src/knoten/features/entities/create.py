@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 from knoten.engine.batch import Batch
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft
 from knoten.engine.json_schema import checked
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.features.entities.bulk import check_bulk, counters, each_item, numbered
-from knoten.features.entities.events import timestamp
 from knoten.features.entities.link import link, link_from, without_nulls
 from knoten.features.entities.records import Records
 from knoten.features.entities.rows import Json, Space
@@ -23,6 +23,7 @@ from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.packs import Kind
 from knoten.model.things import LOCAL, UNTITLED, Wording
+from knoten.model.times import timestamp
 from knoten.model.vocabulary import ENTITY, NOTE
 from knoten.text.values import Value
 from knoten.text.yaml_write import node_file

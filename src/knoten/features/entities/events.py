@@ -6,11 +6,10 @@ import json
 import posixpath
 import uuid
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from knoten.analysis.versions import paired
-from knoten.engine.operation import Call
+from knoten.engine.call import Call
 from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.change import Edit
@@ -19,6 +18,7 @@ from knoten.model.node import Node
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
 from knoten.model.things import LOCAL, Wording, namespace_of
+from knoten.model.times import timestamp
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.source import digest
 from knoten.text.values import Value, same
@@ -37,8 +37,8 @@ class Happening(NamedTuple):
     namespace: str = LOCAL
 
 
-def timestamp(time: datetime) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+class ExtraHappenings(list[Happening]):
+    """Kept on a draft: the events to record besides those that follow from its edits."""
 
 
 def event_file(call: Call, told: Sequence[Happening], folder: str | None = None) -> Edit:

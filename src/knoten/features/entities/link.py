@@ -6,18 +6,19 @@ from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 from knoten.engine.batch import Batch
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft
 from knoten.engine.json_schema import checked
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput, KnotenError
 from knoten.features.entities.bulk import check_bulk, each_item
-from knoten.features.entities.events import timestamp
 from knoten.features.entities.log import find_event
 from knoten.features.entities.records import LINKS, REMARKS, Edge, Records, unknown
 from knoten.features.entities.rows import Json, Space
 from knoten.features.entities.words import one_of
 from knoten.model.identity import uuid_of
 from knoten.model.node import Node
+from knoten.model.times import timestamp
 from knoten.model.vocabulary import NOTE
 from knoten.rules.pairs import pair_fault, share_fault
 from knoten.text.values import Value, as_text, same

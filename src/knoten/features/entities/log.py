@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from knoten.errors import Ambiguous, InvalidInput
-from knoten.features.entities.events import read_events, timestamp
+from knoten.features.entities.events import read_events
 from knoten.features.entities.proposal_events import (
     APPLIED,
     CREATED,
@@ -18,6 +18,7 @@ from knoten.features.entities.proposal_events import (
 from knoten.features.entities.records import Records
 from knoten.features.entities.rows import Json
 from knoten.model.identity import as_prefix
+from knoten.model.times import timestamp
 from knoten.model.validity import instant
 
 UNDECIDED = ("open", "changes_requested")

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Literal, Unpack
 
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput, KnotenError
 from knoten.features.entities.change import check_kind, remove_edges, write_over
-from knoten.features.entities.events import Happening, timestamp
+from knoten.features.entities.events import ExtraHappenings, Happening
 from knoten.features.entities.link import add_edge, without_nulls
 from knoten.features.entities.records import Edge, Records
 from knoten.features.entities.rows import Json, Space
@@ -16,6 +17,7 @@ from knoten.model.identity import MERGED, UUID_KEY, folded, merged_into, uuid_of
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import ALIASES
 from knoten.model.things import UNTITLED, Wording
+from knoten.model.times import timestamp
 from knoten.model.vocabulary import ENTITY
 from knoten.rules.pairs import pair_fault
 from knoten.text.values import Value, comma_list, is_number, same
@@ -109,7 +111,9 @@ def merge(
     }
     told = {"into_id": uuid_of(kept), "from_id": uuid_of(other), **how, **outcome}
     substrate = records.substrate(kept)
-    draft.happenings.append(Happening(f"{substrate}_merged", substrate, uuid_of(kept), told))
+    draft.kept(ExtraHappenings).append(
+        Happening(f"{substrate}_merged", substrate, uuid_of(kept), told)
+    )
     draft.land([kept.id])
     return outcome
 

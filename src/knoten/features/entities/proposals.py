@@ -8,14 +8,15 @@ from datetime import UTC
 from typing import Literal, NamedTuple, Unpack
 
 from knoten.engine.batch import Batch
+from knoten.engine.call import Call
 from knoten.engine.json_schema import checked
-from knoten.engine.operation import Call, Operation, operation
+from knoten.engine.operation import Operation, operation
 from knoten.errors import InvalidInput, KnotenError, NotFound, suggest
 from knoten.features.entities import log
 from knoten.features.entities.bulk import MOST_ITEMS, numbered
 from knoten.features.entities.change import update
 from knoten.features.entities.create import create
-from knoten.features.entities.events import Happening, event_file, timestamp
+from knoten.features.entities.events import Happening, event_file
 from knoten.features.entities.link import link
 from knoten.features.entities.merge import merge
 from knoten.features.entities.proposal_events import (
@@ -30,6 +31,7 @@ from knoten.features.entities.rows import Json, Space
 from knoten.features.entities.words import one_of
 from knoten.model.change import Edit
 from knoten.model.things import LOCAL
+from knoten.model.times import timestamp
 from knoten.model.vocabulary import ENTITY, NOTE
 from knoten.store.locate import is_governed
 

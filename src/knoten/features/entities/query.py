@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Unpack
 
-from knoten.engine.operation import Call, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.features.entities.events import EDGE, read_events
 from knoten.features.entities.records import LINKS, Edge, Records

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Unpack
 
-from knoten.engine.operation import Call, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.features.entities.events import EDGE, read_events
 from knoten.features.entities.log import find_event, find_proposal, proposals, time_meant

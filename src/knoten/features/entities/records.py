@@ -7,9 +7,9 @@ from datetime import UTC
 from typing import Any, NamedTuple
 
 from knoten.analysis.doubt import in_question
-from knoten.engine.operation import Call
+from knoten.engine.call import Call
 from knoten.errors import Ambiguous, InvalidInput, NotFound
-from knoten.features.entities.events import NODE, timestamp
+from knoten.features.entities.events import NODE
 from knoten.features.entities.rows import Json
 from knoten.features.entities.words import one_of
 from knoten.model.identity import as_prefix, link_uuid, merged_into, uuid_of
@@ -17,6 +17,7 @@ from knoten.model.node import DELETED, OWN_KEY, Node
 from knoten.model.plain import plain
 from knoten.model.snapshot import Filter
 from knoten.model.things import LOCAL, Wording, namespace_of
+from knoten.model.times import timestamp
 from knoten.model.validity import instant
 from knoten.model.vocabulary import ENTITY, NOTE
 from knoten.text.values import KeyPath, Value, as_text, is_number, lookup

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, Unpack
 
-from knoten.engine.operation import Call, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.features.entities.records import Records
 from knoten.features.entities.rows import Json, Rows, Viewpoint
@@ -49,7 +50,7 @@ def search(
     """
     records = Records(call, **where)
     kinds = kinds_meant(records.config, kind, entity_kind, note_kind)
-    if source == "vector" and not call.workspace.meanings:
+    if source == "vector" and not call.workspace.embeddings:
         raise InvalidInput(
             "search is by text alone", hint="Turn on --semantic, or KNOTEN_SEMANTIC=1."
         )

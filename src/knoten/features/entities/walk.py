@@ -6,7 +6,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Unpack
 
-from knoten.engine.operation import Call, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.features.entities.records import Edge, Records, unknown
 from knoten.features.entities.rows import Json, Rows, Viewpoint

@@ -9,7 +9,9 @@ from typing import Unpack
 
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.lineage import within
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.errors import InvalidInput, suggest
 from knoten.features.exports.formats import FORMATS, Vertex
 from knoten.features.queries.rdf.formats import RDF_FORMATS, as_rdf

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from knoten.engine.call import Answer, Call
 from knoten.engine.draft import Written
-from knoten.engine.operation import Answer, Call
 from knoten.errors import KnotenError
 from knoten.features.governance.deciding.clocks import CLOCK, time_judged
 from knoten.features.governance.deciding.decision import Policies, decide
@@ -18,20 +18,14 @@ from knoten.features.governance.deciding.former import reason_it_may_miss
 from knoten.features.governance.deciding.ownership import is_attachment
 from knoten.features.governance.deciding.policy import AUTHORITY, JOIN, UNSEALED
 from knoten.features.governance.record import Record
-from knoten.features.governance.verdict import (
-    Evaluation,
-    FileChange,
-    Signed,
-    Verdict,
-    seal_of,
-    sealed_form,
-    time_text,
-)
+from knoten.features.governance.sealed import work_ledger
+from knoten.features.governance.verdict import Evaluation, FileChange, Signed, Verdict, seal_of
 from knoten.features.signing.keys import VERDICT, KeyPath, Signer, fingerprint
 from knoten.model import names
-from knoten.model.change import Change, Edit
+from knoten.model.change import Change, Edit, without_carriage_returns
 from knoten.model.config import CONFIG_FILE
 from knoten.model.partitions import ROOT, partition_of
+from knoten.model.times import time_text
 from knoten.model.violation import Refused, Violation
 from knoten.text.files import SIZE_LIMIT
 from knoten.text.markdown import one_line
@@ -48,7 +42,7 @@ class Gate:
         self.call = call
         self.signer = Signer(key or call.workspace.key)
         self.record = record or Record.required(call.store)
-        self._facts: Facts = call.workspace.kept("facts", Facts)
+        self._facts: Facts = call.workspace.kept(Facts)
 
     def now(self, heads: Sequence[str]) -> str:
         """By the writer's clock, and not before what it follows, unless that is far ahead."""
@@ -96,7 +90,7 @@ class Gate:
             verdict.refusal = reason_it_may_miss(verdict, self.record.charter)
         if verdict.is_join and not verdict.allowed:
             # The refusal stays in this clone, which may not have the other heads yet.
-            here = self.call.store.ledger(self.call.store.folder(), "work")
+            here = work_ledger(self.call.store)
             own = [key for key in heads if key in here] or [*heads]
             verdict.joining, verdict.parents = verdict.parents, own[-1:]
             verdict.height = ledger[verdict.parents[0]].height + 1
@@ -150,7 +144,7 @@ def governed(call: Call, perform: Callable[[], Answer]) -> Answer:
     if dry_run:
         verdict = gate.decide(*as_change(edits))
         verdict.request = None
-        if call.awaits_results:
+        if call.arguments.get("rehearsal"):  # a command has yet to run, and give its results
             verdict.evaluations = [
                 e for e in verdict.evaluations if e.policy in (AUTHORITY, UNSEALED)
             ]
@@ -166,7 +160,7 @@ def governed(call: Call, perform: Callable[[], Answer]) -> Answer:
 
 
 def _record_failure(gate: Gate, error: KnotenError) -> None:
-    change, contents = as_change(gate.call.refused)
+    change, contents = as_change(error.drafted)
     verdict = gate.decide(change, contents, refusal=str(error))
     error.verdict_id, file = gate.file(verdict, contents)
     gate.call.left_by_failure = [file]
@@ -183,7 +177,7 @@ def as_change(edits: Collection[Edit]) -> tuple[list[FileChange], Contents]:
 def contents_of(change: list[FileChange], read: Callable[[str], bytes | None]) -> Contents:
     found = ((each, read(each.path) or b"") for each in change)
     kept = ((c, data) for c, data in found if len(data) <= SIZE_LIMIT or not is_attachment(c.path))
-    return {each.after: sealed_form(data) for each, data in kept if each.after}
+    return {each.after: without_carriage_returns(data) for each, data in kept if each.after}
 
 
 def remarks(verdict: Verdict) -> list[str]:

@@ -7,12 +7,15 @@ import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.policy import UNSEALED
 from knoten.features.governance.gate import Gate
 from knoten.features.governance.joining import join
 from knoten.features.governance.record import Record
+from knoten.features.governance.sealed import work_ledger
 from knoten.features.governance.unsealed import new_since, published_in, unsealed
 from knoten.features.governance.verdict import verdict_id
 from knoten.model import names
@@ -79,7 +82,7 @@ def _changes_files(store: Store) -> bool:
 
 def deeds_staged(store: Store) -> list[str]:
     """What the verdicts of the next commit did, for its message."""
-    ledger, head = store.ledger(store.folder(), "work"), store.repository().commit_id("HEAD")
+    ledger, head = work_ledger(store), store.repository().commit_id("HEAD")
     known = published_in(Tree.of_commit(store.root, head, [names.VERDICTS]))
     return [
         " ".join(
@@ -112,7 +115,7 @@ class Joined(Result):
     edits: list[Edit]
 
 
-@operation("sync", writes=True, signs=True)
+@operation("sync", writes=True, unwrapped=True)
 def join_commit(call: Call, theirs: str, merged: str) -> Joined:
     """The verdict that the merge of two commits lacks, if any. Only a refusal is written here."""
     root = call.store.root
@@ -142,7 +145,7 @@ def sealed_on(call: Call, commit: str, edits: list[Edit]) -> list[Edit]:
 
 def sealers(store: Store, commits: Collection[str | None]) -> dict[tuple[str | None, str], str]:
     """Who sealed what each commit did to each node. None stands for what is not committed."""
-    repository, ledger = store.repository(), store.ledger(store.folder(), "work")
+    repository, ledger = store.repository(), work_ledger(store)
     listing = repository.run(
         *("diff-tree", "--stdin", "-r", "--root", "--name-only", "--diff-filter=A", "-z", "--"),
         repository.relative(os.path.join(store.root, names.VERDICTS)),

@@ -6,7 +6,7 @@ import contextlib
 import shlex
 from collections.abc import Iterator
 
-from knoten.engine.operation import Call
+from knoten.engine.call import Call
 from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.joins import Join, amending
 from knoten.features.governance.deciding.policy import AUTHORITY, JOIN, UNSEALED

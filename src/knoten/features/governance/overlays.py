@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from knoten.engine.call import Answer, Call
 from knoten.engine.draft import Written
-from knoten.engine.operation import Answer, Call
 from knoten.features.governance.deciding.enforcement import Enforcement, written_nodes
 from knoten.features.governance.deciding.facts import Facts, State
 from knoten.features.governance.record import Record
-from knoten.features.governance.verdict import Evaluation, read_time, time_text
+from knoten.features.governance.verdict import Evaluation, read_time
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
 from knoten.model.laying import laid_over
+from knoten.model.times import time_text
 from knoten.model.violation import Refused, Violation
 from knoten.store import journal
 from knoten.store.folder import Folder
@@ -27,7 +28,7 @@ def under_parent_policies(call: Call, parent: str, perform: Callable[[], Answer]
     """It needs no key and leaves no verdict. Authority and approval are left to `promote`."""
     answer = perform()
     edits = [e for e in call.change.edits if e.before != e.after] if call.change else []
-    if not edits or call.awaits_results:
+    if not edits or call.arguments.get("rehearsal"):
         return answer
     change, call.change = call.change, None  # nothing lands unless the policies have been met
     found = _evaluations(call, parent, edits)
@@ -60,7 +61,7 @@ def _evaluations(call: Call, parent: str, edits: Sequence[Edit]) -> list[Evaluat
         before,
         after,
         written_nodes([edit.path for edit in edits], after.snapshot),
-        call.workspace.kept("facts", Facts),
+        call.workspace.kept(Facts),
         read_time(record.time_after(record.ledger.heads, time_text(call.workspace.clock()))),
     )
     return list(enforcement.evaluations(charter.policies, shapes))

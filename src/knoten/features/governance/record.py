@@ -10,7 +10,8 @@ from knoten.features.governance.deciding.authority import Authority
 from knoten.features.governance.deciding.charter import Charter, read_charter
 from knoten.features.governance.deciding.clocks import time_after
 from knoten.features.governance.deciding.facts import State
-from knoten.features.governance.sealed import SealedFiles
+from knoten.features.governance.ledger import Ledger
+from knoten.features.governance.sealed import SealedFiles, verdict_files
 from knoten.features.governance.verdict import Deed, FileChange, Verdict
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE, Config
 from knoten.model.laying import laid_over
@@ -28,7 +29,7 @@ class Record:
     def __init__(self, store: Store, source: Source | None = None, role: str = "work") -> None:
         """With no `source` it is the work tree's. Records used together need a `role` each."""
         self.source = source or store.folder()
-        self.ledger = store.ledger(self.source, role)
+        self.ledger = Ledger(store.cache.db, role, self.source)
         self.files = SealedFiles(self.ledger)
         self._store = store
         self._view: View | None = None
@@ -38,7 +39,7 @@ class Record:
 
     @classmethod
     def at(cls, store: Store, moment: Moment | None) -> Record:
-        return cls(store, *store.verdict_files(moment))
+        return cls(store, *verdict_files(store, moment))
 
     @classmethod
     def required(cls, store: Store) -> Record:

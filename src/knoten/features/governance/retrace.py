@@ -7,7 +7,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from knoten.engine.operation import Call
+from knoten.engine.call import Call
 from knoten.errors import KnotenError
 from knoten.features.governance.deciding.decision import Policies, decide
 from knoten.features.governance.deciding.facts import Facts

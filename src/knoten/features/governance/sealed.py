@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,11 @@ from knoten.model import names
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.store.cache.documents import load
 from knoten.store.git import lfs
+from knoten.store.git.moments import Moment
+from knoten.store.git.tree import Tree
+from knoten.store.locate import is_governed
 from knoten.store.source import Source, Stamp
+from knoten.store.store import Store
 
 
 class SealedFiles:
@@ -134,3 +139,28 @@ def sealable(source: Source) -> list[str]:
     kept = {names.ATTACHMENTS: "", names.PACKS: ".yaml", names.EVENTS: ".jsonl"}
     others = [p for folder, end in kept.items() for p in source.listing(folder) if p.endswith(end)]
     return [CONFIG_FILE, CHARTER_FILE, *source.stamps(), *(p for p in others if "/." not in p)]
+
+
+def sealed_files(store: Store, at: Moment | None = None) -> SealedFiles | None:
+    """What the verdicts have sealed, unless there are none or they give no one answer."""
+    if not is_governed(store.root):
+        return None
+    source, role = verdict_files(store, at)
+    ledger = Ledger(store.cache.db, role, source)
+    if len(ledger.heads) != 1 or ledger.missing or ledger.damaged:
+        return None
+    files = SealedFiles(ledger)
+    files.move_to(ledger.heads[0])
+    return files
+
+
+def verdict_files(store: Store, at: Moment | None) -> tuple[Source, str]:
+    """The verdicts' files in a commit or in the work tree, and the role of their ledger."""
+    if at is None:
+        return store.folder(), "work"
+    tree = Tree.of_commit(store.root, at.commit, [names.VERDICTS])
+    return store.cleanup.enter_context(contextlib.closing(tree)), "past"
+
+
+def work_ledger(store: Store) -> Ledger:
+    return Ledger(store.cache.db, "work", store.folder())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 
-from knoten.engine.operation import Call
+from knoten.engine.call import Call
 from knoten.errors import InvalidInput, NotFound
 from knoten.features.governance.deciding.charter import read_charter
 from knoten.features.governance.record import Record

@@ -10,13 +10,15 @@ import re
 import types
 import typing
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from knoten.errors import InvalidInput
+from knoten.model.change import without_carriage_returns
 from knoten.model.config import FORMAT, NewerFormat
 from knoten.model.names import VERDICTS, stays_inside
 from knoten.model.plain import plain
+from knoten.model.times import time_text
 
 ALLOW: Literal["allow"] = "allow"
 DENY: Literal["deny"] = "deny"
@@ -190,20 +192,8 @@ def verdict_id(path: str) -> str | None:
     return found and found[1]
 
 
-def sealed_form(data: bytes) -> bytes:
-    """Text without its carriage returns, so that `autocrlf` and editors break no seal."""
-    if b"\r" not in data or b"\0" in data or data.count(b"\r") != data.count(b"\r\n"):
-        return data
-    return data.replace(b"\r\n", b"\n")
-
-
 def seal_of(data: bytes | None) -> str | None:
-    return None if data is None else hashlib.sha256(sealed_form(data)).hexdigest()
-
-
-def time_text(time: datetime) -> str:
-    """These sort as the times do."""
-    return time.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+    return None if data is None else hashlib.sha256(without_carriage_returns(data)).hexdigest()
 
 
 def read_time(text: str) -> datetime:

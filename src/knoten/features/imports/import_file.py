@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from knoten.analysis.runs import runs
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written
-from knoten.engine.operation import Call, operation
+from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.features.imports.dialects import read_log
 from knoten.features.imports.log_reading import COMMIT, STATUS, TITLE, Entry, Reading

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.features.mounts.canon import canonical, content_hash, node_content
+from knoten.features.mounts.stores import MountedStore, mounted
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE, FORMAT
 from knoten.store.cache.documents import parse_settings
@@ -153,14 +154,14 @@ class BundledGraph:
         return {}
 
 
-def mounted_bundle(store: Store, expect: str | None, as_of: int | None) -> CachedSnapshot:
+def mounted_bundle(store: MountedStore, expect: str | None, as_of: int | None) -> CachedSnapshot:
     """It is verified once for each state of its file."""
     bundle = Bundle(store.root, store.cleanup)
     with _undamaged():
         made = datetime.fromisoformat(bundle.manifest["made"])
     if as_of is not None and int(made.timestamp()) > as_of:
         raise NotFound(f"the bundle that is there now was made later, on {made.date()}")
-    bundle.check_expected(store.while_unchanged(store.root, bundle.verify), expect)
+    bundle.check_expected(store.while_unchanged(bundle.verify), expect)
     return bundled_snapshot(store, BundledGraph(bundle))
 
 
@@ -177,7 +178,7 @@ def bundled_snapshot(store: Store, source: BundledGraph) -> CachedSnapshot:
     for name in config.mounts:
         is_inside = (inner := source.inner(name)).size(CONFIG_FILE) is not None
         mounts[name] = (
-            bundled_snapshot(store.mounted(name, store.root), inner)
+            bundled_snapshot(mounted(store, name, store.root), inner)
             if is_inside
             else "the bundle does not hold it"
         )

@@ -9,11 +9,11 @@ from typing import Unpack
 from urllib.parse import quote
 
 from knoten.analysis.doubt import grounds_of
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope, Selection
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.errors import InvalidInput
-from knoten.features.governance.verdict import time_text
 from knoten.features.mounts.archive import CLAIMS, MOUNTS, identity_of, packed
-from knoten.features.mounts.selection import Selection
 from knoten.features.signing.keys import Signer, fingerprint
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import attachment_path
@@ -22,6 +22,7 @@ from knoten.model.packs import BUILT_IN, pack_path
 from knoten.model.partitions import SELF
 from knoten.model.plain import plain
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.times import time_text
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.output import replace_file
 from knoten.text.values import Value

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft
-from knoten.engine.operation import Call
 from knoten.errors import InvalidInput
 from knoten.features.mounts.archive import MOUNTS, Bundle, BundledGraph, bundled_snapshot
 from knoten.features.mounts.canon import node_content
+from knoten.features.mounts.composition import Composition
 from knoten.features.mounts.labels import OBLIGATIONS
+from knoten.features.mounts.stores import mounted
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
@@ -46,7 +48,7 @@ def import_bundle(
     bundle = Bundle(path, call.store.cleanup)
     bundle.check_expected(signer := bundle.verify(), expect)
     source = BundledGraph(bundle)
-    theirs = bundled_snapshot(call.store.mounted("", path), source)
+    theirs = bundled_snapshot(mounted(call.store, "", path), source)
     for fault in theirs.unreadable:
         raise InvalidInput(f"{fault.path} in it cannot be read: {fault.message}")
     draft.partition = partition = draft.partition or _partition(bundle.name, draft)
@@ -77,7 +79,7 @@ def import_bundle(
 
 def _partition(name: str, draft: Draft) -> str:
     """Never one that has a label, which its nodes have not earned."""
-    declared, wanted = draft.config.composition, names.slug(name, 60) or "imported"
+    declared, wanted = Composition(draft.config), names.slug(name, 60) or "imported"
     taken = {ROOT, META, SELF, *declared.mounts, *declared.datasets}
     taken |= {
         key
@@ -111,13 +113,16 @@ def _add(draft: Draft, node: Node, theirs: Snapshot) -> None:
 
 def _label(call: Call, draft: Draft, theirs: CachedSnapshot, partition: str) -> None:
     """The partition takes on the bundle's obligations, and none of this graph's good name."""
-    now, opinion = call.workspace.clock(), theirs.config.composition
+    now, opinion = call.workspace.clock(), Composition(theirs.config)
     owed = {
         token
         for name in theirs.partitions
         for token in opinion.label(name, now).get(OBLIGATIONS, ())
     }
-    declared, entry = draft.config.composition, lookup(draft.config.settings, ("labels", partition))
+    declared, entry = (
+        Composition(draft.config),
+        lookup(draft.config.settings, ("labels", partition)),
+    )
     owed -= declared.label(partition, now).get(OBLIGATIONS, {}).keys()
     is_new = entry is None and partition != ROOT and partition not in draft.before.partitions
     if not is_new and (lent := declared.label(partition, now).keys() - {OBLIGATIONS}):

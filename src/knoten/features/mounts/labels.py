@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from knoten.errors import InvalidInput, KnotenError, suggest
+from knoten.model.read_label import Coverage, Folded, ReadLabel, as_typed
 from knoten.model.validity import instant
 from knoten.text.values import Value, as_text, comma_list
 
@@ -25,7 +25,6 @@ LADDERS = {
 """Weakest first."""
 NO_EXPORT = "no-export"
 
-Coverage = Literal["empty", "none", "partial", "full"]
 Ranks = dict[str, int]
 """A value on any axis: each chain's rank. A ladder is one chain, and so is each obligation."""
 Label = dict[str, Ranks]
@@ -89,13 +88,6 @@ def vouched_for(label: Label, passed_on: Label) -> Label:
     }
 
 
-def as_typed(value: Any) -> str:
-    """A value that `shown` gave, as `--floor` takes it."""
-    if isinstance(value, dict):
-        return "{chain}:{rank}".format(**value)
-    return ", ".join(value) if isinstance(value, list) else str(value)
-
-
 class Declaration:
     """One entry under `labels:`."""
 
@@ -122,41 +114,13 @@ class Declaration:
         return self._axes
 
 
-@dataclass
-class Folded:
-    value: Any
-    """A word, `{chain, rank}` or a list of obligations. None if no member declares it."""
-    coverage: Coverage
-
-
-@dataclass
-class ReadLabel:
-    """The label of what a read was about, whichever rows it gave."""
-
-    members: list[str]
-    freshness: Folded | None = None
-    trust: Folded | None = None
-    durability: Folded | None = None
-    obligations: Folded | None = None
-    error: str | None = None
-    """It stands in place of the axes if trust comes from several chains."""
-
-    @classmethod
-    def of(cls, members: Mapping[str, Label]) -> ReadLabel:
-        if mixed := mixed_chains(members):
-            return cls([*members], error=mixed[1])
-        folds = {axis: fold(members.values(), axis) for axis in AXES}
-        told: dict[str, Any] = {k: Folded(shown(k, f.ranks), f.coverage) for k, f in folds.items()}
-        return cls([*members], **told)
-
-    def in_words(self) -> str:
-        folds = ((axis, getattr(self, axis)) for axis in AXES)
-        return self.error or "; ".join(
-            f"{axis} {as_typed(each.value)}"
-            + " where declared, and some declare none" * (each.coverage == "partial")
-            for axis, each in folds
-            if each and each.value
-        )
+def read_label(members: Mapping[str, Label]) -> ReadLabel:
+    """The label of a read of these members."""
+    if mixed := mixed_chains(members):
+        return ReadLabel([*members], error=mixed[1])
+    folds = {axis: fold(members.values(), axis) for axis in AXES}
+    axes: dict[str, Any] = {k: Folded(shown(k, f.ranks), f.coverage) for k, f in folds.items()}
+    return ReadLabel([*members], **axes)
 
 
 def mixed_chains(members: Mapping[str, Label]) -> tuple[str, str] | None:

@@ -10,7 +10,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from knoten.errors import InvalidInput, KnotenError, NotFound
+from knoten.features.mounts.composition import Composition
 from knoten.features.mounts.prefixes import prefixed_head, prefixed_node
+from knoten.features.mounts.stores import lineage, mounted
 from knoten.features.mounts.union import Part, Union
 from knoten.model.config import CONFIG_FILE, Config
 from knoten.model.node import Head, Node
@@ -164,7 +166,7 @@ def open_mounts(
 ) -> dict[str, CachedSnapshot | str]:
     """`then` is the moment that the mounting graph is read at, and the role of that snapshot."""
     opened: dict[str, CachedSnapshot | str] = {}
-    for name, mount in config.composition.mounts.items():
+    for name, mount in Composition(config).mounts.items():
         try:
             snapshot = _open(store, name, mount, then)
         except (InvalidInput, NotFound, OSError) as error:
@@ -177,22 +179,23 @@ def open_mounts(
 
 def _open(store: Store, name: str, mount: Mount, then: tuple[Moment, str] | None) -> CachedSnapshot:
     path = os.path.realpath(os.path.join(store.home, os.path.expanduser(mount.path)))
-    if path in store.lineage:
-        cycle = [*store.lineage[store.lineage.index(path) :], path]
+    above = lineage(store)
+    if path in above:
+        cycle = [*above[above.index(path) :], path]
         hint = "Take one of these mounts out, and read both from a third graph that mounts each."
         raise MountRefused(f"mounts form a cycle: {' → '.join(cycle)}", hint=hint)
     if os.path.isfile(path):
         from knoten.features.mounts.archive import mounted_bundle
 
         try:
-            return mounted_bundle(store.mounted(name, path), mount.expect, then and then[0].time)
+            return mounted_bundle(mounted(store, name, path), mount.expect, then and then[0].time)
         except InvalidInput as error:
             raise MountRefused(error.message, path=mount.path, hint=error.hint) from None
     if not is_graph(path):
         raise NotFound(f"there is no graph or bundle at {mount.path}")
     if mount.expect:
         raise MountRefused(f"the mount '{name}' expects a bundle, and {mount.path} is a folder")
-    inner = store.mounted(name, path)
+    inner = mounted(store, name, path)
     if then is None:
         return inner.work_tree()
     from knoten.store.git.moments import commit_by

@@ -6,15 +6,16 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 
 from knoten.errors import InvalidInput, suggest
+from knoten.features.mounts.composition import Composition
 from knoten.features.mounts.labels import (
     NO_EXPORT,
     OBLIGATIONS,
     BelowFloor,
     Label,
-    ReadLabel,
     check_floor,
     lowered,
     read_floor,
+    read_label,
     vouched_for,
 )
 from knoten.features.mounts.union import Part, Union
@@ -36,7 +37,7 @@ class Selection:
     ) -> None:
         """With no `names` it is the graph itself, and the mounts of the nodes it is `about`."""
         self.home = home
-        self._declared = declared = home.config.composition
+        self._declared = declared = Composition(home.config)
         wanted = comma_list([part for name in names for part in name.split(",")])
         floors = [read_floor(*each) for each in floor.items()]
         floors += [
@@ -50,7 +51,7 @@ class Selection:
         self.members: dict[str, Label] = {name: self._label(name, now) for name in members}
         for axis, least in floors:
             check_floor(self.members, axis, least)
-        self.label = ReadLabel.of(self.members)
+        self.label = read_label(self.members)
         self.mounts = [name for name in self.members if home.config.mount_of(f"{name}:")]
         self.partitions = [name for name in self.members if name not in self.mounts]
         self._is_own = not wanted or SELF in wanted
@@ -102,10 +103,10 @@ class Selection:
         if f"{member}:" not in graphs:  # what it would say against itself is unknown
             return lowered({}, label)
         for name in deeper:
-            passed_on = graphs[prefix].config.composition.label(name, now)
+            passed_on = Composition(graphs[prefix].config).label(name, now)
             label = lowered(vouched_for(label, passed_on), passed_on)
             prefix += f"{name}:"
-        if (own := graphs[prefix].config.composition).labels:
+        if (own := Composition(graphs[prefix].config)).labels:
             for partition in graphs[prefix].partitions or [ROOT]:
                 label = lowered(label, own.label(partition, now))
         return label

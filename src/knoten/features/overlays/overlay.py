@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from knoten.engine.arguments import Words, several
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, Result, operation, procedure
+from knoten.engine.operation import operation, procedure
+from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, NotFound, suggest
 from knoten.features.overlays.layers import Layers, rebound

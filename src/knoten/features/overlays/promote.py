@@ -6,15 +6,15 @@ import shlex
 from dataclasses import dataclass
 
 from knoten.analysis.versions import versions_between
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, operation, procedure
+from knoten.engine.operation import operation, procedure
 from knoten.engine.workspace import Workspace
-from knoten.features.governance.verdict import sealed_form
 from knoten.features.overlays.layers import Layers
 from knoten.features.overlays.overlay import layers_of, renames
 from knoten.features.team.merge_nodes import merge_nodes, merge_settings
 from knoten.model import names
-from knoten.model.change import Edit
+from knoten.model.change import Edit, without_carriage_returns
 from knoten.model.config import CONFIG_FILE
 from knoten.model.violation import Violation
 from knoten.rules.record import check_record
@@ -91,7 +91,9 @@ class _Clash(Exception):
 
 
 def _merged(edit: Edit, present: bytes | None) -> bytes | None:
-    base, mine, theirs = (data and sealed_form(data) for data in (edit.before, edit.after, present))
+    base, mine, theirs = (
+        data and without_carriage_returns(data) for data in (edit.before, edit.after, present)
+    )
     if theirs in (base, mine):
         return edit.after if theirs == base else present
     if base and mine and theirs and names.is_node_path(edit.path):

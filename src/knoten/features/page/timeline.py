@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 from knoten.analysis.doubt import excused_falls, in_question, retracted
 from knoten.analysis.grounds import Fall, Grounds
-from knoten.engine.operation import Call
+from knoten.engine.call import Call
 from knoten.errors import InvalidInput
 from knoten.features.claims.history.replay import Facts, Replay, Step
+from knoten.features.claims.source import history_of
 from knoten.model import names
 from knoten.model.node import OWN_KEY, Link, Node
 from knoten.model.plain import plain
@@ -59,7 +60,7 @@ class Timeline:
     def __init__(self, call: Call, snapshot: CachedSnapshot) -> None:
         self._call = call
         self._snapshot = snapshot
-        self._history = call.store.history(snapshot.config, call.moment)
+        self._history = history_of(call.store, snapshot.config, call.moment)
         has_past = call.store.place.has_files and not call.store.parent
         repository = Repository.around(call.store.root) if has_past else None
         self._tip = repository and (

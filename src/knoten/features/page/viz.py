@@ -5,9 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 from dataclasses import dataclass
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
-from knoten.engine.operation import Call, Report, Result, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report, Result
+from knoten.features.claims.source import history_of
 from knoten.features.page.document import document
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import page_data
@@ -15,6 +18,10 @@ from knoten.features.page.timeline import Timeline
 from knoten.model.snapshot import Filter
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.repository import Repository
+from knoten.store.locate import is_governed
+
+if TYPE_CHECKING:
+    from knoten.features.governance.sealed import SealedFiles
 
 
 @dataclass
@@ -46,7 +53,7 @@ def viz(
     data = page_data(
         snapshot, call.selection.home if call.selection and scope.get("within") else snapshot
     )
-    if sealed := call.store.sealed(call.moment):
+    if sealed := _sealed_files(call):
         for node in (
             node
             for node in data["nodes"]
@@ -73,13 +80,13 @@ class PageState(Result):
 def page_state(call: Call) -> PageState:
     """Something that differs whenever the page would, and is far cheaper to find."""
     snapshot, root = call.read_whole(), call.store.root
-    history, repository = call.store.history(snapshot.config), Repository.around(root)
+    history, repository = history_of(call.store, snapshot.config), Repository.around(root)
     parts: list[object] = [
         [each.digests() for each in snapshot.members().values()],
         snapshot.config.settings,
         snapshot.unreadable,
     ]
-    parts += [sealed.ledger.heads] if (sealed := call.store.sealed()) else []
+    parts += [sealed.ledger.heads] if (sealed := _sealed_files(call)) else []
     parts += [history and history.state, repository and repository.commit_id("HEAD")]
     for node in snapshot.nodes(Filter(field="attachments")):
         for name in node.attachments:
@@ -88,3 +95,11 @@ def page_state(call: Call) -> PageState:
                     os.lstat(os.path.join(root, snapshot.attachment(node, name))).st_mtime_ns
                 )
     return PageState(repr(parts))
+
+
+def _sealed_files(call: Call) -> SealedFiles | None:
+    if not is_governed(call.store.root):
+        return None
+    from knoten.features.governance.sealed import sealed_files
+
+    return sealed_files(call.store, call.moment)

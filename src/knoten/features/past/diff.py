@@ -13,7 +13,9 @@ from knoten.analysis.unblocked import unblocked
 from knoten.analysis.versions import Versions, merges, renames, versions_between
 from knoten.daily.summary import Summary, summarise
 from knoten.engine.arguments import Words
-from knoten.engine.operation import Call, Report, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.model.node import CHECK, KILL_IF
 from knoten.model.records import entries_beyond, replaced_results
 from knoten.model.snapshot import Filter, Snapshot

@@ -9,8 +9,11 @@ from typing import Any
 from knoten.analysis.events import DELETED
 from knoten.daily.record.chronicle import TOLD, Chronicle, Event, uncommitted_events
 from knoten.engine.arguments import Words, check_limit
-from knoten.engine.operation import Call, Report, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.errors import InvalidInput, NotFound
+from knoten.features.mounts.composition import Composition
 from knoten.model import names
 from knoten.model.node import Node
 from knoten.model.partitions import SELF, partition_of
@@ -73,7 +76,7 @@ def log(
 
 
 def _includes_self(wanted: Iterable[str], home: Snapshot) -> bool:
-    datasets = home.config.composition.datasets
+    datasets = Composition(home.config).datasets
     return any(
         name == SELF or (name in datasets and _includes_self(datasets[name].members, home))
         for listed in wanted

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.engine.arguments import check_limit
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.features.queries.patterns.gql import parse_gql
 from knoten.features.queries.patterns.matcher import Matcher
 from knoten.features.queries.patterns.rows import rows

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import functools
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from knoten.engine.operation import Call, Report, Scope, operation
+from knoten import extensions
+from knoten.engine.call import Call, Scope
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.errors import needing
 from knoten.features.queries.rdf.mapping import Mapping as Terms
 from knoten.features.queries.rdf.mapping import Triple
 from knoten.features.queries.rdf.sparql import Answer, ask
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
-from knoten.store.locate import is_governed
 
 _CONVERTED = {"integer": int, "decimal": float, "double": float, "boolean": "true".__eq__}
 
@@ -93,8 +94,10 @@ def sparql_document(
 
 
 def _meta(call: Call) -> Callable[[Terms], Iterable[Triple]]:
-    if not is_governed(call.store.root):
-        return lambda _: ()
-    from knoten.features.governance.commands.verdicts import as_triples
+    """What other features add to the graph `meta`, as governance adds its verdicts."""
 
-    return functools.partial(as_triples, call)
+    def triples(terms: Terms) -> Iterator[Triple]:
+        for provide in extensions.provided("meta triples"):
+            yield from provide(call, terms)
+
+    return triples

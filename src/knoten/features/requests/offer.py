@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
+from knoten import registry
+from knoten.engine.call import Call
 from knoten.engine.json_schema import described, parameters
-from knoten.engine.operation import Call, Operation, Result, Runnable
+from knoten.engine.operation import Operation, Runnable, operation
+from knoten.engine.result import Result
 from knoten.errors import NotFound, nearest
 from knoten.features.entities.records import Records
 from knoten.features.entities.rows import Json
@@ -23,34 +26,33 @@ def as_json(answer: object) -> Any:
     return answer.to_json() if isinstance(answer, Result) else plain(answer)
 
 
-def summary(operation: Operation[..., Any]) -> str:
-    return " ".join(inspect.cleandoc(operation.__doc__ or "").split())
+def summary(target: Operation[..., Any]) -> str:
+    return " ".join(inspect.cleandoc(target.__doc__ or "").split())
 
 
 class Offer:
     """khive's verbs under their bare names, and the rest as `knoten.NAME` and `govern.NAME`."""
 
-    def __init__(self, verbs: type, graph: type, govern: type) -> None:
-        def verbs_(call: Call, *, pack: str | None = None, category: str | None = None) -> Json:
-            """Every verb, with its arguments. VERB(help=true) says more about one."""
-            return self.listing(pack, category)
+    @functools.cached_property
+    def _runnables(self) -> dict[str, Runnable[..., Any]]:
+        found = {}
+        for group, prefix in ((KG, ""), ("", f"{KNOTEN}."), (GOVERN, f"{GOVERN}.")):
+            for name, listed in registry.methods(group).items():
+                if isinstance(target := listed.operation(), Runnable):
+                    found[prefix + name] = target
+        return found
 
-        self.verbs: Operation[..., Json] = Operation("verbs", verbs_, False, False)
-        self._local = {
-            f"{pack}.{each.name}"
-            for pack, holder in ((KNOTEN, graph), (GOVERN, govern))
-            for each in vars(holder).values()
-            if isinstance(each, Runnable) and each.local is True
-        }
-        self.operations = {
-            **_offered(verbs, ""),
-            "verbs": self.verbs,
-            **_offered(graph, f"{KNOTEN}."),
-            **_offered(govern, f"{GOVERN}."),
+    @functools.cached_property
+    def operations(self) -> dict[str, Operation[..., Any]]:
+        """Those that may be called from afar, by the name that a request gives them."""
+        return {
+            name: target
+            for name, target in self._runnables.items()
+            if isinstance(target, Operation) and target.local is not True
         }
 
     def refuse_if_local(self, tool: str) -> None:
-        if tool in self._local:
+        if tool in self._runnables and tool not in self.operations:
             hint = "Only Python and the command line offer it."
             raise NotFound(
                 f"{tool} runs a command, uses a remote, takes a path or gives authority", hint=hint
@@ -95,12 +97,12 @@ class Offer:
         return {**self._heading(tool), "params": params, **rules}
 
     def _heading(self, tool: str) -> Json:
-        operation, pack = self.operations[tool], tool.rpartition(".")[0] or KG
+        target, pack = self.operations[tool], tool.rpartition(".")[0] or KG
         writing = (
             "Commissive" if tool in _COMMISSIVE else "Declaration" if pack == KG else "Directive"
         )
-        category = writing if operation.writes else "Assertive"
-        return {"verb": tool, "pack": pack, "category": category, "description": summary(operation)}
+        category = writing if target.writes else "Assertive"
+        return {"verb": tool, "pack": pack, "category": category, "description": summary(target)}
 
     def _signature(self, tool: str) -> str:
         names = (
@@ -110,9 +112,13 @@ class Offer:
         return f"{tool}({', '.join(names)})"
 
 
-def _offered(holder: type, prefix: str) -> Mapping[str, Operation[..., Any]]:
-    operations = (each for each in vars(holder).values() if isinstance(each, Operation))
-    return {prefix + each.name: each for each in operations if each.local is not True}
+OFFER = Offer()
+
+
+@operation("verbs")
+def verbs(call: Call, *, pack: str | None = None, category: str | None = None) -> Json:
+    """Every verb, with its arguments. VERB(help=true) says more about one."""
+    return OFFER.listing(pack, category)
 
 
 def _endpoint_rules(records: Records) -> list[Json]:

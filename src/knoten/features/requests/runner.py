@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from knoten.engine.batch import Batch
+from knoten.engine.call import Call
 from knoten.engine.json_schema import checked
-from knoten.engine.operation import Call, Report, operation
+from knoten.engine.operation import operation
+from knoten.engine.result import Report
 from knoten.engine.workspace import Workspace
 from knoten.errors import Ambiguous, KnotenError, NotFound, ParseError, StorageError, TimeLimit
 from knoten.features.entities.merge import MergeConflict
@@ -59,7 +61,7 @@ def run_request(
 
     operations = (offer.operations.get(step.tool) for step in parsed.steps)
     writes = not read_only and any(each and each.writes for each in operations)
-    return operation("request", writes=writes, signs=True)(request).run(workspace)
+    return operation("request", writes=writes, unwrapped=True)(request).run(workspace)
 
 
 class _Run:
@@ -71,7 +73,7 @@ class _Run:
         self._read_only = read_only
         self._entries: list[Json] = []
         self._touched: dict[str, int] = {}
-        self._failure = ""
+        self._failure: KnotenError | None = None
 
     def envelope(self, atomic: bool, writes: bool) -> Json:
         if atomic:
@@ -94,11 +96,13 @@ class _Run:
         def run() -> None:
             with self._batch.as_one():
                 self._run_all(stop_at_failure=True)
-                if not self._entries[-1]["ok"]:
-                    raise _Undone(f"call {len(self._entries)} failed: {self._failure}")
+                if self._failure:
+                    undone = _Undone(f"call {len(self._entries)} failed: {self._failure}")
+                    undone.drafted = self._failure.drafted
+                    raise undone
 
         try:
-            self._call.governed(run) if writes else run()
+            self._call.wrapped(run) if writes else run()
         except (_Undone, Refused) as error:
             culprit = len(self._entries) - 1
             if isinstance(error, Refused):
@@ -123,7 +127,7 @@ class _Run:
                     }
                 )
             except KnotenError as error:
-                self._failure = str(error)
+                self._failure = error
                 unreadable = plain(self._batch.last.unreadable)
                 self._entries.append(
                     _failure(tool, error) | ({"unreadable": unreadable} if unreadable else {})

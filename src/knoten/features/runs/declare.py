@@ -5,25 +5,40 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from knoten.model.config import Config
+from knoten.engine.draft import Draft
+from knoten.model.config import CONFIG_FILE, Config
 from knoten.model.numbers import Goal
 from knoten.text.files import line_ending
 from knoten.text.yaml_edit import YamlEditor, edited
 from knoten.text.yaml_read import read_yaml
 
 
-def with_words(
-    data: bytes,
-    config: Config,
+class _Declared(set[object]):
+    """Kept on a draft: what was asked for already, since an import asks again for every row."""
+
+
+def declare(
+    draft: Draft,
     node_type: str,
-    statuses: Sequence[str],
-    metric: tuple[str | None, Goal | None],
-) -> tuple[bytes, list[str]]:
-    """The file, and what was added. A list that the graph does not keep allows any word already."""
+    statuses: Sequence[str] = (),
+    metric: tuple[str | None, Goal | None] = (None, None),
+) -> None:
+    """Adds to `graph.yaml` what it lacks of these. The metric needs a name and a goal.
+
+    A list that the graph does not keep allows any word already, and so is not started.
+    """
+    asked, declared = (node_type, *statuses, metric), draft.kept(_Declared)
+    if asked in declared:
+        return
+    declared.add(asked)
     added: list[str] = []
-    return edited(
-        data, lambda editor: _add(editor, config, node_type, statuses, metric, added)
-    ), added
+    new = edited(
+        draft.read(CONFIG_FILE) or b"",
+        lambda editor: _add(editor, draft.config, node_type, statuses, metric, added),
+    )
+    if added:
+        draft.reconfigure(new)
+        draft.call.notes.append(f"{CONFIG_FILE} now declares {', '.join(added)}.")
 
 
 def _add(

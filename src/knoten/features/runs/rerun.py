@@ -8,11 +8,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from knoten.daily.writing.content import fill
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, Result, operation, procedure
+from knoten.engine.operation import operation, procedure
+from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError, suggest
 from knoten.features.runs.code import Code
+from knoten.features.runs.declare import declare
 from knoten.features.runs.execution import Execution
 from knoten.features.runs.process import Streams
 from knoten.features.runs.results_file import RESULTS_VARIABLE
@@ -78,7 +81,7 @@ def rerun(
     execution.variables = sorted({*execution.variables, *_required_variables(original)})
     execution.expect_results(original.results)
     execution.recall_captures(original, capture or {})
-    _file.run(workspace, original, execution, allowed, dry_run=True)
+    _file.run(workspace, original, execution, allowed, dry_run=True, rehearsal=True)
     if not (yes(execution.line, execution.folder) if callable(yes) else yes):
         hint = "Read the command, and if you trust it, answer yes or give --yes."
         raise NotRerun(f"this was not run: {execution.line}", hint=hint)
@@ -207,8 +210,10 @@ def _file(
     execution: Execution,
     allowed: Mapping[str, Tolerance],
     dry_run: bool = False,
+    rehearsal: bool = False,
 ) -> Replicated:
-    draft, call.awaits_results = Draft(call, dry_run), not execution.finished
+    """Files the replication. A `rehearsal` is the dry run before the command has run."""
+    draft = Draft(call, dry_run)
     words, results = draft.words, execution.finished.results if execution.finished else {}
     comparisons = []
     for name, was in execution.secrets.mask_all(_measured(original)).items():
@@ -227,7 +232,7 @@ def _file(
     ]
     told = [f"{name}={each.text}".removeprefix("=") for name, each in allowed.items()]
     with refusing(node_id):
-        draft.declare(words.type.replication)
+        declare(draft, words.type.replication)
         editor = draft.create(node_id)
         fill(
             editor,

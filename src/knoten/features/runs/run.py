@@ -13,10 +13,12 @@ from knoten.daily.commit import start_node
 from knoten.daily.update import fill_title, release_hold
 from knoten.daily.writing.content import Content, fill, link_pairs, set_fields
 from knoten.daily.writing.look_alikes import LookAlike, look_alikes, repetition_warning
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, operation, procedure
+from knoten.engine.operation import operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
+from knoten.features.runs.declare import declare
 from knoten.features.runs.execution import Execution
 from knoten.features.runs.process import Finished, Streams
 from knoten.features.runs.results_file import RESULTS_VARIABLE
@@ -73,7 +75,7 @@ def run(
         raise InvalidInput("an experiment has no series or metric", hint="Leave out the ID.")
     execution = Execution(workspace.root, command, os.fspath(folder))
     request = _Request(execution, id, series, metric, capture or {}, content)
-    foreseen = _record.run(workspace, request, dry_run=True)
+    foreseen = _record.run(workspace, request, dry_run=True, rehearsal=True)
     if dry_run:
         return foreseen
     execution.note_code(request.diff_from)
@@ -110,9 +112,10 @@ class _Request:
 
 
 @operation("run", writes=True)
-def _record(call: Call, request: _Request, dry_run: bool = False) -> Ran:
+def _record(call: Call, request: _Request, dry_run: bool = False, rehearsal: bool = False) -> Ran:
+    """Files the run. A `rehearsal` is the dry run before the command, when there are no results."""
     draft, execution = Draft(call, dry_run), request.execution
-    finished, call.awaits_results = execution.finished or Finished(), not execution.finished
+    finished = execution.finished or Finished()
     with refusing(request.id or request.series):
         if request.id:
             node = _file_experiment(draft, request, request.id, finished)
@@ -245,7 +248,7 @@ def _file_experiment(draft: Draft, request: _Request, name: str, finished: Finis
         editor, node_id = start_node(draft, name, content), name
         kind = content.get("type") or as_text(editor.fields().get("type"))
         if not kind:
-            draft.declare(kind := words.type.experiment)
+            declare(draft, kind := words.type.experiment)
         title = content.get("title") or editor.document().title or one_line(execution.line)
         fill(editor, draft, {**content, "type": kind, "status": status, "title": title})
     results = _with_typed(finished, content)

@@ -5,9 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from knoten.analysis.runs import Run, best_of, by_series, heads, metrics_of, mixed_series, runs
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.errors import InvalidInput
+from knoten.features.runs.declare import declare
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.numbers import UNNAMED_METRIC, Goal
@@ -108,7 +111,7 @@ class OpenSeries:
     def next_run(self, token: str) -> tuple[str, dict[str, Value]]:
         """Its id and place. The `token` keeps apart the runs that two clones add at one step."""
         draft, words = self._draft, self.words
-        draft.declare(words.type.run, words.outcomes, (self.metric, self.goal))
+        declare(draft, words.type.run, words.outcomes, (self.metric, self.goal))
         self.step += 1
         fields: dict[str, Value] = {"series": self.name, "step": self.step}
         if self.metric:

@@ -23,13 +23,13 @@ _FILE = "vectors.sqlite"
 _SAVED_AT_ONCE = 100
 
 
-class Meanings:
-    """It lasts as long as its workspace, and loads the model at its first use."""
+class NodeEmbeddings:
+    """Embeds nodes and queries. The model is loaded on first use."""
 
-    def __init__(self, root: str, model: str | None) -> None:
+    def __init__(self, root: str) -> None:
         self._root = root
         self._path = os.path.join(shared_folder(root), _FILE)
-        self._name = model
+        self._name = os.environ.get("KNOTEN_MODEL")
         self._known: dict[str, Vector] = {}
 
     @functools.cached_property

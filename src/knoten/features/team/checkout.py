@@ -8,6 +8,7 @@ yet to follow.
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knoten.errors import StorageError
+from knoten.extensions import WriteWrapper
 from knoten.model.names import CHECKOUT_MARKER, stays_inside
 from knoten.store import journal
 from knoten.store.git.repository import Repository
@@ -23,6 +25,15 @@ from knoten.store.git.repository import Repository
 _ABSENT = "000000"
 _FILE = ("100644", "100755")
 _FILE_OR_ABSENT = (*_FILE, _ABSENT)
+
+
+class UnfinishedPull(WriteWrapper):
+    """Finishes an interrupted pull before the next write."""
+
+    def prepare(self, root: str) -> None:
+        # The files are whole even if git cannot follow yet, and then the next `sync` says why.
+        with contextlib.suppress(StorageError):
+            finish(root)
 
 
 class FilesInTheWay(StorageError):
@@ -80,8 +91,10 @@ def _follow(repository: Repository, old: str, new: str, moved_paths: set[str]) -
         return  # on top of `new`, the old file would pass for an edit that undoes a colleague's
     entries = "".join(f"{each.new_mode} {each.new_blob}\t{each.path}\0" for each in moved)
     repository.run("update-index", "-z", "--index-info", stdin=os.fsencode(entries))
+    # Git writes its index after the files, so those that the index has in their new form are whole.
+    behind = set(repository.line(*listing, "--cached", new, "--").split("\0"))
     for each in differences:
-        if each.path not in moved_paths and (each.path in changed or each.old_mode == _ABSENT):
+        if each.path in behind and (each.path in changed or each.old_mode == _ABSENT):
             _remove_if_begun(repository, new, each)
     careful = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
     # The remote's signature was checked when it was fetched, and the rest is the user's own work.

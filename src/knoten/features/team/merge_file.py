@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from knoten.engine.operation import Result, storage_errors
-from knoten.errors import InvalidInput
+from knoten.engine.result import Result
+from knoten.errors import InvalidInput, storage_errors
 from knoten.features.team.merge_nodes import merge_config, merge_nodes
 from knoten.model.config import CONFIG_FILE
 from knoten.store.git.driver import merge_by_lines

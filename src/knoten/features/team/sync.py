@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from knoten import extensions
 from knoten.daily.hook import lint_hook
 from knoten.daily.record.chronicle import uncommitted_events
 from knoten.daily.record.review import (
@@ -17,13 +18,14 @@ from knoten.daily.record.review import (
     blame,
     hidden_offences,
     review,
-    unsealed_in_index,
+    staged_faults,
 )
-from knoten.engine.operation import Call, Result, operation, procedure
+from knoten.engine.call import Call
+from knoten.engine.operation import operation, procedure
+from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError
-from knoten.features.entities.approved_twice import late_approvals
-from knoten.features.runs.series import series_remarks
+from knoten.extensions import SyncPart
 from knoten.features.team import checkout
 from knoten.features.team.branch import Branch
 from knoten.features.team.commit_message import commit_message, with_reason
@@ -37,7 +39,6 @@ from knoten.store import journal
 from knoten.store.git.driver import configure_driver
 from knoten.store.git.moments import Moment
 from knoten.store.git.tree import PARTS
-from knoten.store.locate import is_governed
 from knoten.store.lock import locked
 from knoten.text.values import is_missing
 
@@ -95,6 +96,11 @@ def exchanging(
         yield Exchange(workspace, branch, message, amend)
 
 
+def sync_parts(root: str) -> list[SyncPart]:
+    """The features that take part in a sync of this graph."""
+    return [part for part in extensions.active(SyncPart, root) if part.takes_part(root)]
+
+
 class Exchange:
     def __init__(
         self, workspace: Workspace, branch: Branch, message: str | None, amend: str | None
@@ -105,6 +111,11 @@ class Exchange:
         self._message = message
         self._amend = amend
         self._outcome = Synced(None)
+
+    @property
+    def _parts(self) -> list[SyncPart]:
+        """Asked for each time, since a pull may have turned a feature on."""
+        return sync_parts(self._workspace.root)
 
     @functools.cached_property
     def remote(self) -> Remote | None:
@@ -120,12 +131,8 @@ class Exchange:
                 self._exchange(upstream, push=False)
             self._exchange(self.remote, push=True)
         self._outcome.commit = self._branch.tip
-        if self._outcome.pulled:
-            self._outcome.notes += series_remarks.run(self._workspace).notes
-        if is_governed(self._workspace.root):
-            from knoten.features.governance.in_git import remarks_after_sync
-
-            self._outcome.notes += remarks_after_sync.run(self._workspace)
+        for part in self._parts:
+            self._outcome.notes += part.remarks(self._workspace, bool(self._outcome.pulled))
         return self._outcome
 
     def worded(self, message: str) -> str:
@@ -150,7 +157,7 @@ class Exchange:
             if not paths:
                 return False
             judged = _judge_staged.run(self._workspace, excused=bool(self._amend))
-            undo = "knoten govern restore" if is_governed(self._workspace.root) else "git restore"
+            undo = next((p.undo_command for p in self._parts if p.undo_command), "git restore")
             judged.refuse(f"Nothing was committed. Mend the above, or `{undo}` the file.")
             message = self._message or self.worded(judged.meaning)
             self._branch.commit(paths, with_reason(message, self._amend))
@@ -188,21 +195,24 @@ class Exchange:
         if not joined:
             hint = [*self._namesakes(theirs, conflicts), self._by_hand(remote, conflicts)]
             raise Conflict(remote.label, conflicts, "\n".join(hint))
-        if joined not in (ours, theirs) and is_governed(self._workspace.root):
-            return self._with_join(remote, theirs, ours, joined)
+        if joined not in (ours, theirs):
+            for part in self._parts:
+                joined = self._completed(part, remote, theirs, ours, joined)
         return joined
 
-    def _with_join(self, remote: Remote, theirs: str, ours: str, merged: str) -> str:
-        """The merge once more, with the verdict that joins the two records."""
-        from knoten.features.governance.in_git import join_commit
-
+    def _completed(
+        self, part: SyncPart, remote: Remote, theirs: str, ours: str, merged: str
+    ) -> str:
+        """The merge once more, with what a feature adds, as a verdict that joins two records."""
         try:
-            edits = join_commit.run(self._workspace, theirs, merged).edits
+            edits = part.edits_for_merge(self._workspace, theirs, merged)
         except Refused as error:
             *advice, command = str(error.hint).split("\n")
             steps = self._by_hand(remote, sealing=command).split("\n")
             error.hint = "\n".join(["Nothing was pushed.", *advice, *steps])
             raise
+        if edits is None:
+            return merged
         message = f"Merge work into {remote.label}"
         return commit_on(self._workspace.root, merged, edits, message, [theirs, ours])
 
@@ -286,8 +296,8 @@ class Exchange:
             edit += "; of a node that was renamed, merged or deleted, carry any edit over "
             edit += "and delete the file that should go"
         steps = [f"# {edit}", f"{git} add -- {files}"]
-        if is_governed(root):
-            seal = (sealing or "knoten govern seal").replace("knoten", knoten, 1)
+        if usual := next((part.seal_command for part in self._parts if part.seal_command), None):
+            seal = (sealing or usual).replace("knoten", knoten, 1)
             steps = [*steps[: "--void" not in seal], seal, self._adding(conflicts or [])]
         return "\n".join(
             [
@@ -311,10 +321,8 @@ def _attached(call: Call) -> _Attached:
     declared_rules(snapshot)  # a pack at fault would be left out, and so seem to be missing
     nodes, config = snapshot.nodes(Filter(field="attachments")), snapshot.config
     paths = {attachment_path(node.id, name) for node in nodes for name in node.attachments}
-    if is_governed(call.store.root):
-        from knoten.features.governance.in_git import sealed_paths
-
-        paths |= sealed_paths(call.store)
+    for part in sync_parts(call.store.root):
+        paths |= part.paths_to_commit(call.store)
     return _Attached({*paths, *map(pack_path, config.packs), *[EVENTS] * config.keeps_events})
 
 
@@ -344,14 +352,13 @@ class _Judged(Result):
 def _judge_staged(call: Call, excused: bool) -> _Judged:
     before, after = call.store.last_commit(), call.store.staged()
     found = review([before], after)
-    found.judgement.added.extend(unsealed_in_index(call.store))
+    found.judgement.added.extend(staged_faults(call.store))
     found.offences.extend(hidden_offences(call.store, after, found))
     events = uncommitted_events(before, after, after.ids_differing_from(before))
     deeds = []
-    if not events and is_governed(call.store.root):
-        from knoten.features.governance.in_git import deeds_staged
-
-        deeds = deeds_staged(call.store)
+    if not events:
+        for part in sync_parts(call.store.root):
+            deeds += part.describe_staged(call.store)
     return _Judged(
         found, Blame([], [] if excused else found.offences, []), commit_message(events, deeds)
     )
@@ -361,5 +368,6 @@ def _judge_staged(call: Call, excused: bool) -> _Judged:
 def _judge_joined(call: Call, theirs: str, joined: str) -> _Judged:
     before, after = call.store.at(Moment(theirs), "remote"), call.store.at(Moment(joined), "joined")
     found = review([before], after)
-    found.judgement.added.extend(late_approvals(before, after))
+    for part in sync_parts(call.store.root):
+        found.judgement.added.extend(part.merge_faults(before, after))
     return _Judged(found, blame(call.store, found.offences, theirs, joined, after))

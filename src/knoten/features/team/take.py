@@ -10,20 +10,22 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from knoten.engine.arguments import deadline
+from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
-from knoten.engine.operation import Call, Result, operation, procedure
+from knoten.engine.operation import operation, procedure
+from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
-from knoten.features.governance.verdict import time_text
 from knoten.features.team.commit_message import inert
 from knoten.features.team.remote import Remote, attempts, commit_on
-from knoten.features.team.sync import Exchange, exchanging
+from knoten.features.team.sync import Exchange, exchanging, sync_parts
 from knoten.model.change import Edit
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
+from knoten.model.times import time_text
 from knoten.model.violation import Refused
 from knoten.store.git.repository import Repository
-from knoten.store.locate import is_governed, is_overlay
+from knoten.store.locate import is_overlay
 
 DEFAULT_SPAN = "12h"
 
@@ -99,14 +101,13 @@ def _race(
     return marked
 
 
-@operation("take", writes=True, signs=True)
+@operation("take", writes=True, unwrapped=True)
 def _mark_commit(call: Call, node: str, hold: Hold, release: bool, tip: str) -> _Marked:
     """The edits that would mark it on top of a commit. None of them is written here."""
     marked = _mark.perform(call, node, hold, release, tip)
-    if marked.edits and is_governed(call.store.root):
-        from knoten.features.governance.in_git import sealed_on
-
-        marked.edits = sealed_on(call, tip, marked.edits)
+    if marked.edits:
+        for part in sync_parts(call.store.root):
+            marked.edits = part.edits_for_commit(call, tip, marked.edits)
     call.change = None
     return marked
 

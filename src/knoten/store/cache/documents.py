@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from knoten import registry
 from knoten.errors import InvalidInput
 from knoten.model.config import CONFIG_FILE, Config
 from knoten.model.vocabulary import Pack
@@ -57,7 +58,7 @@ class Documents:
 
     def pack(self, name: str) -> Pack:
         if name not in self._packs:
-            self._packs[name] = self.settings(resource(f"packs/{name}.yaml").encode())[0]
+            self._packs[name] = self.settings(resource(registry.pack_file(name)).encode())[0]
         return self._packs[name]
 
     def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:

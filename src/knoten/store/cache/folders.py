@@ -25,19 +25,26 @@ _PREFIX = "graph-"
 _DAY = 24 * 60 * 60
 _DAYS_KEPT = 30
 _BUILDS_KEPT = 4
-_FILLS_NO_CACHE = (
-    "__pycache__",
-    "cli",
-    "govern",
-    "governance",
-    "kg",
-    "logs",
-    "patterns",
-    "rdf",
-    "render",
-    "request",
-    "server",
-    "starter",
+# No code in these folders decides what a cache holds, so `code_version` is spared a look at them.
+_FILLS_NO_CACHE = frozenset(
+    [
+        "__pycache__",
+        "agents",
+        "cli",
+        "commands",
+        "console",
+        "deciding",
+        "exports",
+        "imports",
+        "page",
+        "past",
+        "queries",
+        "requests",
+        "serve",
+        "signing",
+        "starter",
+        "team",
+    ]
 )
 
 

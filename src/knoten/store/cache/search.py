@@ -56,8 +56,8 @@ def search(
         partial |= index.scores(pieces, whole=False, among=among)
     partial = _scaled(_except(partial, hidden), _GRAM_WEIGHT)
     scores = {number: score + partial.pop(number, 0) for number, score in whole.items()}
-    if meanings := every[0].view.meanings:
-        cosines = _except(meanings.cosines(text, [index.view for index in every]), hidden)
+    if embeddings := every[0].view.embeddings:
+        cosines = _except(embeddings.cosines(text, [index.view for index in every]), hidden)
         scores, partial = _with_meaning(scores, partial, cosines, max(weak_limit, _BY_MEANING)), {}
     # Ties with the last weak match stay in, until the ids have settled their order.
     cut = min(heapq.nlargest(weak_limit, partial.values()), default=math.inf)

@@ -195,9 +195,9 @@ class CachedSnapshot(Snapshot):
         return search({"": self.search_index}, text, weak_limit, without)
 
     def closest(self, text: str) -> dict[str, float]:
-        if (meanings := self._view.meanings) is None:
+        if (embeddings := self._view.embeddings) is None:
             return {}
-        cosines = meanings.cosines(text, [self._view])
+        cosines = embeddings.cosines(text, [self._view])
         ranked = sorted(
             (-cosines[number], key) for number, key in self._select("number, id", ALL, order="NULL")
         )

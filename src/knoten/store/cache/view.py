@@ -6,7 +6,7 @@ import functools
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from knoten.errors import InvalidInput
 from knoten.model import names
@@ -19,9 +19,6 @@ from knoten.store.source import UNSETTLED, Source, Stamp, digest
 from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
 
-if TYPE_CHECKING:
-    from knoten.features.semantic.embeddings import Meanings
-
 Progress = Callable[[Collection[str], str], Iterable[str]]
 """Given the steps of a long job and its label, yields the steps as it reports on them."""
 
@@ -29,6 +26,13 @@ Progress = Callable[[Collection[str], str], Iterable[str]]
 Remark = tuple[str, str | None]
 """A warning, and the id of a node file that would make it moot."""
 Claims = tuple[dict[str, Document], list[Remark]]
+
+
+class Embeddings(Protocol):
+    """What search by meaning needs."""
+
+    def cosines(self, text: str, views: Iterable[View]) -> dict[int, float]:
+        """For each row of these views' nodes, how close it is to `text`."""
 
 
 class Earlier(NamedTuple):
@@ -53,10 +57,10 @@ class View:
         db: sqlite3.Connection,
         name: str,
         progress: Progress,
-        meanings: Meanings | None = None,
+        embeddings: Embeddings | None = None,
     ) -> None:
-        """With `meanings`, search goes by those too."""
-        self.meanings = meanings
+        """With `embeddings`, search goes by meaning too."""
+        self.embeddings = embeddings
         self.db = db
         self.name = name
         self.progress = progress

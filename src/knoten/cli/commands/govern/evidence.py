@@ -8,8 +8,7 @@ import click
 from knoten.cli.options import json_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import counted, table
-from knoten.engine.operation import storage_errors
-from knoten.errors import InvalidInput
+from knoten.errors import InvalidInput, storage_errors
 from knoten.features.governance.commands.evidence import Evidence, evidence
 from knoten.features.governance.deciding.evidence import judge_evidence
 

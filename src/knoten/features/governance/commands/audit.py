@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from knoten.engine.arguments import Words, several
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.errors import InvalidInput, NotFound
 from knoten.features.governance.commands.seal import Sealed
 from knoten.features.governance.deciding.authority import undermines
@@ -23,11 +25,12 @@ from knoten.features.governance.gate import Gate, contents_of
 from knoten.features.governance.record import Record
 from knoten.features.governance.retrace import Retrace, discrepancy
 from knoten.features.governance.unsealed import chosen, published_in, unsealed
-from knoten.features.governance.verdict import Signed, Verdict, time_text, verdict_id
+from knoten.features.governance.verdict import Signed, Verdict, verdict_id
 from knoten.features.signing.keys import VERDICT, fingerprint, signer_of
 from knoten.model.config import CHARTER_FILE
 from knoten.model.names import VERDICTS
 from knoten.model.partitions import META
+from knoten.model.times import time_text
 from knoten.store.git.tree import Tree
 from knoten.store.locate import is_governed
 from knoten.text.files import decode_any_size
@@ -77,7 +80,7 @@ def audit(
     return found
 
 
-@operation("acknowledge", writes=True, local=True, signs=True)
+@operation("acknowledge", writes=True, local=True, unwrapped=True)
 def acknowledge(call: Call, reason: str, subjects: Words = ()) -> Sealed:
     """Sign a reason for a known bypass: for all that is uncovered, or these files and verdicts.
 

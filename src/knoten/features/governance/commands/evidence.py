@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from knoten.engine.arguments import Words, several
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.features.governance.deciding.charter import Charter
 from knoten.features.governance.deciding.evidence import Json, Judged, judge_evidence
 from knoten.features.governance.deciding.policy import RULES, SHAPES

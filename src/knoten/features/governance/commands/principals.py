@@ -8,18 +8,21 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from knoten.engine.arguments import Words, deadline, several
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.errors import InvalidInput, NotFound, suggest
 from knoten.features.governance.deciding.authority import listed
 from knoten.features.governance.deciding.charter import check_name, check_partition, read_charter
 from knoten.features.governance.deciding.clocks import time_judged
 from knoten.features.governance.gate import Gate, contents_of, refusal
 from knoten.features.governance.record import Record
-from knoten.features.governance.verdict import Delegation, seal_of, time_text
+from knoten.features.governance.verdict import Delegation, seal_of
 from knoten.features.signing.keys import fingerprint, public_key, read_public_key
 from knoten.model.change import Edit
 from knoten.model.config import CHARTER_FILE
 from knoten.model.partitions import EVERY, covers
+from knoten.model.times import time_text
 from knoten.resources import resource
 from knoten.store.folder import Folder
 from knoten.store.locate import no_graph
@@ -41,7 +44,7 @@ class Granted(Result):
     notes: list[str] = field(default_factory=list)
 
 
-@operation("init", writes=True, local=True, signs=True)
+@operation("init", writes=True, local=True, unwrapped=True)
 def init(call: Call, name: str, key: str | os.PathLike[str] | None = None) -> Granted:
     """Make a person's key the root of trust, and seal the graph as it stands.
 
@@ -72,7 +75,7 @@ def init(call: Call, name: str, key: str | os.PathLike[str] | None = None) -> Gr
     return Granted(name, fingerprint(gate.signer.key), [EVERY], key)
 
 
-@operation("grant", writes=True, local=True, signs=True)
+@operation("grant", writes=True, local=True, unwrapped=True)
 def grant(call: Call, name: str, public_key: PublicKey, partitions: Words = ()) -> Granted:
     """Let the holder of a key write these partitions, besides any that it holds already.
 
@@ -96,7 +99,7 @@ def grant(call: Call, name: str, public_key: PublicKey, partitions: Words = ()) 
     return Granted(name, mark, held, _amend(gate, add), notes=notes)
 
 
-@operation("revoke", writes=True, local=True, signs=True)
+@operation("revoke", writes=True, local=True, unwrapped=True)
 def revoke(call: Call, name: str) -> Granted:
     """End the authority of a principal or a delegate, and so of all who have theirs from it."""
     gate = Gate(call)
@@ -114,7 +117,7 @@ def revoke(call: Call, name: str) -> Granted:
     return Granted(name, keys[0], [], _amend(gate, remove))
 
 
-@operation("delegate", writes=True, local=True, signs=True)
+@operation("delegate", writes=True, local=True, unwrapped=True)
 def delegate(
     call: Call,
     name: str,

@@ -7,7 +7,9 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.charter import Charter
 from knoten.features.governance.deciding.decision import Policies
@@ -152,9 +154,7 @@ def _other_rules(call: Call, today: Record, record: Retrace, file: Path) -> Poli
         shapes = (
             {charter.shapes: (file.parent / charter.shapes).read_bytes()} if charter.shapes else {}
         )
-        check_charter(
-            charter, State(Overlay(now, {}, shapes), {}), call.workspace.kept("facts", Facts)
-        )
+        check_charter(charter, State(Overlay(now, {}, shapes), {}), call.workspace.kept(Facts))
     except InvalidInput as error:
         error.path = str(file)
         raise

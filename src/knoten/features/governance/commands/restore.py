@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from knoten.engine.arguments import Words, several
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.errors import InvalidInput
 from knoten.features.governance.record import Record
 from knoten.features.governance.unsealed import chosen, unsealed
@@ -21,7 +23,7 @@ class Restored(Result):
     """The folder that has what was there instead."""
 
 
-@operation("restore", writes=True, local=True, signs=True)
+@operation("restore", writes=True, local=True, unwrapped=True)
 def restore(call: Call, paths: Words = ()) -> Restored:
     """Undo what is not sealed: all of it, or these nodes, files and folders. A copy is kept."""
     record, now = Record.required(call.store), call.workspace.tick()

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.errors import Ambiguous, InvalidInput, NotFound
 from knoten.features.governance.commands.seal import Sealed
 from knoten.features.governance.gate import Gate, contents_of, remarks
@@ -23,19 +25,19 @@ class Ruled(Result):
     verdict_id: str
 
 
-@operation("approve", writes=True, local=True, signs=True)
+@operation("approve", writes=True, local=True, unwrapped=True)
 def approve(call: Call, request: str, *, reason: str | None = None) -> Ruled:
     """Let someone else's refused change pass once, if they retry it within its window."""
     return _rule(call, request, approved=True)
 
 
-@operation("reject", writes=True, local=True, signs=True)
+@operation("reject", writes=True, local=True, unwrapped=True)
 def reject(call: Call, request: str, *, reason: str | None = None) -> Ruled:
     """Refuse that change by that writer for good. It outranks an approval."""
     return _rule(call, request, approved=False)
 
 
-@operation("retry", writes=True, local=True, signs=True)
+@operation("retry", writes=True, local=True, unwrapped=True)
 def retry(call: Call, request: str) -> Sealed:
     """Offer the very change of a refused request again, such as a run that took hours."""
     gate = Gate(call)

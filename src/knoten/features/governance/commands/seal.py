@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from knoten.engine.arguments import Words, several
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.charter import read_charter
 from knoten.features.governance.deciding.enforcement import cautions
@@ -26,7 +28,7 @@ class Sealed(Result):
     notes: list[str] = field(default_factory=list)
 
 
-@operation("seal", writes=True, local=True, signs=True)
+@operation("seal", writes=True, local=True, unwrapped=True)
 def seal(call: Call, paths: Words = (), *, void: Words = (), amend: str | None = None) -> Sealed:
     """Judge and sign what was changed by hand: all of it, or these nodes, files and folders.
 

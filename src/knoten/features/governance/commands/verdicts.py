@@ -6,18 +6,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from knoten.engine.arguments import check_limit
-from knoten.engine.operation import Call, Result, operation
+from knoten.engine.call import Call
+from knoten.engine.operation import operation
+from knoten.engine.result import Result
 from knoten.features.governance.deciding.approval import Approvals
 from knoten.features.governance.deciding.clocks import time_judged
 from knoten.features.governance.deciding.triples import governance_triples
 from knoten.features.governance.record import Record
 from knoten.features.governance.unsealed import unsealed
-from knoten.features.governance.verdict import Evaluation, Verdict, read_time, time_text
+from knoten.features.governance.verdict import Evaluation, Verdict, read_time
 from knoten.features.queries.rdf.mapping import Mapping as Terms
 from knoten.features.queries.rdf.mapping import Triple
 from knoten.features.signing.keys import fingerprint
 from knoten.model import names
 from knoten.model.change import Change, Edit
+from knoten.model.times import time_text
 
 
 @dataclass

@@ -10,9 +10,10 @@ from knoten.features.governance.deciding.binding import hashed
 from knoten.features.governance.deciding.charter import Charter
 from knoten.features.governance.deciding.clocks import time_judged
 from knoten.features.governance.deciding.policy import Policy
-from knoten.features.governance.verdict import Request, Ruling, Verdict, read_time, time_text
+from knoten.features.governance.verdict import Request, Ruling, Verdict, read_time
 from knoten.features.signing.keys import fingerprint
 from knoten.model.partitions import META, covers
+from knoten.model.times import time_text
 
 
 class Standing(NamedTuple):

@@ -212,7 +212,7 @@ class _Decision:
         """Commit histories and mounts are not sealed, so links to them are left alone."""
         after = self._after.snapshot
         if found.demand == RequireBacklink.key:
-            return bool(after.config.commits)
+            return bool(after.config.sources)
         if found.rule != "dangling-edge" and found.demand != RequireEdgeTarget.key:
             return False
         ends = [link.to for link in after.links(sources=[found.node]) if not after.path(link.to)]

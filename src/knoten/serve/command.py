@@ -1,11 +1,15 @@
+"""The command `knoten serve`."""
+
 import gc
 import os
 import secrets
 import socket
+from collections.abc import Sequence
 
 import click
 
-from knoten.cli.options import semantic_option
+from knoten.console.command import Command, Flag
+from knoten.console.flags import SEMANTIC
 from knoten.console.invocation import Invocation
 from knoten.engine.workspace import USUAL_QUERY_SECONDS
 from knoten.errors import StorageError, needing
@@ -13,38 +17,7 @@ from knoten.features.page.viz import page_state
 from knoten.serve.access import Access
 
 
-@click.command("serve")
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=8642,
-    metavar="N",
-    help="If not 8642; 0 is any.",
-)
-@click.option(
-    "--host",
-    default="127.0.0.1",
-    metavar="ADDRESS",
-    help="Beyond loopback, reads need the token too.",
-)
-@click.option(
-    "--allow-host",
-    "names",
-    multiple=True,
-    metavar="NAME",
-    help="Another name that it may be called by.",
-)
-@click.option("--write", is_flag=True, help="Let those who have the token write.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    default=USUAL_QUERY_SECONDS,
-    metavar="SECONDS",
-    help="The longest query, if not 10.",
-)
-@semantic_option
-@click.pass_obj
-def command(
+def _run(
     invocation: Invocation,
     port: int,
     host: str,
@@ -52,10 +25,6 @@ def command(
     write: bool,
     timeout: float,
 ) -> None:
-    """Offer the page, the operations, SPARQL and MCP over HTTP. It needs the extra serve.
-
-    The bearer token is KNOTEN_TOKEN, or else a new one, which it prints.
-    """
     with needing("serve"):
         import uvicorn
 
@@ -78,3 +47,32 @@ def command(
         application(workspace, access), log_level="warning", proxy_headers=False, ws="none"
     )
     uvicorn.Server(settings).run([listener])
+
+
+COMMAND = Command(
+    None,
+    help="""Offer the page, the operations, SPARQL and MCP over HTTP. It needs the extra serve.
+
+    The bearer token is KNOTEN_TOKEN, or else a new one, which it prints.
+    """,
+    flags={
+        "port": Flag(
+            "If not 8642; 0 is any.", "N", kind=int, default=8642, at_least=0, at_most=65535
+        ),
+        "host": Flag("Beyond loopback, reads need the token too.", "ADDRESS", default="127.0.0.1"),
+        "names": Flag(
+            "Another name that it may be called by.", "NAME", "--allow-host", Sequence[str]
+        ),
+        "write": Flag("Let those who have the token write.", kind=bool),
+        "timeout": Flag(
+            "The longest query, if not 10.",
+            "SECONDS",
+            kind=float,
+            default=USUAL_QUERY_SECONDS,
+            above=0,
+        ),
+        "semantic": SEMANTIC,
+    },
+    run=_run,
+    has_json=False,
+)

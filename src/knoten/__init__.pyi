@@ -1,0 +1,271 @@
+# Written by `make docs` from the tables in daily/__init__.py and features/__init__.py.
+
+from knoten import graph as _graph
+from knoten.analysis.compression import Cluster as Cluster
+from knoten.analysis.doubt import Chain as Chain
+from knoten.analysis.metrics import MetricSummary as MetricSummary
+from knoten.analysis.metrics import Point as Point
+from knoten.analysis.runs import Run as Run
+from knoten.analysis.runs import Series as Series
+from knoten.daily.affected import Affected as Affected
+from knoten.daily.affected import AffectedNode as AffectedNode
+from knoten.daily.affected import affected as _affected
+from knoten.daily.attach import Attachments as Attachments
+from knoten.daily.attach import attach as _attach
+from knoten.daily.attach import detach as _detach
+from knoten.daily.check import Checked as Checked
+from knoten.daily.check import GateCheck as GateCheck
+from knoten.daily.check import check as _check
+from knoten.daily.commit import Committed as Committed
+from knoten.daily.commit import commit as _commit
+from knoten.daily.frontier import Frontier as Frontier
+from knoten.daily.frontier import FrontierRow as FrontierRow
+from knoten.daily.frontier import Shape as Shape
+from knoten.daily.frontier import frontier as _frontier
+from knoten.daily.gates import Gate as Gate
+from knoten.daily.gates import Gates as Gates
+from knoten.daily.gates import gates as _gates
+from knoten.daily.hook import HookStatus as HookStatus
+from knoten.daily.hook import hook as _hook
+from knoten.daily.idea import idea as _idea
+from knoten.daily.index import IndexResult as IndexResult
+from knoten.daily.index import IndexRow as IndexRow
+from knoten.daily.index import index as _index
+from knoten.daily.init import Initialised as Initialised
+from knoten.daily.init import init as _init
+from knoten.daily.metric import Metrics as Metrics
+from knoten.daily.metric import MetricSeries as MetricSeries
+from knoten.daily.metric import metric as _metric
+from knoten.daily.new import Scaffolded as Scaffolded
+from knoten.daily.new import new as _new
+from knoten.daily.path import Hop as Hop
+from knoten.daily.path import Route as Route
+from knoten.daily.path import path as _path
+from knoten.daily.query import Hit as Hit
+from knoten.daily.query import QueryResult as QueryResult
+from knoten.daily.query import query as _query
+from knoten.daily.record.chronicle import Event as Event
+from knoten.daily.rename import Renamed as Renamed
+from knoten.daily.rename import rename as _rename
+from knoten.daily.schema import schema as _schema
+from knoten.daily.show import AttachmentFile as AttachmentFile
+from knoten.daily.show import NodeDetail as NodeDetail
+from knoten.daily.show import show as _show
+from knoten.daily.summary import Summary as Summary
+from knoten.daily.update import Updated as Updated
+from knoten.daily.update import update as _update
+from knoten.daily.validate import Validation as Validation
+from knoten.daily.validate import validate as _validate
+from knoten.daily.writing.look_alikes import LookAlike as LookAlike
+from knoten.daily.writing.supersede import Compression as Compression
+from knoten.errors import Ambiguous as Ambiguous
+from knoten.errors import InvalidInput as InvalidInput
+from knoten.errors import KnotenError as KnotenError
+from knoten.errors import NotFound as NotFound
+from knoten.errors import ParseError as ParseError
+from knoten.errors import StorageError as StorageError
+from knoten.errors import TimeLimit as TimeLimit
+from knoten.features.agents.skill import Skill as Skill
+from knoten.features.agents.skill import skill as _skill
+from knoten.features.claims.build import ClaimGraph as ClaimGraph
+from knoten.features.claims.build import build as _build
+from knoten.features.claims.effective import Effective as Effective
+from knoten.features.claims.effective import Standing as Standing
+from knoten.features.claims.effective import effective as _effective
+from knoten.features.claims.lint import Linted as Linted
+from knoten.features.claims.lint import lint as _lint
+from knoten.features.claims.lint_message import Finding as Finding
+from knoten.features.claims.status import StaleStatus as StaleStatus
+from knoten.features.claims.status import Status as Status
+from knoten.features.claims.status import status as _status
+from knoten.features.entities.change import delete as _kg_delete
+from knoten.features.entities.change import restore as _kg_restore
+from knoten.features.entities.change import update as _kg_update
+from knoten.features.entities.create import create as _kg_create
+from knoten.features.entities.link import link as _kg_link
+from knoten.features.entities.merge import MergeConflict as MergeConflict
+from knoten.features.entities.merge import merge as _kg_merge
+from knoten.features.entities.proposals import propose as _kg_propose
+from knoten.features.entities.proposals import review as _kg_review
+from knoten.features.entities.proposals import withdraw as _kg_withdraw
+from knoten.features.entities.query import query as _kg_query
+from knoten.features.entities.read import get as _kg_get
+from knoten.features.entities.read import list_ as _kg_list
+from knoten.features.entities.read import stats as _kg_stats
+from knoten.features.entities.read import whoami as _kg_whoami
+from knoten.features.entities.rows import Rows as Rows
+from knoten.features.entities.search import resolve as _kg_resolve
+from knoten.features.entities.search import search as _kg_search
+from knoten.features.entities.walk import context as _kg_context
+from knoten.features.entities.walk import neighbors as _kg_neighbors
+from knoten.features.entities.walk import traverse as _kg_traverse
+from knoten.features.exports.export import Exported as Exported
+from knoten.features.exports.export import export as _export
+from knoten.features.governance.commands.audit import Audit as Audit
+from knoten.features.governance.commands.audit import acknowledge as _govern_acknowledge
+from knoten.features.governance.commands.audit import audit as _govern_audit
+from knoten.features.governance.commands.evidence import Evidence as Evidence
+from knoten.features.governance.commands.evidence import evidence as _govern_evidence
+from knoten.features.governance.commands.principals import Granted as Granted
+from knoten.features.governance.commands.principals import delegate as _govern_delegate
+from knoten.features.governance.commands.principals import grant as _govern_grant
+from knoten.features.governance.commands.principals import init as _govern_init
+from knoten.features.governance.commands.principals import revoke as _govern_revoke
+from knoten.features.governance.commands.replay import Replay as Replay
+from knoten.features.governance.commands.replay import Replayed as Replayed
+from knoten.features.governance.commands.replay import replay as _govern_replay
+from knoten.features.governance.commands.restore import Restored as Restored
+from knoten.features.governance.commands.restore import restore as _govern_restore
+from knoten.features.governance.commands.rulings import Ruled as Ruled
+from knoten.features.governance.commands.rulings import approve as _govern_approve
+from knoten.features.governance.commands.rulings import reject as _govern_reject
+from knoten.features.governance.commands.rulings import retry as _govern_retry
+from knoten.features.governance.commands.seal import Sealed as Sealed
+from knoten.features.governance.commands.seal import seal as _govern_seal
+from knoten.features.governance.commands.verdicts import Governed as Governed
+from knoten.features.governance.commands.verdicts import Holder as Holder
+from knoten.features.governance.commands.verdicts import OpenRequest as OpenRequest
+from knoten.features.governance.commands.verdicts import VerdictRow as VerdictRow
+from knoten.features.governance.commands.verdicts import Verdicts as Verdicts
+from knoten.features.governance.commands.verdicts import status as _govern_status
+from knoten.features.governance.commands.verdicts import verdicts as _govern_verdicts
+from knoten.features.governance.deciding.evidence import Judged as Judged
+from knoten.features.governance.deciding.findings import AuditFinding as AuditFinding
+from knoten.features.governance.deciding.findings import Pass as Pass
+from knoten.features.governance.verdict import Evaluation as Evaluation
+from knoten.features.imports.import_file import ChangedRow as ChangedRow
+from knoten.features.imports.import_file import Imported as Imported
+from knoten.features.imports.import_file import ImportedSeries as ImportedSeries
+from knoten.features.imports.import_file import import_file as _import_file
+from knoten.features.mounts.bundle import Bundled as Bundled
+from knoten.features.mounts.bundle import bundle as _bundle
+from knoten.features.mounts.import_bundle import ImportedBundle as ImportedBundle
+from knoten.features.mounts.labels import BelowFloor as BelowFloor
+from knoten.features.mounts.mounting import MountRefused as MountRefused
+from knoten.features.overlays.overlay import Discarded as Discarded
+from knoten.features.overlays.overlay import Hidden as Hidden
+from knoten.features.overlays.overlay import discard as _discard
+from knoten.features.overlays.overlay import hide as _hide
+from knoten.features.overlays.promote import Promoted as Promoted
+from knoten.features.overlays.promote import promote as _promote
+from knoten.features.page.viz import Page as Page
+from knoten.features.page.viz import viz as _viz
+from knoten.features.past.diff import Diff as Diff
+from knoten.features.past.diff import ResultChange as ResultChange
+from knoten.features.past.diff import RuleChange as RuleChange
+from knoten.features.past.diff import SeriesChange as SeriesChange
+from knoten.features.past.diff import diff as _diff
+from knoten.features.past.log import Log as Log
+from knoten.features.past.log import log as _log
+from knoten.features.queries.match import Matched as Matched
+from knoten.features.queries.match import match as _match
+from knoten.features.queries.sparql import SparqlResult as SparqlResult
+from knoten.features.queries.sparql import sparql as _sparql
+from knoten.features.requests.offer import verbs as _kg_verbs
+from knoten.features.requests.request import request as _request
+from knoten.features.runs.execution import Unrecorded as Unrecorded
+from knoten.features.runs.rerun import Comparison as Comparison
+from knoten.features.runs.rerun import NotRerun as NotRerun
+from knoten.features.runs.rerun import Replicated as Replicated
+from knoten.features.runs.rerun import rerun as _rerun
+from knoten.features.runs.run import Ran as Ran
+from knoten.features.runs.run import run as _run
+from knoten.features.signing.keys import NoKey as NoKey
+from knoten.features.team.merge_file import MergedFile as MergedFile
+from knoten.features.team.merge_file import merge_file as _merge_file
+from knoten.features.team.sync import Conflict as Conflict
+from knoten.features.team.sync import Synced as Synced
+from knoten.features.team.sync import sync as _sync
+from knoten.features.team.take import Taken as Taken
+from knoten.features.team.take import take as _take
+from knoten.model.read_label import Folded as Folded
+from knoten.model.read_label import ReadLabel as ReadLabel
+from knoten.model.snapshot import Unreadable as Unreadable
+from knoten.model.violation import Refused as Refused
+from knoten.model.violation import Violation as Violation
+from knoten.version import __version__ as __version__
+
+class Verbs(_graph.Verbs):
+    create = _kg_create
+    get = _kg_get
+    list = _kg_list
+    stats = _kg_stats
+    update = _kg_update
+    delete = _kg_delete
+    restore = _kg_restore
+    merge = _kg_merge
+    resolve = _kg_resolve
+    search = _kg_search
+    link = _kg_link
+    neighbors = _kg_neighbors
+    traverse = _kg_traverse
+    context = _kg_context
+    propose = _kg_propose
+    review = _kg_review
+    withdraw = _kg_withdraw
+    query = _kg_query
+    whoami = _kg_whoami
+    verbs = _kg_verbs
+
+class Govern(_graph.Govern):
+    init = _govern_init
+    grant = _govern_grant
+    revoke = _govern_revoke
+    delegate = _govern_delegate
+    approve = _govern_approve
+    reject = _govern_reject
+    status = _govern_status
+    verdicts = _govern_verdicts
+    retry = _govern_retry
+    seal = _govern_seal
+    restore = _govern_restore
+    evidence = _govern_evidence
+    acknowledge = _govern_acknowledge
+    audit = _govern_audit
+    replay = _govern_replay
+
+class Graph(_graph.Graph):
+    kg: Verbs
+    govern: Govern
+    frontier = _frontier
+    query = _query
+    index = _index
+    show = _show
+    gates = _gates
+    affected = _affected
+    commit = _commit
+    update = _update
+    validate = _validate
+    check = _check
+    path = _path
+    metric = _metric
+    new = _new
+    idea = _idea
+    attach = _attach
+    detach = _detach
+    rename = _rename
+    init = staticmethod(_init)
+    hook = _hook
+    schema = staticmethod(_schema)
+    effective = _effective
+    status = _status
+    lint = staticmethod(_lint)
+    build = _build
+    match = _match
+    sparql = _sparql
+    viz = _viz
+    export = _export
+    bundle = _bundle
+    log = _log
+    diff = _diff
+    run = _run
+    rerun = _rerun
+    import_file = _import_file
+    skill = staticmethod(_skill)
+    sync = _sync
+    take = _take
+    merge_file = staticmethod(_merge_file)
+    hide = _hide
+    discard = _discard
+    promote = _promote
+    request = _request

@@ -1,0 +1,86 @@
+"""A history of commits as a source of nodes, which `commits:` in graph.yaml turns on."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from knoten.errors import InvalidInput, NotFound
+from knoten.extensions import NodeSource
+from knoten.features.claims.history.source import History
+from knoten.store.git.moments import Moment, commit_by
+from knoten.store.git.repository import Repository
+from knoten.store.locate import no_graph
+
+if TYPE_CHECKING:
+    from knoten.model.config import Config
+    from knoten.model.node import Node
+    from knoten.store.store import Place, Store
+    from knoten.text.values import Value
+
+SETTING = "commits"
+PACK = "ckc"
+
+
+class CommitClaims(NodeSource):
+    pack = PACK
+
+    def schema(self) -> dict[str, Value]:
+        return {SETTING: {"type": "string"}}
+
+    def check_settings(self, config: Config) -> None:
+        path = config.settings[SETTING]
+        if not path or not isinstance(path, str):
+            hint = (
+                "Write `commits: .` for the graph's own repository, or `..` for the one around it."
+            )
+            raise config.error(SETTING, "`commits` must be a path", hint)
+
+    def open(self, store: Store, config: Config, at: Moment | None) -> History:
+        place = store.place
+        if place.fixture:
+            return History(place.fixture, place.registry, store.pack(PACK))
+        repository = _named_repository(store, config)
+        if at and repository.top != store.repository().top:
+            at = None if at.time is None else at._replace(commit=commit_by(repository, at.time))
+        return History(repository, place.registry, store.pack(PACK), at)
+
+    def refusal(
+        self,
+        store: Store,
+        node: Node,
+        status: str | None = None,
+        links: Sequence[tuple[str, str]] = (),
+        *,
+        drops_link: bool = False,
+    ) -> InvalidInput:
+        from knoten.features.claims.in_commits import belongs_to_commits, dependency_stays
+
+        if drops_link:
+            return dependency_stays(node)
+        return belongs_to_commits(node, store.pack(PACK), status, links)
+
+    def settings_without_graph(self, place: Place) -> dict[str, Value]:
+        return {SETTING: "."}
+
+    def nothing_found(self, place: Place) -> NotFound:
+        if place.fixture:
+            return NotFound(f"no commit in {place.fixture} makes a claim")
+        return no_graph(place.root, ", and no commit there makes a claim")
+
+
+def history_of(store: Store, config: Config, at: Moment | None = None) -> History | None:
+    """The history whose claims are nodes of this graph, if it has one."""
+    return CommitClaims().open(store, config, at) if SETTING in config.settings else None
+
+
+def _named_repository(store: Store, config: Config) -> Repository:
+    path = str(config.settings[SETTING])
+    folder = os.path.realpath(os.path.join(store.home, path))
+    encloses_graph = os.path.join(store.home, "").startswith(os.path.join(folder, ""))
+    repository = Repository.around(folder) if encloses_graph else None
+    if not repository:
+        message = f"`commits: {path}` is not the graph's repository or one around it"
+        raise config.error(SETTING, message)
+    return repository
