@@ -23,7 +23,7 @@ def node(body):
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join) | markdown)
 def test_the_shortcut_for_plain_bodies_agrees_with_the_parser(body):
     quick = outline(body)
-    with mock.patch("knoten.text.markdown._INTRICATE", ""):
+    with mock.patch("knoten.text.markdown._NEEDS_PARSER", ""):
         assert quick == outline(body)
 
 

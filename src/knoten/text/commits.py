@@ -14,13 +14,15 @@ _match_footer = re.compile(
     r"([A-Za-z][A-Za-z0-9-]*|(?i:BREAKING CHANGE))(?::(?:[ \t]+|$)| (?=#))(.*)"
 ).fullmatch
 _SCISSORS = " -+ >8 -+$"
-_AUTOMATIC = "[#;@!$%^&|:]"
+_COMMENT_CHARACTER = "[#;@!$%^&|:]"
 _SHORTEST_HASH = 4
 
 AMENDS_RECORD, AMENDS_COMMIT = "Amends-Record", "Amends-Commit"
 
 
 class Header(NamedTuple):
+    """A subject line of the form `type(scope)!: description`."""
+
     type: str
     scope: str
     description: str
@@ -30,6 +32,8 @@ class Header(NamedTuple):
 
 
 class Message(NamedTuple):
+    """A parsed commit message. `header` is None if its subject has no such form."""
+
     subject: str
     header: Header | None
     prose: str
@@ -37,41 +41,46 @@ class Message(NamedTuple):
 
 
 def parse_message(text: str, holds_ids: Callable[[str], bool]) -> Message:
-    """Every paragraph that opens with a footer is read, and not just the last one.
+    """Split a message into its subject, prose and footers.
 
-    A line in it that is no footer continues the one above, unless that holds ids or a status.
+    Every paragraph that opens with a footer is read, and not just the last one. A line in it that
+    is no footer continues the one above, unless that holds ids or a status.
     """
     subject, *lines = text.split("\n")
     prose: list[str] = []
     footers: list[tuple[str, str]] = []
-    opening, among_footers = True, False
+    opens_paragraph, among_footers = True, False
     for line in lines:
         if not line or line.isspace():
-            opening, among_footers = True, False
-            prose += [""] * bool(prose and prose[-1])
+            opens_paragraph, among_footers = True, False
+            if prose and prose[-1]:
+                prose.append("")
             continue
-        if (opening or among_footers) and (footer := _match_footer(line)):
+        footer = _match_footer(line) if opens_paragraph or among_footers else None
+        if footer:
             footers.append((footer[1], footer[2].rstrip()))
             among_footers = True
-        elif not among_footers:
-            prose.append(line)
-        elif line[0] in " \t" or footers[-1][1].endswith(",") or not holds_ids(footers[-1][0]):
+        elif among_footers:
             key, value = footers[-1]
-            footers[-1] = key, f"{value}\n{line.strip()}".strip()
-        opening = False
+            if line[0] in " \t" or value.endswith(",") or not holds_ids(key):
+                footers[-1] = key, f"{value}\n{line.strip()}".strip()
+        else:
+            prose.append(line)
+        opens_paragraph = False
     subject = subject.strip()
     return Message(subject, parse_header(subject), "\n".join(prose).strip(), footers)
 
 
 def parse_header(line: str) -> Header | None:
-    if not (found := _match_header(line)):
+    found = _match_header(line)
+    if not found:
         return None
     kind, before, scope, after, description = found.groups("")
     return Header(kind.lower(), scope.strip(), description, "!" in after, "~" in before + after)
 
 
 def squashed_parts(text: str) -> list[str]:
-    """A squash merge lists its commits as bullets. Each is a message of its own."""
+    """The messages that a squash merge lists as bullets. Any other message is its one part."""
     if "\n* " not in text:
         return [text]
     parts = re.split(r"\n[ \t]*\n\* (?=[A-Za-z][\w-]*~?(?:\([^)\n]*\))?[~!]*: \S)", text)
@@ -84,22 +93,40 @@ def footer_lines(text: str) -> Iterator[tuple[str, bool]]:
 
     Git and claimgraph read only the last paragraph, and only if it is footers throughout.
     """
-    *earlier, last = re.split(r"\n\s*\n", text.partition("\n")[2].strip("\n"))
-    whole = all(_match_footer(line) or line[:1].isspace() for line in last.split("\n"))
-    for paragraph, seen in [*((paragraph, False) for paragraph in earlier), (last, whole)]:
-        for footer in filter(None, map(_match_footer, paragraph.split("\n"))):
-            yield footer[1], seen
+    *earlier, last = _body_paragraphs(text)
+    for lines in earlier:
+        for key in _footer_keys(lines):
+            yield key, False
+    is_all_footers = not any(map(_is_stray, last))
+    for key in _footer_keys(last):
+        yield key, is_all_footers
 
 
 def stray_line(text: str) -> str | None:
     """The first line that is no footer, in a last paragraph that has footers."""
-    lines = re.split(r"\n\s*\n", text.partition("\n")[2].strip("\n"))[-1].split("\n")
-    strays = (line for line in lines if not _match_footer(line) and not line[:1].isspace())
-    return next(strays, None) if any(map(_match_footer, lines)) else None
+    lines = _body_paragraphs(text)[-1]
+    if not _footer_keys(lines):
+        return None
+    return next(filter(_is_stray, lines), None)
+
+
+def _body_paragraphs(text: str) -> list[list[str]]:
+    """The lines of each paragraph below the subject."""
+    body = text.partition("\n")[2].strip("\n")
+    return [paragraph.split("\n") for paragraph in re.split(r"\n\s*\n", body)]
+
+
+def _footer_keys(lines: list[str]) -> list[str]:
+    return [footer[1] for footer in map(_match_footer, lines) if footer]
+
+
+def _is_stray(line: str) -> bool:
+    """Whether a line is neither a footer nor the indented continuation of one."""
+    return not _match_footer(line) and not line[:1].isspace()
 
 
 def trailers(text: str, key: str) -> list[str]:
-    """On any line and at any indent, since a squash moves them into the body."""
+    """The values of a trailer, on any line and at any indent: a squash moves them about."""
     values = re.findall(rf"(?im)^[ \t]*{key}:(.*)", text)
     return [value.strip() for value in values if not is_missing(value)]
 
@@ -114,18 +141,21 @@ class Reasons:
 
     def __init__(self, messages: Mapping[str, str]) -> None:
         self._own = {commit: reason_in(message) for commit, message in messages.items()}
-        self._named = {
-            name.lower(): reason
-            for commit, message in messages.items()
-            if (reason := self._own[commit])
-            for name in trailers(message, AMENDS_COMMIT)
-        }
+        self._by_short_hash: dict[str, str] = {}
+        for commit, reason in self._own.items():
+            if reason:
+                for name in trailers(messages[commit], AMENDS_COMMIT):
+                    self._by_short_hash[name.lower()] = reason
 
     def of(self, commit: str | None) -> str | None:
         if commit is None:
             return None
-        names = (commit[:length] for length in range(_SHORTEST_HASH, len(commit) + 1))
-        return self._own.get(commit) or next(filter(None, map(self._named.get, names)), None)
+        if reason := self._own.get(commit):
+            return reason
+        for length in range(_SHORTEST_HASH, len(commit) + 1):
+            if reason := self._by_short_hash.get(commit[:length]):
+                return reason
+        return None
 
 
 def without_comments(text: str, prefix: str | None) -> str:
@@ -144,9 +174,9 @@ def automatic_comment_prefix(text: str) -> str | None:
     Its comments end with the scissors, or else have a line of that character alone.
     """
     text = unix_lines(text)
-    if scissors := re.search(f"(?m)^({_AUTOMATIC}){_SCISSORS}", text):
+    if scissors := re.search(f"(?m)^({_COMMENT_CHARACTER}){_SCISSORS}", text):
         return scissors[1]
-    alone: list[str] = re.findall(f"(?m)^({_AUTOMATIC})$", text)
+    alone: list[str] = re.findall(f"(?m)^({_COMMENT_CHARACTER})$", text)
     return alone[-1] if alone else None
 
 
@@ -154,4 +184,5 @@ def listed_ids(value: str) -> list[str]:
     """The items of a footer that lists ids, without their bracketed remarks."""
     if "(" in value or "[" in value:
         value = re.sub(r"\([^)]*\)|\[[^\]]*\]", "", value)
-    return [item for part in value.replace("\n", ",").split(",") if (item := part.strip())]
+    items = map(str.strip, value.replace("\n", ",").split(","))
+    return [item for item in items if item]

@@ -16,9 +16,11 @@ _FENCES = (
     r"(?P<closing>---+[ \t]*(?:\r\n?|\n)?)"
 )
 
+_NAME_KEYS = ("id", "type", "status", "created", "updated")
+
 
 class Document(NamedTuple):
-    """All that depends on a file's content alone, and can so be cached by content."""
+    """A parsed node file. It depends on the file's content alone, so it is cached by content."""
 
     fields: dict[str, Value]
     lines: dict[str, int]
@@ -28,6 +30,8 @@ class Document(NamedTuple):
 
 
 class Parts(NamedTuple):
+    """The text of a node file, cut at its two fences. Joined, the parts give it back."""
+
     opening: str
     frontmatter: str
     closing: str
@@ -60,15 +64,17 @@ def parse(text: str) -> Document:
 
 
 def parse_frontmatter(text: str, first_line: int = 1) -> tuple[dict[str, Value], dict[str, int]]:
-    from knoten.text.yaml_read import read_yaml
+    """The fields, and the line on which each one stands."""
+    from knoten.text.yaml_read import read_yaml  # a warm read parses no YAML
 
     fields, lines = read_yaml(text, is_text=is_name, first_line=first_line)
     if fields is None:
         return {}, {}
     if not isinstance(fields, dict):
         raise InvalidInput("the frontmatter must be `key: value` lines", line=first_line)
-    for key in ("id", "type", "status", "created", "updated"):
-        if isinstance(word := fields.get(key), str) and word and scalar(word) is None:
+    for key in _NAME_KEYS:  # read as text, though `null` and `~` still mean no value
+        word = fields.get(key)
+        if isinstance(word, str) and word and scalar(word) is None:
             fields[key] = None
     _check_links(fields.get("links"), lines)
     return fields, lines
@@ -77,7 +83,7 @@ def parse_frontmatter(text: str, first_line: int = 1) -> tuple[dict[str, Value],
 def is_name(path: KeyPath) -> bool:
     """Whether the value at `path` names something, and so is text whatever it looks like."""
     match path:
-        case ("id" | "type" | "status" | "created" | "updated",):
+        case (key,) if key in _NAME_KEYS:
             return True
         case ("properties", *_) | ("links", _, "metadata", *_):  # JSON, which has its own types
             return False
@@ -95,7 +101,10 @@ def _check_links(links: Value, lines: dict[str, int]) -> None:
     if not isinstance(links, list):
         raise InvalidInput("`links` must be a list", line=lines.get("links"), hint=hint)
     for position, link in enumerate(links):
-        ends = [link.get("rel"), link.get("to")] if isinstance(link, dict) else [None]
-        if any(end is None or end == "" or isinstance(end, list | dict) for end in ends):
+        if not (isinstance(link, dict) and _is_word(link.get("rel")) and _is_word(link.get("to"))):
             line = lines.get(f"links.{position}")
             raise InvalidInput("a link needs one `rel` and one `to`", line=line, hint=hint)
+
+
+def _is_word(value: Value) -> bool:
+    return value is not None and value != "" and not isinstance(value, list | dict)

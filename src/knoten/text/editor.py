@@ -6,7 +6,7 @@ import re
 
 from knoten.errors import InvalidInput
 from knoten.text.document import Document, parse, parse_frontmatter, split
-from knoten.text.files import BOM, decode, encode, line_ending, unix_lines
+from knoten.text.files import byte_order_mark, decode, encode, line_ending, unix_lines
 from knoten.text.markdown import (
     Section,
     find_section,
@@ -23,10 +23,12 @@ BLANK_NODE = b"---\n---\n"
 
 
 class NodeEditor:
+    """Edits a node's title and sections. `frontmatter` is the editor for its fields."""
+
     def __init__(self, data: bytes = BLANK_NODE) -> None:
         text = decode(data)
         self._parsed = data, parse(text)
-        self._bom = BOM if data.startswith(BOM.encode()) else ""
+        self._bom = byte_order_mark(data)
         self._newline = line_ending(text)
         self._opening, frontmatter, self._closing, self._body = split(text)
         self.frontmatter = YamlEditor(frontmatter, self._newline)
@@ -35,7 +37,8 @@ class NodeEditor:
         return encode(self._bom + self._text())
 
     def document(self) -> Document:
-        if (data := self.to_bytes()) != self._parsed[0]:
+        data = self.to_bytes()
+        if data != self._parsed[0]:
             self._parsed = data, parse(decode(data))
         return self._parsed[1]
 
@@ -48,14 +51,16 @@ class NodeEditor:
         if old := outline(self._body).title:
             self._splice(old.start, old.content, line + "\n")
         else:
-            self._splice(0, 0, f"\n{line}\n" + "\n" * bool(self._body[:1].strip()))
+            gap = "\n" if self._body[:1].strip() else ""
+            self._splice(0, 0, f"\n{line}\n{gap}")
         written = outline(self._body).title
         if not written or written.heading != title:
             raise InvalidInput(f"the title {title!r} cannot be written as a markdown heading")
 
     def append(self, text: str) -> None:
         """Add text to the end of the body, after a blank line."""
-        if text := trim(unix_lines(text)):
+        text = trim(unix_lines(text))
+        if text:
             end = len(self._body)
             self._splice(end, end, "\n" * self._breaks_lacking(end) + text + "\n")
 
@@ -75,13 +80,13 @@ class NodeEditor:
         self._check_holds(start, heading, text)
 
     def replace_section(self, heading: str, text: str) -> str | None:
-        """Put `text` in place of what a section says, and give that if it said anything else."""
+        """Replace the text of a section. Returns the old text, if it said anything else."""
         found, text = self._section_to_write(heading), trim(unix_lines(text))
         held = unix_lines(found.text(self._body)) if found else ""
         if found is None or is_missing(held):
             self.add_to_section(heading, text)
             return None
-        end = found.content + len(self._body[found.content : found.end].rstrip())
+        end = self._text_end(found)
         self._splice(end - len(found.text(self._body)), end, text)
         self._check_holds(found.start, heading, text)
         return None if held == text else held
@@ -112,30 +117,36 @@ class NodeEditor:
             self._splice(len(self._body[: section.start].rstrip("\r\n")), section.end, "\n")
 
     def _section_to_write(self, heading: str) -> Section | None:
-        """As for reading, except that "Test" must not add to "What this does not test"."""
+        """The section that a write to `heading` goes to.
+
+        A read finds the same one, except that "Test" must not add to "What this does not test".
+        """
         found = find_section(outline(self._body).sections, self._body, heading)
         if found is None or is_missing(found.text(self._body)):
             return found
         return found if fold_heading(found.heading).startswith(fold_heading(heading)) else None
 
     def _write_under(self, section: Section, text: str, tight: bool) -> None:
-        held = section.text(self._body)
         if not text:
             return
-        if held:
-            end = section.content + len(self._body[section.content : section.end].rstrip())
-            if is_missing(held):
-                self._splice(end - len(held), end, text)
-            else:
-                end += len(re.split(r"[\r\n]", self._body[end : section.end], maxsplit=1)[0])
-                self._splice(end, end, ("\n" if tight else "\n\n") + text)
-            return
-        opening = "" if self._body[section.content - 1] in "\r\n" else "\n"
-        gap = "\n" if section.content == section.end < len(self._body) else ""
-        self._splice(section.content, section.content, f"{opening}{text}\n{gap}")
+        held, end = section.text(self._body), self._text_end(section)
+        if not held:
+            opening = "" if self._body[section.content - 1] in "\r\n" else "\n"
+            gap = "\n" if section.content == section.end < len(self._body) else ""
+            self._splice(section.content, section.content, f"{opening}{text}\n{gap}")
+        elif is_missing(held):
+            self._splice(end - len(held), end, text)
+        else:
+            trailing_spaces = re.split(r"[\r\n]", self._body[end : section.end], maxsplit=1)[0]
+            end += len(trailing_spaces)
+            self._splice(end, end, ("\n" if tight else "\n\n") + text)
+
+    def _text_end(self, section: Section) -> int:
+        """Where a section's text stops, before the white space that follows it."""
+        return section.content + len(self._body[section.content : section.end].rstrip())
 
     def _check_holds(self, start: int, heading: str, text: str) -> None:
-        """The text must read back from its section, and must not swallow what may follow it."""
+        """Raise unless the text reads back from its section, and swallows nothing after it."""
         probe = self._body + "\n\n# probe"
         title, sections, _ = outline(probe)
         section = next((found for found in sections if found.start >= start), None)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import decimal
 import functools
+import itertools
 import operator
 import re
 import warnings
@@ -34,7 +35,7 @@ _ARITHMETIC = {
     ast.Pow: operator.pow,
 }
 _ORDER = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
-_EQUALITY = {ast.Eq: operator.eq, ast.NotEq: operator.ne}
+_COMPARISONS = _ORDER | {ast.Eq: operator.eq, ast.NotEq: operator.ne}
 _FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "abs": abs,
     "sqrt": Decimal.sqrt,
@@ -49,10 +50,16 @@ _SYNTAX = (
 
 _Operands = Mapping[str, object]
 _Step = Callable[[_Operands], Any]
-"""Gives None for what cannot be known, because a result is missing."""
+"""A compiled part of an expression. It gives None if a result that it needs is missing."""
+_Typed = tuple[type, _Step]
+"""A compiled part, with the type of the value that it gives."""
+_Compile = Callable[[ast.expr, type | None], _Step]
+"""Compiles an operand, which must be of the given type if there is one."""
 
 
 class Outcome(NamedTuple):
+    """What came of evaluating an expression, and the values that went into it."""
+
     holds: bool | None
     """None if these results do not decide it."""
     values: dict[str, Value]
@@ -64,12 +71,16 @@ class Outcome(NamedTuple):
         return bool(self.holds) and not self.missing
 
     def __str__(self) -> str:
-        told = [f"{name} = {one_line(as_text(value), 40)}" for name, value in self.values.items()]
-        told += [f"{name} is missing" for name in self.missing]
-        return ", ".join(filter(None, [*told, self.problem]))
+        parts = [f"{name} = {one_line(as_text(value), 40)}" for name, value in self.values.items()]
+        parts += [f"{name} is missing" for name in self.missing]
+        if self.problem:
+            parts.append(self.problem)
+        return ", ".join(parts)
 
 
 class Expression:
+    """A parsed condition on results. `names` lists the results that it reads."""
+
     def __init__(self, text: str) -> None:
         self.text = " ".join(text.split())
         self.names: list[str] = []
@@ -100,13 +111,15 @@ class Expression:
             return Outcome(None, values, missing, "which gives no number, as in dividing by zero")
 
     def _stand_in(self, quoted: re.Match[str]) -> str:
-        if quoted[1] is None:
+        """An identifier that Python can parse, in place of a name in backticks."""
+        if quoted[1] is None:  # a string, in which backticks mean nothing
             return quoted[0]
-        self._quoted[name := f"_quoted_{len(self._quoted)}_"] = quoted[1]
+        name = f"_quoted_{len(self._quoted)}_"
+        self._quoted[name] = quoted[1]
         return f" {name} " if quoted.start() else f"{name} "
 
     def _written(self, tree: ast.expr) -> str:
-        """From the source, since the parser would respell the µ in a name."""
+        """A part as it was written. The tree will not do: the parser respells a µ in a name."""
         text = ast.get_source_segment(self._source, tree) or ""
         return re.sub(r"_quoted_\d+_", lambda name: self._quoted.get(name[0], name[0]), text)
 
@@ -115,7 +128,14 @@ class Expression:
             raise InvalidInput("is nested too deeply")
         if isinstance(tree, ast.Name) and tree.id not in ("true", "false"):
             return self._result(self._written(tree), wanted)
-        kind, step = self._form(tree, lambda part, kind: self._compile(part, kind, depth + 1))
+
+        def operand(part: ast.expr, kind: type | None) -> _Step:
+            return self._compile(part, kind, depth + 1)
+
+        typed = _constant(tree) or _arithmetic(tree, operand) or _logic(tree, operand)
+        if typed is None:
+            raise InvalidInput(f"cannot hold `{self._written(tree)}`", hint=_SYNTAX)
+        kind, step = typed
         if wanted not in (None, kind):
             message = f"has `{self._written(tree)}` where it needs {_KINDS[wanted or kind]}"
             raise InvalidInput(message, hint=_SYNTAX)
@@ -132,39 +152,56 @@ class Expression:
 
         return read
 
-    def _form(
-        self, tree: ast.expr, part: Callable[[ast.expr, type | None], _Step]
-    ) -> tuple[type, _Step]:
-        match tree:
-            case ast.Name(word):
-                return bool, lambda _: word == "true"
-            case ast.Constant(bool() | str() as constant):
-                return type(constant), lambda _: constant
-            case ast.Constant(int() | float() as number):
-                return Decimal, lambda _: Decimal(repr(number))
-            case ast.UnaryOp(ast.Not(), operand):
-                return bool, _applied(operator.not_, part(operand, bool))
-            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
-                signed = operator.neg if isinstance(sign, ast.USub) else operator.pos
-                return Decimal, _applied(signed, part(operand, Decimal))
-            case ast.BinOp(_, ast.Pow(), power) if not _is_small_number(power):
-                raise InvalidInput(f"has a power that is not a plain number up to {_LARGEST_POWER}")
-            case ast.BinOp(left, symbol, right) if type(symbol) in _ARITHMETIC:
-                sides = part(left, Decimal), part(right, Decimal)
-                return Decimal, _applied(_ARITHMETIC[type(symbol)], *sides)
-            case ast.BoolOp(joint, terms):
-                return bool, _joined(isinstance(joint, ast.Or), [part(t, bool) for t in terms])
-            case ast.Compare(first, tests, rest) if {*map(type, tests)} <= {*_ORDER, *_EQUALITY}:
-                compared = Decimal if any(type(test) in _ORDER for test in tests) else None
-                steps = [part(side, compared) for side in (first, *rest)]
-                pairs = zip(tests, steps, steps[1:], strict=False)
-                chain = [_applied((_ORDER | _EQUALITY)[type(t)], a, b) for t, a, b in pairs]
-                return bool, _joined(False, chain)
-            case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS and arguments:
-                if (len(arguments) == 1) != (name in ("abs", "sqrt")):
-                    raise InvalidInput(f"gives {name} the wrong number of values")
-                return Decimal, _applied(_FUNCTIONS[name], *(part(a, Decimal) for a in arguments))
-        raise InvalidInput(f"cannot hold `{self._written(tree)}`", hint=_SYNTAX)
+
+def _constant(tree: ast.expr) -> _Typed | None:
+    """Compile `true`, `false`, a string or a number. None for any other form."""
+    match tree:
+        case ast.Name(word):
+            return bool, lambda _: word == "true"
+        case ast.Constant(bool() | str() as constant):
+            return type(constant), lambda _: constant
+        case ast.Constant(int() | float() as number):
+            return Decimal, lambda _: Decimal(repr(number))
+    return None
+
+
+def _arithmetic(tree: ast.expr, operand: _Compile) -> _Typed | None:
+    """Compile a sign, an arithmetic operator or a function. None for any other form."""
+    match tree:
+        case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, inner):
+            signed = operator.neg if isinstance(sign, ast.USub) else operator.pos
+            return Decimal, _applied(signed, operand(inner, Decimal))
+        case ast.BinOp(_, ast.Pow(), power) if not _is_small_number(power):
+            raise InvalidInput(f"has a power that is not a plain number up to {_LARGEST_POWER}")
+        case ast.BinOp(left, symbol, right) if type(symbol) in _ARITHMETIC:
+            sides = operand(left, Decimal), operand(right, Decimal)
+            return Decimal, _applied(_ARITHMETIC[type(symbol)], *sides)
+        case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS and arguments:
+            takes_one = name in ("abs", "sqrt")
+            if (len(arguments) == 1) != takes_one:
+                raise InvalidInput(f"gives {name} the wrong number of values")
+            steps = [operand(argument, Decimal) for argument in arguments]
+            return Decimal, _applied(_FUNCTIONS[name], *steps)
+    return None
+
+
+def _logic(tree: ast.expr, operand: _Compile) -> _Typed | None:
+    """Compile `not`, `and`, `or` or a chain of comparisons. None for any other form."""
+    match tree:
+        case ast.UnaryOp(ast.Not(), inner):
+            return bool, _applied(operator.not_, operand(inner, bool))
+        case ast.BoolOp(joint, terms):
+            steps = [operand(term, bool) for term in terms]
+            return bool, _joined(steps, decisive=isinstance(joint, ast.Or))
+        case ast.Compare(first, tests, rest) if all(type(test) in _COMPARISONS for test in tests):
+            compared = Decimal if any(type(test) in _ORDER for test in tests) else None
+            steps = [operand(side, compared) for side in (first, *rest)]
+            chain = [
+                _applied(_COMPARISONS[type(test)], *sides)
+                for test, sides in zip(tests, itertools.pairwise(steps), strict=True)
+            ]
+            return bool, _joined(chain, decisive=False)
+    return None
 
 
 def on_one_line(text: str) -> str:
@@ -192,6 +229,7 @@ def is_misread(text: str) -> bool:
 
 
 def expression(value: Value) -> Expression:
+    """Parse a frontmatter value or a rule's setting. Raises if it is no expression."""
     if not isinstance(value, str):
         raise InvalidInput("must be text, such as `n >= 30`")
     return _parsed(value)
@@ -208,6 +246,8 @@ def _is_small_number(tree: ast.expr) -> bool:
 
 
 def _applied(function: Callable[..., object], *steps: _Step) -> _Step:
+    """A step that calls `function` on the values of others, unless one of them is unknown."""
+
     def apply(operands: _Operands) -> object:
         values = [step(operands) for step in steps]
         return None if None in values else function(*values)
@@ -215,8 +255,8 @@ def _applied(function: Callable[..., object], *steps: _Step) -> _Step:
     return apply
 
 
-def _joined(decisive: bool, steps: list[_Step]) -> _Step:
-    """`or` if one true part decides it, and `and` if one false part does."""
+def _joined(steps: list[_Step], *, decisive: bool) -> _Step:
+    """Join steps by `or` if `decisive` is true, else by `and`. One such value decides all."""
 
     def join(operands: _Operands) -> bool | None:
         unknown = False

@@ -26,6 +26,11 @@ def decode_any_size(data: bytes) -> str:
         raise InvalidInput("the text is not UTF-8", line=line, hint="Save it as UTF-8.") from None
 
 
+def byte_order_mark(data: bytes) -> str:
+    """The byte-order mark that `data` opens with, or the empty string."""
+    return BOM if data.startswith(BOM.encode()) else ""
+
+
 def encode(text: str) -> bytes:
     try:
         return text.encode()
@@ -38,7 +43,7 @@ def unix_lines(text: str) -> str:
 
 
 def without_controls(text: str) -> str:
-    """A terminal's colour codes, and control characters other than tabs and line ends."""
+    """The text without colour codes, or control characters other than tabs and line ends."""
     return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]", "", text)
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Without a fence, an HTML block, an underline or an indented hash, the headings are just the lines
 # that open with hashes. Most bodies are so, and loading the parser would add a fifth to a write.
-_INTRICATE = r"(?m)```|~~~|^ {0,3}(?:<|[-=]+[ \t]*$)|^ {1,3}#"
+_NEEDS_PARSER = r"(?m)```|~~~|^ {0,3}(?:<|[-=]+[ \t]*$)|^ {1,3}#"
 
 
 class Section(NamedTuple):
@@ -32,25 +32,34 @@ class Section(NamedTuple):
 
 
 class Outline(NamedTuple):
+    """A body's title, its other headings, and the offsets that its code fences span."""
+
     title: Section | None
     sections: list[Section]
     fences: list[range]
 
 
 def outline(body: str) -> Outline:
-    intricate = "\r" in body or "\0" in body or re.search(_INTRICATE, body)
-    headings, fences = parsed_blocks(body) if intricate else (list(_plain_headings(body)), [])
+    if "\r" in body or "\0" in body or re.search(_NEEDS_PARSER, body):
+        headings, fences = _parsed_blocks(body)
+    else:
+        headings, fences = list(_plain_headings(body)), []
+    _end_sections(headings)
+    title = next((found for found in headings if found.level == 1 and found.heading), None)
+    return Outline(title, [found for found in headings if found is not title], fences)
+
+
+def _end_sections(headings: list[Section]) -> None:
+    """End each section at the next heading that is not below it."""
     unfinished: list[int] = []
     for position, heading in enumerate(headings):
         while unfinished and headings[unfinished[-1]].level >= heading.level:
             ended = unfinished.pop()
             headings[ended] = headings[ended]._replace(end=heading.start)
         unfinished.append(position)
-    title = next((found for found in headings if found.level == 1 and found.heading), None)
-    return Outline(title, [found for found in headings if found is not title], fences)
 
 
-def parsed_blocks(body: str) -> tuple[list[Section], list[range]]:
+def _parsed_blocks(body: str) -> tuple[list[Section], list[range]]:
     """The headings outside lists and quotes, each running to the end, and the code fences."""
     offsets = [0, *(ending.end() for ending in re.finditer(r"\r\n?|\n", body)), len(body)]
     tokens = _parser().parse(body)
@@ -71,7 +80,8 @@ def _plain_headings(body: str) -> Iterator[Section]:
     for line in re.finditer(r"(?m)^(#{1,6})((?:[ \t].*)?)(?:\n|\Z)", body):
         text = line[2].rstrip(" \t")
         unclosed = text.rstrip("#")
-        text = unclosed if unclosed.endswith((" ", "\t")) else text
+        if unclosed.endswith((" ", "\t")):
+            text = unclosed
         yield Section(text.strip(), len(line[1]), *line.span(), len(body))
 
 
@@ -79,13 +89,14 @@ def find_section(sections: Sequence[Section], body: str, name: str) -> Section |
     """The section that `name` means, ignoring case: that heading, else one that contains it."""
     wanted = fold_heading(name)
     containing = [found for found in sections if wanted in fold_heading(found.heading)]
-    candidates = [found for found in containing if fold_heading(found.heading) == wanted]
-    candidates = candidates or containing
+    exact = [found for found in containing if fold_heading(found.heading) == wanted]
+    candidates = exact or containing
     filled = (found for found in candidates if not is_missing(found.text(body)))
     return next(filled, candidates[0] if candidates else None)
 
 
 def fold_heading(heading: str) -> str:
+    """A heading as it is compared: without regard to case or spacing."""
     return " ".join(heading.casefold().split())
 
 
@@ -96,13 +107,16 @@ def heading_line(level: int, text: str) -> str:
 
 
 def trim(text: str) -> str:
-    """Without the blank lines around it. The first line keeps its indent, which may be code."""
+    """The text without blank lines around it. Its first line keeps its indent, as code must."""
     return re.sub(r"\A(?:[ \t]*(?:\r\n?|\n))+", "", text.rstrip())
 
 
 def one_line(text: str, limit: int | None = None) -> str:
+    """The text with single spaces, cut short with an ellipsis if it is longer than `limit`."""
     line = " ".join(text.split())
-    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    if limit is None or len(line) <= limit:
+        return line
+    return line[: limit - 1].rstrip() + "…"
 
 
 @functools.cache

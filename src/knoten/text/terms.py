@@ -28,10 +28,12 @@ _UNSPACED = (
 _ATOM = r"[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?|[^ -`{-~]+"
 _COMPOUND = r"[^ -*,/:-^`{-~]+"
 _LANGUAGES = {"c++": "cplusplus", "c#": "csharp", "f#": "fsharp"}
+_ASCII_FOR_CATEGORY = {"Pd": "-", "Pf": "'"}
 _GRAM = 4
 
 
 def fold(text: str) -> str:
+    """The text in the one case and Unicode form in which terms are compared."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
@@ -55,11 +57,13 @@ def content_words(text: str) -> set[str]:
 
 
 def grams(word: str) -> list[str]:
+    """The character 4-grams of a word. A shorter word is its own gram."""
     return [word[at : at + _GRAM] for at in range(max(len(word) - _GRAM + 1, 1))]
 
 
 @functools.lru_cache(maxsize=100_000)
 def _indexed(chunk: str) -> tuple[str, str]:
+    """The words and the grams of one run of text without spaces."""
     words = list(_words(chunk))
     pieces = [gram for word in words if word not in FUNCTION_WORDS for gram in grams(word)]
     # A single Han character is often a word, so it must be findable inside a longer run.
@@ -68,6 +72,7 @@ def _indexed(chunk: str) -> tuple[str, str]:
 
 
 def _words(chunk: str) -> Iterator[str]:
+    """The words of a run of text without spaces. Unspaced scripts give pairs of characters."""
     if chunk.isascii() and chunk.isalpha():
         yield chunk
         return
@@ -105,13 +110,17 @@ def _canonical(atom: str) -> str:
 
 
 def _simplified(character: str) -> str:
-    """Letters, digits and their combining marks stay. Dashes and quotes become ASCII."""
+    """A character as search sees it.
+
+    Letters, digits and combining marks stay, dashes and closing quotes become ASCII, and any other
+    character outside ASCII becomes a space.
+    """
     if " " <= character <= "~":
         return character
     category = unicodedata.category(character)
     if category[0] in "LMN":
         return character
-    return "-" if category == "Pd" else "'" if category == "Pf" else " "
+    return _ASCII_FOR_CATEGORY.get(category, " ")
 
 
 def _is_unspaced(character: str) -> bool:

@@ -49,6 +49,10 @@ def scalar(text: str) -> Value:
         return _CONSTANTS[text]
     if text[0] not in "0123456789+-.":
         return text
+    return _number_or_text(text)
+
+
+def _number_or_text(text: str) -> Value:
     if text.lower() in _NOT_FINITE:
         return Spelled(text)
     match = re.fullmatch(_NUMBER, text)
@@ -88,7 +92,7 @@ def as_text(value: Value) -> str:
 def comma_list(value: Value) -> list[str]:
     """The words of a list, or of one string with commas."""
     texts = map(as_text, value) if isinstance(value, list) else as_text(value).split(",")
-    return [word for text in texts if (word := text.strip())]
+    return [word for word in map(str.strip, texts) if word]
 
 
 def leaves(value: Value, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Value]]:

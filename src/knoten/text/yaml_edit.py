@@ -11,7 +11,7 @@ import yaml
 from yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode, SequenceNode
 
 from knoten.errors import InvalidInput
-from knoten.text.files import BOM, decode, encode, line_ending, unix_lines
+from knoten.text.files import byte_order_mark, decode, encode, line_ending, unix_lines
 from knoten.text.values import KeyPath, Value, lookup, same
 from knoten.text.yaml_read import read_yaml
 from knoten.text.yaml_write import block, double_quoted, inline, pair
@@ -28,10 +28,10 @@ class YamlEditor:
         """Give `path` this value, making the mappings on the way to it."""
         expected = self.values()
         holder: Any = expected
-        for key, onward in itertools.pairwise(path):
+        for key, next_key in itertools.pairwise(path):
             if isinstance(key, str) and holder.get(key) is None:
                 holder[key] = {}
-            elif isinstance(onward, str) and not isinstance(holder[key], dict):
+            elif isinstance(next_key, str) and not isinstance(holder[key], dict):
                 raise InvalidInput(f"'{key}' is not a mapping, so it cannot hold '{path[-1]}'")
             holder = holder[key]
         holder[path[-1]] = value
@@ -59,11 +59,12 @@ class YamlEditor:
             return
         expected[key].insert(position, item)
         follower = entry[1].value[position]
-        if getattr(entry[1], "flow_style", False):
+        if _is_flow(entry[1]):
             at = _start(follower)
             text = self._splice(at, at, f"{inline(item, in_flow=True)}, ")
         else:
-            at = self._line_start(dash := self._dash(follower))
+            dash = self._dash(follower)
+            at = self._line_start(dash)
             text = self._insert_lines(at, [f"- {inline(item)}"], dash - at)
         self._accept(text, expected, (key,))
 
@@ -87,25 +88,28 @@ class YamlEditor:
         for step in path:
             if isinstance(node, SequenceNode) and isinstance(step, int):
                 node = node.value[step]
-            else:
-                entry = _entry(node, str(step)) if isinstance(node, MappingNode) else None
+            elif isinstance(node, MappingNode):
+                entry = _entry(node, str(step))
                 node = entry[1] if entry and _written_here(*entry) else None
+            else:
+                return None
         return node
 
     def _set(self, mapping: Node | None, path: KeyPath, value: Value) -> str:
+        """The text with `value` at `path`, which starts at this mapping or list."""
         key, *inner = path
         if isinstance(key, int):
             assert mapping
             item = mapping.value[key]
             if inner:
                 return self._set(item, tuple(inner), value)
-            text = inline(value, in_flow=bool(getattr(mapping, "flow_style", False)))
+            text = inline(value, in_flow=_is_flow(mapping))
             return self._splice(_start(item), self._content_end(item), text)
         assert isinstance(mapping, MappingNode | None)
         entry = _entry(mapping, key)
         if entry and inner and isinstance(entry[1], CollectionNode):
             if not _written_here(*entry):
-                raise _tangled(path)
+                raise _cannot_edit(path)
             return self._set(entry[1], tuple(inner), value)
         for name in reversed(inner):
             value = {str(name): value}
@@ -114,6 +118,7 @@ class YamlEditor:
         return self._add(mapping, key, value)
 
     def _add(self, mapping: MappingNode | None, key: str, value: Value) -> str:
+        """The text with a new entry at the end of a mapping."""
         if mapping and mapping.flow_style:
             return self._add_in_flow(mapping, pair(key, value, in_flow=True))
         if mapping is None or _column(mapping.value[0][0]) == 0:
@@ -122,8 +127,9 @@ class YamlEditor:
         return self._insert_lines(self._line_after(mapping), block(key, value), indent)
 
     def _replace(self, mapping: MappingNode, key: Node, old: Node, value: Value) -> str:
+        """The text with `value` in place of an entry's old one, in the same quotes if possible."""
         if not _written_here(key, old):
-            raise _tangled((key.value,))
+            raise _cannot_edit((key.value,))
         in_flow = bool(mapping.flow_style)
         colon = self.text.find(":", _end(key)) + 1
         end = max(self._content_end(old), colon)
@@ -139,6 +145,7 @@ class YamlEditor:
         return self._splice(_start(old), end, new)
 
     def _extend(self, items: SequenceNode, added: list[Value]) -> str:
+        """The text with more items at the end of a list."""
         if items.flow_style:
             return self._add_in_flow(items, inline(added)[1:-1])
         last = items.value[-1]
@@ -154,11 +161,15 @@ class YamlEditor:
         return self._insert_lines(self._line_after(items), lines, indent)
 
     def _without(self, collection: CollectionNode, position: int) -> str:
-        spans = [each if isinstance(each, tuple) else (each, each) for each in collection.value]
+        """The text without one entry of a mapping or one item of a list."""
+        # The first and last node of each: a key and its value, or an item twice.
+        spans = [part if isinstance(part, tuple) else (part, part) for part in collection.value]
         first, last = spans[position]
-        start = _start(first) if first is not last else self._dash(first)
-        if not collection.flow_style and not self.text[self._line_start(start) : start].strip():
-            ending = last if first is last or _written_here(first, last) else first
+        is_item = first is last
+        start = self._dash(first) if is_item else _start(first)
+        opens_its_line = not self.text[self._line_start(start) : start].strip()
+        if opens_its_line and not collection.flow_style:
+            ending = last if is_item or _written_here(first, last) else first
             return self._splice(self._line_start(start), self._line_after(ending), "")
         if position + 1 < len(spans):
             return self._splice(_start(first), _start(spans[position + 1][0]), "")
@@ -186,6 +197,7 @@ class YamlEditor:
         return len(self.text[: _end(node)].rstrip())
 
     def _dash(self, item: Node) -> int:
+        """Where the dash that opens a list item stands."""
         return self.text.rfind("-", 0, _start(item))
 
     def _line_start(self, index: int) -> int:
@@ -206,20 +218,22 @@ class YamlEditor:
         return root if isinstance(root, MappingNode) else None
 
     def values(self) -> dict[str, Any]:
+        """What the text holds, as a copy that the caller may change."""
         return _unshared(read_yaml(unix_lines(self.text)).value or {})  # type: ignore[return-value]
 
     def _accept(self, text: str, expected: Value, path: KeyPath) -> None:
+        """Make `text` the editor's text, if it reads back as `expected`."""
         try:
             actual = read_yaml(unix_lines(text)).value or {}
         except InvalidInput as error:
-            raise _tangled(path, error.message) from None
+            raise _cannot_edit(path, error.message) from None
         if not same(actual, expected):
             reads_back = same(lookup(actual, path), lookup(expected, path))
-            raise _tangled(path, "other values would change" if reads_back else None)
+            raise _cannot_edit(path, "other values would change" if reads_back else None)
         self.text = text
 
 
-def _tangled(path: KeyPath, why: str | None = None) -> InvalidInput:
+def _cannot_edit(path: KeyPath, why: str | None = None) -> InvalidInput:
     name = ".".join(map(str, path))
     return InvalidInput(
         f"cannot edit '{name}' in place: {why or 'it would not read back as given'}",
@@ -235,19 +249,26 @@ def _unshared(value: Value) -> Value:
 
 
 def _requoted(text: str, style: str | None) -> str | None:
+    """The text in quotes of this style. None if the style has none, or cannot hold the text."""
     if style == "'" and text.isprintable():
         return "'" + text.replace("'", "''") + "'"
     return double_quoted(text) if style == '"' else None
 
 
 def _entry(mapping: MappingNode | None, key: str) -> tuple[Node, Node] | None:
-    return (
-        next((entry for entry in mapping.value if entry[0].value == key), None) if mapping else None
-    )
+    """The nodes of a key and of its value, if the mapping has that key."""
+    if mapping is None:
+        return None
+    return next((entry for entry in mapping.value if entry[0].value == key), None)
+
+
+def _is_flow(node: Node) -> bool:
+    """Whether a list or mapping is written between brackets or braces."""
+    return isinstance(node, CollectionNode) and bool(node.flow_style)
 
 
 def _written_here(key: Node, value: Node) -> bool:
-    """False for an alias, since the composer gives it the marks of its anchor."""
+    """Whether a value stands after its key. An alias does not: it has its anchor's marks."""
     return _start(value) >= _end(key)
 
 
@@ -275,5 +296,8 @@ def edited(data: bytes, change: Callable[[YamlEditor], None]) -> bytes:
     """A whole YAML file after an edit, with its line ends and its byte-order mark."""
     text = decode(data)
     newline = line_ending(text)
-    change(editor := YamlEditor(text + newline * (text[-1:] not in "\r\n"), newline))
-    return encode(BOM * data.startswith(BOM.encode()) + editor.text)
+    if text and not text.endswith(("\r", "\n")):
+        text += newline
+    editor = YamlEditor(text, newline)
+    change(editor)
+    return encode(byte_order_mark(data) + editor.text)

@@ -20,12 +20,16 @@ _QUOTING_HINT = "If a value holds ': ' or ' #', or starts with one of *&@[{%!`, 
 
 
 class Parsed(NamedTuple):
+    """A YAML document's value, and the lines on which its parts stand."""
+
     value: Value
     lines: dict[str, int]
     """The line of each top-level key, and of each item of a top-level list (`links.0`)."""
 
 
 class _Anchored(NamedTuple):
+    """The value of a YAML anchor, with the size and depth that each alias of it adds."""
+
     value: Value
     size: int
     depth: int
@@ -38,15 +42,7 @@ def read_yaml(
     try:
         return _Reader(text, is_text, first_line).document()
     except yaml.MarkedYAMLError as error:
-        # An unclosed quote or bracket is noticed far below the place where it opened.
-        opened = error.context_mark if "block" not in (error.context or "block") else None
-        mark = opened or error.problem_mark
-        line = first_line + (mark.line if mark else 0)
-        if "nesting depth" in str(error.problem):  # the parser looks ahead, and may notice first
-            raise InvalidInput(_TOO_DEEP, line=line) from None
-        raise InvalidInput(
-            f"invalid YAML: {error.problem}", line=line, hint=_QUOTING_HINT
-        ) from None
+        raise _syntax_error(error, first_line) from None
     except yaml.reader.ReaderError as error:
         raise InvalidInput(
             f"invalid YAML: {error.reason}",
@@ -55,7 +51,20 @@ def read_yaml(
         ) from None
 
 
+def _syntax_error(error: yaml.MarkedYAMLError, first_line: int) -> InvalidInput:
+    mark = error.problem_mark
+    if error.context and "block" not in error.context:
+        # An unclosed quote or bracket is noticed far below the place where it opened.
+        mark = error.context_mark or mark
+    line = first_line + (mark.line if mark else 0)
+    if "nesting depth" in str(error.problem):  # the parser looks ahead, and may notice first
+        return InvalidInput(_TOO_DEEP, line=line)
+    return InvalidInput(f"invalid YAML: {error.problem}", line=line, hint=_QUOTING_HINT)
+
+
 class _Reader:
+    """Builds values from the parser's events, and counts their size and depth as it goes."""
+
     def __init__(self, text: str, is_text: Callable[[KeyPath], bool], first_line: int) -> None:
         self._next: Callable[[], Any] = yaml.CSafeLoader(text).get_event
         self._is_text = is_text
@@ -66,13 +75,14 @@ class _Reader:
         self._deepest = 0
 
     def document(self) -> Parsed:
-        self._next()
+        self._next()  # the start of the stream
         if isinstance(self._next(), yaml.StreamEndEvent):
             return Parsed(None, {})
         value = self._value(self._next(), ())
-        self._next()
-        if isinstance(extra := self._next(), yaml.DocumentStartEvent):
-            raise self._error(extra, "a second YAML document begins here")
+        self._next()  # the end of the document
+        following = self._next()
+        if isinstance(following, yaml.DocumentStartEvent):
+            raise self._error(following, "a second YAML document begins here")
         return Parsed(value, self._lines)
 
     def _value(self, event: yaml.Event, path: KeyPath) -> Value:
@@ -80,18 +90,20 @@ class _Reader:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, path)
         if event.anchor is None:
-            return self._fresh(event, path)
-        size, deepest, self._deepest = self._size, self._deepest, len(path)
-        value = self._fresh(event, path)
+            return self._literal(event, path)
+        size, deepest = self._size, self._deepest
+        self._deepest = len(path)
+        value = self._literal(event, path)
         self._anchors[event.anchor] = _Anchored(value, self._size - size, self._deepest - len(path))
         self._deepest = max(deepest, self._deepest)
         return value
 
-    def _fresh(self, event: yaml.Event, path: KeyPath) -> Value:
+    def _literal(self, event: yaml.Event, path: KeyPath) -> Value:
+        """A value that is written out, as opposed to an alias."""
         if isinstance(event, yaml.ScalarEvent):
             return self._scalar(event, path)
         self._size += 1
-        self._reach(event, len(path) + 1)
+        self._check_depth(event, len(path) + 1)
         if isinstance(event, yaml.MappingStartEvent):
             return self._mapping(path)
         return self._sequence(path)
@@ -100,7 +112,8 @@ class _Reader:
         text: str = event.value
         self._size += len(text) + 1
         if event.tag is None:
-            return text if event.style or (text and self._is_text(path)) else scalar(text)
+            stays_text = event.style or (text and self._is_text(path))
+            return text if stays_text else scalar(text)
         if not event.tag.startswith(_CORE_TAG) or "python/" in event.tag:
             raise self._error(event, f"unknown YAML tag '{event.tag}'", _QUOTING_HINT)
         return scalar(text) if event.tag in _RESOLVED_TAGS else text
@@ -112,7 +125,7 @@ class _Reader:
         self._size += anchored.size
         if self._size > SIZE_LIMIT:
             raise self._error(event, "YAML aliases expand past the limit of 4 MiB")
-        self._reach(event, len(path) + anchored.depth)
+        self._check_depth(event, len(path) + anchored.depth)
         return anchored.value
 
     def _sequence(self, path: KeyPath) -> Value:
@@ -148,6 +161,7 @@ class _Reader:
         return as_text(key)
 
     def _merged(self, event: yaml.Event, sources: Value) -> dict[str, Value]:
+        """The entries that a `<<` key brings in. The first mapping to have a key wins."""
         merged: dict[str, Value] = {}
         for source in sources if isinstance(sources, list) else [sources]:
             if not isinstance(source, dict):
@@ -155,7 +169,7 @@ class _Reader:
             merged = source | merged
         return merged
 
-    def _reach(self, event: yaml.Event, depth: int) -> None:
+    def _check_depth(self, event: yaml.Event, depth: int) -> None:
         if depth > DEPTH_LIMIT:
             raise self._error(event, _TOO_DEEP)
         self._deepest = max(self._deepest, depth)

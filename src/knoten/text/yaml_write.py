@@ -36,6 +36,7 @@ def inline(value: Value, *, in_flow: bool = False) -> str:
 
 
 def pair(key: str, value: Value, *, in_flow: bool = False) -> str:
+    """One `key: value` entry on one line."""
     return f"{key_text(key, in_flow=in_flow)}: {inline(value, in_flow=in_flow)}"
 
 
@@ -56,6 +57,7 @@ def block(key: str, value: Value) -> list[str]:
 
 
 def node_file(fields: Mapping[str, Value], body: str = "") -> bytes:
+    """The bytes of a new node file."""
     lines = [line for key, value in fields.items() for line in block(key, value)]
     return encode("\n".join(["---", *lines, "---", body]))
 
@@ -81,6 +83,7 @@ def _float(number: float) -> str:
 
 
 def _can_be_plain(text: str, in_flow: bool) -> bool:
+    """Whether the text, without quotes, reads back as the same text in every YAML reader."""
     return (
         text.isprintable()
         and scalar(text) == text
