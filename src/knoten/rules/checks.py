@@ -11,7 +11,7 @@ from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import FROM, TO, interval
 from knoten.model.violation import Violation
-from knoten.text.values import as_text, is_missing, is_number
+from knoten.text.values import Value, as_text, is_missing, is_number
 
 RESERVED_IDS = (
     "mismatched-id",
@@ -30,7 +30,10 @@ RESERVED_IDS = (
     "not-a-gate",
     "supersession",
 )
-"""In the order of output. Later checks stay off this list, so that no rule's id turns illegal."""
+"""The names of built-in checks that no rule may take as its id, in the order of output.
+
+Later checks stay off this list, so that no rule's id turns illegal.
+"""
 
 MISSING_MOUNT = "missing-mount"
 
@@ -40,20 +43,14 @@ _SECOND_BLOCK = r"\s*---[ \t]*\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---"
 
 
 def check_node(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
-    """Like a demand, these look at a node and its direct neighbours only."""
-    yield from _name(node, snapshot)
-    yield from _shapes(node)
-    yield from _intervals(node)
-    yield from _slips(node, snapshot)
-    yield from _vocabulary(node, snapshot)
-    for position, link in enumerate(node.links):
-        for rule, message, mend in _link_faults(link, snapshot):
-            subject, key = f"{link.rel}={link.to}", f"links.{position}"
-            warning = rule == MISSING_MOUNT
-            yield Violation.on(
-                node, rule, message, key=key, subject=subject, mend=mend, warning=warning
-            )
-    yield from _methods_as_gates(node, snapshot)
+    """Run the built-in checks that look at a node and its direct neighbours only."""
+    yield from _check_id(node, snapshot)
+    yield from _check_field_shapes(node)
+    yield from _check_intervals(node)
+    yield from _check_slips(node, snapshot)
+    yield from _check_vocabulary(node, snapshot)
+    yield from _check_links(node, snapshot)
+    yield from _check_former_gate(node, snapshot)
     if re.match(_SECOND_BLOCK, node.body):
         message = "The body opens with a second frontmatter block, which is read as prose."
         yield Violation.on(node, "second-frontmatter", message, warning=True)
@@ -65,15 +62,17 @@ def check_attachments(snapshot: Snapshot) -> Iterator[Violation]:
             message = "`attachments` must be a list of file names."
             yield Violation.on(node, "missing-attachment", message, key="attachments")
         for name in node.attachments:
-            if snapshot.size(path := snapshot.attachment(node, name)) is None:
+            path = snapshot.attachment(node, name)
+            if snapshot.size(path) is None:
                 message = f"{path} is listed, but is not a file of the graph."
                 yield Violation.on(
                     node, "missing-attachment", message, key="attachments", subject=name
                 )
 
 
-def _name(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
-    if (written := as_text(node.fields.get("id"))) not in ("", node.id):
+def _check_id(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    written = as_text(node.fields.get("id"))
+    if written not in ("", node.id):
         message = f"`id` is '{written}', but the file's name makes it '{node.id}'."
         yield Violation.on(node, "mismatched-id", message, key="id")
     if reason := names.unportable(f"{node.id}.md"):
@@ -84,7 +83,7 @@ def _name(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
             yield Violation.on(node, "unportable-id", message, subject=other)
 
 
-def _shapes(node: Node) -> Iterator[Violation]:
+def _check_field_shapes(node: Node) -> Iterator[Violation]:
     for key in ("results", "repro"):
         if not isinstance(node.fields.get(key), dict | None):
             message = f"`{key}` must hold `name: value` pairs."
@@ -93,35 +92,43 @@ def _shapes(node: Node) -> Iterator[Violation]:
         yield Violation.on(node, "malformed-tags", "`tags` must be a list: [a, b].", key="tags")
 
 
-def _intervals(node: Node) -> Iterator[Violation]:
-    for link, holder in [(None, node.fields), *zip(node.links, node.listed("links"), strict=True)]:
-        if isinstance(holder, dict) and (FROM in holder or TO in holder):
-            try:
-                interval(holder)
-            except InvalidInput as error:
-                subject = f"{link.rel}={link.to}" if link else ""
-                message = (
-                    f"{subject or 'Its interval'}: {error.message}. {error.hint or ''}".strip()
-                )
-                key = "links" if link else FROM if FROM in holder else TO
-                yield Violation.on(node, "malformed-interval", message, key=key, subject=subject)
+def _check_intervals(node: Node) -> Iterator[Violation]:
+    """Check the valid time of the node and of each of its links."""
+    if problem := _interval_problem(node.fields):
+        key = FROM if FROM in node.fields else TO
+        yield Violation.on(node, "malformed-interval", f"Its interval: {problem}", key=key)
+    for link, raw in zip(node.links, node.listed("links"), strict=True):
+        if problem := _interval_problem(raw):
+            subject = f"{link.rel}={link.to}"
+            message = f"{subject}: {problem}"
+            yield Violation.on(node, "malformed-interval", message, key="links", subject=subject)
 
 
-def _slips(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
-    """What is legal, but has no effect where the writer surely expected one."""
+def _interval_problem(holder: Value) -> str | None:
+    if isinstance(holder, dict) and (FROM in holder or TO in holder):
+        try:
+            interval(holder)
+        except InvalidInput as error:
+            return f"{error.message}. {error.hint or ''}".rstrip()
+    return None
+
+
+def _check_slips(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    """Warn of what is legal, but has no effect where the writer surely expected one."""
     for key, meant in _MISSPELT.items():
         if key in node.fields and meant not in node.fields:
             message = f"knoten reads `{meant}`, and gives `{key}` no meaning."
             yield Violation.on(node, "misspelt-key", message, key=key, subject=key, warning=True)
     for name in snapshot.config.metrics:
-        if not is_missing(value := node.results.get(name)) and not is_number(value):
+        value = node.results.get(name)
+        if not is_missing(value) and not is_number(value):
             message = f"{name} is '{as_text(value)}', which is no number, so the metric skips it."
             yield Violation.on(
                 node, "not-a-number", message, key="results", subject=name, warning=True
             )
 
 
-def _vocabulary(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+def _check_vocabulary(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
     config = snapshot.config
     if not node.type:
         choices = f" {suggest('', config.node_types)}" if config.node_types else ""
@@ -130,15 +137,16 @@ def _vocabulary(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
         )
     elif config.node_types and node.type not in config.node_types:
         yield _undeclared(node, "type", "type", node.type, config.node_types)
-    for tag in node.tags if config.tags else ():
-        if tag not in config.tags:
-            yield _undeclared(node, "tag", "tags", tag, config.tags)
-    if not node.status and node.type in config.kinds:
+    if config.tags:
+        for tag in node.tags:
+            if tag not in config.tags:
+                yield _undeclared(node, "tag", "tags", tag, config.tags)
+    if not config.statuses or (not node.status and node.type in config.kinds):
         return
-    if config.statuses and not node.status:
+    if not node.status:
         message = f"A node needs a status. {suggest('', config.statuses)}"
         yield Violation.on(node, "missing-status", message, mend="--status ...")
-    elif config.statuses and node.status not in config.statuses:
+    elif node.status not in config.statuses:
         yield _undeclared(node, "status", "status", node.status, config.statuses)
 
 
@@ -147,38 +155,59 @@ def _undeclared(node: Node, kind: str, key: str, word: str, known: Collection[st
     return Violation.on(node, f"unknown-{kind}", message, key=key, subject=word)
 
 
-def _link_faults(link: Link, snapshot: Snapshot) -> Iterator[tuple[str, str, str | None]]:
-    config, words = snapshot.config, snapshot.config.words
+def _check_links(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    for position, link in enumerate(node.links):
+        for fault in (_relation_fault(link, snapshot), _target_fault(link, snapshot)):
+            if fault:
+                rule, message = fault
+                subject, key = f"{link.rel}={link.to}", f"links.{position}"
+                warning = rule == MISSING_MOUNT
+                yield Violation.on(node, rule, message, key=key, subject=subject, warning=warning)
+
+
+def _relation_fault(link: Link, snapshot: Snapshot) -> tuple[str, str] | None:
+    """The check that a link's relation fails, and the message."""
+    words = snapshot.config.words
     if written := words.written_as.get(link.rel):
         message = f"{link.rel} is computed. Write {written}={link.source} on '{link.to}' instead."
-        yield "authored-backlink", message, None
-    elif link.rel not in words.relations:
-        by_short_name = {rel.partition(":")[2]: rel for rel in words.relations}
-        guess = (
-            by_short_name.get(nearest(link.rel, by_short_name) or "")
-            if ":" not in link.rel
-            else None
-        )
-        advice = suggest(guess or link.rel, words.relations)
-        yield "unknown-relation", f"There is no relation '{link.rel}'. {advice}", None
+        return "authored-backlink", message
+    if link.rel not in words.relations:
+        advice = suggest(_with_prefix(link.rel, words.relations), words.relations)
+        return "unknown-relation", f"There is no relation '{link.rel}'. {advice}"
+    return None
+
+
+def _with_prefix(rel: str, known: Collection[str]) -> str:
+    """The known relation that a name without a prefix comes close to, or else the name itself."""
+    if ":" in rel:
+        return rel
+    by_short_name = {name.partition(":")[2]: name for name in known}
+    return by_short_name.get(nearest(rel, by_short_name) or "", rel)
+
+
+def _target_fault(link: Link, snapshot: Snapshot) -> tuple[str, str] | None:
+    """The check that a link's target fails, and the message."""
+    config, words = snapshot.config, snapshot.config.words
     target = snapshot.head(link.to)
     if snapshot.is_out_of_reach(link.to):
-        yield MISSING_MOUNT, f"{link.rel} points at '{link.to}', whose mount is missing.", None
-    elif target is None and not snapshot.resolve(link.to):
-        yield "dangling-edge", f"{link.rel} points at '{link.to}', which does not exist.", None
-    elif target and link.rel in (words.rel.survived, words.rel.killed):
+        return MISSING_MOUNT, f"{link.rel} points at '{link.to}', whose mount is missing."
+    if target is None and not snapshot.resolve(link.to):
+        return "dangling-edge", f"{link.rel} points at '{link.to}', which does not exist."
+    if target and link.rel in (words.rel.survived, words.rel.killed):
         if target.id == link.source:
-            yield "not-a-gate", f"{link.rel} points at the node itself.", None
-        elif config.gate_type in config.node_types and target.type not in (
-            config.gate_type,
-            words.type.former_gate,
-        ):
+            return "not-a-gate", f"{link.rel} points at the node itself."
+        is_gate = target.type in (config.gate_type, words.type.former_gate)
+        if config.gate_type in config.node_types and not is_gate:
             message = f"{link.rel} points at '{link.to}', of type '{target.type}'."
-            yield "not-a-gate", f"{message} `knoten gates` lists the gates.", None
+            return "not-a-gate", f"{message} `knoten gates` lists the gates."
+    return None
 
 
-def _methods_as_gates(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
-    """Reported on the old gate and not on its citers, since one change of type mends them all."""
+def _check_former_gate(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
+    """Report a node that is cited as a gate, but has the former type for gates.
+
+    The violation is on that node and not on its citers, since one change of type mends them all.
+    """
     config, words = snapshot.config, snapshot.config.words
     if node.type != words.type.former_gate or words.type.gate not in config.node_types:
         return

@@ -21,7 +21,7 @@ _RANK = {name: rank for rank, name in enumerate(RESERVED_IDS)}
 
 
 def violations(snapshot: Snapshot) -> list[Violation]:
-    """Warnings are among them."""
+    """Every violation of the built-in checks and the graph's rules, warnings included."""
     rules = declared_rules(snapshot)
     demands = [
         (rule, demand, demand.suspects(snapshot)) for rule in rules for demand in rule.demands
@@ -31,9 +31,11 @@ def violations(snapshot: Snapshot) -> list[Violation]:
     found = [Violation(*row) for row in [*_nearby(snapshot, near), *far]]
     found += check_attachments(snapshot)
     for rule, demand, suspects in demands:
-        for node in snapshot.nodes(Filter(ids=suspects)) if suspects else ():
-            found += rule.check(node, demand, snapshot)
-    return [*(fault for rule in rules for fault in rule.faults()), *sorted(found, key=_order)]
+        if suspects:
+            for node in snapshot.nodes(Filter(ids=suspects)):
+                found += rule.check(node, demand, snapshot)
+    rule_faults = [fault for rule in rules for fault in rule.faults()]
+    return [*rule_faults, *sorted(found, key=_order)]
 
 
 def _nearby(snapshot: Snapshot, demands: list[tuple[Rule, Demand]]) -> _Rows:
@@ -46,15 +48,15 @@ def _nearby(snapshot: Snapshot, demands: list[tuple[Rule, Demand]]) -> _Rows:
             return kept
         stale = _neighbourhood(snapshot, delta)
         kept, scope = [row for row in kept if row[0] not in stale], Filter(ids=stale)
-    has_pairs = any(
-        each.pairs or each.weighted for each in snapshot.config.words.relations.values()
-    )
+    relations = snapshot.config.words.relations.values()
+    has_pair_checks = snapshot.config.kinds or any(rel.pairs or rel.weighted for rel in relations)
     for node in snapshot.nodes(scope):
         if node.path is None:  # a claim made in a commit answers to the linter
             continue
         kept += _rows(check_node(node, snapshot))
         kept += _rows(check_numbers(node, snapshot))
-        kept += _rows(check_pairs(node, snapshot)) if has_pairs or snapshot.config.kinds else ()
+        if has_pair_checks:
+            kept += _rows(check_pairs(node, snapshot))
         for rule, demand in demands:
             kept += _rows(rule.check(node, demand, snapshot))
     snapshot.record(_NEARBY, kept)
@@ -62,10 +64,9 @@ def _nearby(snapshot: Snapshot, demands: list[tuple[Rule, Demand]]) -> _Rows:
 
 
 def _neighbourhood(snapshot: Snapshot, delta: Delta) -> set[str]:
-    links = [
-        *snapshot.links(sources=delta),
-        *(k for old in delta.values() if old for k in old.links),
-    ]
+    """The changed nodes, and every node whose violations their change can affect."""
+    earlier_links = [link for old in delta.values() if old for link in old.links]
+    links = [*snapshot.links(sources=delta), *earlier_links]
     # To retract an experiment is to change it, for the claims that it speaks for.
     retracted = {link.to for link in links if link.rel == snapshot.config.words.rel.retracts}
     return {
@@ -81,7 +82,11 @@ def _rows(found: Iterator[Violation]) -> _Rows:
 
 
 def _order(violation: Violation) -> tuple[int, str, int]:
-    """Node by node: first the built-in checks, then gates, supersession, and the graph's rules."""
-    rank = _RANK.get(violation.rule, len(_RANK) if violation.demand else 0)
+    """The sort key of output: built-in checks, gates, supersession, then the graph's rules.
+
+    Within each of these phases, violations go node by node.
+    """
+    unlisted = len(_RANK) if violation.demand else 0  # a graph's rule, or a later built-in check
+    rank = _RANK.get(violation.rule, unlisted)
     phase = rank if rank >= _RANK["not-a-gate"] else 0
     return phase, file_order(violation.node), rank

@@ -13,15 +13,18 @@ from knoten.model.overlay import Overlay
 from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
 from knoten.model.vocabulary import Vocabulary
-from knoten.rules.demands.doubt import ForbidInQuestion
-from knoten.rules.demands.results import ABOUT_RESULTS
+from knoten.rules.demands import ABOUT_RESULTS, FAR_REACHING
 from knoten.rules.engine import violations
 from knoten.rules.numbers import KILLED, is_bad_news
 from knoten.rules.supersession import TAKEN
 from knoten.text.values import same
 
+_Identities = set[tuple[str, ...]]
+
 
 class Judgement(NamedTuple):
+    """The violations after a change, sorted by whether the change answers for them."""
+
     added: list[Violation]
     """These refuse the change."""
     consequences: list[Violation]
@@ -31,99 +34,139 @@ class Judgement(NamedTuple):
 
 
 def judge(before: Snapshot | None, after: Snapshot, changed: Collection[str]) -> Judgement:
-    """`changed` holds the ids that differ. With no `before`, every violation counts as added."""
-    known = _known(before, after, changed) if before else ()
+    """Sort the violations of `after` by whether the change from `before` answers for them.
+
+    `changed` holds the ids that differ. With no `before`, every violation counts as added.
+    """
+    known = _known(before, after, changed) if before else set()
     judgement = Judgement([], [], [], [])
     new: list[Violation] = []
     for found in violations(after):
         if found.warning:
             judgement.warnings.append(found)
+        elif found.identity in known:
+            judgement.older.append(found)
         else:
-            (judgement.older if found.identity in known else new).append(found)
-    bad_news = _BadNews(before, after, changed if new else ())
-    measured = {
-        found.identity: found for found in new if before and is_bad_news(found, before, after)
-    }
-    # No rule about results may stand in the way of the result that kills its node.
-    killed = {found.node for found in measured.values() if found.rule == KILLED}
+            new.append(found)
+    if not new:
+        return judgement
+    bad_news = _BadNews(before, after, changed)
+    measured = _caused_by_new_results(new, before, after) if before else set()
     for found in new:
-        excused = (
-            found.identity in measured
-            or (found.node in killed and found.demand in ABOUT_RESULTS)
-            or bad_news.explains(found)
-        )
-        (judgement.consequences if excused else judgement.added).append(found)
+        if found.identity in measured or bad_news.explains(found):
+            judgement.consequences.append(found)
+        else:
+            judgement.added.append(found)
     return judgement
 
 
-def _known(before: Snapshot, after: Snapshot, changed: Collection[str]) -> set[tuple[str, ...]]:
-    """The older violations, under the ids that their nodes have now."""
+def _caused_by_new_results(new: list[Violation], before: Snapshot, after: Snapshot) -> _Identities:
+    """The violations that a new measurement brought on a claim which is itself unchanged."""
+    measured = [found for found in new if is_bad_news(found, before, after)]
+    # No rule about results may stand in the way of the result that kills its node.
+    killed = {found.node for found in measured if found.rule == KILLED}
+    measured += [found for found in new if found.node in killed and found.demand in ABOUT_RESULTS]
+    return {found.identity for found in measured}
+
+
+def _known(before: Snapshot, after: Snapshot, changed: Collection[str]) -> _Identities:
+    """The older violations, also under the ids that their nodes have now."""
     older = [found for found in violations(before) if not found.warning]
     if older and not all(map(after.head, changed)):
         renamed = renames(versions_between(before, after, changed))
-        for found in older[:]:
-            rel, equals, name = found.subject.rpartition("=")
-            subject = rel + equals + renamed.get(name, name)
-            older.append(replace(found, node=renamed.get(found.node, found.node), subject=subject))
+        older += [_under_new_ids(found, renamed) for found in older]
     return {found.identity for found in older}
+
+
+def _under_new_ids(found: Violation, renamed: dict[str, str]) -> Violation:
+    rel, equals, name = found.subject.rpartition("=")
+    subject = rel + equals + renamed.get(name, name)
+    return replace(found, node=renamed.get(found.node, found.node), subject=subject)
 
 
 class _BadNews:
     """Asks whether a violation would be there had no other node fallen or recorded a result."""
 
     def __init__(self, before: Snapshot | None, after: Snapshot, changed: Iterable[str]) -> None:
-        self._after = after
-        self._without: dict[tuple[int, str | None], set[tuple[str, ...]] | None] = {}
         # Between two commits a node can be opened, live and die, so both pasts are tried.
-        self._pasts: tuple[dict[str, Node], dict[str, Node]] = ({}, {})
+        as_before, as_alive = _WhatIf(after), _WhatIf(after)
+        self._pasts = as_before, as_alive
+        words = after.config.words
         for node_id in changed:
-            if node := after.node(node_id):
-                self._add_pasts(before.node(node_id) if before else None, node)
+            new = after.node(node_id)
+            if new is None:
+                continue
+            old = before.node(node_id) if before else None
+            earlier = _without_bad_news(old, new, words)
+            if earlier is not new:
+                as_before.nodes[new.id] = earlier
+            if _may_have_lived(old, new, words):
+                as_alive.nodes[new.id] = new.with_fields(status=words.status.alive)
 
     def explains(self, violation: Violation) -> bool:
         if violation.demand == TAKEN:  # brought about by the superseder's own flip
             return False
-        return any(self._vanishes(violation, number) for number in range(len(self._pasts)))
+        return any(past.removes(violation) for past in self._pasts)
 
-    def _add_pasts(self, old: Node | None, new: Node) -> None:
-        words = self._after.config.words
-        fell = new.status in words.fallen and (old is None or old.status != new.status)
-        past = (
-            new if withdrawn_by(new, words) <= withdrawn_by(old, words) else _silenced(new, words)
-        )
-        if old and (fell or old.status == words.status.alive != new.status):
-            past = past.with_fields(status=old.status)
-        if old and not same(old.results, new.results):
-            past = past.with_fields(results=old.results)
-        if past is not new:
-            self._pasts[0][new.id] = past
-        if fell and (old.status not in words.verdicts if old else "updated" in new.fields):
-            self._pasts[1][new.id] = new.with_fields(status=words.status.alive)
 
-    def _vanishes(self, violation: Violation, number: int) -> bool:
-        past = self._pasts[number]
+class _WhatIf:
+    """A snapshot with other versions of some of its nodes, and the violations that it has then."""
+
+    def __init__(self, after: Snapshot) -> None:
+        self.nodes: dict[str, Node] = {}
+        self._after = after
+        self._remaining: dict[str | None, _Identities | None] = {}
+
+    def removes(self, violation: Violation) -> bool:
         # A node's own news is no excuse for its own violations. Only its neighbours' can be, which
         # keeps the cost of refusing many deaths at once linear.
-        distant = violation.demand == ForbidInQuestion.key
-        own = violation.node if violation.node in past and not distant else None
-        if (number, own) not in self._without:
-            others = {
-                key: past[key] for key in (self._neighbours(own) if own else past) if key in past
-            }
-            self._without[number, own] = (
-                {found.identity for found in violations(Overlay(self._after, others))}
-                if others
-                else None
-            )
-        still_there = self._without[number, own]
-        return still_there is not None and violation.identity not in still_there
+        has_own_news = violation.node in self.nodes and violation.demand not in FAR_REACHING
+        around = violation.node if has_own_news else None
+        if around not in self._remaining:
+            self._remaining[around] = self._violations(around)
+        remaining = self._remaining[around]
+        return remaining is not None and violation.identity not in remaining
+
+    def _violations(self, around: str | None) -> _Identities | None:
+        """The violations with one node's neighbours replaced, or all nodes. None if none is."""
+        ids = self._neighbours(around) if around else self.nodes
+        replaced = {key: self.nodes[key] for key in ids if key in self.nodes}
+        if not replaced:
+            return None
+        return {found.identity for found in violations(Overlay(self._after, replaced))}
 
     def _neighbours(self, node_id: str) -> set[str]:
         links = [*self._after.links(sources=[node_id]), *self._after.links(targets=[node_id])]
         return {link.other_end(node_id) for link in links} - {node_id}
 
 
-def _silenced(node: Node, words: Vocabulary) -> Node:
+def _without_bad_news(old: Node | None, new: Node, words: Vocabulary) -> Node:
+    """`new` with its fall, its new retractions and its new results undone, or else `new` itself."""
+    node = new
+    if withdrawn_by(new, words) - withdrawn_by(old, words):
+        node = _without_retractions(node, words)
+    if old is None:
+        return node
+    left_alive = old.status == words.status.alive and new.status != old.status
+    if left_alive or _fell(old, new, words):
+        node = node.with_fields(status=old.status)
+    if not same(old.results, new.results):
+        node = node.with_fields(results=old.results)
+    return node
+
+
+def _fell(old: Node | None, new: Node, words: Vocabulary) -> bool:
+    return new.status in words.fallen and (old is None or old.status != new.status)
+
+
+def _may_have_lived(old: Node | None, new: Node, words: Vocabulary) -> bool:
+    """Whether a node that fell may have been alive at some time between its two versions."""
+    if not _fell(old, new, words):
+        return False
+    return old.status not in words.verdicts if old else "updated" in new.fields
+
+
+def _without_retractions(node: Node, words: Vocabulary) -> Node:
     """The node without its retractions, which fell their targets as surely as a status does."""
     kept = zip(node.listed("links"), node.links, strict=True)
     return node.with_fields(links=[raw for raw, link in kept if link.rel != words.rel.retracts])

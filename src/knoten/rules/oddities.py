@@ -9,7 +9,7 @@ from knoten.model.identity import UUID_KEY
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Violation
 
-_NAMED = 5
+_MOST_NAMED = 5
 
 
 def self_dependencies(snapshot: Snapshot) -> Iterator[Violation]:
@@ -24,19 +24,23 @@ def self_dependencies(snapshot: Snapshot) -> Iterator[Violation]:
     for group in sorted(_strongly_connected(leads_to)):
         if len(group) == 1 and group[0] not in leads_to.get(group[0], ()):
             continue
-        for node in (node for node in snapshot.nodes(Filter(group)) if node.path):
+        for node in snapshot.nodes(Filter(group)):
+            if not node.path:
+                continue
             through = f", through {_others(group, node.id)}" if len(group) > 1 else ""
             message = f"It depends on itself{through}, which supports nothing."
             yield Violation.on(node, "depends-on-itself", message, key="links", warning=True)
 
 
 def shared_uuids(snapshot: Snapshot, uuids: Iterable[tuple[str, str]]) -> Iterator[Violation]:
-    """`uuids` pairs ids with their UUIDs."""
+    """Nodes that have the same UUID as another. `uuids` pairs ids with their UUIDs."""
     holders: dict[str, list[str]] = defaultdict(list)
     for node_id, uuid in sorted(uuids):
         holders[uuid.lower()].append(node_id)
     for uuid, ids in holders.items():
-        for node in snapshot.nodes(Filter(ids)) if uuid and len(ids) > 1 else ():
+        if not uuid or len(ids) == 1:
+            continue
+        for node in snapshot.nodes(Filter(ids)):
             message = f"It shares the uuid {uuid} with {_others(ids, node.id)}. "
             message += "If it began as a copy, remove its `uuid`."
             yield Violation.on(
@@ -45,8 +49,9 @@ def shared_uuids(snapshot: Snapshot, uuids: Iterable[tuple[str, str]]) -> Iterat
 
 
 def _others(ids: list[str], own: str) -> str:
-    named = [key for key in ids[: _NAMED + 1] if key != own][:_NAMED]
-    return ", ".join(named) + (" and more" if len(ids) > _NAMED + 1 else "")
+    """The first few ids other than `own`, as a phrase."""
+    named = [key for key in ids[: _MOST_NAMED + 1] if key != own][:_MOST_NAMED]
+    return ", ".join(named) + (" and more" if len(ids) > _MOST_NAMED + 1 else "")
 
 
 def _strongly_connected(leads_to: Mapping[str, list[str]]) -> Iterator[list[str]]:
@@ -70,9 +75,9 @@ def _post_order(start: str, leads_to: Mapping[str, list[str]], seen: set[str]) -
     seen.add(start)
     path = [(start, iter(leads_to.get(start, ())))]
     while path:
-        onward = next((key for key in path[-1][1] if key not in seen), None)
-        if onward is None:
+        unseen = next((key for key in path[-1][1] if key not in seen), None)
+        if unseen is None:
             yield path.pop()[0]
         else:
-            seen.add(onward)
-            path.append((onward, iter(leads_to.get(onward, ()))))
+            seen.add(unseen)
+            path.append((unseen, iter(leads_to.get(unseen, ()))))

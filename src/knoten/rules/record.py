@@ -23,19 +23,26 @@ DEATH = "status"
 
 
 def check_record(before: Snapshot, after: Snapshot, pairs: Iterable[Versions]) -> list[Violation]:
+    """What a change took from the record of its nodes, and the rules that it weakened."""
     return [*check_nodes(before, after, pairs), *weakened_rules(before.config, after)]
 
 
 def check_nodes(before: Snapshot, after: Snapshot, pairs: Iterable[Versions]) -> list[Violation]:
+    """What a change took from the record of its nodes, each violation once."""
     words = before.config.words
     found: list[Violation] = []
     for old, new in with_true_heirs(pairs, words):
-        if old and old.path:
-            found += check_edit(old, new, before, after) if new else check_deletion(old, words)
-    return list({each.identity: each for each in found}.values())
+        if not old or not old.path:
+            continue
+        if new:
+            found += check_edit(old, new, before, after)
+        else:
+            found += check_deletion(old, words)
+    return list({violation.identity: violation for violation in found}.values())
 
 
 def changed_events(paths: Iterable[str]) -> Iterator[Violation]:
+    """A violation for each of these event files, which were changed or removed."""
     message = "An event is never changed or removed. Restore this file."
     return (Violation(path, EVENT_CHANGED, message, path=path, line=1) for path in paths)
 
@@ -46,11 +53,13 @@ def check_deletion(node: Node, words: Vocabulary) -> Iterator[Violation]:
 
 
 def deleted(node: Node) -> Violation:
+    """The violation of deleting a node that is on record."""
     message = "It had a verdict or results, and is gone. Restore it, and retract it instead."
     return Violation.on(node, DELETED, message)
 
 
 def dropped_death(old: Node, new: Node) -> Violation:
+    """The violation of a merge that revives a node and keeps no sign of its death."""
     message = (
         f"It was {old.status}, and a merge left no trace of that. Restore its status, and "
         "reopen it in a commit of its own if you disagree."
@@ -59,18 +68,26 @@ def dropped_death(old: Node, new: Node) -> Violation:
 
 
 def check_edit(old: Node, new: Node, before: Snapshot, after: Snapshot) -> Iterator[Violation]:
+    """What the edit of one node took from the record."""
     yield from check_contents(old, new, before.config.words)
     yield from check_criterion(old, new, before)
     yield from dropped_evidence(old, new, before, after)
-    if was_changed(CHECK, old, new):
-        citers = Filter(after.citers(new.id, after.config.words.rel.survived))
-        if let_off := [
-            claim.id
-            for claim in after.nodes(citers)
-            if gate_failures(old, claim, after) and not gate_failures(new, claim, after)
-        ]:
-            message = f"Its check was `{old.fields[CHECK]}`, and {now_pass(let_off)} {BY_HAND}"
-            yield Violation.on(new, WEAKENED, message, key=CHECK, subject=CHECK)
+    yield from _weakened_gate(old, new, after)
+
+
+def _weakened_gate(old: Node, new: Node, after: Snapshot) -> Iterator[Violation]:
+    """A violation if a gate's new check passes claims that its old one fails."""
+    if not was_changed(CHECK, old, new):
+        return
+    citers = Filter(after.citers(new.id, after.config.words.rel.survived))
+    passing = [
+        claim.id
+        for claim in after.nodes(citers)
+        if gate_failures(old, claim, after) and not gate_failures(new, claim, after)
+    ]
+    if passing:
+        message = f"Its check was `{old.fields[CHECK]}`, and {now_pass(passing)} {BY_HAND}"
+        yield Violation.on(new, WEAKENED, message, key=CHECK, subject=CHECK)
 
 
 def check_contents(old: Node, new: Node, words: Vocabulary) -> Iterator[Violation]:
@@ -92,9 +109,10 @@ def check_contents(old: Node, new: Node, words: Vocabulary) -> Iterator[Violatio
 
 
 def check_criterion(old: Node, new: Node, before: Snapshot) -> Iterator[Violation]:
-    if was_changed(KILL_IF, old, new) and any(
-        not is_missing(node.results) for node in (old, *experiments(old, before))
-    ):
+    """A violation if `kill_if` was changed after results had come in."""
+    if not was_changed(KILL_IF, old, new):
+        return
+    if any(not is_missing(node.results) for node in (old, *experiments(old, before))):
         message = (
             f"`{KILL_IF}` was `{old.fields[KILL_IF]}` when the results came in, and stays. File "
             f"what you believe now as a new hypothesis. {BY_HAND}"
@@ -103,6 +121,9 @@ def check_criterion(old: Node, new: Node, before: Snapshot) -> Iterator[Violatio
 
 
 def was_changed(key: str, old: Node, new: Node) -> bool:
-    """To give an expression where there was none, or only a malformed one, changes none."""
+    """Whether the expression under `key` was removed or given another meaning.
+
+    To write one where there was none, or only a malformed one, is no change.
+    """
     earlier, later = written_in(old, key), written_in(new, key)
     return earlier is not None and (later is None or earlier.meaning != later.meaning)

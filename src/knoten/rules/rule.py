@@ -26,6 +26,8 @@ KEYS = [*SELECTORS, *(kind.key for kind in DEMANDS)]
 
 
 class Rule:
+    """One entry of `rules` in `graph.yaml`. A malformed one raises `InvalidInput`."""
+
     def __init__(self, settings: dict[str, Value], config: Config, position: int) -> None:
         self._config = config
         self._place = f"rules.{position}"
@@ -56,6 +58,7 @@ class Rule:
         if not self.selects(node):
             return
         for unmet in demand.check(node, snapshot):
+            is_draft = unmet.placeholder and node.status == self._config.words.status.open
             yield Violation.on(
                 node,
                 self.id,
@@ -64,8 +67,7 @@ class Rule:
                 demand=demand.key,
                 subject=unmet.subject,
                 mend=unmet.mend,
-                warning=unmet.undecided
-                or (unmet.placeholder and node.status == self._config.words.status.open),
+                warning=unmet.undecided or is_draft,
             )
 
     def faults(self) -> Iterator[Violation]:
@@ -81,24 +83,32 @@ class Rule:
             yield self._fault("", "", "This rule demands nothing.", warning=True)
 
     def _unknown_words(self, key: str, named: Named, verb: str) -> Iterator[Violation]:
-        config = self._config
-        # A link may lead to a claim made in a commit, which has a vocabulary of its own.
-        cites_claims = config.sources and verb == "pass"
-        claim_statuses = config.words.meaning if cites_claims else ()
-        vocabularies: dict[str, Collection[str]] = {
-            "status": config.statuses and [*config.statuses, *claim_statuses],
-            "type": () if cites_claims else config.node_types,
-            "relation": config.words.relations,
-            "inverse": config.words.written_as,
-        }
-        known = vocabularies[named.kind]
-        unknown = [word for word in named.words if known and word not in known]
+        """A fault for each word that the graph lacks. It is a warning if the graph has another."""
+        known = self._known_words(named.kind, in_demand=verb == "pass")
+        if not known:
+            return
+        unknown = [word for word in named.words if word not in known]
         hopeless = len(unknown) == len(named.words)
         for word in unknown:
             opening = f"This rule can never {verb}: " if hopeless else ""
             problem = f"`{key}` names the {named.kind} '{word}', which the graph does not have."
             message = f"{opening}{problem} {suggest(word, known)}"
             yield self._fault(key, word, message, warning=not hopeless)
+
+    def _known_words(self, kind: str, *, in_demand: bool) -> Collection[str]:
+        """The words of one kind that the graph has. Empty if it allows any."""
+        config = self._config
+        # A link may lead to a claim made in a commit, which has a vocabulary of its own.
+        cites_claims = config.sources and in_demand
+        if kind == "relation":
+            return config.words.relations
+        if kind == "inverse":
+            return config.words.written_as
+        if kind == "type":
+            return () if cites_claims else config.node_types
+        if config.statuses and cites_claims:
+            return [*config.statuses, *config.words.meaning]
+        return config.statuses
 
     def _fault(self, key: str, subject: str, message: str, *, warning: bool) -> Violation:
         line = self._config.lines.get(self._place)
@@ -118,13 +128,16 @@ class Rule:
                 raise self._config.error(self._place, message, suggest(key, KEYS))
 
     def _relation(self, setting: Value) -> str | None:
-        relations = self._config.words.relations
-        if setting is not None and (rel := one_word(setting)) not in relations:
+        if setting is None:
+            return None
+        rel, relations = one_word(setting), self._config.words.relations
+        if rel not in relations:
             raise InvalidInput(f"names the unknown relation '{rel}'", hint=suggest(rel, relations))
-        return None if setting is None else rel
+        return rel
 
     @contextlib.contextmanager
     def _reading(self, key: str) -> Iterator[None]:
+        """Add the rule, the key and the line to an error in one setting."""
         try:
             yield
         except InvalidInput as error:
@@ -133,7 +146,7 @@ class Rule:
 
 
 def declared_rules(snapshot: Snapshot) -> list[Rule]:
-    """Raises if `graph.yaml` is at fault, since nothing can be judged without it."""
+    """The graph's rules. Raises if `graph.yaml` is at fault, as nothing can then be judged."""
     for file in snapshot.unreadable:
         if file.path == CONFIG_FILE:
             raise file.error()

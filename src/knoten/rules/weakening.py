@@ -29,8 +29,9 @@ CRITERIA = (KILL_IF, CHECK)
 BY_HAND = "To mend a slip, edit the file and run `knoten sync --amend REASON`."
 
 Terms = dict[str, Value]
+"""The definitions that a graph's settings give, of rules or of words, each under its name."""
 
-_NAMED = 5
+_MOST_NAMED = 5
 
 
 def rule_terms(config: Config) -> Terms:
@@ -55,34 +56,49 @@ def redefined_words(earlier: Config, later: Config) -> list[str]:
 
 
 def now_pass(ids: Sequence[str]) -> str:
-    more = " and more" if len(ids) > _NAMED else ""
-    return f"these now pass: {', '.join(ids[:_NAMED])}{more}."
+    """The end of a message, which names the first few nodes that a weakening lets pass."""
+    more = " and more" if len(ids) > _MOST_NAMED else ""
+    return f"these now pass: {', '.join(ids[:_MOST_NAMED])}{more}."
 
 
 def weakened_rules(earlier: Config, after: Snapshot) -> Iterator[Violation]:
-    """Today's nodes under yesterday's rules, and under yesterday's relations and statuses."""
+    """A violation for each earlier rule that was edited or redefined so that nodes now pass it.
+
+    Today's nodes are judged by yesterday's rules, and by yesterday's relations and statuses.
+    """
     changes = rule_changes(earlier.settings, after.config.settings)
     redefined = redefined_words(earlier, after.config)
     if not changes and not redefined:
         return
-    failing = {
-        (found.node, found.demand, mark)
-        for found in violations(after)
-        if not found.warning
-        for mark in (f"subject {found.subject}", f"rule {found.rule}")
-    }
+    failing = _Failing(after)
     as_it_was = _in_words_of(earlier, after)
     for position, settings in enumerate(earlier.rules):
         rule = Rule(settings, earlier, position)
-        by_edit = _let_off(rule, after, after, failing) if rule.id in changes else []
+        by_edit = _newly_passing(rule, after, after, failing) if rule.id in changes else []
         if by_edit:
             message = f"The rule '{rule.id}' was {changes[rule.id]}, and {now_pass(by_edit)}"
             yield _in_config(after, message, "", rule.id, "rules")
-        by_words = _let_off(rule, after, as_it_was, failing) if redefined else []
-        if by_words := sorted({*by_words} - {*by_edit}):
-            message = f"The rule '{rule.id}' rests on {', '.join(redefined[:_NAMED])}, "
+        if not redefined:
+            continue
+        by_words = sorted(set(_newly_passing(rule, after, as_it_was, failing)) - set(by_edit))
+        if by_words:
+            message = f"The rule '{rule.id}' rests on {', '.join(redefined[:_MOST_NAMED])}, "
             message += f"whose meaning was changed, and {now_pass(by_words)}"
             yield _in_config(after, message, BY_WORDS, rule.id, "relations")
+
+
+class _Failing:
+    """The demands that nodes fail today."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        errors = [found for found in violations(snapshot) if not found.warning]
+        self._by_subject = {(found.node, found.demand, found.subject) for found in errors}
+        self._by_rule = {(found.node, found.demand, found.rule) for found in errors}
+
+    def includes(self, found: Violation) -> bool:
+        """Whether the node fails that demand, about the same subject or under the same rule id."""
+        same_subject = (found.node, found.demand, found.subject) in self._by_subject
+        return same_subject or (found.node, found.demand, found.rule) in self._by_rule
 
 
 def _in_config(after: Snapshot, message: str, demand: str, rule_id: str, key: str) -> Violation:
@@ -91,23 +107,22 @@ def _in_config(after: Snapshot, message: str, demand: str, rule_id: str, key: st
 
 
 def _in_words_of(earlier: Config, snapshot: Snapshot) -> Snapshot:
+    """The snapshot, with its relations and statuses meaning what they did earlier."""
     config = copy.copy(snapshot.whole.config)
     config.words = earlier.words.beside([config.words])
     return Overlay(snapshot.whole, {}, config=config)
 
 
-def _let_off(
-    rule: Rule, after: Snapshot, judged_in: Snapshot, failing: set[tuple[str, str, str]]
+def _newly_passing(
+    rule: Rule, after: Snapshot, judged_in: Snapshot, failing: _Failing
 ) -> list[str]:
-    """The nodes that fail the old rule. One that still fails, under any id, has not passed."""
+    """The nodes that fail an earlier rule, and no rule of today in the same way."""
     ids = (
         node.id
         for node in after.nodes()
         for demand in rule.demands
         for found in rule.check(node, demand, judged_in)
-        if not found.warning
-        and (node.id, found.demand, f"subject {found.subject}") not in failing
-        and (node.id, found.demand, f"rule {rule.id}") not in failing
+        if not found.warning and not failing.includes(found)
     )
     return list(dict.fromkeys(ids))
 
@@ -119,34 +134,36 @@ def dropped_evidence(
     rel = before.config.words.rel
     for source in old.targets(rel.derived):
         if (after.resolve(source) or source) not in new.targets(rel.derived):
-            yield from _escapes(old.id, source, before, after)
-    if not is_missing(old.results) and _footing(old, after) != _footing(new, after):
+            yield from _lost_evidence(old.id, source, before, after)
+    if not is_missing(old.results) and _evidence_role(old, after) != _evidence_role(new, after):
         for claim in dict.fromkeys([*old.targets(rel.tests), *before.citers(old.id, rel.derived)]):
-            yield from _escapes(claim, old.id, before, after)
+            yield from _lost_evidence(claim, old.id, before, after)
 
 
-def _footing(node: Node, after: Snapshot) -> tuple[str, str, set[str]]:
+def _evidence_role(node: Node, after: Snapshot) -> tuple[str, str, set[str]]:
     """All that decides for which claims an experiment speaks."""
     tested = node.targets(after.config.words.rel.tests)
     return node.type, node.status, {after.resolve(claim) or claim for claim in tested}
 
 
-def _escapes(
-    claim_id: str, trial_id: str, before: Snapshot, after: Snapshot
+def _lost_evidence(
+    claim_id: str, experiment_id: str, before: Snapshot, after: Snapshot
 ) -> Iterator[Violation]:
+    """A violation if an experiment that spoke against a claim has stopped counting for it."""
     was = before.node(claim_id)
-    claim, trial = (after.node(after.resolve(key) or key) for key in (claim_id, trial_id))
-    if not (was and claim and trial and _stands(claim, after) and _stands(trial, after)):
+    claim = after.node(after.resolve(claim_id) or claim_id)
+    experiment = after.node(after.resolve(experiment_id) or experiment_id)
+    if not (was and claim and experiment and _stands(claim, after) and _stands(experiment, after)):
         return
-    counted = next((node for node in experiments(was, before) if node.id == trial_id), None)
-    if not counted or any(node.id == trial.id for node in experiments(claim, after)):
+    counted = next((node for node in experiments(was, before) if node.id == experiment_id), None)
+    if not counted or any(node.id == experiment.id for node in experiments(claim, after)):
         return
-    if failure := _failure(was, claim, [counted.results, trial.results], after):
+    if failure := _failure(was, claim, [counted.results, experiment.results], after):
         message = (
-            f"The results of '{trial.id}' {failure}, and no longer count for it. Settle the claim, "
-            f"or retract '{trial.id}'. {BY_HAND}"
+            f"The results of '{experiment.id}' {failure}, and no longer count for it. "
+            f"Settle the claim, or retract '{experiment.id}'. {BY_HAND}"
         )
-        yield Violation.on(claim, WEAKENED, message, demand=BY_EVIDENCE, subject=trial.id)
+        yield Violation.on(claim, WEAKENED, message, demand=BY_EVIDENCE, subject=experiment.id)
 
 
 def _failure(
@@ -154,16 +171,17 @@ def _failure(
 ) -> str | None:
     """What the results, then and now, hold against a claim that passes without them."""
     criterion = written_in(was, KILL_IF)
-    kills = criterion and all(criterion.evaluate(each).holds for each in results)
+    kills = criterion and all(criterion.evaluate(version).holds for version in results)
     if kills and written_in(claim, KILL_IF) and not killing_trial(claim, after):
         return f"meet its `{KILL_IF}`"
     if not is_missing(was.results):  # then its gates did not look at its experiments
         return None
     survived = after.config.words.rel.survived
     claimed = {after.resolve(gate) for gate in was.targets(survived)}
-    for gate in after.whole.nodes(Filter([g for g in claim.targets(survived) if g in claimed])):
+    still_claimed = [gate for gate in claim.targets(survived) if gate in claimed]
+    for gate in after.whole.nodes(Filter(still_claimed)):
         check = written_in(gate, CHECK)
-        fails = check and all(check.evaluate(each).holds is False for each in results)
+        fails = check and all(check.evaluate(version).holds is False for version in results)
         if fails and not gate_failures(gate, claim, after):
             return f"fail its gate '{gate.id}'"
     return None

@@ -1,28 +1,39 @@
-"""The kinds of demand that a rule can make, in the order in which they are checked."""
+"""The kinds of demand that a rule can make.
+
+To add a rule key, write a `Demand` in a file of this folder, and give it a line in `_CLASSES`.
+"""
+
+import importlib
 
 from knoten.rules.demands.base import Demand
-from knoten.rules.demands.doubt import ForbidInQuestion
-from knoten.rules.demands.fields import (
-    ForbidFields,
-    RequireField,
-    RequireFieldOneOf,
-    RequireFieldType,
-)
-from knoten.rules.demands.links import RequireBacklink, RequireEdge, RequireEdgeTarget
-from knoten.rules.demands.results import RequireExpr, RequireResult, RequireResultMin
-from knoten.rules.demands.sections import RequireSections
 
-DEMANDS: tuple[type[Demand], ...] = (
-    RequireEdge,
-    RequireSections,
-    ForbidFields,
-    RequireField,
-    RequireResult,
-    RequireEdgeTarget,
-    RequireBacklink,
-    RequireFieldOneOf,
-    RequireFieldType,
-    RequireResultMin,
-    RequireExpr,
-    ForbidInQuestion,
+# Each as `file.Class`, in the order in which they are checked.
+_CLASSES = (
+    "links.RequireEdge",
+    "sections.RequireSections",
+    "fields.ForbidFields",
+    "fields.RequireField",
+    "results.RequireResult",
+    "links.RequireEdgeTarget",
+    "links.RequireBacklink",
+    "fields.RequireFieldOneOf",
+    "fields.RequireFieldType",
+    "results.RequireResultMin",
+    "results.RequireExpr",
+    "doubt.ForbidInQuestion",
 )
+
+
+def _load(path: str) -> type[Demand]:
+    module, name = path.split(".")
+    kind: type[Demand] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    return kind
+
+
+DEMANDS = tuple(map(_load, _CLASSES))
+
+ABOUT_RESULTS = frozenset(kind.key for kind in DEMANDS if kind.about_results)
+"""The keys of the demands on what a node measured."""
+
+FAR_REACHING = frozenset(kind.key for kind in DEMANDS if kind.suspects is not Demand.suspects)
+"""The keys of the demands that a change beyond a node's direct neighbours can break."""

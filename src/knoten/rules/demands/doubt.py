@@ -1,4 +1,4 @@
-"""Doubt is no violation, unless a rule says so."""
+"""The demand that a node is not in question. Without it, doubt is no violation."""
 
 from collections.abc import Collection, Iterator
 from typing import ClassVar
@@ -28,6 +28,5 @@ class ForbidInQuestion(Demand):
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         if fallen := in_question(snapshot).get(node.id):
-            yield Unmet(
-                "", f"in question, since {fallen} fell", flag("despite", f"{fallen}=..."), "links"
-            )
+            mend = flag("despite", f"{fallen}=...")
+            yield Unmet("", f"in question, since {fallen} fell", mend, "links")

@@ -14,8 +14,8 @@ from knoten.rules.demands.base import (
     Demand,
     Named,
     Unmet,
+    describe_missing,
     flag,
-    lack,
     one_word,
     words,
 )
@@ -58,9 +58,10 @@ class RequireField(Demand):
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         path = key_path(node.fields, self.field)
-        if is_missing(value := lookup(node.fields, path)):
+        value = lookup(node.fields, path)
+        if is_missing(value):
             mend = _OWN_FLAGS.get(self.field, flag("field", f"{self.field}=..."))
-            detail = lack(f"field '{self.field}'", value)
+            detail = describe_missing(f"field '{self.field}'", value)
             yield Unmet(self.field, detail, mend, path[0], is_placeholder(value))
 
     def blanks(self) -> list[Blank]:
@@ -77,8 +78,9 @@ class RequireFieldOneOf(Demand):
     }
 
     def __init__(self, setting: Value, config: Config) -> None:
-        lists = setting.values() if isinstance(setting, dict) else [None]
-        if not isinstance(setting, dict) or not all(isinstance(v, list) and v for v in lists):
+        if not isinstance(setting, dict) or not all(
+            isinstance(values, list) and values for values in setting.values()
+        ):
             raise InvalidInput("takes a list of values for each field: `{cause: [a, b]}`")
         self.allowed = {field: words(values) for field, values in setting.items()}
 
@@ -86,17 +88,18 @@ class RequireFieldOneOf(Demand):
         for field, allowed in self.allowed.items():
             path = key_path(node.fields, field)
             value = lookup(node.fields, path)
+            text = as_text(value)
             if is_missing(value):
-                detail = lack(f"field '{field}'", value)
-            elif (text := as_text(value)) not in allowed:
-                guess = nearest(text, allowed)
-                detail = f"{field} is '{text}'" + (f", a slip for '{guess}'?" if guess else "")
-            else:
+                detail = describe_missing(f"field '{field}'", value)
+            elif text in allowed:
                 continue
+            else:
+                detail = f"{field} is '{text}'"
+                if guess := nearest(text, allowed):
+                    detail += f", a slip for '{guess}'?"
             detail += f"; one of: {', '.join(allowed)}"
-            yield Unmet(
-                field, detail, flag("field", f"{field}=..."), path[0], is_placeholder(value)
-            )
+            mend = flag("field", f"{field}=...")
+            yield Unmet(field, detail, mend, path[0], is_placeholder(value))
 
     def blanks(self) -> list[Blank]:
         return [Blank(path=key_path({}, field)) for field in self.allowed]
@@ -115,25 +118,25 @@ class RequireFieldType(Demand):
     schema: ClassVar[Value] = {"type": "object", "additionalProperties": {"enum": [*_TYPES]}}
 
     def __init__(self, setting: Value, config: Config) -> None:
-        given = setting if isinstance(setting, dict) else {"": None}
-        self.types = {field: as_text(name) for field, name in given.items()}
-        for name in (name for name in self.types.values() if name not in _TYPES):
-            raise InvalidInput(
-                "takes a type for each field: `{a.b: integer}`", hint=suggest(name, _TYPES)
-            )
+        usage = "takes a type for each field: `{a.b: integer}`"
+        if not isinstance(setting, dict):
+            raise InvalidInput(usage, hint=suggest("", _TYPES))
+        self.types = {field: as_text(name) for field, name in setting.items()}
+        for name in self.types.values():
+            if name not in _TYPES:
+                raise InvalidInput(usage, hint=suggest(name, _TYPES))
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         for field, name in self.types.items():
-            value = lookup(node.fields, path := key_path(node.fields, field))
-            if is_missing(value) or not _TYPES[name](value):
-                found = (
-                    lack(f"field '{field}'", value)
-                    if is_missing(value)
-                    else f"{field} is {value!r}"
-                )
-                yield Unmet(
-                    field, f"{found}; it must be {name}", None, path[0], is_placeholder(value)
-                )
+            path = key_path(node.fields, field)
+            value = lookup(node.fields, path)
+            if is_missing(value):
+                found = describe_missing(f"field '{field}'", value)
+            elif _TYPES[name](value):
+                continue
+            else:
+                found = f"{field} is {value!r}"
+            yield Unmet(field, f"{found}; it must be {name}", None, path[0], is_placeholder(value))
 
     def blanks(self) -> list[Blank]:
         return [Blank(path=key_path({}, field)) for field in self.types]
@@ -149,6 +152,7 @@ class ForbidFields(Demand):
         self.fields = words(setting)
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
-        if present := [field for field in self.fields if field in node.fields]:
+        present = [field for field in self.fields if field in node.fields]
+        if present:
             listed = ", ".join(present)
             yield Unmet(listed, f"must not have: {listed}", None, present[0])

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
-from knoten.model.node import Node
+from knoten.model.node import Head, Node
 from knoten.model.snapshot import Snapshot
 from knoten.rules.demands.base import (
     WORD_SCHEMA,
@@ -70,24 +70,26 @@ class _FarEnd(Demand):
         self.types = words(setting.get("type"))
         self.statuses = words(setting.get("status"))
         self.minimum = minimum
-        self.wanted = " ".join(filter(None, ["/".join(self.statuses), "/".join(self.types)]))
+        self.wanted = f"{'/'.join(self.statuses)} {'/'.join(self.types)}".strip() or "node"
 
     def named(self) -> list[Named]:
         return [Named("type", self.types), Named("status", self.statuses)]
 
-    def _shortfall(self, far: list[str], snapshot: Snapshot, mend: str | None) -> Iterator[Unmet]:
-        meaning = snapshot.config.words.meaning
-        count = sum(
-            (not self.types or head.type in self.types)
-            and (
-                not self.statuses
-                or not {head.status, meaning.get(head.status)}.isdisjoint(self.statuses)
-            )
-            for head in filter(None, map(snapshot.head, far))
-        )
-        if count < self.minimum:
-            wanted = f"{self.rel} {self.wanted or 'node'}"
-            yield Unmet(wanted, f"needs {self.minimum} × {wanted}, has {count}", mend, "links")
+    def _shortfall(self, far: list[str], snapshot: Snapshot, mend: str | None) -> Unmet | None:
+        """What is unmet, if too few of the nodes with these ids are of the wanted kind."""
+        heads = map(snapshot.head, far)
+        count = sum(1 for head in heads if head and self._is_wanted(head, snapshot.config))
+        if count >= self.minimum:
+            return None
+        wanted = f"{self.rel} {self.wanted}"
+        return Unmet(wanted, f"needs {self.minimum} × {wanted}, has {count}", mend, "links")
+
+    def _is_wanted(self, head: Head, config: Config) -> bool:
+        if self.types and head.type not in self.types:
+            return False
+        if not self.statuses or head.status in self.statuses:
+            return True
+        return config.words.meaning.get(head.status) in self.statuses
 
 
 class RequireEdgeTarget(_FarEnd):
@@ -98,9 +100,10 @@ class RequireEdgeTarget(_FarEnd):
     def __init__(self, setting: Value, config: Config) -> None:
         # The original's starter has `{type: source, finding}`, which YAML reads as two keys.
         self.from_starter = False
-        if isinstance(setting, dict) and setting.get("finding", "") is None:
-            self.from_starter = setting.get("type") == "source"
-            if self.from_starter:
+        if isinstance(setting, dict) and setting.get("type") == "source":
+            has_stray_key = "finding" in setting and setting["finding"] is None
+            if has_stray_key:
+                self.from_starter = True
                 setting = {key: value for key, value in setting.items() if key != "finding"}
         super().__init__(setting, config)
         if written := config.words.written_as.get(self.rel):
@@ -111,7 +114,7 @@ class RequireEdgeTarget(_FarEnd):
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         targets = node.targets(self.rel)
-        for unmet in self._shortfall(targets, snapshot, flag("link", f"{self.rel}=ID")):
+        if unmet := self._shortfall(targets, snapshot, flag("link", f"{self.rel}=ID")):
             yield unmet._replace(undecided=any(map(snapshot.is_out_of_reach, targets)))
 
     def named(self) -> list[Named]:
@@ -140,10 +143,9 @@ class RequireBacklink(_FarEnd):
         self.written = config.words.written_as.get(self.rel, "")
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
-        for unmet in self._shortfall(snapshot.citers(node.id, self.written), snapshot, None):
+        if unmet := self._shortfall(snapshot.citers(node.id, self.written), snapshot, None):
             link = flag("link", f"{self.written}={node.id}")
-            how = f"{unmet.detail}; file that node with {link}"
-            yield unmet._replace(detail=how)
+            yield unmet._replace(detail=f"{unmet.detail}; file that node with {link}")
 
     def named(self) -> list[Named]:
         return [Named("inverse", [self.rel]), *super().named()]

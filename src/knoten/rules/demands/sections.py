@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from knoten.model.config import Config
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
-from knoten.rules.demands.base import WORDS_SCHEMA, Blank, Demand, Unmet, flag, lack, words
+from knoten.rules.demands.base import (
+    WORDS_SCHEMA,
+    Blank,
+    Demand,
+    Unmet,
+    describe_missing,
+    flag,
+    words,
+)
 from knoten.text.values import Value, is_missing, is_placeholder
 
 
@@ -20,8 +28,9 @@ class RequireSections(Demand):
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         for heading in self.headings:
-            if is_missing(text := node.section(heading)):
-                detail = lack(f"section '## {heading}'", text)
+            text = node.section(heading)
+            if is_missing(text):
+                detail = describe_missing(f"section '## {heading}'", text)
                 mend = flag("section", f"{heading}=...")
                 yield Unmet(heading, detail, mend, placeholder=is_placeholder(text))
 
