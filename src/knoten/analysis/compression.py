@@ -30,6 +30,7 @@ def supersessions(snapshot: Snapshot) -> dict[str, list[str]]:
 
 
 def general_ids(snapshot: Snapshot) -> list[str]:
+    """The nodes that supersede more than one other."""
     return [source for source, targets in supersessions(snapshot).items() if len(targets) > 1]
 
 
@@ -44,12 +45,14 @@ def standing_ids(snapshot: Snapshot) -> list[str]:
 
 
 def rules_and_specifics(snapshot: Snapshot) -> tuple[int, int]:
+    """How many general nodes are alive, and how many other nodes still stand."""
     general = general_ids(snapshot)
     rules = snapshot.count(Filter(ids=general, statuses=[snapshot.config.words.status.alive]))
     return rules, len(set(standing_ids(snapshot)).difference(general))
 
 
 def clusters(snapshot: Snapshot) -> list[Cluster]:
+    """The groups that one general node could cover, largest first."""
     questions = questions_of(snapshot, standing_ids(snapshot))
     heads = {head.id: head for head in snapshot.heads(Filter(ids=questions))}
     groups: dict[tuple[str, str, str], set[str]] = defaultdict(set)
@@ -59,8 +62,9 @@ def clusters(snapshot: Snapshot) -> list[Cluster]:
         for tag in head.tags:
             groups[questions[head.id], "tag", tag].add(head.id)
     ranked = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
-    return [
-        Cluster(question, {kind: key}, sorted(ids), "/".join(sorted({heads[i].type for i in ids})))
-        for (question, kind, key), ids in ranked
-        if len(ids) >= SMALLEST_CLUSTER
-    ]
+    found = []
+    for (question, kind, key), ids in ranked:
+        if len(ids) >= SMALLEST_CLUSTER:
+            types = sorted({heads[node_id].type for node_id in ids})
+            found.append(Cluster(question, {kind: key}, sorted(ids), "/".join(types)))
+    return found

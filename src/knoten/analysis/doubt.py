@@ -14,7 +14,10 @@ from knoten.model.vocabulary import Vocabulary
 from knoten.text.values import Value, as_text, comma_list
 
 ROUTE_LIMIT = 20
-_LEVELS = 2000
+_MOST_LEVELS = 2000
+
+_Trail = dict[str, tuple[int, Link | None, str]]
+"""For each node of a walk: its distance, the link to it, and its ancestor where routes are cut."""
 
 
 @dataclass
@@ -37,40 +40,65 @@ def grounds_of(
     whole: bool = False,
     towards: str | None = None,
 ) -> Grounds:
-    """Only the links that could carry an existing fall, or one of `kinds`, are loaded.
+    """Load what is needed to follow a snapshot's falls, and further ones of these `kinds`.
 
-    `whole` loads every status too. With `towards`, only that node's fall can be followed.
+    Only the links that could carry such a fall are loaded. `whole` loads every status too. With
+    `towards`, only that node's fall can be followed.
     """
     snapshot = snapshot.whole
     words = snapshot.config.words
-    special = snapshot.links([words.rel.retracts, *words.relations_that("closes")])
-    statuses = snapshot.statuses() if whole else snapshot.statuses(Filter(statuses=words.fallen))
-    if special and not whole:
-        statuses |= snapshot.statuses(Filter(ids={end for link in special for end in link[::2]}))
+    retractions_and_proofs = snapshot.links([words.rel.retracts, *words.relations_that("closes")])
+    used = {link.rel for link in retractions_and_proofs}
+    statuses = snapshot.statuses() if whole else _needed_statuses(snapshot, retractions_and_proofs)
     present = {*kinds, *map(words.meaning.get, set(statuses.values()))}
-    if any(link.rel == words.rel.retracts for link in special):
+    if words.rel.retracts in used:
         present.add(words.status.retracted)
-    rels = [
+    rels = _relations_carrying(present, words, resting_too=whole)
+    despite, stated = _despite_and_stated(snapshot)
+    has_proofs = bool(used - {words.rel.retracts})
+    if towards and not has_proofs:
+        links = _towards(snapshot, towards, rels)
+    else:
+        links = snapshot.links(rels)
+    return Grounds(words, statuses, [*retractions_and_proofs, *links], despite, stated)
+
+
+def _needed_statuses(snapshot: Snapshot, links: list[Link]) -> dict[str, str]:
+    """The statuses of the fallen nodes, and of both ends of these links."""
+    statuses = snapshot.statuses(Filter(statuses=snapshot.config.words.fallen))
+    if links:
+        ends = {end for link in links for end in (link.source, link.to)}
+        statuses |= snapshot.statuses(Filter(ids=ends))
+    return statuses
+
+
+def _relations_carrying(
+    kinds: set[str | None], words: Vocabulary, *, resting_too: bool
+) -> list[str]:
+    """The relations that carry a fall of these kinds, other than retractions and proofs."""
+    return [
         rel
         for rel, relation in words.relations.items()
-        if (present.intersection(relation.carries) or (whole and relation.rests))
+        if (kinds.intersection(relation.carries) or (resting_too and relation.rests))
         and not relation.closes
         and rel != words.rel.retracts
     ]
+
+
+def _despite_and_stated(snapshot: Snapshot) -> tuple[dict[str, list[Fall]], dict[str, str]]:
+    """From knoten's own key in each node: the falls that it stands despite, and its own status."""
     despite: dict[str, list[Fall]] = {}
     stated: dict[str, str] = {}
     for node_id, own in snapshot.field_values(OWN_KEY):
-        if isinstance(own, dict):
-            despite[node_id] = [
-                fall._replace(id=snapshot.resolve(fall.id) or fall.id)
-                for fall in excused_falls(own, words.falls)
-            ]
-            stated |= {node_id: as_text(own["stated"])} if "stated" in own else {}
-    has_proofs = any(link.rel != words.rel.retracts for link in special)
-    links = (
-        _towards(snapshot, towards, rels) if towards and not has_proofs else snapshot.links(rels)
-    )
-    return Grounds(words, statuses, [*special, *links], despite, stated)
+        if not isinstance(own, dict):
+            continue
+        despite[node_id] = [
+            fall._replace(id=snapshot.resolve(fall.id) or fall.id)
+            for fall in excused_falls(own, snapshot.config.words.falls)
+        ]
+        if "stated" in own:
+            stated[node_id] = as_text(own["stated"])
+    return despite, stated
 
 
 def _towards(snapshot: Snapshot, node_id: str, rels: list[str]) -> list[Link]:
@@ -79,24 +107,31 @@ def _towards(snapshot: Snapshot, node_id: str, rels: list[str]) -> list[Link]:
     links, others = snapshot.links(counted), [rel for rel in rels if rel not in counted]
     level = {node_id, *(link.source for link in links)}
     seen = set(level)
-    for _ in range(_LEVELS):
-        links += (found := snapshot.links(others, targets=level))
-        if not (level := {link.source for link in found} - seen):
+    for _ in range(_MOST_LEVELS):
+        found = snapshot.links(others, targets=level)
+        links += found
+        level = {link.source for link in found} - seen
+        if not level:
             return links
         seen |= level
     return snapshot.links(rels)
 
 
 def excused_falls(own: dict[str, Value], kinds: Collection[str]) -> list[Fall]:
-    """An entry that names its kind of fall does not excuse a later fall of another kind."""
+    """The falls that a node stands despite, from what it holds under knoten's own key.
+
+    An entry that names its kind of fall does not excuse a later fall of another kind.
+    """
     entries = own.get("despite")
-    return [
-        Fall(fallen, kind)
-        for fallen, entry in (entries.items() if isinstance(entries, dict) else ())
-        for kind in (
-            comma_list(entry["fall"]) if isinstance(entry, dict) and "fall" in entry else kinds
-        )
-    ]
+    if not isinstance(entries, dict):
+        return []
+    falls = []
+    for fallen, entry in entries.items():
+        excused = kinds
+        if isinstance(entry, dict) and "fall" in entry:
+            excused = comma_list(entry["fall"])
+        falls += [Fall(fallen, kind) for kind in excused]
+    return falls
 
 
 def in_question(snapshot: Snapshot, loaded: Grounds | None = None) -> dict[str, str]:
@@ -109,8 +144,10 @@ def in_question(snapshot: Snapshot, loaded: Grounds | None = None) -> dict[str, 
 
 
 def withdrawn_by(node: Node | None, words: Vocabulary) -> set[str]:
-    in_force = node and node.status == words.status.alive
-    return set(node.targets(words.rel.retracts)) if node and in_force else set()
+    """The ids that a node retracts. It retracts none unless it is alive."""
+    if node is None or node.status != words.status.alive:
+        return set()
+    return set(node.targets(words.rel.retracts))
 
 
 def retractors(snapshot: Snapshot) -> dict[str, str]:
@@ -141,11 +178,14 @@ def challengers(snapshot: Snapshot) -> dict[str, list[str]]:
     def compute() -> dict[str, list[str]]:
         words = snapshot.config.words
         links = snapshot.links([words.rel.challenges])
+        if not links:
+            return {}
         alive = Filter({link.source for link in links}, statuses=[words.status.alive])
-        standing = set(snapshot.ids(alive)).difference(retractors(snapshot)) if links else ()
+        standing = set(snapshot.ids(alive)).difference(retractors(snapshot))
         found: dict[str, list[str]] = {}
-        for link in (link for link in dict.fromkeys(links) if link.source in standing):
-            found.setdefault(link.to, []).append(link.source)
+        for link in dict.fromkeys(links):
+            if link.source in standing:
+                found.setdefault(link.to, []).append(link.source)
         return found
 
     return snapshot.remember("challenged", compute)
@@ -167,7 +207,7 @@ class Explainer:
                     onward[goal] += links
 
     def chains(self, node_id: str) -> list[Chain]:
-        """The shortest chain to each of them, nearest first."""
+        """The shortest chain to each fall that reaches a node, nearest first."""
         chains = [chain for kind in self._onward for chain in self._chains(node_id, kind)]
         return sorted(chains, key=lambda chain: (chain.distance, chain.fallen))
 
@@ -181,23 +221,23 @@ class Explainer:
                 if fallen in found:
                     yield self._chain(fall, found)
 
-    def _walk(
-        self, start: str, kind: str, fall: Fall | None
-    ) -> dict[str, tuple[int, Link | None, str]]:
-        """Each node's distance, the link that led to it, and its ancestor where routes are cut."""
-        trail: dict[str, tuple[int, Link | None, str]] = {start: (0, None, start)}
+    def _walk(self, start: str, kind: str, fall: Fall | None) -> _Trail:
+        """Follow the links that carry one kind of fall, up to nodes that excuse `fall`."""
+        trail: _Trail = {start: (0, None, start)}
         waiting = deque([start])
         while waiting:
-            if fall in self.grounds.despite.get(here := waiting.popleft(), ()):
+            here = waiting.popleft()
+            if fall in self.grounds.despite.get(here, ()):
                 continue
             distance, _, cut = trail[here]
             for link in self._onward[kind].get(here, ()):
-                if (there := link.other_end(here)) not in trail:
+                there = link.other_end(here)
+                if there not in trail:
                     trail[there] = distance + 1, link, there if distance < ROUTE_LIMIT else cut
                     waiting.append(there)
         return trail
 
-    def _chain(self, fall: Fall, trail: dict[str, tuple[int, Link | None, str]]) -> Chain:
+    def _chain(self, fall: Fall, trail: _Trail) -> Chain:
         distance, _, here = trail[fall.id]
         links = []
         while link := trail[here][1]:
@@ -209,6 +249,7 @@ class Explainer:
 def chain_along(
     words: Vocabulary, start: str, links: Iterable[Link], fall: Fall, distance: int
 ) -> Chain:
+    """The chain that follows these links from `start` to a fall."""
     route, relations = [start], []
     for link in itertools.islice(links, ROUTE_LIMIT):
         relations.append(link.rel if link.source == route[-1] else words.inverse(link.rel))

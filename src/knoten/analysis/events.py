@@ -21,11 +21,14 @@ REVIVED, POST_MORTEM_REMOVED = "revived", "post-mortem removed"
 UNLINKED, SETTINGS_CHANGED = "unlinked", "settings changed"
 
 _EXCERPT = 80
-_TOLD_APART = {"id", "status", "cause", "created", "updated", "links", "results", OWN_KEY}
-_TOLD_APART |= {CHECK, KILL_IF}
+# A change to one of these fields has an event of its own, or none.
+_NOT_PLAIN_EDITS = {"id", "status", "cause", "created", "updated", "links", "results", OWN_KEY}
+_NOT_PLAIN_EDITS |= {CHECK, KILL_IF}
 
 
-class Deed(NamedTuple):
+class BareEvent(NamedTuple):
+    """One thing that happened to a node or to the settings, without its author or commit."""
+
     node: str
     event: str
     detail: str = ""
@@ -33,131 +36,168 @@ class Deed(NamedTuple):
     """The result or rule that it is about."""
 
 
-def node_deeds(pairs: Sequence[Versions], words: Vocabulary) -> list[Deed]:
+def node_events(pairs: Sequence[Versions], words: Vocabulary) -> list[BareEvent]:
     """What one change did to these nodes."""
     pairs = with_true_heirs(pairs, words)
     renamed, merged = renames(pairs), merges(pairs)
     superseders = {
         to: new.id for _, new in pairs if new for to in new.targets(words.rel.supersedes)
     }
-    deeds: list[Deed] = []
+    found: list[BareEvent] = []
     for old, new in pairs:
-        if new is None:
-            deeds += [Deed(old.id, DELETED, old.title)] if old else []
-            continue
-        if old and old.id in merged:
-            deeds.append(Deed(new.id, "merged from", old.id))
-            deeds += [Deed(new.id, *deed) for deed in _results(old, new) if deed[0] == REWRITTEN]
-            continue
-        told = [
-            *_identity(old, new, words),
-            *_results(old, new),
-            *(_prose(old, new) if old else ()),
-            *_links(old, new, renamed, words),
-            *_status(old, new, superseders.get(new.id, ""), words),
-            *_records(old, new),
-        ]
-        if old and lost_post_mortem(old, new, words):
-            told.append((POST_MORTEM_REMOVED, old.says(words.heading.death, _EXCERPT) or ""))
-        deeds += [Deed(new.id, *deed) for deed in told]
-        retracted = withdrawn_by(new, words) - {renamed.get(k, k) for k in withdrawn_by(old, words)}
-        deeds += [Deed(target, "retracted by", new.id) for target in sorted(retracted)]
-    return deeds
+        if old and not new:
+            found.append(BareEvent(old.id, DELETED, old.title))
+        elif old and new and old.id in merged:
+            found.append(BareEvent(new.id, "merged from", old.id))
+            found += _rewritten_results(old, new)
+        elif new:
+            found += _events_of_node(old, new, renamed, superseders.get(new.id, ""), words)
+    return found
+
+
+def _events_of_node(
+    old: Node | None, new: Node, renamed: dict[str, str], superseder: str, words: Vocabulary
+) -> Iterator[BareEvent]:
+    """What happened to a node that was added or edited, in the order in which it is shown."""
+    yield from _identity(old, new, words)
+    yield from _recorded_results(old, new)
+    if old:
+        yield from _rewritten_results(old, new)
+        yield from _edits(old, new)
+    yield from _links(old, new, renamed, words)
+    yield from _status(old, new, superseder, words)
+    yield from _records(old, new)
+    if old and lost_post_mortem(old, new, words):
+        yield BareEvent(new.id, POST_MORTEM_REMOVED, old.says(words.heading.death, _EXCERPT) or "")
+    retracted_before = {renamed.get(key, key) for key in withdrawn_by(old, words)}
+    for target in sorted(withdrawn_by(new, words) - retracted_before):
+        yield BareEvent(target, "retracted by", new.id)
 
 
 def rule_changes(old: Value, new: Value) -> dict[str, str]:
     """From the settings of two versions of `graph.yaml`: each rule added, removed or edited."""
     earlier, later = rules_by_id(old), rules_by_id(new)
-    return {
-        key: "added" if key not in earlier else "removed" if key not in later else "edited"
-        for key in earlier | later
-        if not same(earlier.get(key), later.get(key))
-    }
+    changes = {}
+    for key in earlier | later:
+        if key not in earlier:
+            changes[key] = "added"
+        elif key not in later:
+            changes[key] = "removed"
+        elif not same(earlier[key], later[key]):
+            changes[key] = "edited"
+    return changes
 
 
 def setting_changes(old: Value, new: Value) -> list[str]:
-    earlier, later = (side if isinstance(side, dict) else {} for side in (old, new))
-    return [k for k in earlier | later if k != "rules" and not same(earlier.get(k), later.get(k))]
+    """The keys of `graph.yaml` that differ between two versions, other than `rules`."""
+    earlier = old if isinstance(old, dict) else {}
+    later = new if isinstance(new, dict) else {}
+    keys = (key for key in earlier | later if key != "rules")
+    return [key for key in keys if not same(earlier.get(key), later.get(key))]
 
 
-def config_deeds(old: Value, new: Value) -> list[Deed]:
+def config_events(old: Value, new: Value) -> list[BareEvent]:
+    """What one change did to `graph.yaml`. None stands for a version that has no such file."""
     if old is None:
-        return [Deed(CONFIG_FILE, "started")] if new is not None else []
+        return [BareEvent(CONFIG_FILE, "started")] if new is not None else []
     changes = rule_changes(old, new).items()
-    deeds = [Deed(CONFIG_FILE, RULE_CHANGED, f"{key} {how}", key) for key, how in changes]
+    found = [BareEvent(CONFIG_FILE, RULE_CHANGED, f"{key} {how}", key) for key, how in changes]
     if keys := setting_changes(old, new):
-        deeds.append(Deed(CONFIG_FILE, SETTINGS_CHANGED, ", ".join(keys)))
-    return deeds
+        found.append(BareEvent(CONFIG_FILE, SETTINGS_CHANGED, ", ".join(keys)))
+    return found
 
 
 def rules_by_id(settings: Value) -> dict[str, Value]:
     """For each id, the list of the rules that have it."""
     listed = settings.get("rules") if isinstance(settings, dict) else None
+    if not isinstance(listed, list):
+        return {}
     found: dict[str, list[Value]] = {}
-    for rule in listed if isinstance(listed, list) else ():
+    for rule in listed:
         if isinstance(rule, dict):
             found.setdefault(as_text(rule.get("id")).strip(), []).append(rule)
     return dict(found)
 
 
-def _identity(old: Node | None, new: Node, words: Vocabulary) -> Iterator[tuple[str, ...]]:
+def _identity(old: Node | None, new: Node, words: Vocabulary) -> Iterator[BareEvent]:
     if old is None:
-        yield "filed" if new.status in ("", *words.outcomes) else "opened", new.title
+        event = "filed" if new.status in ("", *words.outcomes) else "opened"
+        yield BareEvent(new.id, event, new.title)
     elif old.id != new.id:
-        yield "renamed from", old.id
+        yield BareEvent(new.id, "renamed from", old.id)
     elif old.path != new.path:
-        yield "moved to", new.path or ""
+        yield BareEvent(new.id, "moved to", new.path or "")
 
 
-def _results(old: Node | None, new: Node) -> Iterator[tuple[str, ...]]:
+def _recorded_results(old: Node | None, new: Node) -> Iterator[BareEvent]:
+    earlier = old.results if old else {}
     for name, value in new.results.items():
-        if not is_missing(value) and is_missing(old.results.get(name) if old else None):
-            yield RECORDED, f"{name}={_brief(value)}", name
-    for name in rewritten_results(old, new) if old else ():
-        was, now = (_brief(side.results.get(name)) or "nothing" for side in (old or new, new))
-        yield REWRITTEN, f"{name}: {was} → {now}", name
+        if not is_missing(value) and is_missing(earlier.get(name)):
+            yield BareEvent(new.id, RECORDED, f"{name}={_brief(value)}", name)
 
 
-def _prose(old: Node, new: Node) -> Iterator[tuple[str, ...]]:
+def _rewritten_results(old: Node, new: Node) -> Iterator[BareEvent]:
+    for name in rewritten_results(old, new):
+        was, now = (_brief(side.results.get(name)) or "nothing" for side in (old, new))
+        yield BareEvent(new.id, REWRITTEN, f"{name}: {was} → {now}", name)
+
+
+def _edits(old: Node, new: Node) -> Iterator[BareEvent]:
+    """Changes to the title, the expressions, the body and the plain fields."""
     if old.title != new.title:
-        yield "titled", new.title
+        yield BareEvent(new.id, "titled", new.title)
     for key in (CHECK, KILL_IF):
         was, now = (as_text(side.fields.get(key)) or "nothing" for side in (old, new))
         if was != now:
-            yield CHECK_CHANGED, f"{key}: {was} → {now}", key
-    known = {(fold_heading(each.heading), each.text(old.body)) for each in old.document.sections}
-    written = [
+            yield BareEvent(new.id, CHECK_CHANGED, f"{key}: {was} → {now}", key)
+    fields = [
+        key
+        for key in old.fields | new.fields
+        if key not in _NOT_PLAIN_EDITS and not same(old.fields.get(key), new.fields.get(key))
+    ]
+    edited = [*_edited_sections(old, new), *fields]
+    if edited:
+        yield BareEvent(new.id, "edited", ", ".join(edited))
+
+
+def _edited_sections(old: Node, new: Node) -> list[str]:
+    """The headings of new or changed sections, or "the text" if the body changed elsewhere."""
+    known = {
+        (fold_heading(section.heading), section.text(old.body)) for section in old.document.sections
+    }
+    headings = [
         section.heading
         for section in new.document.sections
         if section.level <= 2
         and (fold_heading(section.heading), section.text(new.body)) not in known
     ]
-    fields = [
-        key
-        for key in old.fields | new.fields
-        if key not in _TOLD_APART and not same(old.fields.get(key), new.fields.get(key))
-    ]
-    if not written and old.body.replace(old.title, new.title, 1).split() != new.body.split():
-        written = ["the text"]
-    if written or fields:
-        yield "edited", ", ".join([*written, *fields])
+    if not headings and old.body.replace(old.title, new.title, 1).split() != new.body.split():
+        return ["the text"]
+    return headings
 
 
 def _links(
     old: Node | None, new: Node, renamed: dict[str, str], words: Vocabulary
-) -> Iterator[tuple[str, ...]]:
-    earlier, later = _link_texts(old, renamed), _link_texts(new, renamed)
+) -> Iterator[BareEvent]:
+    earlier = _link_texts(old, renamed) if old else {}
+    later = _link_texts(new, renamed)
     dying = new.status == words.status.dead and (old is None or old.status != new.status)
     for (rel, to), text in later.items():
         if earlier.get((rel, to)) == text or (dying and rel == words.rel.killed):
             continue
-        yield ("survived", to) if rel == words.rel.survived else ("linked", text)
-    yield from ((UNLINKED, text) for link, text in earlier.items() if link not in later)
+        if rel == words.rel.survived:
+            yield BareEvent(new.id, "survived", to)
+        else:
+            yield BareEvent(new.id, "linked", text)
+    for link, text in earlier.items():
+        if link not in later:
+            yield BareEvent(new.id, UNLINKED, text)
 
 
-def _link_texts(node: Node | None, renamed: dict[str, str]) -> dict[tuple[str, str], str]:
+def _link_texts(node: Node, renamed: dict[str, str]) -> dict[tuple[str, str], str]:
+    """Each link in words, by its relation and its target's later id."""
     texts = {}
-    for raw, (_, rel, to) in zip(node.listed("links"), node.links, strict=True) if node else ():
+    for raw, (_, rel, to) in zip(node.listed("links"), node.links, strict=True):
         assert isinstance(raw, dict)
         to = renamed.get(to, to)
         more = {key: value for key, value in raw.items() if key not in ("rel", "to")}
@@ -165,34 +205,41 @@ def _link_texts(node: Node | None, renamed: dict[str, str]) -> dict[tuple[str, s
     return texts
 
 
-def _status(
-    old: Node | None, new: Node, superseder: str, words: Vocabulary
-) -> Iterator[tuple[str, ...]]:
+def _status(old: Node | None, new: Node, superseder: str, words: Vocabulary) -> Iterator[BareEvent]:
     status, cause = words.status, as_text(new.fields.get("cause"))
-    if new.status == (old.status if old else status.open) or not (old or new.status):
+    unchanged = (old.status,) if old else ("", status.open)
+    if new.status in unchanged:
         return
-    if new.status == status.dead and (gates := ", ".join(new.targets(words.rel.killed))):
-        yield "killed by", f"{gates} ({cause})" if cause else gates
+    gates = ", ".join(new.targets(words.rel.killed))
+    if new.status == status.dead and gates:
+        yield BareEvent(new.id, "killed by", f"{gates} ({cause})" if cause else gates)
     elif new.status in words.falls:
-        yield "died" if new.status == status.dead else "retracted", cause
+        yield BareEvent(new.id, "died" if new.status == status.dead else "retracted", cause)
     elif new.status == status.superseded:
-        yield "superseded by" if superseder else "superseded", superseder
+        yield BareEvent(new.id, "superseded by" if superseder else "superseded", superseder)
     elif old and old.status in (*words.falls, status.superseded):
-        yield REVIVED, f"now {new.status}"
+        yield BareEvent(new.id, REVIVED, f"now {new.status}")
     elif old or new.status in (status.alive, *words.outcomes):
-        yield "marked", new.status or "with no status"
+        yield BareEvent(new.id, "marked", new.status or "with no status")
 
 
-def _records(old: Node | None, new: Node) -> Iterator[tuple[str, ...]]:
+def _records(old: Node | None, new: Node) -> Iterator[BareEvent]:
+    """Changes under knoten's own key: amendments, who holds the node, and excused falls."""
     for entry in entries_beyond(new, old):
-        yield "amended", describe_amendment(entry, _EXCERPT)
-    earlier, later = old.mapping(OWN_KEY) if old else {}, new.mapping(OWN_KEY)
-    if (hold := Hold.of(later)) != Hold.of(earlier):
-        yield ("taken by", f"{hold.by} until {hold.until}") if hold else ("released",)
+        yield BareEvent(new.id, "amended", describe_amendment(entry, _EXCERPT))
+    earlier = old.mapping(OWN_KEY) if old else {}
+    later = new.mapping(OWN_KEY)
+    hold = Hold.of(later)
+    if hold != Hold.of(earlier):
+        if hold:
+            yield BareEvent(new.id, "taken by", f"{hold.by} until {hold.until}")
+        else:
+            yield BareEvent(new.id, "released")
     known, excused = earlier.get("despite"), later.get("despite")
-    for fallen in excused if isinstance(excused, dict) else ():
-        if not isinstance(known, dict) or fallen not in known:
-            yield "stands despite", fallen
+    if isinstance(excused, dict):
+        for fallen in excused:
+            if not isinstance(known, dict) or fallen not in known:
+                yield BareEvent(new.id, "stands despite", fallen)
 
 
 def _brief(value: Value) -> str:

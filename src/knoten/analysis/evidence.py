@@ -12,6 +12,8 @@ from knoten.text.values import is_missing
 
 
 class Trial(NamedTuple):
+    """An expression's outcome on one set of results."""
+
     experiment: str | None
     """Whose results these are, if not the claim's own."""
     outcome: Outcome
@@ -27,16 +29,16 @@ def experiments(claim: Node, snapshot: Snapshot) -> list[Node]:
     standing = [words.status.alive, words.outcome.kept]
     linked = Filter({*testers, *claim.targets(words.rel.derived)}, statuses=standing)
     nodes = [node for node in snapshot.nodes(linked) if not is_retracted(node, snapshot)]
-    keeps = [node for node in nodes if node.status == words.outcome.kept]
-    return [
+    found = [
         node
         for node in nodes
         if node.type == words.type.experiment or (node.id in testers and node.results)
-    ] or keeps
+    ]
+    return found or [node for node in nodes if node.status == words.outcome.kept]
 
 
 def trials(check: Expression, claim: Node, snapshot: Snapshot) -> list[Trial]:
-    """On the claim's own results, or if it has none, on those of each of its experiments."""
+    """Evaluate on the claim's own results, or if it has none, on those of each experiment."""
     others = _on_experiments(check, claim, snapshot) if is_missing(claim.results) else []
     return others or [Trial(None, check.evaluate(claim.results))]
 
@@ -46,6 +48,7 @@ def failures(check: Expression, claim: Node, snapshot: Snapshot) -> list[Trial]:
 
 
 def gate_failures(gate: Node, claim: Node, snapshot: Snapshot) -> list[Trial]:
+    """The trials in which a claim fails a gate's `check`. A malformed check fails them all."""
     if is_missing(gate.fields.get(CHECK)):
         return []
     if check := written_in(gate, CHECK):
@@ -54,22 +57,28 @@ def gate_failures(gate: Node, claim: Node, snapshot: Snapshot) -> list[Trial]:
 
 
 def killing_trial(claim: Node, snapshot: Snapshot) -> Trial | None:
+    """The first trial in which the claim's `kill_if` holds."""
     return next((trial for trial in kill_trials(claim, snapshot) if trial.outcome.holds), None)
 
 
 def kill_trials(claim: Node, snapshot: Snapshot) -> list[Trial]:
-    """Results of its own do not hide those of its experiments."""
-    if not (criterion := written_in(claim, KILL_IF)):
+    """Evaluate a claim's `kill_if` on the results of its experiments, and on its own."""
+    criterion = written_in(claim, KILL_IF)
+    if not criterion:
         return []
-    tried = _on_experiments(criterion, claim, snapshot)
-    own = [Trial(None, criterion.evaluate(claim.results))]
-    return tried + own * (not tried or not is_missing(claim.results))
+    found = _on_experiments(criterion, claim, snapshot)
+    if not found or not is_missing(claim.results):
+        found.append(Trial(None, criterion.evaluate(claim.results)))
+    return found
 
 
 def written_in(node: Node, key: str) -> Expression | None:
-    """None if it is missing or malformed."""
+    """The expression in one of a node's fields. None if it is missing or malformed."""
+    text = node.fields.get(key)
+    if is_missing(text):
+        return None
     try:
-        return None if is_missing(text := node.fields.get(key)) else expression(text)
+        return expression(text)
     except InvalidInput:
         return None
 
@@ -79,6 +88,7 @@ def _on_experiments(check: Expression, claim: Node, snapshot: Snapshot) -> list[
 
 
 def is_retracted(node: Node, snapshot: Snapshot) -> bool:
+    """Whether an alive node retracts this one."""
     words = snapshot.config.words
     retractors = snapshot.citers(node.id, words.rel.retracts)
     return bool(retractors and snapshot.ids(Filter(retractors, statuses=[words.status.alive])))

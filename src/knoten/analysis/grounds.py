@@ -12,6 +12,8 @@ from knoten.model.vocabulary import Vocabulary
 
 
 class Fall(NamedTuple):
+    """A node's death or retraction. `kind` is the core status that says which."""
+
     id: str
     kind: str
 
@@ -21,10 +23,11 @@ Trail = dict[str, tuple[Fall, Link]]
 
 
 class Grounds:
-    """`statuses` needs the fallen nodes, and both ends of each retraction and each proof.
+    """The statuses and links along which falls travel.
 
-    `despite` gives for each node the falls that it stands without. `stated` gives a goal's own
-    status where a proof betters it.
+    `statuses` needs the fallen nodes, and both ends of each retraction and each proof. `despite`
+    gives for each node the falls that it stands without. `stated` gives a goal's own status where
+    a proof betters it.
     """
 
     def __init__(
@@ -48,6 +51,7 @@ class Grounds:
         return (link for rel in self.words.relations_that(trait) for link in self.by_rel[rel])
 
     def carrying(self, kind: str, *, resting_only: bool = False) -> Iterator[Link]:
+        """The links that carry this kind of fall. A `general` relation needs several targets."""
         for rel, relation in self.words.relations.items():
             if kind in relation.carries and (relation.rests or not resting_only):
                 links = self.by_rel[rel]
@@ -84,33 +88,38 @@ class Grounds:
         """Where the falls reach. With `then`, where that further one would."""
         borrowed = self.borrowed(without=then.id if then else None)
         walk = _Walk(self, borrowed, resting_only)
+        if then is None:
+            return self._walk_existing_falls(walk)
+        if borrowed:  # the walk must first learn which proofs are unsound already
+            self._walk_existing_falls(walk)
+        return walk.from_falls([then], then.kind)
+
+    def _walk_existing_falls(self, walk: _Walk) -> Trail:
         excused = {fall for falls in self.despite.values() for fall in falls}
         trail: Trail = {}
         # A fall that some node stands without needs a walk of its own. The others share one.
-        for kind in reversed(self.words.falls) if not then or borrowed else ():
+        for kind in reversed(self.words.falls):
             falls = [Fall(key, kind) for key, kinds in self.fallen.items() if kind in kinds]
             shared = [fall for fall in falls if fall not in excused]
             for group in [shared, *([fall] for fall in falls if fall in excused)]:
                 for node_id, arrival in walk.from_falls(group, kind).items():
                     trail.setdefault(node_id, arrival)
-        return walk.from_falls([then], then.kind) if then else trail
+        return trail
 
     def in_question(self) -> dict[str, str]:
+        """Each node that a fall reaches and that has not fallen itself, with the fallen node."""
         return {key: fall.id for key, (fall, _) in self.spread().items() if key not in self.fallen}
 
     def _fallen(self) -> dict[str, list[str]]:
         """Each fallen node with its kinds of fall, in order of id."""
         words, statuses = self.words, self.statuses
-        fallen = {
-            key: [kind]
-            for key, status in statuses.items()
-            if (kind := words.meaning.get(status, "")) in words.falls
-        }
+        kind_of = {status: kind for status, kind in words.meaning.items() if kind in words.falls}
+        fallen = {key: [kind_of[status]] for key, status in statuses.items() if status in kind_of}
         for link in self.by_rel[words.rel.retracts]:
             if statuses.get(link.source) == words.status.alive and link.to in statuses:
-                fallen[link.to] = list(
-                    dict.fromkeys([*fallen.get(link.to, []), words.status.retracted])
-                )
+                kinds = fallen.setdefault(link.to, [])
+                if words.status.retracted not in kinds:
+                    kinds.append(words.status.retracted)
         return dict(sorted(fallen.items()))
 
 
@@ -150,7 +159,7 @@ class _Walk:
         return trail
 
     def _last_proofs(self, proof: str) -> Iterator[Link]:
-        """Its links to the goals that it leaves without a sound proof."""
+        """Count a proof as unsound, and give its links to the goals that have no other left."""
         for link in self._goals[proof]:
             self._sound[link.to].discard(proof)
             if not self._sound[link.to]:

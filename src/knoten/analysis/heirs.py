@@ -17,19 +17,21 @@ from knoten.text.values import as_text, is_missing, leaves, lookup, same
 
 
 def is_on_record(node: Node, words: Vocabulary) -> bool:
-    """Whether it has a verdict or results. A post-mortem shows a verdict, even once reopened."""
+    """Whether a node has a verdict or results. A post-mortem is a verdict, even once reopened."""
     settled = node.status in (*words.tried, words.status.superseded)
     return settled or not is_missing(node.results) or bool(node.says(words.heading.death))
 
 
 def lost_post_mortem(old: Node, new: Node, words: Vocabulary) -> bool:
-    """Whether `new` says neither why it died nor, anywhere, what `old` said of that."""
-    said = old.says(words.heading.death)
-    return bool(said and not new.says(words.heading.death) and not holds_text(new, said))
+    """Whether `new` says neither why it died nor, anywhere, what `old` post_mortem of that."""
+    post_mortem = old.says(words.heading.death)
+    return bool(
+        post_mortem and not new.says(words.heading.death) and not holds_text(new, post_mortem)
+    )
 
 
 def holds_text(node: Node, line: str) -> bool:
-    """Whether its body has these words, or an earlier text that knoten keeps in it does."""
+    """Whether a node has these words in its body, or in an earlier text that knoten keeps in it."""
     kept = (as_text(leaf) for _, leaf in leaves(node.mapping(OWN_KEY)))
     return line in one_line(" ".join([node.body, *kept]))
 
@@ -43,18 +45,18 @@ def with_true_heirs(
     """
     pairs = list(pairs)
     stayed = {old.id: old for old, new in pairs if old and new and old.id == new.id}
-    fresh = {new.title: new for old, new in pairs if new and not old}
-    checked = []
-    for old, new in pairs:
-        if old is None:
-            continue
-        if new and new.id != old.id:
-            matters = plans_too or is_on_record(old, words)
-            if matters and not _continues(old, new, stayed.get(new.id), words):
-                new = None
-        elif new and (other := fresh.get(old.title)) and _made_way(old, new, other):
-            new = other
-        checked.append(Versions(old, new))
+    added_by_title = {new.title: new for old, new in pairs if new and not old}
+
+    def true_heir(old: Node, new: Node) -> Node | None:
+        if new.id == old.id:
+            other = added_by_title.get(old.title)
+            return other if other and _made_way(old, new, other) else new
+        needs_proof = plans_too or is_on_record(old, words)
+        if needs_proof and not _continues(old, new, stayed.get(new.id), words):
+            return None
+        return new
+
+    checked = [Versions(old, true_heir(old, new) if new else None) for old, new in pairs if old]
     continued = {new.id for _, new in checked if new}
     others = {new.id: new for _, new in pairs if new and new.id not in continued}
     return [*checked, *(Versions(None, new) for new in others.values())]
@@ -67,7 +69,10 @@ def _made_way(old: Node, namesake: Node, other: Node) -> bool:
 
 
 def _continues(old: Node, new: Node, survivor: Node | None, words: Vocabulary) -> bool:
-    """`survivor` is the earlier version of `new`, if that was there beside `old`."""
+    """Whether `new`, under another id, carries on the record of `old`.
+
+    `survivor` is the earlier version of `new`, if that was there beside `old`.
+    """
     post_mortem = old.says(words.heading.death)
     has_title = bool(old.title) and old.title in _titles(new)
     if _was_absorbed(old, new):
@@ -79,19 +84,24 @@ def _continues(old: Node, new: Node, survivor: Node | None, words: Vocabulary) -
         return (has_title or has_prose) and not hides_death
     if has_title or (has_prose and not hides_death) or old.body.strip() == new.body.strip():
         return True
+    return _shares_details(old, new) and not has_died(old, words)
+
+
+def _shares_details(old: Node, new: Node) -> bool:
+    """Whether two nodes have one type and status, and the same results or date of creation."""
     same_results = not is_missing(old.results) and same(old.results, new.results)
     same_birth = bool(old.head.created) and old.head.created == new.head.created
     same_kind = (old.type, old.status) == (new.type, new.status)
-    return same_kind and (same_results or same_birth) and not has_died(old, words)
+    return same_kind and (same_results or same_birth)
 
 
 def has_died(node: Node, words: Vocabulary) -> bool:
-    """Whether it has fallen, or says that it once did."""
+    """Whether a node has fallen, or says that it once did."""
     return node.status in words.fallen or bool(node.says(words.heading.death))
 
 
 def _was_absorbed(old: Node, new: Node) -> bool:
-    """Whether `new` keeps a copy of it, as a merge of entities leaves one."""
+    """Whether `new` keeps a copy of `old`, as a merge of entities leaves one."""
     return any(
         as_text(entry.get("id")) == old.id
         and as_text(lookup(entry, ("fields", "status"))) == old.status
@@ -100,7 +110,7 @@ def _was_absorbed(old: Node, new: Node) -> bool:
 
 
 def _titles(node: Node) -> set[str]:
-    """Its title, those that it had before an amendment, and those of what it absorbed."""
+    """A node's title, those that it had before an amendment, and those of what it absorbed."""
     amended = (as_text(entry.get("was")) for entry in amendments(node) if entry.get("title"))
     return {node.title, *amended, *(as_text(entry.get("name")) for entry in merged_into(node))}
 

@@ -42,41 +42,43 @@ def ancestors(snapshot: Snapshot, ids: Collection[str], hops: int) -> dict[str, 
     reached: dict[str, set[str]] = {}
     for node_id in ids:
         seen = reached[node_id] = set()
-        edge = {node_id}
+        frontier = {node_id}
         for _ in range(hops):
-            edge = {parent for child in edge for parent in parents[child]} - seen
-            seen |= edge
+            frontier = {parent for child in frontier for parent in parents[child]} - seen
+            seen |= frontier
     return reached
 
 
 def within(snapshot: Snapshot, start: str, hops: int) -> list[str]:
     """The nodes that at most `hops` links lead to, whichever way each points."""
     trail: dict[str, Link | None] = {start: None}
-    edge = [start]
-    while edge and hops:
-        edge, hops = _spread(snapshot, edge, trail), hops - 1
+    frontier = [start]
+    while frontier and hops:
+        frontier = _spread(snapshot, frontier, trail)
+        hops -= 1
     return list(trail)
 
 
 def shortest_route(snapshot: Snapshot, start: str, end: str) -> list[Link] | None:
     """The fewest links that join two nodes, whichever way each points, in order from `start`."""
     trails: list[dict[str, Link | None]] = [{start: None}, {end: None}]
-    edges = [[start], [end]]
+    frontiers = [[start], [end]]
     meeting = start if start == end else None
     while meeting is None:
-        side = int(len(edges[1]) < len(edges[0]))
-        edges[side] = _spread(snapshot, edges[side], trails[side])
-        if not edges[side]:
+        side = 1 if len(frontiers[1]) < len(frontiers[0]) else 0  # widen the smaller one
+        frontiers[side] = _spread(snapshot, frontiers[side], trails[side])
+        if not frontiers[side]:
             return None
-        meeting = next((met for met in edges[side] if met in trails[1 - side]), None)
+        meeting = next((met for met in frontiers[side] if met in trails[1 - side]), None)
     return [*reversed(list(_back(trails[0], meeting))), *_back(trails[1], meeting)]
 
 
-def _spread(snapshot: Snapshot, edge: list[str], trail: dict[str, Link | None]) -> list[str]:
-    outward = snapshot.links(sources=edge)
+def _spread(snapshot: Snapshot, frontier: list[str], trail: dict[str, Link | None]) -> list[str]:
+    """Go one link further either way. Returns the new nodes, and adds them to `trail`."""
+    outward = snapshot.links(sources=frontier)
     existing = set(snapshot.ids(Filter(ids={link.to for link in outward})))
     steps = [(link.to, link) for link in outward if link.to in existing]
-    steps += [(link.source, link) for link in snapshot.links(targets=edge)]
+    steps += [(link.source, link) for link in snapshot.links(targets=frontier)]
     reached = []
     for node_id, link in steps:
         if node_id not in trail:
@@ -86,6 +88,7 @@ def _spread(snapshot: Snapshot, edge: list[str], trail: dict[str, Link | None]) 
 
 
 def _back(trail: dict[str, Link | None], node_id: str) -> Iterator[Link]:
+    """The links that lead from a node back to where the trail began."""
     while link := trail[node_id]:
         yield link
         node_id = link.other_end(node_id)
@@ -94,11 +97,12 @@ def _back(trail: dict[str, Link | None], node_id: str) -> Iterator[Link]:
 def _rooting_links(
     snapshot: Snapshot, ids: Collection[str], stop: Collection[str] = (), hops: int = -1
 ) -> Iterator[Link]:
+    """The rooting links that lead up from these nodes, as far as `stop` or for `hops` steps."""
     seen = {*ids, *stop}
-    edge = set(ids).difference(stop)
-    while edge and hops:
-        links = snapshot.links(snapshot.config.words.rooting, sources=edge)
+    frontier = set(ids).difference(stop)
+    while frontier and hops:
+        links = snapshot.links(snapshot.config.words.rooting, sources=frontier)
         yield from links
-        edge = {link.to for link in links} - seen
-        seen |= edge
+        frontier = {link.to for link in links} - seen
+        seen |= frontier
         hops -= 1

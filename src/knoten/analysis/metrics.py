@@ -14,6 +14,8 @@ from knoten.model.snapshot import Filter, Snapshot
 
 @dataclass
 class Point:
+    """One node's value for a metric."""
+
     id: str
     type: str
     created: str | None
@@ -44,49 +46,68 @@ class MetricSummary:
 
 
 def points(snapshot: Snapshot, name: str, series: str | None = None) -> list[Point]:
+    """The values of a metric, oldest first. With `series`, only those of its runs."""
     words, goal, every_run = snapshot.config.words, snapshot.config.metrics[name], runs(snapshot)
-    values = {
-        node_id: value
-        for node_id, results in snapshot.field_values("results")
-        if isinstance(results, dict) and is_measure(value := results.get(name))
-        if series is None or (node_id in every_run and every_run[node_id].series == series)
-    }
+    values = _values(snapshot, name)
+    if series is not None:
+        members = {run.id for run in every_run.values() if run.series == series}
+        values = {node_id: value for node_id, value in values.items() if node_id in members}
     latest = {run.series: run for run in every_run.values()}
     spoiled, challenged = shaky(snapshot), challengers(snapshot)
     found = []
-    tops: dict[str | None, float] = {}
-    for head in sorted(snapshot.heads(Filter(ids=values)), key=lambda h: _age(h, every_run)):
+    records: dict[str | None, float] = {}
+    for head in sorted(snapshot.heads(Filter(ids=values)), key=lambda head: _age(head, every_run)):
         run, value = every_run.get(head.id), values[head.id]
-        last = latest[run.series] if run else None
-        apart = last.series if last and _stands_apart(last, name, goal) else None
-        toward = last.goal if last and last.goal and last.metric == name else goal
+        apart, toward = _comparison(latest[run.series], name, goal) if run else (None, goal)
         counts = head.id not in spoiled and _may_hold_records(head, snapshot)
-        top = tops.get(apart)
-        best = counts and (top is None or score(value, toward) >= score(top, toward))
-        delta = None if top is None else difference(value, top)
-        found.append(
-            Point(
-                *(head.id, head.type, head.created or None, value, delta, best),
-                *(head.status, words.verdict(head.status), counts, head.id in challenged),
-                run=run,
-                apart=apart,
-            )
-        )
+        record = records.get(apart)
+        best = counts and (record is None or score(value, toward) >= score(record, toward))
         if best:
-            tops[apart] = value
+            records[apart] = value
+        point = Point(
+            id=head.id,
+            type=head.type,
+            created=head.created or None,
+            value=value,
+            delta=None if record is None else difference(value, record),
+            best=best,
+            status=head.status,
+            verdict=words.verdict(head.status),
+            counts=counts,
+            challenged=head.id in challenged,
+            run=run,
+            apart=apart,
+        )
+        found.append(point)
     return found
 
 
+def _values(snapshot: Snapshot, name: str) -> dict[str, float]:
+    """Each node that has a number for this result, with that number."""
+    values: dict[str, float] = {}
+    for node_id, results in snapshot.field_values("results"):
+        value = results.get(name) if isinstance(results, dict) else None
+        if is_measure(value):
+            values[node_id] = value
+    return values
+
+
 def _age(head: Head, every_run: dict[str, Run]) -> tuple[bool, str, str, int]:
+    """The sort key of points: by date, undated ones last, and the runs of a series by step."""
     run = every_run.get(head.id)
     name, step = (f"{head.type}-{run.series}", run.step) if run else (head.id, 0)
     return not head.created, head.created, name, step
 
 
-def _stands_apart(run: Run, name: str, goal: Goal) -> bool:
-    """A later segment measures something else, and so may any series of a nameless metric."""
-    other_metric = run.metric is not None and (run.metric, run.goal) != (name, goal)
-    return bool(run.segment) or other_metric or name == UNNAMED_METRIC
+def _comparison(latest: Run, name: str, goal: Goal) -> tuple[str | None, Goal]:
+    """How a series is ranked, given its latest run: its name if it stands apart, and its goal."""
+    # A later segment measures something else, and so may any series of a nameless metric.
+    other_metric = latest.metric is not None and (latest.metric, latest.goal) != (name, goal)
+    stands_apart = latest.segment or other_metric or name == UNNAMED_METRIC
+    apart = latest.series if stands_apart else None
+    if latest.goal and latest.metric == name:
+        return apart, latest.goal
+    return apart, goal
 
 
 def _may_hold_records(head: Head, snapshot: Snapshot) -> bool:
@@ -102,12 +123,16 @@ def record_holder(found: list[Point]) -> Point | None:
 
 
 def summaries(snapshot: Snapshot, series: str | None = None) -> list[MetricSummary]:
+    """Each declared metric with its record. With `series`, only those that its runs measure."""
+
     def compute() -> list[list[object]]:
         rows: list[list[object]] = []
         for name, goal in snapshot.config.metrics.items():
-            top = record_holder(found := points(snapshot, name, series))
-            record = [top.value, top.id, top.created] if top else [None] * 3
-            rows += [[name, goal, len(found), *record]] * (series is None or bool(found))
+            found = points(snapshot, name, series)
+            if found or series is None:
+                top = record_holder(found)
+                record = [top.value, top.id, top.created] if top else [None, None, None]
+                rows.append([name, goal, len(found), *record])
         return rows
 
     remembered = series is None and snapshot.config.metrics

@@ -21,6 +21,8 @@ _SHOWN = 3
 
 @dataclass(kw_only=True)
 class Run:
+    """One attempt of an experiment loop, as its node records it."""
+
     id: str
     title: str
     status: str
@@ -41,6 +43,8 @@ class Run:
 
 @dataclass
 class Series:
+    """A summary of the runs of one loop."""
+
     name: str
     kept: int
     discarded: int
@@ -54,7 +58,7 @@ class Series:
 
 
 def runs(snapshot: Snapshot) -> dict[str, Run]:
-    """By series, and within each by step."""
+    """Every run by its id, ordered by series and within each by step."""
 
     def load() -> dict[str, Run]:
         rows = snapshot.remember("runs", lambda: [vars(run) for run in _read(snapshot)])
@@ -65,7 +69,7 @@ def runs(snapshot: Snapshot) -> dict[str, Run]:
 
 
 def as_run(snapshot: Snapshot, node_id: str, status: str) -> Run | None:
-    """The status spares other nodes the loading of every run."""
+    """The run with this id, if it is one. The status spares other nodes the loading of runs."""
     return runs(snapshot).get(node_id) if status in snapshot.config.words.outcomes else None
 
 
@@ -77,6 +81,7 @@ def by_series(members: Collection[Run]) -> dict[str, list[Run]]:
 
 
 def standing_keeps(members: Collection[Run], snapshot: Snapshot) -> list[Run]:
+    """The kept runs that are neither retracted nor in question."""
     spoiled, kept = shaky(snapshot), snapshot.config.words.outcome.kept
     return [run for run in members if run.status == kept and run.id not in spoiled]
 
@@ -114,7 +119,8 @@ def mixed_series(snapshot: Snapshot) -> list[Violation]:
     """A warning for each series whose runs pursue different metrics, on its last run."""
     warnings = []
     for name, members in by_series(runs(snapshot).values()).items():
-        if len(metrics := metrics_of(members)) > 1:
+        metrics = metrics_of(members)
+        if len(metrics) > 1:
             message = (
                 f"The series '{name}' has runs measured by {' and by '.join(metrics)}, which "
                 f"cannot be compared. Move some to a series of their own: knoten index --where "
@@ -138,7 +144,7 @@ def inherited_code(snapshot: Snapshot, node_id: str, status: str) -> str | None:
 
 
 def all_series(snapshot: Snapshot) -> list[Series]:
-    """The most recently moved first."""
+    """A summary of each series, the most recently changed first."""
 
     def rebuilt(row: dict[str, Any]) -> Series:
         parts: dict[str, Any] = {"best": Run(**row["best"]) if "best" in row else None}
@@ -146,7 +152,8 @@ def all_series(snapshot: Snapshot) -> list[Series]:
             parts[key] = [Run(**run) for run in row[key]]
         return Series(**row | parts)
 
-    return list(map(rebuilt, snapshot.remember("series", lambda: plain([*_summaries(snapshot)]))))
+    rows = snapshot.remember("series", lambda: plain(list(_summaries(snapshot))))
+    return [rebuilt(row) for row in rows]
 
 
 def _read(snapshot: Snapshot) -> list[Run]:
@@ -157,7 +164,8 @@ def _read(snapshot: Snapshot) -> list[Run]:
     keeps: Counter[str] = Counter()
     for run in reversed(found):
         run.keeps_since = keeps[run.series]
-        keeps[run.series] += run.status == words.outcome.kept
+        if run.status == words.outcome.kept:
+            keeps[run.series] += 1
     return found
 
 
@@ -165,23 +173,25 @@ def _run(node: Node, nodes: dict[str, Node], snapshot: Snapshot) -> Run:
     fields, config = node.fields, snapshot.config
     metric = as_text(fields.get("metric"))
     goal: Any = fields.get("goal")
-    base = next(filter(None, map(nodes.get, node.targets(config.words.rel.built_on))), None)
-    value, earlier = node.results.get(metric), base.results.get(metric) if base else None
+    step, segment = fields.get("step"), fields.get("segment")
+    built_on = node.targets(config.words.rel.built_on)
+    base = next((nodes[key] for key in built_on if key in nodes), None)
+    value = node.results.get(metric)
+    earlier = base.results.get(metric) if base else None
+    change = difference(value, earlier) if is_measure(value) and is_measure(earlier) else None
     return Run(
         id=node.id,
         title=node.title,
         status=node.status,
         series=as_text(fields.get("series")),
-        step=step if isinstance(step := fields.get("step"), int) else 0,
-        segment=segment if isinstance(segment := fields.get("segment"), int) else None,
+        step=step if isinstance(step, int) else 0,
+        segment=segment if isinstance(segment, int) else None,
         commit=as_text(node.mapping("repro").get("commit")) or None,
         metric=metric or None,
         goal=goal if goal in ("min", "max") else config.metrics.get(metric),
         value=value if is_measure(value) else None,
         built_on=base.id if base else None,
-        difference=difference(value, earlier)
-        if is_measure(value) and is_measure(earlier)
-        else None,
+        difference=change,
     )
 
 
@@ -191,22 +201,30 @@ def _summaries(snapshot: Snapshot) -> Iterator[Series]:
         return
     moved = {head.id: head.moved for head in snapshot.heads(Filter(types=[words.type.run]))}
     cited = {link.to for link in snapshot.links(targets=every) if link.source not in every}
-    spoiled = shaky(snapshot)
     grouped = by_series(every.values()).values()
     for members in sorted(grouped, key=lambda members: moved[members[-1].id], reverse=True):
-        counts, goal = Counter(run.status for run in members), members[-1].goal or "max"
-        keeps = standing_keeps(members, snapshot)
-        measured = [run for run in keeps if run.value is not None and members[-1].goal]
-        measured = [run for run in measured if run.metric == members[-1].metric]
-        discards = [run for run in members if run.status == words.outcome.discarded]
-        uncited = [run for run in discards if run.id not in cited]
-        misses = [run for run in uncited if run.difference is not None and run.id not in spoiled]
-        misses.sort(key=lambda run: -score(run.difference or 0, goal))
-        yield Series(
-            members[0].series,
-            *(counts[words.outcome.kept], len(discards), counts[words.outcome.crashed]),
-            len(uncited),
-            keeps[: -_SHOWN - 1 : -1],
-            misses[:_SHOWN],
-            max(measured, key=lambda run: score(run.value or 0, goal), default=None),
-        )
+        yield _summary(members, cited, snapshot)
+
+
+def _summary(members: list[Run], cited: set[str], snapshot: Snapshot) -> Series:
+    """Sum up one series. Its latest run gives the metric and the goal."""
+    outcome, latest = snapshot.config.words.outcome, members[-1]
+    counts = Counter(run.status for run in members)
+    keeps = standing_keeps(members, snapshot)
+    uncited = [run for run in members if run.status == outcome.discarded and run.id not in cited]
+    spoiled = shaky(snapshot)
+    misses = [run for run in uncited if run.difference is not None and run.id not in spoiled]
+    misses.sort(key=lambda run: -score(run.difference or 0, latest.goal or "max"))
+    newest_first = keeps[::-1]
+    # `best_of` takes the last of equals, which in this order is the first to reach the value.
+    comparable = [run for run in newest_first if run.metric == latest.metric]
+    return Series(
+        name=latest.series,
+        kept=counts[outcome.kept],
+        discarded=counts[outcome.discarded],
+        crashed=counts[outcome.crashed],
+        uncited=len(uncited),
+        latest_keeps=newest_first[:_SHOWN],
+        nearest_misses=misses[:_SHOWN],
+        best=best_of(comparable, latest.goal),
+    )

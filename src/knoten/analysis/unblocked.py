@@ -9,9 +9,12 @@ from knoten.analysis.doubt import Explainer, in_question, retracted, shaky
 from knoten.analysis.grounds import Fall
 from knoten.model.snapshot import Filter, Snapshot
 
+_Release = tuple[str, str, list[Fall]]
+"""A node, why it is free, and the falls behind that."""
+
 
 def unblocked(snapshot: Snapshot) -> dict[str, str]:
-    """Each such node, with the reason."""
+    """Each node that a fall has set free, with the reason."""
 
     def compute() -> dict[str, str]:
         reasons: dict[str, str] = {}
@@ -23,53 +26,56 @@ def unblocked(snapshot: Snapshot) -> dict[str, str]:
 
 
 class Releases:
+    """Finds the nodes that falls have set free."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot.whole
         self._words = snapshot.config.words
 
-    def all(self) -> Iterator[tuple[str, str, list[Fall]]]:
-        """A node, a reason, and the falls behind it that no `despite` has answered."""
+    def all(self) -> Iterator[_Release]:
+        """Each freed node, the reason, and the falls behind it that no `despite` has answered."""
         for node_id, reason, falls in (*self._fallen_walls(), *self._doubted_deaths()):
             excused = self._explainer.grounds.despite.get(node_id, ())
             # Doubt that comes from a node's own death says nothing against that death.
-            if left := [fall for fall in falls if fall not in excused and fall.id != node_id]:
-                yield node_id, reason, left
+            unanswered = [fall for fall in falls if fall not in excused and fall.id != node_id]
+            if unanswered:
+                yield node_id, reason, unanswered
 
-    def _fallen_walls(self) -> Iterator[tuple[str, str, list[Fall]]]:
-        links = self._snapshot.links([self._words.rel.blocked])
-        fallen = self._explainer.grounds.fallen if links else {}
-        for node_id, _, wall in links:
-            if kinds := fallen.get(wall):
-                yield (
-                    node_id,
-                    f"its wall {wall} is {kinds[-1]}",
-                    [Fall(wall, kind) for kind in kinds],
-                )
+    def _fallen_walls(self) -> Iterator[_Release]:
+        """The nodes that were blocked by one that has fallen."""
+        for node_id, _, wall in self._snapshot.links([self._words.rel.blocked]):
+            if kinds := self._explainer.grounds.fallen.get(wall):
+                falls = [Fall(wall, kind) for kind in kinds]
+                yield node_id, f"its wall {wall} is {kinds[-1]}", falls
 
-    def _doubted_deaths(self) -> Iterator[tuple[str, str, list[Fall]]]:
-        snapshot, rel, withdrawal = self._snapshot, self._words.rel, self._words.status.retracted
+    def _doubted_deaths(self) -> Iterator[_Release]:
+        """The dead nodes whose experiment, gate or source is retracted or in question."""
+        snapshot, status = self._snapshot, self._words.status
         withdrawn, doubted = retracted(snapshot), shaky(snapshot)
         if not doubted:
             return
-        bases = [
-            (to, "the experiment", source)
-            for source, _, to in snapshot.links([rel.tests], sources=doubted)
-        ]
-        for link in snapshot.links([rel.killed, rel.derived], targets=doubted):
-            bases.append(
-                (link.source, "its gate" if link.rel == rel.killed else "its source", link.to)
-            )
-        dead = snapshot.statuses(
-            Filter(ids={base[0] for base in bases}, statuses=[self._words.status.dead])
-        )
+        bases = list(self._resting_on(doubted))
+        ids = {node_id for node_id, _, _ in bases}
+        dead = snapshot.statuses(Filter(ids=ids, statuses=[status.dead]))
         for node_id, role, basis in bases:
-            if node_id in dead and basis in withdrawn:
-                yield node_id, f"{role} {basis} was retracted", [Fall(basis, withdrawal)]
-            elif node_id in dead:
+            if node_id not in dead:
+                continue
+            if basis in withdrawn:
+                yield node_id, f"{role} {basis} was retracted", [Fall(basis, status.retracted)]
+            else:
                 yield node_id, f"{role} {basis} is in question", self._falls_on(basis, node_id)
 
+    def _resting_on(self, doubted: set[str]) -> Iterator[tuple[str, str, str]]:
+        """Each node whose verdict rests on a doubted one, with that one's role and id."""
+        rel = self._words.rel
+        for link in self._snapshot.links([rel.tests], sources=doubted):
+            yield link.to, "the experiment", link.source
+        for link in self._snapshot.links([rel.killed, rel.derived], targets=doubted):
+            role = "its gate" if link.rel == rel.killed else "its source"
+            yield link.source, role, link.to
+
     def _falls_on(self, basis: str, node_id: str) -> list[Fall]:
-        """One fall is enough, unless it may turn out not to count."""
+        """The falls that put `basis` in question. One is enough, unless it may not count."""
         grounds, first = self._explainer.grounds, in_question(self._snapshot)[basis]
         if first != node_id and not grounds.despite.get(node_id):
             return [Fall(first, kind) for kind in grounds.fallen[first]]

@@ -17,19 +17,26 @@ class Versions(NamedTuple):
 
 
 def versions_between(before: Snapshot, after: Snapshot, changed: Collection[str]) -> list[Versions]:
-    """A file that cannot be read on either side is left out, and is not taken for absent."""
-    olds, news = ({n.id: n for n in side.nodes(Filter(ids=changed))} for side in (before, after))
-    known = {
+    """The earlier and the later version of each changed node.
+
+    A file that cannot be read on either side is left out, and is not taken for absent.
+    """
+    olds = {node.id: node for node in before.nodes(Filter(ids=changed))}
+    news = {node.id: node for node in after.nodes(Filter(ids=changed))}
+    readable = {
         key
         for key in changed
         if (key in olds or not before.is_unreadable(key))
         and (key in news or not after.is_unreadable(key))
     }
-    return paired(*([side[key] for key in side if key in known] for side in (olds, news)))
+    return paired(
+        [old for old in olds.values() if old.id in readable],
+        [new for new in news.values() if new.id in readable],
+    )
 
 
 def paired(olds: Iterable[Node], news: Iterable[Node]) -> list[Versions]:
-    """By id, else by a former id, else by content, since a file may be renamed by hand."""
+    """Pair nodes by id, else by a former id, else by content: a file may be renamed by hand."""
     earlier, later = {old.id: old for old in olds}, {new.id: new for new in news}
     by_alias = {name: new for new in later.values() for name in new.other_names}
     by_content = {_content(new): new for new in later.values() if new.id not in earlier}
@@ -42,6 +49,7 @@ def paired(olds: Iterable[Node], news: Iterable[Node]) -> list[Versions]:
 
 
 def renames(pairs: Iterable[Versions]) -> dict[str, str]:
+    """Each earlier id that changed, with the later one."""
     return {old.id: new.id for old, new in pairs if old and new and old.id != new.id}
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -31,16 +32,19 @@ from knoten.model.violation import Violation
 from knoten.rules import record, weakening
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.moments import Moment
+from knoten.store.git.revisions import Revision
 from knoten.store.git.shallow import UNSHALLOW
 from knoten.store.git.tree import Tree
 from knoten.store.store import Store
 from knoten.text.commits import AMENDS_COMMIT, AMENDS_RECORD, Reasons
 
 _Commits = list[str | None]
-"""None stands for the change that is not committed yet."""
+"""The commits that answer for an offence. None stands for the change that is not committed yet."""
 
 
 class Blame(NamedTuple):
+    """The offences against the record in a range of commits, by whether they have a reason."""
+
     amended: list[Violation]
     """Offences whose every commit gives its reason."""
     unexplained: list[Violation]
@@ -50,6 +54,7 @@ class Blame(NamedTuple):
     """A shallow clone lacks some of the commits."""
 
     def advice(self) -> str | None:
+        """How to give the missing reasons, if any are missing."""
         if not self.unexplained:
             return None
         named = "".join(f" -m '{AMENDS_COMMIT}: {commit[:12]}'" for commit in self.commits)
@@ -86,6 +91,31 @@ def blame(
     return outcome._replace(commits=list(dict.fromkeys(outcome.commits)))
 
 
+def _revisions_between(past: Past, since: str | None, tip: str | None) -> list[Revision]:
+    """The commits after `since`, up to `tip` or else up to the parents of the next commit."""
+    if tip:
+        span = [tip]
+    else:
+        repository = past.store.repository()
+        head = repository.commit_id("HEAD")
+        if not head:
+            return []
+        span = [head, *repository.merge_heads()]
+    if since:
+        span.append(f"^{since}")
+    return past.revisions.read(span, [])
+
+
+def _renames_in(steps: list[Step]) -> dict[str, set[str]]:
+    """Each id that a step renamed, with the ids that it was given."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for step in steps:
+        for pairs in step.pairs.values():
+            for old, new in renames(pairs).items():
+                found[old].add(new)
+    return found
+
+
 class _Range:
     """The commits after `since`, up to the state `after`."""
 
@@ -93,41 +123,31 @@ class _Range:
         self, past: Past, since: str | None, tip: str | None, after: CachedSnapshot
     ) -> None:
         self._past, self._since, self._after = past, since, after
-        last = tip or past.store.repository().commit_id("HEAD")
-        ends = [last, *past.store.repository().merge_heads()] if last and not tip else [last]
-        span = [*filter(None, ends), *([f"^{since}"] if since else [])]
-        revisions = past.revisions.read(span, []) if last else []
+        revisions = _revisions_between(past, since, tip)
         self.is_cut_off = any(revision.is_cut_off for revision in revisions)
         self.reasons = Reasons({revision.commit: revision.message for revision in revisions})
         self._steps = committed_steps(past, revisions)
         if tip is None:
             self._steps.append(pending_step(past, after))
-        self._renames: dict[str, set[str]] = defaultdict(set)
-        for pairs in (pairs for step in self._steps for pairs in step.pairs.values()):
-            for old, new in renames(pairs).items():
-                self._renames[old].add(new)
+        self._renames = _renames_in(self._steps)
         self._losses: dict[tuple[str, Kind], list[Loss]] = defaultdict(list)
-        for loss in (loss for step in self._steps for loss in step.losses):
-            for name in self._later_ids(loss.old.id):
-                self._losses[name, loss.kind].append(loss)
+        for step in self._steps:
+            for loss in step.losses:
+                for name in self._later_ids(loss.old.id):
+                    self._losses[name, loss.kind].append(loss)
 
     def trace(self, offences: list[Violation]) -> Iterator[tuple[Violation, _Commits]]:
         """Each offence between the two ends, with the commits that answer for it."""
         for offence in [*self._across_renames(offences), *self._across_faulty_settings()]:
             if offence.rule == record.EVENT_CHANGED:
-                content = functools.partial(self._content, offence.node)
-                commits = [
-                    s.commit
-                    for s in self._steps
-                    if s.touches([offence.node]) and s.changes(content)
-                ]
+                commits = self._commits_changing(offence.node)
             elif offence.node == CONFIG_FILE:
-                commits = self._weakening(offence)
+                commits = self._commits_weakening(offence)
             elif losses := self._losses_behind(offence):
                 yield offence, [loss.step.commit for loss in losses if not loss.is_choice]
                 continue
             else:
-                commits = self._first_without(offence)
+                commits = self._commit_completing(offence)
             # What no commit did was lost with the history, and a reason must name its last state.
             yield offence, commits or [self._since]
 
@@ -138,14 +158,16 @@ class _Range:
             for loss, offence in step.offences:
                 key = min(self._later_ids(loss.old.id)), loss.kind
                 if not any(self._is_restored(earlier, loss.new) for earlier in unexcused[key]):
-                    yield from ((found, [step.commit]) for found in self._lasting(loss, offence))
+                    for found in self._lasting(loss, offence):
+                        yield found, [step.commit]
                 if not self.reasons.of(step.commit):
                     unexcused[key].append(loss)
-            yield from ((found, [step.commit]) for found in self._escapes(step))
+            for found in self._evaded_criteria(step):
+                yield found, [step.commit]
 
     @staticmethod
     def _is_restored(loss: Loss, later: Node | None) -> bool:
-        """Putting back what was changed with no reason needs none itself."""
+        """Whether a later version has a rewritten result back. Doing so needs no reason."""
         is_result = loss.kind[0] == record.REWRITTEN
         return is_result and later is not None and not loss.step.still_lacking(loss, later)
 
@@ -156,17 +178,26 @@ class _Range:
             return [offence]
         if loss.kind == REMOVAL:
             heirs = heirs or self._lookalikes(loss)
-            is_back = any(heir.title == loss.old.title for heir in heirs)
-            lacking = [loss.step.lacking(loss, heir) for heir in heirs]
-            return min(lacking, key=len) if is_back else [offence]
+            if not any(heir.title == loss.old.title for heir in heirs):
+                return [offence]
+            return min((loss.step.lacking(loss, heir) for heir in heirs), key=len)
         if loss.kind == REVIVAL and self._losses[loss.old.id, REVIVAL][-1].step is not loss.step:
             return []  # the death was restored, and a later commit answers for what came of it
         if not heirs:
-            if any(self._is_restored(loss, k.new) for k in self._losses[loss.old.id, loss.kind]):
-                return []
-            removers = [k.step.commit for key in later_ids for k in self._losses[key, REMOVAL]]
-            return [] if removers and all(map(self.reasons.of, removers)) else [offence]
+            return [] if self._is_settled_without_heir(loss) else [offence]
         return min((loss.step.still_lacking(loss, heir) for heir in heirs), key=len)
+
+    def _is_settled_without_heir(self, loss: Loss) -> bool:
+        """For a node that is gone: whether the loss was undone, or the removal has a reason."""
+        alike = self._losses[loss.old.id, loss.kind]
+        if any(self._is_restored(loss, other.new) for other in alike):
+            return True
+        removals = [
+            removal
+            for key in self._later_ids(loss.old.id)
+            for removal in self._losses[key, REMOVAL]
+        ]
+        return bool(removals) and all(self.reasons.of(removal.step.commit) for removal in removals)
 
     def _lookalikes(self, loss: Loss) -> list[Node]:
         """What became of a file that may have been renamed by hand and edited in one commit."""
@@ -174,7 +205,7 @@ class _Range:
         alike = (new for new in added if (new.type, new.title) == (loss.old.type, loss.old.title))
         return [heir for new in alike for heir in self._heirs(new.id)]
 
-    def _escapes(self, step: Step) -> Iterator[Violation]:
+    def _evaded_criteria(self, step: Step) -> Iterator[Violation]:
         """Criteria that the step evaded. Only the graph as it was just before can show that."""
         for parent in step.pairs:
             losses = [
@@ -187,18 +218,22 @@ class _Range:
             before = self._past.store.at(Moment(parent), "step")
             for loss in losses:
                 old = before.resolved(loss.old)
-                for heir in self._heirs(old.id)[:1]:
-                    if loss.kind == CRITERION:
-                        yield from record.check_criterion(old, heir, before)
-                    else:
-                        yield from weakening.dropped_evidence(old, heir, before, self._after)
+                heirs = self._heirs(old.id)
+                if not heirs:
+                    continue
+                if loss.kind == CRITERION:
+                    yield from record.check_criterion(old, heirs[0], before)
+                else:
+                    yield from weakening.dropped_evidence(old, heirs[0], before, self._after)
 
     def _has_criteria(self, losses: list[Loss]) -> bool:
+        """Whether one of these losses is of a criterion, or the far end has any criterion."""
         return any(loss.kind == CRITERION for loss in losses) or any(
             next(self._after.field_values(key), None) for key in weakening.CRITERIA
         )
 
     def _losses_behind(self, offence: Violation) -> list[Loss]:
+        """The losses in single steps that amount to this offence."""
         if offence.demand == weakening.BY_EVIDENCE:
             return [
                 *self._losses[offence.node, DETACHMENT],
@@ -210,7 +245,10 @@ class _Range:
         return self._losses[offence.node, kind] or removals
 
     def _across_renames(self, offences: list[Violation]) -> Iterator[Violation]:
-        """A node that was renamed in one step and edited in another only seems to be gone."""
+        """The offences, with what its edits did in place of a renamed node's removal.
+
+        A node that was renamed in one step and edited in another only seems to be gone.
+        """
         for offence in offences:
             is_removal = (offence.rule, offence.subject) == REMOVAL
             heirs = self._heirs(offence.node) if is_removal else []
@@ -221,17 +259,17 @@ class _Range:
                 yield offence
 
     def _across_faulty_settings(self) -> Iterator[Violation]:
-        """If the first graph.yaml cannot be read, its rules are those of the last that could."""
+        """The weakened rules, if the first graph.yaml cannot be read but an earlier one can."""
         if not self._since or self._past.sound_config(self._since):
             return
         if config := self._past.config(self._since):
             yield from weakening.weakened_rules(config, self._after)
 
-    def _first_without(self, offence: Violation) -> _Commits:
+    def _commit_completing(self, offence: Violation) -> _Commits:
         """For a loss that took several steps, the commit that completed it."""
         kind, words = (offence.rule, offence.subject), self._past.words
         for step in self._steps:
-            for old, new in (pair for pairs in step.pairs.values() for pair in pairs):
+            for old, new in itertools.chain.from_iterable(step.pairs.values()):
                 if not (old and new and offence.node in self._later_ids(new.id)):
                     continue
                 first = self._first.node(offence.node) or self._first.node(old.id)
@@ -240,15 +278,27 @@ class _Range:
                     return [step.commit]
         return []
 
-    def _weakening(self, offence: Violation) -> _Commits:
-        first = self._since and self._past.config(self._since)
+    def _commits_weakening(self, offence: Violation) -> _Commits:
+        """The commits that changed the weakened rule, or the words that it rests on."""
+        first = self._past.config(self._since) if self._since else None
         if offence.demand == weakening.BY_WORDS and first:
             terms, keys = weakening.word_terms, weakening.redefined_words(first, self._after.config)
         else:
             terms, keys = weakening.rule_terms, [offence.subject]
-        return [s.commit for s in self._steps if any(s.changes_setting(terms, k) for k in keys)]
+        return [
+            step.commit
+            for step in self._steps
+            if any(step.changes_setting(terms, key) for key in keys)
+        ]
+
+    def _commits_changing(self, path: str) -> _Commits:
+        content = functools.partial(self._content, path)
+        return [
+            step.commit for step in self._steps if step.touches([path]) and step.changes(content)
+        ]
 
     def _content(self, path: str, commit: str | None) -> list[bytes]:
+        """A file's words at a commit, so that a change of white space alone is none."""
         if commit is None:
             return (self._after.read(path) or b"").split()
         with contextlib.closing(Tree.of_commit(self._past.store.root, commit, [path])) as tree:
@@ -256,6 +306,7 @@ class _Range:
 
     @functools.cached_property
     def _first(self) -> CachedSnapshot:
+        """The graph at the start of the range."""
         return self._past.store.at(Moment(self._since), "first")
 
     def _heirs(self, node_id: str) -> list[Node]:

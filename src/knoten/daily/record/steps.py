@@ -60,7 +60,7 @@ class Step:
         paths: set[str] | None = None,
         config: Config | None = None,
     ) -> None:
-        """`pairs` are the changed nodes against each parent.
+        """Describe a step by its changed nodes, which `pairs` gives against each parent.
 
         A commit gives the `paths` that it changed, and what is not committed gives its `config`.
         """
@@ -75,19 +75,19 @@ class Step:
 
     @functools.cached_property
     def losses(self) -> list[Loss]:
-        found = [
-            Loss(self, parent, old, new, kind)
-            for parent, pairs in self.pairs.items()
-            for renamed in [renames(pairs)]
-            for old, new in pairs
-            if old
-            for kind in _taken(old, new, renamed, self._past.words)
-        ]
+        """All that this step took from nodes, and answers for."""
+        found = []
+        for parent, pairs in self.pairs.items():
+            renamed = renames(pairs)
+            for old, new in pairs:
+                if old:
+                    kinds = _taken(old, new, renamed, self._past.words)
+                    found += [Loss(self, parent, old, new, kind) for kind in kinds]
         return self._own_losses(found) if len(self.pairs) > 1 else found
 
     @functools.cached_property
     def offences(self) -> list[tuple[Loss, Violation]]:
-        """Those that can be told from the node alone."""
+        """The losses that are violations, as far as the node alone shows that."""
         return [
             (loss, found)
             for loss in self.losses
@@ -117,26 +117,33 @@ class Step:
         return found
 
     def still_lacking(self, loss: Loss, later: Node | None) -> list[Violation]:
-        """Of that, the one thing that was lost here."""
+        """The violation for this one loss, if a later version of the node still lacks the thing."""
         key = loss.old, later
         if loss.kind == REVIVAL or key not in self._lacking:
-            self._lacking[key] = {(f.rule, f.subject): f for f in self.lacking(loss, later)}
-        return [self._lacking[key][loss.kind]] if loss.kind in self._lacking[key] else []
+            lacking = self.lacking(loss, later)
+            self._lacking[key] = {(found.rule, found.subject): found for found in lacking}
+        violation = self._lacking[key].get(loss.kind)
+        return [violation] if violation else []
 
     def _leaves_no_trace(self, loss: Loss, later: Node) -> bool:
-        """A merge may reopen one side's death only if it keeps the post-mortem of that death."""
+        """Whether a merge reopens one side's death without keeping its post-mortem."""
         words = self._past.words
         if len(self.pairs) == 1 or later.status in words.fallen:
             return False
         if lost_post_mortem(loss.old, later, words):  # which is reported in its own right
             return False
-        said, merged = loss.old.says(words.heading.death), loss.new or later
-        others = [self._earlier[p].get(merged.id, merged) for p in self.pairs if p != loss.parent]
-        is_an_older_one = any(
-            other and other.status not in words.fallen and other.says(words.heading.death) == said
-            for other in others
+        post_mortem = loss.old.says(words.heading.death)
+        if not post_mortem or not holds_text(later, post_mortem):
+            return True
+        # If a side on which the node stands has the same post-mortem, it is an older death's.
+        merged = loss.new or later
+        others = (
+            self._earlier[parent].get(merged.id, merged)
+            for parent in self.pairs
+            if parent != loss.parent
         )
-        return not said or is_an_older_one or not holds_text(later, said)
+        standing = (other for other in others if other and other.status not in words.fallen)
+        return any(other.says(words.heading.death) == post_mortem for other in standing)
 
     def touches(self, places: Sequence[str]) -> bool:
         """Whether one of these files or top folders may differ from a parent's."""
@@ -145,7 +152,7 @@ class Step:
         )
 
     def changes_setting(self, terms: Callable[[Config], Terms], key: str) -> bool:
-        """Whether it changed one rule, or what one word means."""
+        """Whether this step changed one rule, or what one word means."""
 
         def value_at(commit: str | None) -> object:
             config = self._past.config(commit) if commit else self._config
@@ -154,25 +161,30 @@ class Step:
         return self.touches(SETTINGS) and self.changes(value_at)
 
     def changes(self, value_at: Callable[[str | None], object]) -> bool:
-        """Whether it answers for a change to a value, which the function gives for any commit."""
+        """Whether this step answers for a change to a value that `value_at` gives by commit."""
         now = value_at(self.commit)
         differing = [parent for parent in self.pairs if value_at(parent) != now]
         if len(differing) == len(self.pairs):
             return bool(differing)
-        return any(all(value_at(b) == now for b in self._bases_of(p)) for p in differing)
+        # A merge that goes back to the value at the merge base has dropped one side's change.
+        return any(
+            all(value_at(base) == now for base in self._bases_of(parent)) for parent in differing
+        )
 
     @functools.cached_property
     def _once_dead(self) -> set[str]:
         """The removed nodes that show no verdict, though they had died before."""
         words, found = self._past.words, set()
         for parent in self.pairs:
-            removed = (k.old for k in self.losses if k.kind == REMOVAL and k.parent == parent)
-            found |= self._past.once_dead(
-                parent, [n for n in removed if not is_on_record(n, words)]
+            removed = (
+                loss.old for loss in self.losses if loss.kind == REMOVAL and loss.parent == parent
             )
+            without_verdict = [node for node in removed if not is_on_record(node, words)]
+            found |= self._past.once_dead(parent, without_verdict)
         return found
 
     def _own_losses(self, losses: list[Loss]) -> list[Loss]:
+        """Of a merge's losses against each parent, those that the merge itself answers for."""
         losers: dict[tuple[str, Kind], set[str]] = {}
         for loss in losses:
             losers.setdefault(((loss.new or loss.old).id, loss.kind), set()).add(loss.parent)
@@ -187,25 +199,27 @@ class Step:
         return own
 
     def _measured_too(self, other: str, loss: Loss) -> bool:
+        """Whether another parent added its own value for the result that was lost."""
         if loss.new is None or loss.kind[0] != record.REWRITTEN:
             return False
         theirs = self._earlier[other].get(loss.new.id, loss.new)
         name = loss.kind[1]
-        if theirs is None or not _measures_all(
-            theirs.results.get(name), loss.old.results.get(name)
-        ):
+        ours = loss.old.results.get(name)
+        if theirs is None or not _measures_all(theirs.results.get(name), ours):
             return False
         return self._gained(other, theirs, loss.kind)
 
     @functools.cached_property
     def _earlier(self) -> dict[str, dict[str, Node | None]]:
+        """For each parent, its versions of the changed nodes, by their ids after this step."""
         return {parent: _earlier_versions(pairs) for parent, pairs in self.pairs.items()}
 
     def _gained(self, parent: str, node: Node, kind: Kind) -> bool:
         """Whether this side of a merge added the thing after the sides had parted."""
         words = self._past.words
         for versions in self._versions_at_bases(parent):
-            if (base := versions.get(node.id, node)) is None:
+            base = versions.get(node.id, node)
+            if base is None:
                 continue
             if kind == REMOVAL:
                 if base.status == node.status and not any(record.check_contents(node, base, words)):
@@ -233,17 +247,15 @@ class Step:
 
 
 def committed_steps(past: Past, revisions: Sequence[Revision]) -> list[Step]:
-    spans = [(parent, each.commit) for each in revisions for parent in each.parents]
+    spans = [(parent, revision.commit) for revision in revisions for parent in revision.parents]
     changed = past.revisions.differences(spans, WATCHED)
-    return [
-        Step(
-            past,
-            each.commit,
-            {parent: past.pairs(parent, changed[parent, each.commit]) for parent in each.parents},
-            {file.path for parent in each.parents for file in changed[parent, each.commit]},
-        )
-        for each in revisions
-    ]
+    steps = []
+    for revision in revisions:
+        by_parent = {parent: changed[parent, revision.commit] for parent in revision.parents}
+        pairs = {parent: past.pairs(parent, files) for parent, files in by_parent.items()}
+        paths = {file.path for files in by_parent.values() for file in files}
+        steps.append(Step(past, revision.commit, pairs, paths))
+    return steps
 
 
 def pending_step(past: Past, after: CachedSnapshot) -> Step:
@@ -259,24 +271,27 @@ def _measures_all(theirs: Value, ours: Value) -> bool:
     """Whether their result has a value wherever ours has one, however they are nested."""
     if isinstance(ours, dict) and isinstance(theirs, dict):
         return all(
-            is_missing(part) or _measures_all(theirs.get(k), part) for k, part in ours.items()
+            is_missing(part) or _measures_all(theirs.get(key), part) for key, part in ours.items()
         )
     return not is_missing(theirs)
 
 
 def _earlier_versions(pairs: Sequence[Versions]) -> dict[str, Node | None]:
-    """By the later id. A node that absorbed another goes back to its own earlier version."""
-    own_last = sorted(pairs, key=lambda p: bool(p.old and p.new and p.old.id == p.new.id))
-    return {new.id: old for old, new in own_last if new}
+    """Each node's earlier version, by its later id. One that absorbed another gets its own."""
+    earlier = {new.id: old for old, new in pairs if new}
+    kept_their_id = {new.id: old for old, new in pairs if old and new and old.id == new.id}
+    return earlier | kept_their_id
 
 
 def _taken(
     old: Node, new: Node | None, renamed: Mapping[str, str], words: Vocabulary
 ) -> Iterator[Kind]:
+    """The kinds of thing that `old` has and `new` lacks."""
     if new is None:
         yield REMOVAL
         return
-    yield from ((found.rule, found.subject) for found in record.check_contents(old, new, words))
+    for found in record.check_contents(old, new, words):
+        yield found.rule, found.subject
     if old.status in words.fallen and new.status not in words.fallen:
         yield REVIVAL
     if record.was_changed(KILL_IF, old, new):
