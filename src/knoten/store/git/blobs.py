@@ -11,6 +11,8 @@ from knoten.store.git.repository import Repository
 
 
 class Blobs:
+    """Reads blobs through one `git cat-file`, which is started on first use."""
+
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._reader: subprocess.Popen[bytes] | None = None
@@ -29,7 +31,7 @@ class Blobs:
         if len(data) < size:
             self.close()  # cheaper than reading to the end of a huge file
         else:
-            stream.read(1)
+            stream.read(1)  # the line break after the content
         return data
 
     def size(self, blob: str) -> int:
@@ -42,9 +44,10 @@ class Blobs:
                 reader.kill()
 
     def _ask(self, command: str, blob: str) -> tuple[int, IO[bytes]]:
-        self._reader = reader = self._reader or self._repository.start(
-            "cat-file", "--batch-command"
-        )
+        """Send one command. Returns the blob's size, and the stream with any content."""
+        if self._reader is None:
+            self._reader = self._repository.start("cat-file", "--batch-command")
+        reader = self._reader
         assert reader.stdin and reader.stdout
         reader.stdin.write(f"{command} {blob}\n".encode())
         reader.stdin.flush()

@@ -18,8 +18,12 @@ _SETTING = "merge.knoten.driver"
 
 
 def configure_driver(repository: Repository, root: str) -> None:
-    """In this clone's own files, since git does not clone the command that an attribute names."""
-    if repository.ask("config", "--local", _SETTING) != (command := _command()):
+    """Have git merge the graph's nodes and settings with knoten.
+
+    This is set in the clone's own files, since git does not clone the command of a merge driver.
+    """
+    command = _command()
+    if repository.ask("config", "--local", _SETTING) != command:
         repository.run("config", "--local", _SETTING, command)
     nodes, settings = (
         re.sub(r"([\\*?\[])", r"\\\1", repository.relative(os.path.join(root, part)))
@@ -28,11 +32,20 @@ def configure_driver(repository: Repository, root: str) -> None:
     attributes = Path(repository.common_dir, "info", "attributes")
     attributes.parent.mkdir(exist_ok=True)
     for pattern in (f"/{nodes}/**/*.md", f"/{settings}"):
-        line = os.fsencode(f"{json.dumps(pattern, ensure_ascii=False)} merge=knoten\n")
-        with attributes.open("ab+") as file:
-            file.seek(0)
-            if line not in (present := file.read()):
-                file.write(b"\n" * (present[-1:] not in (b"", b"\n")) + line)
+        _add_line(attributes, f"{json.dumps(pattern, ensure_ascii=False)} merge=knoten")
+
+
+def _add_line(path: Path, line: str) -> None:
+    """Append a line to a file, unless it is there already."""
+    data = os.fsencode(f"{line}\n")
+    with path.open("ab+") as file:
+        file.seek(0)
+        present = file.read()
+        if data in present:
+            return
+        if present and not present.endswith(b"\n"):
+            data = b"\n" + data
+        file.write(data)
 
 
 def merge_by_lines(base: str, ours: str, theirs: str) -> tuple[str, str]:
@@ -47,7 +60,11 @@ def merge_by_lines(base: str, ours: str, theirs: str) -> tuple[str, str]:
 
 
 def _command() -> str:
-    """Were knoten to be missing or fail, git would keep our side and show no conflict in it."""
+    """The shell command of the merge driver.
+
+    It falls back on git's merge by lines. Were knoten to be missing or fail, git would otherwise
+    keep our side and show no conflict in it.
+    """
     python = shlex.quote(sys.executable).replace("%", "%%")
     return (
         f"if [ -x {python} ]; then {python} -P -m knoten merge-file --path=%P %O %A %B; "

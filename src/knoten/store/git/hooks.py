@@ -26,7 +26,8 @@ gate() {{
 
 def graph_is_elsewhere(folder: str) -> bool:
     """Whether other branches keep a graph in this folder, while this one neither has nor had it."""
-    if not (repository := Repository.around(folder)):
+    repository = Repository.around(folder)
+    if not repository:
         return False
     config = repository.relative(os.path.join(folder, CONFIG_FILE))
     staged = repository.run("ls-files", "--", config, stdin=b"", **repository.index_environment())
@@ -60,6 +61,7 @@ class Hook:
         return f"knoten {self._arguments} || exit 1"
 
     def is_active(self) -> bool:
+        """Whether git runs the command, from our hook, another's or the pre-commit framework."""
         text = self._text()
         if self._belongs_to_framework(text):
             config = Path(self.repository.top, ".pre-commit-config.yaml")
@@ -67,6 +69,7 @@ class Hook:
         return self._arguments in text and os.access(self.path, os.X_OK)
 
     def install(self, *, force: bool) -> None:
+        """Write the hook, and keep the lines that it has for other graphs."""
         text = self._text()
         if self._marker not in text and self.is_active():
             return  # someone added it to a hook of their own
@@ -100,6 +103,7 @@ class Hook:
             raise StorageError(message, path=str(self.path), hint=f"{add}\nOr replace it: --force")
 
     def _shared_because(self) -> str | None:
+        """Why the hooks belong to more than this clone, if they do."""
         repository, folder = self.repository, self.path.parent
         setting = repository.ask("config", "--show-scope", "core.hooksPath")
         if setting and setting.split()[0] not in ("local", "worktree"):

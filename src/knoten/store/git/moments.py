@@ -12,6 +12,8 @@ from knoten.store.git.shallow import UNSHALLOW, hidden_parents
 
 
 class Moment(NamedTuple):
+    """A point in a repository's history."""
+
     commit: str | None
     """None for a time before the first commit."""
     time: int | None = None
@@ -47,10 +49,11 @@ def _is_cut_off(repository: Repository) -> bool:
 
 
 def _last_second(when: str) -> int:
-    """A day ends at midnight in the reader's own zone."""
+    """The timestamp of a time, or of a day's last second in the reader's own zone."""
     try:
-        start = datetime.fromisoformat(when)
-        whole_day = timedelta(days=1, seconds=-1) * (len(when) == len("YYYY-MM-DD"))
-        return int((start + whole_day).timestamp())
+        time = datetime.fromisoformat(when)
+        if len(when) == len("YYYY-MM-DD"):
+            time += timedelta(days=1, seconds=-1)
+        return int(time.timestamp())
     except (ValueError, OverflowError):
         raise InvalidInput(f"'{when}' is not a date", hint="Write YYYY-MM-DD.") from None

@@ -1,4 +1,4 @@
-"""All that knoten asks of git, and all of git's oddities."""
+"""Running git in a repository, free of the settings that a caller's environment would add."""
 
 from __future__ import annotations
 
@@ -51,22 +51,26 @@ class Repository:
             process = cls(folder).start("rev-parse", "--show-toplevel", LC_ALL="C")
         except StorageError:
             return None
-        top, complaint = process.communicate()
+        top, errors = process.communicate()
         if not process.returncode:
             return cls(os.path.realpath(os.fsdecode(top).removesuffix("\n")))
-        if b"not a git repository (or any" in complaint or b"in a work tree" in complaint:
+        if b"not a git repository (or any" in errors or b"in a work tree" in errors:
             return None
-        said = complaint.decode(errors="replace").strip()
-        raise StorageError(f"git refuses the repository around {folder}: {said}")
+        reason = errors.decode(errors="replace").strip()
+        raise StorageError(f"git refuses the repository around {folder}: {reason}")
 
     @classmethod
     def required(cls, folder: str) -> Repository:
+        """The work tree that holds `folder`. Raises if there is none."""
         if repository := cls.around(folder):
             return repository
         raise NotFound(f"{folder} is not in a git repository", hint="Run `git init` there.")
 
     def start(self, *arguments: str, **environment: str) -> subprocess.Popen[bytes]:
-        inherited = {k: value for k, value in os.environ.items() if k not in _NOT_INHERITED}
+        """Start git, with pipes for its input, its output and its errors."""
+        inherited = {
+            name: value for name, value in os.environ.items() if name not in _NOT_INHERITED
+        }
         # A file system monitor is a command that a stranger's config could name.
         options = ["-c", "core.fsmonitor=false"]
         if arguments[0] not in _RUN_HOOKS:
@@ -86,19 +90,21 @@ class Repository:
             raise StorageError("git is not installed", hint="Install git 2.38 or later.") from None
 
     def run(self, *arguments: str, stdin: bytes = b"", **environment: str) -> bytes:
+        """Git's output. Raises if it fails."""
         process = self.start(*arguments, **environment)
-        output, complaint = process.communicate(stdin)
+        output, errors = process.communicate(stdin)
         if process.returncode:
-            said = (complaint or output).decode(errors="replace").strip()
+            reason = (errors or output).decode(errors="replace").strip()
             command = arguments[2] if arguments[0] == "-c" else arguments[0]
-            raise StorageError(f"git {command} failed: {said}")
+            raise StorageError(f"git {command} failed: {reason}")
         return output
 
     def line(self, *arguments: str, stdin: bytes = b"", **environment: str) -> str:
+        """Git's output as text, without the final line break. Raises if it fails."""
         return os.fsdecode(self.run(*arguments, stdin=stdin, **environment)).removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:
-        """One answer, or None where git says no by its exit code."""
+        """Git's output as text, or None where it says no by its exit code."""
         process = self.start(*arguments)
         output, _ = process.communicate()
         return None if process.returncode else os.fsdecode(output).removesuffix("\n")
@@ -155,11 +161,15 @@ class Repository:
         return os.path.realpath(os.fsdecode(first.removeprefix(b"worktree ")))
 
     def index_environment(self) -> dict[str, str]:
-        """Under `commit -a` and `commit PATH` git shows its hooks a temporary index."""
+        """The environment in which git reads the index that is about to be committed.
+
+        Under `commit -a` and `commit PATH` git shows its hooks a temporary index.
+        """
         index = os.environ.get("GIT_INDEX_FILE")
-        if index and os.path.dirname(index := os.path.realpath(index)) == self.git_dir:
-            return {"GIT_INDEX_FILE": index}
-        return {}
+        if not index:
+            return {}
+        index = os.path.realpath(index)
+        return {"GIT_INDEX_FILE": index} if os.path.dirname(index) == self.git_dir else {}
 
     def _absolute(self, *query: str) -> str:
         return os.path.realpath(os.path.join(self.top, self.line("rev-parse", *query)))

@@ -22,6 +22,8 @@ Span = tuple[str | None, str]
 
 
 class FileChange(NamedTuple):
+    """How one commit changed one file. `after` is its blob, or None if it was removed."""
+
     path: str
     before: list[str | None]
     """Its blob in each parent, or None where it is absent."""
@@ -29,6 +31,8 @@ class FileChange(NamedTuple):
 
 
 class Revision(NamedTuple):
+    """A commit, with the changes to the files that were asked for."""
+
     commit: str
     date: str
     author: str
@@ -48,22 +52,25 @@ class Revisions:
         self._git = self._folders.repository
 
     def read(self, revisions: Sequence[str], paths: Sequence[str], *options: str) -> list[Revision]:
-        """Oldest first. With no paths given, no files are listed."""
-        output = self._git.run(
-            *("log", "-z", "--date-order", "--reverse", f"--format={'%x00'.join(_FIELDS)}"),
-            *(*_PLAIN, *(("--raw", "-c") if paths else ()), *options),
-            *("--end-of-options", *revisions, "--", *self._pathspecs(paths)),
-        )
-        found = [self._with_real_parents(each) for each in self._parsed(output)]
+        """The commits that `git log` selects, oldest first. With no paths, no files are listed."""
+        command = ["log", "-z", "--date-order", "--reverse", f"--format={'%x00'.join(_FIELDS)}"]
+        command += _PLAIN
+        if paths:
+            command += ["--raw", "-c"]
+        command += [*options, "--end-of-options", *revisions, "--", *self._pathspecs(paths)]
+        parsed = self._parsed(self._git.run(*command))
+        found = [self._with_real_parents(revision) for revision in parsed]
         if not paths:
             return found
-        # What git lists is wrong across a move, and where it hides a parent that is here.
-        has_moved = len(self._folders.all) > 1
-        unsure = [r for r in found if has_moved or (r.commit in self._hidden and r.parents)]
+        unsure = [revision for revision in found if self._lists_wrong_files(revision)]
         listed = self._files_of(unsure, paths, FIRST_PARENT[0] in options)
-        return [each._replace(files=listed.get(each.commit, each.files)) for each in found]
+        return [
+            revision._replace(files=listed.get(revision.commit, revision.files))
+            for revision in found
+        ]
 
     def count(self, tip: str, paths: Sequence[str], *options: str) -> int:
+        """How many commits up to `tip` changed these paths."""
         wanted = self._pathspecs(paths)
         return int(self._git.run("rev-list", "--count", *options, tip, "--", *wanted))
 
@@ -89,7 +96,7 @@ class Revisions:
         return dict(zip(spans, found, strict=True))
 
     def merge_bases(self, commit: str, others: Sequence[str]) -> list[str]:
-        """The latest commits that it shares with the others."""
+        """The latest commits that `commit` shares with the others."""
         return (self._git.ask("merge-base", "--all", commit, *others) or "").split()
 
     def paths_ever_named(self, tip: str, file_name: str, folder: str) -> list[str]:
@@ -106,6 +113,11 @@ class Revisions:
     def _empty_tree(self) -> str:
         return self._git.line("hash-object", "-t", "tree", "--stdin")
 
+    def _lists_wrong_files(self, revision: Revision) -> bool:
+        """Whether git may have erred: across a move, or by hiding a parent that is here."""
+        has_moved = len(self._folders.all) > 1
+        return has_moved or (revision.commit in self._hidden and bool(revision.parents))
+
     def _pathspecs(self, paths: Sequence[str]) -> list[str]:
         return [folder + path for path in paths for folder in self._folders.all]
 
@@ -113,7 +125,8 @@ class Revisions:
         found: list[Revision] = []
         parts = iter(output.split(b"\0"))
         for part in parts:
-            if (line := part.strip().decode()).startswith(":"):
+            line = part.strip().decode()
+            if line.startswith(":"):
                 path = os.fsdecode(next(parts)).removeprefix(self._folders.present)
                 found[-1].files.append(_file_change(line, path))
             elif line:
@@ -123,8 +136,10 @@ class Revisions:
         return found
 
     def _with_real_parents(self, revision: Revision) -> Revision:
-        if revision.parents or not (parents := self._hidden.get(revision.commit)):
+        """Restore the parents that a shallow clone hides, or mark the commit if it lacks them."""
+        if revision.parents or revision.commit not in self._hidden:
             return revision
+        parents = self._hidden[revision.commit]
         if all(object_ids(self._git, [f"{parent}^{{commit}}" for parent in parents])):
             return revision._replace(parents=parents)
         return revision._replace(is_cut_off=True)
@@ -132,12 +147,18 @@ class Revisions:
     def _files_of(
         self, revisions: Sequence[Revision], paths: Sequence[str], first_parent: bool
     ) -> dict[str, list[FileChange]]:
-        spans: dict[str, list[Span]] = {}
-        for each in revisions:
-            parents = each.parents[:1] if first_parent else each.parents
-            spans[each.commit] = [(p, each.commit) for p in parents] or [(None, each.commit)]
-        found = self.differences([span for some in spans.values() for span in some], paths)
-        return {commit: _combined([found[span] for span in some]) for commit, some in spans.items()}
+        """The files that each commit changed, found by comparing its tree with its parents'."""
+        spans_by_commit: dict[str, list[Span]] = {}
+        for revision in revisions:
+            commit = revision.commit
+            parents = revision.parents[:1] if first_parent else revision.parents
+            spans_by_commit[commit] = [(parent, commit) for parent in parents] or [(None, commit)]
+        all_spans = [span for spans in spans_by_commit.values() for span in spans]
+        found = self.differences(all_spans, paths)
+        return {
+            commit: _combined([found[span] for span in spans])
+            for commit, spans in spans_by_commit.items()
+        }
 
 
 def _combined(sides: list[list[FileChange]]) -> list[FileChange]:
@@ -151,7 +172,7 @@ def _combined(sides: list[list[FileChange]]) -> list[FileChange]:
 
 
 def _file_change(line: str, path: str) -> FileChange:
-    """From `::MODE MODE MODE BLOB BLOB BLOB STATUS`, with a colon for each parent."""
+    """Parse git's `::MODE MODE MODE BLOB BLOB BLOB STATUS`, with a colon for each parent."""
     words = line.split()
     blobs = [None if re.fullmatch("0+", blob) else blob for blob in words[len(words) // 2 : -1]]
     return FileChange(path, blobs[:-1], blobs[-1])

@@ -12,9 +12,12 @@ UNSHALLOW = "Get the rest with `git fetch --unshallow`."
 def hidden_parents(repository: Repository) -> dict[str, list[str]]:
     """The commits at which this clone's history is cut off, each with its real parents."""
     file = Path(repository.git_path("shallow"))
+    if not file.is_file():
+        return {}
     hidden = {}
-    for commit in file.read_text("ascii").split() if file.is_file() else ():
+    for commit in file.read_text("ascii").split():
         header = repository.run("cat-file", "commit", commit).partition(b"\n\n")[0].split(b"\n")
-        if parents := [line.split()[1].decode() for line in header if line.startswith(b"parent ")]:
+        parents = [line.split()[1].decode() for line in header if line.startswith(b"parent ")]
+        if parents:
             hidden[commit] = parents
     return hidden

@@ -23,7 +23,11 @@ def uncommitted(root: str, work: CachedSnapshot) -> list[str]:
 
 
 def _compare(root: str, work: CachedSnapshot) -> list[str]:
-    """Not by `git status`, which would run any filter that the repository's settings name."""
+    """The paths whose text differs from the last commit's.
+
+    `git status` will not do, as it runs any filter that the repository's settings name.
+    """
+    # These load `subprocess`, which a warm read does without.
     from knoten.store.git.repository import Repository
     from knoten.store.git.tree import Tree
 
@@ -41,9 +45,13 @@ def _compare(root: str, work: CachedSnapshot) -> list[str]:
 
 
 def _git_dir(folder: str) -> str | None:
-    while not os.path.exists(entry := os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
+    """Git's own folder for the work tree around this one, found without starting git."""
+    while not os.path.exists(os.path.join(folder, ".git")):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return None
+        folder = parent
+    entry = os.path.join(folder, ".git")
     if os.path.isdir(entry):
         return entry
     with open(entry, "rb") as file:
