@@ -6,9 +6,9 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-pytest.register_assert_rewrite("tests.lab", "tests.govern.office")
+pytest.register_assert_rewrite("tests.lab", "tests.features.governance.office")
 
-from tests.lab import DATA, REPOSITORY, Lab  # noqa: E402
+from tests.lab import DATA, REPOSITORY, Lab, team_of  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -43,6 +43,11 @@ def own_machine(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def lab(tmp_path):
     return Lab(tmp_path / "lab", "name: lab\n")
+
+
+@pytest.fixture
+def team(lab, tmp_path):
+    return team_of(lab, tmp_path)
 
 
 @pytest.fixture

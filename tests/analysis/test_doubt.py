@@ -9,11 +9,12 @@ from knoten.analysis.effective import limits
 from knoten.analysis.grounds import Fall, Grounds
 from knoten.model.node import Link
 from knoten.model.vocabulary import Vocabulary
+from knoten.registry import pack_file
 from knoten.resources import resource
 from knoten.text.yaml_read import read_yaml
 from tests.lab import POST_MORTEM, Lab
 
-WORDS = Vocabulary(*(read_yaml(resource(f"packs/{name}.yaml")).value for name in ("core", "ckc")))
+WORDS = Vocabulary(*(read_yaml(resource(pack_file(name))).value for name in ("core", "ckc")))
 BOTH = ["kn:dependsOn", "kn:assumes", "kn:followsFrom"]
 RETRACTION = [
     "prov:wasDerivedFrom",

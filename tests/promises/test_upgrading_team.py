@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.govern.office import key, public
+from tests.features.governance.office import key, public
 from tests.lab import REPOSITORY, files, git, run
 from tests.promises.release import RELEASES, source_of
 

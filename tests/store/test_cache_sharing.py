@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 import knoten
-from knoten.features.semantic.embeddings import Meanings
+from knoten.features.semantic.embeddings import NodeEmbeddings
 
 DAY = 24 * 60 * 60
 
@@ -85,7 +85,7 @@ def test_a_locked_cache_is_waited_for_briefly_and_once_and_is_named(lab, caplog)
 
 
 def test_locked_vectors_are_not_thrown_away(lab):
-    meanings = Meanings(str(lab.root), None)
+    meanings = NodeEmbeddings(str(lab.root))
     with meanings._file() as db:
         db.execute("INSERT INTO vectors VALUES ('model', 'digest', 'vector')")
     (file,) = Path(os.environ["KNOTEN_CACHE_DIR"]).glob("*/vectors.sqlite")

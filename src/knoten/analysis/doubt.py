@@ -165,9 +165,11 @@ def retracted(snapshot: Snapshot) -> set[str]:
     return {*by_status, *retractors(snapshot)}
 
 
-def shaky(snapshot: Snapshot) -> set[str]:
+def retracted_or_in_question(snapshot: Snapshot) -> set[str]:
     """What is retracted or in question."""
-    ids: set[str] = snapshot.keep("shaky", lambda: {*retracted(snapshot), *in_question(snapshot)})
+    ids: set[str] = snapshot.keep(
+        "retracted_or_in_question", lambda: {*retracted(snapshot), *in_question(snapshot)}
+    )
     return ids
 
 

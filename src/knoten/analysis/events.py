@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knoten.analysis.doubt import withdrawn_by
-from knoten.analysis.heirs import lost_post_mortem, with_true_heirs
+from knoten.analysis.successors import lost_post_mortem, with_verified_renames
 from knoten.analysis.versions import Versions, merges, renames
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import CHECK, KILL_IF, OWN_KEY, Node
@@ -38,7 +38,7 @@ class BareEvent(NamedTuple):
 
 def node_events(pairs: Sequence[Versions], words: Vocabulary) -> list[BareEvent]:
     """What one change did to these nodes."""
-    pairs = with_true_heirs(pairs, words)
+    pairs = with_verified_renames(pairs, words)
     renamed, merged = renames(pairs), merges(pairs)
     superseders = {
         to: new.id for _, new in pairs if new for to in new.targets(words.rel.supersedes)

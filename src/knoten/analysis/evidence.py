@@ -51,7 +51,7 @@ def gate_failures(gate: Node, claim: Node, snapshot: Snapshot) -> list[Trial]:
     """The trials in which a claim fails a gate's `check`. A malformed check fails them all."""
     if is_missing(gate.fields.get(CHECK)):
         return []
-    if check := written_in(gate, CHECK):
+    if check := expression_in(gate, CHECK):
         return failures(check, claim, snapshot)
     return [Trial(None, Outcome(None, {}, [], "which is malformed"))]
 
@@ -63,7 +63,7 @@ def killing_trial(claim: Node, snapshot: Snapshot) -> Trial | None:
 
 def kill_trials(claim: Node, snapshot: Snapshot) -> list[Trial]:
     """Evaluate a claim's `kill_if` on the results of its experiments, and on its own."""
-    criterion = written_in(claim, KILL_IF)
+    criterion = expression_in(claim, KILL_IF)
     if not criterion:
         return []
     found = _on_experiments(criterion, claim, snapshot)
@@ -72,7 +72,7 @@ def kill_trials(claim: Node, snapshot: Snapshot) -> list[Trial]:
     return found
 
 
-def written_in(node: Node, key: str) -> Expression | None:
+def expression_in(node: Node, key: str) -> Expression | None:
     """The expression in one of a node's fields. None if it is missing or malformed."""
     text = node.fields.get(key)
     if is_missing(text):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from knoten.analysis.doubt import challengers, shaky
+from knoten.analysis.doubt import challengers, retracted_or_in_question
 from knoten.analysis.runs import Run, runs
 from knoten.model.node import Head
 from knoten.model.numbers import UNNAMED_METRIC, Goal, difference, is_measure, score
@@ -53,7 +53,7 @@ def points(snapshot: Snapshot, name: str, series: str | None = None) -> list[Poi
         members = {run.id for run in every_run.values() if run.series == series}
         values = {node_id: value for node_id, value in values.items() if node_id in members}
     latest = {run.series: run for run in every_run.values()}
-    spoiled, challenged = shaky(snapshot), challengers(snapshot)
+    spoiled, challenged = retracted_or_in_question(snapshot), challengers(snapshot)
     found = []
     records: dict[str | None, float] = {}
     for head in sorted(snapshot.heads(Filter(ids=values)), key=lambda head: _age(head, every_run)):

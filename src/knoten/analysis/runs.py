@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from knoten.analysis.doubt import shaky
+from knoten.analysis.doubt import retracted_or_in_question
 from knoten.model.node import Node
 from knoten.model.numbers import Goal, difference, is_measure, score
 from knoten.model.plain import plain
@@ -82,7 +82,7 @@ def by_series(members: Collection[Run]) -> dict[str, list[Run]]:
 
 def standing_keeps(members: Collection[Run], snapshot: Snapshot) -> list[Run]:
     """The kept runs that are neither retracted nor in question."""
-    spoiled, kept = shaky(snapshot), snapshot.config.words.outcome.kept
+    spoiled, kept = retracted_or_in_question(snapshot), snapshot.config.words.outcome.kept
     return [run for run in members if run.status == kept and run.id not in spoiled]
 
 
@@ -212,7 +212,7 @@ def _summary(members: list[Run], cited: set[str], snapshot: Snapshot) -> Series:
     counts = Counter(run.status for run in members)
     keeps = standing_keeps(members, snapshot)
     uncited = [run for run in members if run.status == outcome.discarded and run.id not in cited]
-    spoiled = shaky(snapshot)
+    spoiled = retracted_or_in_question(snapshot)
     misses = [run for run in uncited if run.difference is not None and run.id not in spoiled]
     misses.sort(key=lambda run: -score(run.difference or 0, latest.goal or "max"))
     newest_first = keeps[::-1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 
-from knoten.analysis.doubt import Explainer, in_question, retracted, shaky
+from knoten.analysis.doubt import Explainer, in_question, retracted, retracted_or_in_question
 from knoten.analysis.grounds import Fall
 from knoten.model.snapshot import Filter, Snapshot
 
@@ -51,7 +51,7 @@ class Releases:
     def _doubted_deaths(self) -> Iterator[_Release]:
         """The dead nodes whose experiment, gate or source is retracted or in question."""
         snapshot, status = self._snapshot, self._words.status
-        withdrawn, doubted = retracted(snapshot), shaky(snapshot)
+        withdrawn, doubted = retracted(snapshot), retracted_or_in_question(snapshot)
         if not doubted:
             return
         bases = list(self._resting_on(doubted))

@@ -21,7 +21,7 @@ _NOT_A_PARAMETER = Parameter(str)
 class BuiltCommand(click.Command):
     def __init__(self, name: str, declared: Command) -> None:
         self._declared = declared
-        parameters = parameters_of(declared.target) if declared.target else {}
+        parameters = _parameters(declared)
         self._specs = _specs(declared, parameters)
         params: list[click.Parameter] = []
         for key, spec in self._specs.items():
@@ -90,6 +90,12 @@ class BuiltCommand(click.Command):
             result = declared.target(**arguments)
         ok = declared.succeeds(result) if declared.succeeds else None
         invocation.report(result, declared.prose, ok=ok)
+
+
+def _parameters(declared: Command) -> dict[str, Parameter]:
+    if isinstance(declared.target, Runnable):
+        return declared.target.parameters
+    return parameters_of(declared.target) if declared.target else {}
 
 
 def _specs(declared: Command, parameters: dict[str, Parameter]) -> dict[str, Spec]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from knoten.console.invocation import Invocation
-    from knoten.engine.signature import Target
+    from knoten.engine.operation import Runnable
 
     Convert = Callable[[Invocation, Any], Any]
 
@@ -82,8 +82,10 @@ Spec = Flag | Argument | AfterDashes
 
 
 class Command(NamedTuple):
-    target: Target | None
-    """The operation whose parameters are the command's."""
+    """All that the command line needs to know beyond an operation's signature."""
+
+    target: Runnable[..., Any] | Callable[..., Any] | None
+    """The operation whose parameters are the command's. One that needs no graph is a function."""
     prose: Callable[[Any], Iterable[str]] | None = None
     """Gives the lines that tell its result."""
     help: str | None = None

@@ -8,11 +8,11 @@ from typing import Literal, Unpack
 from knoten.analysis.doubt import retracted
 from knoten.analysis.evidence import (
     Trial,
+    expression_in,
     gate_failures,
     kill_trials,
     killing_trial,
     trials,
-    written_in,
 )
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -71,7 +71,7 @@ def _against(gate: Node, claim: Node, snapshot: Snapshot) -> GateCheck:
     if is_missing(text := gate.fields.get(CHECK)):
         rule = gate.says(snapshot.config.words.heading.rule) or gate.title
         return GateCheck(gate.id, "needs judgement", [], rule=rule)
-    failed, written = gate_failures(gate, claim, snapshot), written_in(gate, CHECK)
+    failed, written = gate_failures(gate, claim, snapshot), expression_in(gate, CHECK)
     told = failed or (trials(written, claim, snapshot) if written else [])
     missing = list(dict.fromkeys(name for trial in failed for name in trial.outcome.missing))
     return GateCheck(

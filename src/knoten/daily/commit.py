@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Unpack
 
+from knoten.console.command import Command, Flag
+from knoten.console.flags import PARTITION, SEMANTIC
+from knoten.console.prose import aftermath
 from knoten.daily.writing.content import (
     Content,
-    Fields,
-    Links,
-    Sections,
     fill,
 )
+from knoten.daily.writing.content_flags import ADDITION_FLAGS, FILE_FLAGS
 from knoten.daily.writing.look_alikes import LookAlike, look_alikes, repetition_warning
+from knoten.daily.writing.prose import compression_lines, look_alike_lines
 from knoten.daily.writing.supersede import Compression, retire_targets
-from knoten.engine.arguments import Words
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation
@@ -45,21 +48,9 @@ def commit(
     call: Call,
     id: str,
     *,
-    type: str | None = None,
-    status: str | None = None,
-    title: str | None = None,
-    sections: Sections | None = None,
-    links: Links = (),
-    valid_from: str | None = None,
-    valid_to: str | None = None,
-    results: Fields | None = None,
-    fields: Fields | None = None,
-    tags: Words = (),
-    frontmatter: str | None = None,
-    body: str | None = None,
-    text: str | None = None,
     partition: str | None = None,
     dry_run: bool = False,
+    **content: Unpack[Content],
 ) -> Committed:
     """File a new node, if it keeps the graph's rules. It does not call git.
 
@@ -69,11 +60,6 @@ def commit(
     """
     draft = Draft(call, dry_run)
     draft.partition = partition or draft.partition
-    content = Content(
-        type=type, status=status, title=title, sections=sections, results=results, fields=fields,
-        links=links, valid_from=valid_from, valid_to=valid_to, tags=tags,
-        frontmatter=frontmatter, body=body, text=text,
-    )  # fmt: skip
     with refusing(id):
         fill(start_node(draft, id, content), draft, content)
         return file_node(draft, id)
@@ -123,3 +109,28 @@ def _node_file(frontmatter: str | None, body: str | None, text: str | None) -> b
         raise
     fields += "\n" * (fields[-1:] not in ("", "\n"))
     return encode(f"---\n{fields}---\n" + (f"\n{trim(prose)}\n" if prose.strip() else ""))
+
+
+def committed_lines(result: Committed) -> Iterator[str]:
+    if result.diff is None:
+        yield f"+ {result.path}"
+    yield from compression_lines(result.compressed)
+    yield from look_alike_lines(result.warning, result.similar)
+    yield from aftermath(result)
+
+
+COMMAND = Command(
+    commit,
+    committed_lines,
+    help="""File a new node, if it keeps the graph's rules. This does not call git.
+
+    --section, --link, --result, --field and --tag may be repeated.
+    """,
+    flags={
+        "type": Flag("Such as hypothesis, experiment or finding."),
+        **ADDITION_FLAGS,
+        **FILE_FLAGS,
+        "partition": PARTITION,
+        "semantic": SEMANTIC,
+    },
+)

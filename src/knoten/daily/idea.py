@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 import zlib
 
-from knoten.daily.commit import Committed, file_node
+from knoten.console.command import Command, Flag
+from knoten.console.flags import PARTITION, SEMANTIC
+from knoten.daily.commit import Committed, committed_lines, file_node
 from knoten.daily.new import scaffold
 from knoten.daily.writing.content import add_links, set_fields
 from knoten.engine.arguments import Words, several
@@ -66,3 +68,15 @@ def _own_intuition(call: Call, draft: Draft) -> str:
         set_fields(editor, fields | {"origin": "own intuition"})
         editor.set_title("Own intuition")
     return _INTUITION
+
+
+COMMAND = Command(
+    idea,
+    committed_lines,
+    help="File an open idea in one line, linked to the question and to where it came from.",
+    flags={
+        "source": Flag("What prompted it.", "NODE", "--from"),
+        "partition": PARTITION,
+        "semantic": SEMANTIC,
+    },
+)

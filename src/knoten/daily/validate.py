@@ -83,7 +83,7 @@ def _is_on_other_branches(folder: str) -> bool:
 
 def _oddities(snapshot: CachedSnapshot) -> list[Violation]:
     def find() -> list[list[Any]]:
-        from knoten.rules.oddities import self_dependencies, shared_uuids
+        from knoten.rules.graph_warnings import self_dependencies, shared_uuids
 
         uuids = {key: as_text(value) for key, value in snapshot.field_values("uuid")}
         if snapshot.config.kinds:  # then every node has one, written down or not

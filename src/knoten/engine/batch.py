@@ -16,7 +16,7 @@ from knoten.model.change import Change, Edit
 from knoten.model.config import Config
 from knoten.model.laying import laid_over
 from knoten.rules.engine import violations
-from knoten.rules.gate import judge
+from knoten.rules.judge import judge
 
 
 class _Step(Call):

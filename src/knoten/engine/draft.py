@@ -26,7 +26,7 @@ from knoten.model.partitions import path_in
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.times import timestamp
 from knoten.model.violation import Refused, Violation
-from knoten.rules.gate import Judgement, judge
+from knoten.rules.judge import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.store.locate import no_graph
 from knoten.text.editor import BLANK_NODE, NodeEditor

@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from knoten.engine.operation import Runnable
-from knoten.engine.signature import parameters_of
 from knoten.errors import InvalidInput, nearest
 
 Schema = dict[str, Any]
@@ -39,7 +38,7 @@ def parameters(operation: Runnable[..., Any]) -> dict[str, Parameter]:
     hidden = operation.local if isinstance(operation.local, tuple) else ()
     return {
         name: Parameter(_schema(each.hint), each.is_required, each.default)
-        for name, each in parameters_of(operation).items()
+        for name, each in operation.parameters.items()
         if name not in hidden
     }
 

@@ -6,6 +6,7 @@ import contextlib
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
+from types import MethodType
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -20,6 +21,7 @@ from typing import (
 from knoten import extensions
 from knoten.engine.call import Answer, Call
 from knoten.engine.result import Report
+from knoten.engine.signature import Parameter, parameters_of
 from knoten.engine.workspace import Workspace
 from knoten.errors import KnotenError, storage_errors
 from knoten.extensions import WriteWrapper
@@ -56,6 +58,11 @@ class Runnable(ABC, Generic[Parameters, Answer]):
         self.local = local
         self.__doc__ = function.__doc__
 
+    @functools.cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """Those that a user gives: all but the first, which is the call or the workspace."""
+        return dict(list(parameters_of(self.function).items())[1:])
+
     @abstractmethod
     def run(
         self, workspace: Workspace, /, *args: Parameters.args, **kwargs: Parameters.kwargs
@@ -68,10 +75,11 @@ class Runnable(ABC, Generic[Parameters, Answer]):
     def __get__(self, graph: _HasWorkspace, owner: type) -> Callable[Parameters, Answer]: ...
 
     def __get__(self, graph: Any, owner: type) -> object:
-        from types import MethodType
-
         @functools.wraps(self.function)
         def method(graph: _HasWorkspace, /, *args: Any, **kwargs: Any) -> Answer:
+            # Python checks no key that `**content` or `**scope` takes, so a slip would be ignored.
+            if unknown := sorted(kwargs.keys() - self.parameters.keys()):
+                raise TypeError(f"{self.name}() got an unexpected keyword argument '{unknown[0]}'")
             return self.run(graph._workspace, *args, **kwargs)
 
         return self if graph is None else MethodType(method, graph)

@@ -8,11 +8,6 @@ import typing
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from knoten.engine.operation import Runnable
-
-Target = Runnable[..., Any] | Callable[..., Any]
-"""An operation, or a plain function for something that needs no graph."""
-
 
 class Parameter(NamedTuple):
     hint: Any
@@ -22,14 +17,10 @@ class Parameter(NamedTuple):
     is_positional: bool = False
 
 
-def parameters_of(target: Target) -> dict[str, Parameter]:
-    """Those that a user gives. `**rest: Unpack[Keys]` counts as one parameter for each key."""
-    function = target.function if isinstance(target, Runnable) else target
-    listed = list(inspect.signature(function).parameters.values())
-    if isinstance(target, Runnable):
-        del listed[0]  # the call or the workspace
+def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
+    """A function's parameters by name. `**rest: Unpack[Keys]` counts as one for each key."""
     found: dict[str, Parameter] = {}
-    for each in listed:
+    for each in inspect.signature(function).parameters.values():
         hint = _evaluated(each.annotation, function.__globals__)
         if each.kind is each.VAR_KEYWORD:
             found |= _keys_of(typing.get_args(hint)[0])

@@ -37,7 +37,7 @@ def _link_faults(
     target = snapshot.head(link.to) if relation.pairs else None
     if target and (fault := pair_fault(snapshot.config, link.rel, node.head, target)):
         yield "illegal-pair", fault
-    if relation.weighted and (fault := share_fault("weight", weight)):
+    if relation.weighted and (fault := fraction_fault("weight", weight)):
         yield "malformed-weight", fault
 
 
@@ -60,7 +60,7 @@ def pair_fault(config: Config, rel: str, source: Head, target: Head) -> str | No
     return message
 
 
-def share_fault(name: str, value: Value) -> str | None:
+def fraction_fault(name: str, value: Value) -> str | None:
     """Why a value is not a number from 0 to 1, or None if it is one or is absent."""
     if value is None or (is_number(value) and 0 <= value <= 1):
         return None
@@ -78,7 +78,7 @@ def _field_faults(node: Node, config: Config) -> Iterator[tuple[str, str]]:
         yield "uuid", "`uuid` is not a UUID. Leave it out, and it follows from the id"
     if not isinstance(fields.get("properties"), dict | None):
         yield "properties", "`properties` must hold `name: value` pairs"
-    if fault := share_fault("salience", fields.get("salience")):
+    if fault := fraction_fault("salience", fields.get("salience")):
         yield "salience", fault
     decay = fields.get("decay_factor")
     if decay is not None and not (is_number(decay) and decay >= 0):

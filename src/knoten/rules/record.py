@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from knoten.analysis.evidence import experiments, gate_failures, written_in
-from knoten.analysis.heirs import is_on_record, lost_post_mortem, with_true_heirs
+from knoten.analysis.evidence import experiments, expression_in, gate_failures
+from knoten.analysis.successors import is_on_record, lost_post_mortem, with_verified_renames
 from knoten.analysis.versions import Versions
 from knoten.model.node import CHECK, KILL_IF, Node
 from knoten.model.records import rewritten_results
@@ -31,7 +31,7 @@ def check_nodes(before: Snapshot, after: Snapshot, pairs: Iterable[Versions]) ->
     """What a change took from the record of its nodes, each violation once."""
     words = before.config.words
     found: list[Violation] = []
-    for old, new in with_true_heirs(pairs, words):
+    for old, new in with_verified_renames(pairs, words):
         if not old or not old.path:
             continue
         if new:
@@ -125,5 +125,5 @@ def was_changed(key: str, old: Node, new: Node) -> bool:
 
     To write one where there was none, or only a malformed one, is no change.
     """
-    earlier, later = written_in(old, key), written_in(new, key)
+    earlier, later = expression_in(old, key), expression_in(new, key)
     return earlier is not None and (later is None or earlier.meaning != later.meaning)

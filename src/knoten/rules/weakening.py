@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from knoten.analysis.events import rule_changes, rules_by_id
 from knoten.analysis.evidence import (
     experiments,
+    expression_in,
     gate_failures,
     is_retracted,
     killing_trial,
-    written_in,
 )
 from knoten.model.config import CONFIG_FILE, Config
 from knoten.model.node import CHECK, KILL_IF, Node
@@ -170,9 +170,9 @@ def _failure(
     was: Node, claim: Node, results: list[dict[str, Value]], after: Snapshot
 ) -> str | None:
     """What the results, then and now, hold against a claim that passes without them."""
-    criterion = written_in(was, KILL_IF)
+    criterion = expression_in(was, KILL_IF)
     kills = criterion and all(criterion.evaluate(version).holds for version in results)
-    if kills and written_in(claim, KILL_IF) and not killing_trial(claim, after):
+    if kills and expression_in(claim, KILL_IF) and not killing_trial(claim, after):
         return f"meet its `{KILL_IF}`"
     if not is_missing(was.results):  # then its gates did not look at its experiments
         return None
@@ -180,7 +180,7 @@ def _failure(
     claimed = {after.resolve(gate) for gate in was.targets(survived)}
     still_claimed = [gate for gate in claim.targets(survived) if gate in claimed]
     for gate in after.whole.nodes(Filter(still_claimed)):
-        check = written_in(gate, CHECK)
+        check = expression_in(gate, CHECK)
         fails = check and all(check.evaluate(version).holds is False for version in results)
         if fails and not gate_failures(gate, claim, after):
             return f"fail its gate '{gate.id}'"

@@ -23,7 +23,7 @@ from knoten.store.store import Store
 from knoten.text.commits import AMENDS_COMMIT, Reasons, reason_in
 from knoten.text.values import Value
 
-TOLD = (CONFIG_FILE, names.NODES)
+EVENT_PATHS = (CONFIG_FILE, names.NODES)
 """The paths whose changes are events."""
 
 _AMENDING = (events.REWRITTEN, events.DELETED, events.RULE_CHANGED, events.CHECK_CHANGED,
@@ -65,7 +65,7 @@ class Chronicle:
         self._undone: dict[str, list[BareEvent]] = {}
         self._paths = paths
 
-    def tell(self, revisions: Sequence[Revision], among: Sequence[str]) -> list[Event]:
+    def events(self, revisions: Sequence[Revision], among: Sequence[str]) -> list[Event]:
         """The events of these commits, in their order.
 
         `among` is where to look for later commits that give an earlier one its reason.

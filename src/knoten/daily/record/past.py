@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable, Sequence
 
-from knoten.analysis.heirs import has_died, with_true_heirs
+from knoten.analysis.successors import has_died, with_verified_renames
 from knoten.analysis.versions import Versions, paired
 from knoten.errors import InvalidInput
 from knoten.model import names
@@ -157,7 +157,7 @@ class Past:
     def _paired(self, olds: list[Node], news: list[Node]) -> list[Versions]:
         olds = [old for old in olds if not old.is_deleted]
         news = [new for new in news if not new.is_deleted]
-        return with_true_heirs(paired(olds, news), self.words, plans_too=True)
+        return with_verified_renames(paired(olds, news), self.words, plans_too=True)
 
 
 def _adds_a_file(revision: Revision) -> bool:

@@ -17,7 +17,7 @@ from knoten.model.names import EVENTS
 from knoten.model.snapshot import Unreadable
 from knoten.model.violation import Violation
 from knoten.rules import record
-from knoten.rules.gate import Judgement, judge
+from knoten.rules.judge import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.rules.weakening import weakened_rules
 from knoten.store.cache.snapshot import CachedSnapshot

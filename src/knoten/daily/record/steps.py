@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from knoten import extensions
-from knoten.analysis.heirs import holds_text, is_on_record, lost_post_mortem
+from knoten.analysis.successors import holds_text, is_on_record, lost_post_mortem
 from knoten.analysis.versions import Versions, renames
 from knoten.daily.record.past import SETTINGS, Past
 from knoten.extensions import Validator

@@ -22,10 +22,9 @@ Links = Mapping[str, Words] | Sequence[tuple[str, str]]
 Fields = Mapping[str, Value]
 
 
-class Content(TypedDict, total=False):
-    """What can be said of a new node, as `commit` takes it."""
+class Additions(TypedDict, total=False):
+    """What a write can add to any node. `valid_from` and `valid_to` say when the `links` hold."""
 
-    type: str | None
     status: str | None
     title: str | None
     sections: Sections | None
@@ -35,6 +34,12 @@ class Content(TypedDict, total=False):
     results: Fields | None
     fields: Fields | None
     tags: Words
+
+
+class Content(Additions, total=False):
+    """All that can be said of a new node. `frontmatter` and `body` are the halves of `text`."""
+
+    type: str | None
     frontmatter: str | None
     body: str | None
     text: str | None

@@ -20,7 +20,7 @@ from knoten.model.identity import uuid_of
 from knoten.model.node import Node
 from knoten.model.times import timestamp
 from knoten.model.vocabulary import NOTE
-from knoten.rules.pairs import pair_fault, share_fault
+from knoten.rules.pairs import fraction_fault, pair_fault
 from knoten.text.values import Value, as_text, same
 
 DEPENDENCY_KIND = "dependency_kind"
@@ -112,7 +112,7 @@ def edge_traits(
     metadata: dict[str, Value],
 ) -> dict[str, Value]:
     """A link's further keys. None stands for one that is not written."""
-    if fault := share_fault("weight", weight):
+    if fault := fraction_fault("weight", weight):
         raise InvalidInput(fault)
     roles = records.roles
     if DEPENDENCY_KIND in metadata:

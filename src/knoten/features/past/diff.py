@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.events import rule_changes, setting_changes
-from knoten.analysis.heirs import with_true_heirs
 from knoten.analysis.runs import Run, all_series, by_series, runs
+from knoten.analysis.successors import with_verified_renames
 from knoten.analysis.unblocked import unblocked
 from knoten.analysis.versions import Versions, merges, renames, versions_between
 from knoten.daily.summary import Summary, summarise
@@ -123,7 +123,7 @@ def diff(
                 else now_[prefix].ids()
             )
             changed += [prefix + key for key in own]
-    pairs = with_true_heirs(versions_between(before, after, changed), after.config.words)
+    pairs = with_verified_renames(versions_between(before, after, changed), after.config.words)
     renamed, merged = renames(pairs), merges(pairs)
     was = {state: {renamed.get(key, key) for key in ids} for state, ids in _states(before).items()}
     now = _states(after)

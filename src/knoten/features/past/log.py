@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from knoten.analysis.events import DELETED
-from knoten.daily.record.chronicle import TOLD, Chronicle, Event, uncommitted_events
+from knoten.daily.record.chronicle import EVENT_PATHS, Chronicle, Event, uncommitted_events
 from knoten.engine.arguments import Words, check_limit
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
@@ -107,14 +107,14 @@ def _log(
     chronicle = Chronicle(call.store, snapshot.config.words, paths)
     if node is None:
         revisions, earlier = _latest(chronicle, tip, limit) if tip else ([], 0)
-        told = chronicle.tell(revisions, [tip or "HEAD"])
+        told = chronicle.events(revisions, [tip or "HEAD"])
         return Log(_with_sealers(call, told + pending), earlier, shallow=_is_cut_off(revisions))
     known_as = [node]
     if found:  # a former id may have become a colleague's, who chose it too
         known_as = [found.id, *(n for n in found.other_names if snapshot.resolve(n) == found.id)]
     revisions = _touching(chronicle, snapshot, tip, found, known_as) if tip else []
     shown = revisions[-limit:] if limit else revisions
-    told = chronicle.tell(shown, [tip or "HEAD"])
+    told = chronicle.events(shown, [tip or "HEAD"])
     events = [event for event in told + pending if event.node in known_as]
     if not found and not events:
         snapshot.require(node)
@@ -147,8 +147,8 @@ def _pending(call: Call) -> list[Event]:
 
 def _latest(chronicle: Chronicle, tip: str, limit: int | None) -> tuple[list[Revision], int]:
     options = [_BOTH_SIDES, f"-{limit}"] if limit else [_BOTH_SIDES]
-    revisions = chronicle.revisions.read([tip], TOLD, *options)
-    return revisions, chronicle.revisions.count(tip, TOLD, _BOTH_SIDES) - len(revisions)
+    revisions = chronicle.revisions.read([tip], EVENT_PATHS, *options)
+    return revisions, chronicle.revisions.count(tip, EVENT_PATHS, _BOTH_SIDES) - len(revisions)
 
 
 def _touching(
@@ -170,7 +170,7 @@ def _touching(
         ]
         first = next((r for r in revisions if any(file.path in own for file in r.files)), None)
         if first:  # it may have come from another folder
-            whole = history.read([first.commit], TOLD, "-1", "--diff-filter=D", "--no-walk")
+            whole = history.read([first.commit], EVENT_PATHS, "-1", "--diff-filter=D", "--no-walk")
             former = [file.path for revision in whole for file in revision.files]
         else:
             former = history.paths_ever_named(tip, f"{known_as[0]}.md", names.NODES)

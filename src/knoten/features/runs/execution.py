@@ -29,7 +29,7 @@ from knoten.model.names import DRAFT_PREFIX, attachment_path
 from knoten.model.node import Node
 from knoten.model.numbers import nested_results
 from knoten.model.violation import Refused, Violation
-from knoten.rules.demands.results import ABOUT_RESULTS
+from knoten.rules.demands import ABOUT_RESULTS
 from knoten.rules.numbers import KILLED, NOT_PASSED
 from knoten.text.editor import NodeEditor
 from knoten.text.values import Value, as_text

@@ -69,8 +69,6 @@ def run(
     result names to patterns for lines of the output. The other arguments are those of `commit`.
     A dry run judges what can be judged beforehand, and runs nothing.
     """
-    if unknown := content.keys() - Content.__optional_keys__:
-        raise TypeError(f"run() got an unexpected keyword argument '{unknown.pop()}'")
     if id and (series or metric):
         raise InvalidInput("an experiment has no series or metric", hint="Leave out the ID.")
     execution = Execution(workspace.root, command, os.fspath(folder))

@@ -107,6 +107,3 @@ def result_flags(failed: Iterable[Trial]) -> str | None:
     """The `--result` flags that would give a node the results that it lacks."""
     lacking = (name for trial in failed if not trial.experiment for name in trial.outcome.missing)
     return " ".join(flag("result", f"{name}=...") for name in lacking) or None
-
-
-ABOUT_RESULTS = (RequireResult.key, RequireResultMin.key, RequireExpr.key)

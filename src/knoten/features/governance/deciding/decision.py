@@ -31,7 +31,7 @@ from knoten.model.packs import pack_path
 from knoten.model.partitions import META, intersection, is_misfiled
 from knoten.model.violation import Violation
 from knoten.rules.demands.links import RequireBacklink, RequireEdgeTarget
-from knoten.rules.gate import judge
+from knoten.rules.judge import judge
 from knoten.rules.rule import declared_rules
 
 

@@ -1,0 +1,1 @@
+from tests.features.runs.conftest import code  # noqa: F401

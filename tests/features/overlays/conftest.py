@@ -1,0 +1,1 @@
+from tests.features.mounts.conftest import bio, ours  # noqa: F401

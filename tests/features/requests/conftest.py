@@ -1,0 +1,1 @@
+from tests.features.entities.conftest import kg, lab  # noqa: F401
