@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
+from knoten.console.command import Command
+from knoten.console.invocation import Invocation
+from knoten.console.terminal import warn, warn_of
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -14,6 +17,7 @@ from knoten.features.queries.patterns.gql import parse_gql
 from knoten.features.queries.patterns.matcher import Matcher
 from knoten.features.queries.patterns.rows import rows
 from knoten.features.queries.patterns.world import World
+from knoten.features.queries.query_options import QUERY_FLAGS, ROWS_SHOWN, row_lines
 from knoten.text.values import Value
 
 DEFAULT_LIMIT = 10_000
@@ -38,10 +42,34 @@ def match(
 ) -> Matched:
     """The rows of `MATCH (a:type)-[:relation]->(b) WHERE … RETURN …`, within `timeout` seconds."""
     check_limit(limit)
-    pattern, world = parse_gql(query), World(call.read(**scope))
+    pattern = parse_gql(query)
+    world = World(call.read(**scope))
     matcher = Matcher(pattern, world, call.workspace.query_seconds(timeout))
+    # One row beyond the limit tells whether there are more.
     found = list(itertools.islice(rows(pattern, matcher), limit and limit + 1))
     names = [column.name for column in pattern.columns]
     shown = [dict(zip(names, row, strict=True)) for row in found[:limit]]
-    warnings = [*world.remarks(), *([] if found else matcher.hopeless())]
+    warnings = list(world.warnings())
+    if not found:
+        warnings += matcher.hopeless()
     return Matched(names, shown, len(shown) < len(found), warnings)
+
+
+def _run(invocation: Invocation, query: str, format: str, everything: bool, **options: Any) -> None:
+    limit: int | None = DEFAULT_LIMIT if invocation.as_json else ROWS_SHOWN
+    if everything or format == "csv":
+        limit = None
+    result = match.run(invocation.workspace, query, limit=limit, **options)
+    invocation.report(result, lambda found: row_lines(found.columns, found.rows, format))
+    warn_of(result.warnings)
+    if result.truncated:
+        warn(f"there are more than {limit:,} rows; --all lists them")
+
+
+COMMAND = Command(
+    match,
+    help="Ask with a pattern: MATCH (a:finding)-->(b) WHERE ... RETURN a.id, b.status; - is stdin.",
+    flags=QUERY_FLAGS,
+    omit=["limit"],
+    run=_run,
+)

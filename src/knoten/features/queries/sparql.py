@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+import functools
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
+from urllib.parse import unquote
 
 from knoten import extensions
+from knoten.console.command import Command
+from knoten.console.invocation import Invocation
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.errors import needing
-from knoten.features.queries.rdf.mapping import Mapping as Terms
+from knoten.features.queries.query_options import QUERY_FLAGS, ROWS_SHOWN, row_lines
+from knoten.features.queries.rdf.mapping import Mapping as RdfMapping
 from knoten.features.queries.rdf.mapping import Triple
-from knoten.features.queries.rdf.sparql import Answer, ask
+from knoten.features.queries.rdf.sparql import Answer, run_query
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
 
-_CONVERTED = {"integer": int, "decimal": float, "double": float, "boolean": "true".__eq__}
+_FROM_XSD_TYPE: dict[str, Callable[[str], Any]] = {
+    "integer": int,
+    "decimal": float,
+    "double": float,
+    "boolean": lambda text: text == "true",
+}
 
 
 @dataclass
@@ -39,25 +49,34 @@ class SparqlResult(Report):
         ]
 
     def to_json(self) -> dict[str, Any]:
-        about = {"unreadable": plain(self.unreadable), "as_of": self.as_of}
-        about |= {"label": plain(self.label), "missing_mounts": self.missing_mounts}
-        return self.answer | {key: value for key, value in about.items() if value}
+        details = {
+            "unreadable": plain(self.unreadable),
+            "as_of": self.as_of,
+            "label": plain(self.label),
+            "missing_mounts": self.missing_mounts,
+        }
+        return self.answer | {key: value for key, value in details.items() if value}
 
     def _value(self, term: dict[str, Any] | None) -> Any:
-        if term is None or term["type"] != "uri":
-            convert: Any = term and _CONVERTED.get(term.get("datatype", "").rpartition("#")[2], str)
-            try:
-                return term and convert(term["value"])
-            except ValueError:
-                return term and term["value"]
-        from urllib.parse import unquote
+        """An RDF term as a plain value. An unbound variable is None."""
+        if term is None:
+            return None
+        if term["type"] == "uri":
+            return self._shortened(term["value"])
+        convert = _FROM_XSD_TYPE.get(term.get("datatype", "").rpartition("#")[2], str)
+        try:
+            return convert(term["value"])
+        except ValueError:
+            return term["value"]
 
-        for prefix in sorted(
-            filter(None, self.prefixes), key=lambda each: -len(self.prefixes[each])
-        ):
-            if (name := term["value"].removeprefix(self.prefixes[prefix])) != term["value"]:
-                return unquote(name) if prefix == "node" else f"{prefix}:{name}"
-        return term["value"]
+    def _shortened(self, iri: str) -> str:
+        """An IRI with the prefix that covers most of it. A node's IRI becomes its id."""
+        fitting = [name for name, start in self.prefixes.items() if name and iri.startswith(start)]
+        if not fitting:
+            return iri
+        prefix = max(fitting, key=lambda name: len(self.prefixes[name]))
+        local_name = iri.removeprefix(self.prefixes[prefix])
+        return unquote(local_name) if prefix == "node" else f"{prefix}:{local_name}"
 
 
 @operation("sparql")
@@ -71,9 +90,11 @@ def sparql(
 def answered(call: Call, snapshot: Snapshot, query: str, timeout: float | None) -> SparqlResult:
     """The answer to a query about a snapshot that the caller has chosen."""
     seconds = call.workspace.query_seconds(timeout)
-    answer = ask(snapshot, query, seconds, ["application/n-triples"], meta=_meta(call))
-    shape = json.loads(answer.text) if "json" in answer.media_type else {"triples": answer.text}
-    return SparqlResult(shape, answer.prefixes)
+    meta = functools.partial(_meta_triples, call)
+    answer = run_query(snapshot, query, seconds, ["application/n-triples"], {}, meta)
+    if "json" in answer.media_type:
+        return SparqlResult(json.loads(answer.text), answer.prefixes)
+    return SparqlResult({"triples": answer.text}, answer.prefixes)
 
 
 @operation("sparql_document")
@@ -84,20 +105,44 @@ def sparql_document(
     dataset: Mapping[str, Sequence[str]],
     **scope: Unpack[Scope],
 ) -> Answer:
-    """As the SPARQL protocol wants it: in the first of these media types that suits the query."""
+    """Answer for the SPARQL protocol, in the first accepted media type that suits the query."""
     with needing("rdf"):
         from knoten.features.queries.rdf.negotiation import negotiated
-    snapshot, seconds = call.read(**scope), call.workspace.query_seconds(None)
+    snapshot = call.read(**scope)
+    seconds = call.workspace.query_seconds(None)
+    meta = functools.partial(_meta_triples, call)
     return negotiated(
-        accept, lambda types: ask(snapshot, query, seconds, types, dataset, _meta(call))
+        accept, lambda media_types: run_query(snapshot, query, seconds, media_types, dataset, meta)
     )
 
 
-def _meta(call: Call) -> Callable[[Terms], Iterable[Triple]]:
+def _meta_triples(call: Call, mapping: RdfMapping) -> Iterator[Triple]:
     """What other features add to the graph `meta`, as governance adds its verdicts."""
+    for provide in extensions.provided("meta triples"):
+        yield from provide(call, mapping)
 
-    def triples(terms: Terms) -> Iterator[Triple]:
-        for provide in extensions.provided("meta triples"):
-            yield from provide(call, terms)
 
-    return triples
+def _prose(result: SparqlResult, format: str, limit: int | None) -> Iterator[str]:
+    if "triples" in result.answer:
+        yield from result.answer["triples"].split("\n")[:-1]
+    elif "boolean" in result.answer:
+        yield str(result.answer["boolean"]).lower()
+    else:
+        rows = result.rows
+        yield from row_lines(result.answer["head"]["vars"], rows[:limit], format)
+        if limit and len(rows) > limit:
+            yield f"… and {len(rows) - limit} more; --all lists them"
+
+
+def _run(invocation: Invocation, query: str, format: str, everything: bool, **options: Any) -> None:
+    result = sparql.run(invocation.workspace, query, **options)
+    limit = None if everything or format == "csv" else ROWS_SHOWN
+    invocation.report(result, lambda found: _prose(found, format, limit))
+
+
+COMMAND = Command(
+    sparql,
+    help="Ask in SPARQL 1.1: SELECT, ASK or CONSTRUCT; - is stdin. It needs the extra rdf.",
+    flags=QUERY_FLAGS,
+    run=_run,
+)

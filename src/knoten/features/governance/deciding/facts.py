@@ -8,16 +8,16 @@ from __future__ import annotations
 import contextlib
 import importlib
 import json
-import subprocess
-import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from knoten.errors import InvalidInput, KnotenError, needing
-from knoten.features.queries.rdf.mapping import Mapping as Triples
+from knoten.errors import KnotenError, TimeLimit, needing
+from knoten.features.queries.rdf.mapping import Mapping as RdfMapping
+from knoten.features.queries.rdf.mapping import quad_line
+from knoten.features.queries.rdf.worker_process import WorkerEnded, WorkerProcess
 from knoten.model import names
 from knoten.model.node import Node
 from knoten.model.snapshot import Filter, Snapshot
@@ -25,7 +25,7 @@ from knoten.text.values import as_text
 
 PATIENCE_SECONDS = 10.0
 _LOADING_SECONDS = 600
-_AT_ONCE = 2000
+_NODES_PER_JOB = 2000
 
 
 class Undecided(KnotenError):
@@ -34,105 +34,110 @@ class Undecided(KnotenError):
 
 @dataclass
 class State:
+    """A snapshot, with the hashes that tell which of its nodes differ from another state's."""
+
     snapshot: Snapshot
     seals: Mapping[str, str]
-    """Of its node files, but for those in `laid`."""
+    """The hash of each node file by its path, unless `laid` has that path."""
     laid: Mapping[str, str | None] = field(default_factory=dict)
+    """The same for the files that a change lays over those. None stands for a removed file."""
 
 
 class Facts:
+    """Evaluates claims and shapes on one state at a time. The child starts with the first job."""
+
     def __init__(self, *, former: bool = False) -> None:
         self.former = former
         """Decisions on these facts repeat the faults of the first release. Only audits ask that."""
-        self._turn = threading.RLock()
-        self._child: subprocess.Popen[bytes] | None = None
+        self._lock = threading.RLock()
+        self._worker: WorkerProcess | None = None
         self._premises = ""
-        self._forget()
+        self._forget_loaded()
 
     @contextlib.contextmanager
-    def about(self, state: State, *, empty: bool = False) -> Iterator[Triples]:
-        """Within, `run` is about this state. With `empty`, only its prefixes matter."""
-        with self._turn:
-            triples = Triples(state.snapshot, doubt=False, former=self.former)
-            if (premises := json.dumps(state.snapshot.config.premises)) != self._premises:
-                self._forget()
-                self.run("reset", triples.prefixes, self.former)
+    def about(self, state: State, *, empty: bool = False) -> Iterator[RdfMapping]:
+        """Makes `run` answer about this state inside the block.
+
+        With `empty` only the state's prefixes matter, and no node is loaded.
+        """
+        with self._lock:
+            mapping = RdfMapping(state.snapshot, doubt=False, former=self.former)
+            premises = json.dumps(state.snapshot.config.premises)
+            if premises != self._premises:
+                self._forget_loaded()
+                self.run("reset", mapping.prefixes, self.former)
                 self._premises = premises
             if not empty:
-                self._load(state, triples)
-            yield triples
+                self._load(state, mapping)
+            yield mapping
 
     def run(self, job: str, *arguments: object, seconds: float | None = None) -> Any:
-        child, seconds = self._child or self._start(), seconds or PATIENCE_SECONDS
-        assert child.stdin and child.stdout
-        line, timer = b"", threading.Timer(seconds, child.kill)
-        timer.start()
+        """Calls a method of `PolicyWorker` in the child. No answer raises `Undecided`."""
+        if self._worker is None:
+            self._worker = _start_worker()
+        worker = self._worker
+        seconds = seconds or PATIENCE_SECONDS
         try:
-            with contextlib.suppress(BrokenPipeError):
-                child.stdin.write(json.dumps([job, seconds, arguments]).encode() + b"\n")
-                child.stdin.flush()
-                line = child.stdout.readline()
+            return worker.run(job, *arguments, seconds=seconds)
+        except (TimeLimit, WorkerEnded):
+            raise Undecided(f"a policy gave no answer within {seconds:g} seconds") from None
         finally:
-            timer.cancel()
-            if not line:
+            if worker.is_closed:
                 self.close()
-        if not line:
-            raise Undecided(f"a policy gave no answer within {seconds:g} seconds")
-        if "error" in (told := json.loads(line)):
-            raise InvalidInput(told["error"])
-        return told["answer"]
 
     def close(self) -> None:
-        if self._child:
-            self._end()
-        self._child = None
-        self._forget()
+        """Ends the child. The next job starts another, which is sent every node."""
+        if self._worker:
+            self._worker.close()
+        self._worker = None
+        self._forget_loaded()
 
-    def _forget(self) -> None:
+    def _forget_loaded(self) -> None:
         self._premises = ""
-        self._loaded: dict[str, str | None] = {}
-        self._shown: Callable[[], State | None] = lambda: None
-        self._indirect: set[str] = set()
+        self._loaded_seals: dict[str, str | None] = {}
+        self._loaded_state: Callable[[], State | None] = lambda: None  # a weak reference
+        self._linking_by_alias: set[str] = set()
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        with needing("govern"):
-            for name in ("pyoxigraph", "shacl"):
-                importlib.import_module(name)
-        self._child = child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "knoten.features.governance.deciding.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        self._end = weakref.finalize(self, _end, child)
-        return child
-
-    def _load(self, state: State, triples: Triples) -> None:
-        if state is self._shown():
+    def _load(self, state: State, mapping: RdfMapping) -> None:
+        """Sends the child the nodes whose triples may differ from those that it holds."""
+        if state is self._loaded_state():
             return
-        snapshot, seals = state.snapshot, {**state.seals, **state.laid}
-        changed = {names.node_id(path) for path, _ in seals.items() ^ self._loaded.items()}
+        seals = {**state.seals, **state.laid}
+        stale = self._stale_ids(state.snapshot, seals)
+        self._linking_by_alias = set()
+        for start in range(0, len(stale), _NODES_PER_JOB):
+            self._send(state.snapshot, mapping, stale[start : start + _NODES_PER_JOB])
+        self._loaded_seals = seals
+        self._loaded_state = weakref.ref(state)
+
+    def _stale_ids(self, snapshot: Snapshot, seals: dict[str, str | None]) -> list[str]:
+        changed = {names.node_id(path) for path, _ in seals.items() ^ self._loaded_seals.items()}
         # A link written with a former id leads elsewhere once that name changes hands.
-        renamed = [n.id for n in snapshot.nodes(Filter(changed, field="knoten")) if n.other_names]
+        renamed = [
+            node.id for node in snapshot.nodes(Filter(changed, field="knoten")) if node.other_names
+        ]
         citers = (link.source for link in snapshot.links(targets=renamed))
-        stale, self._indirect = sorted({*changed, *self._indirect, *citers}), set()
-        for start in range(0, len(stale), _AT_ONCE):
-            texts = dict.fromkeys(some := stale[start : start + _AT_ONCE], "")
-            for node in snapshot.nodes(Filter(some)):
-                graph = triples.graph_of(node)
-                texts[node.id] = "".join(
-                    f"{' '.join(t)} {graph} .\n" for t in triples.triples(node)
-                )
-                self._indirect |= {node.id} if _is_indirect(node) else set()
-            self.run("put", texts, seconds=_LOADING_SECONDS)
-        self._loaded, self._shown = seals, weakref.ref(state)
+        return sorted({*changed, *self._linking_by_alias, *citers})
+
+    def _send(self, snapshot: Snapshot, mapping: RdfMapping, ids: list[str]) -> None:
+        quads_by_node = dict.fromkeys(ids, "")  # a node that is gone has none
+        for node in snapshot.nodes(Filter(ids)):
+            graph = mapping.graph_of(node)
+            lines = (quad_line(triple, graph) for triple in mapping.triples(node))
+            quads_by_node[node.id] = "".join(lines)
+            if _links_by_alias(node):
+                self._linking_by_alias.add(node.id)
+        self.run("put", quads_by_node, seconds=_LOADING_SECONDS)
 
 
-def _is_indirect(node: Node) -> bool:
+def _start_worker() -> WorkerProcess:
+    with needing("govern"):  # the child could not say what it lacks
+        for name in ("pyoxigraph", "shacl"):
+            importlib.import_module(name)
+    return WorkerProcess("knoten.features.governance.deciding.worker")
+
+
+def _links_by_alias(node: Node) -> bool:
+    """Whether one of its links names its target otherwise than by the present id."""
     written: list[Any] = node.listed("links")
     return any(as_text(raw["to"]) != link.to for raw, link in zip(written, node.links, strict=True))
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(OSError), child:
-        child.kill()

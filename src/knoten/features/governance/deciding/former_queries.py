@@ -7,6 +7,7 @@ faults, and that tells it from a forgery.
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Mapping
 
 from pyoxigraph import Quad, QueryBoolean, Store
@@ -18,9 +19,14 @@ from knoten.features.governance.deciding.policy import TARGET
 from knoten.features.governance.deciding.shapes import SH, Shapes, literals
 from knoten.features.queries.rdf.guard import check_query
 
+_NEVER_ESCAPED = frozenset(map(ord, string.ascii_letters + "\\"))
+
 
 class FormerClaim:
-    """It finds `$target`, FROM and derived doubt by patterns, in strings and comments too."""
+    """A claim as the first release read it.
+
+    It finds `$target`, FROM and derived doubt by patterns, in strings and comments too.
+    """
 
     has_target = True
 
@@ -39,7 +45,10 @@ class FormerClaim:
 
 
 class FormerShapes(Shapes):
-    """Its queries get no prefixes, and may look for what is never there."""
+    """Shapes as the first release read them.
+
+    Their queries get no prefixes, and may look for what is never there.
+    """
 
     def _for_validator(self, text: str, quads: list[Quad]) -> str:
         declared = self._prefixes | dict.fromkeys(literals(quads, "prefix"), SH)
@@ -49,7 +58,8 @@ class FormerShapes(Shapes):
 
 
 def _check_query(query: str, prefixes: Mapping[str, str]) -> None:
+    """`check_query`, which also refuses a letter or a backslash that is written as an escape."""
     for digits in re.findall(r"\\u([0-9A-Fa-f]{4})|\\U([0-9A-Fa-f]{8})", query):
-        if int("".join(digits), 16) in (*range(65, 91), *range(97, 123), 92):
+        if int("".join(digits), 16) in _NEVER_ESCAPED:
             raise InvalidInput("write plain letters as they are, and not with \\u")
     check_query(query, prefixes, UNREPEATABLE)

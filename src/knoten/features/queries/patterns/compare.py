@@ -10,11 +10,12 @@ from typing import Any
 
 from knoten.text.values import Value, as_text, is_number
 
-_DATE, _DAY = r"\d{4}-\d\d-\d\d", len("YYYY-MM-DD")
+_DATE = r"\d{4}-\d\d-\d\d"
+_DATE_LENGTH = len("YYYY-MM-DD")
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _WILDCARDS = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
 _TEXTUAL: dict[str, Callable[[str, str], bool]] = {
-    "LIKE": lambda text, shape: fnmatch.fnmatchcase(text, shape.translate(_WILDCARDS)),
+    "LIKE": lambda text, pattern: fnmatch.fnmatchcase(text, pattern.translate(_WILDCARDS)),
     "CONTAINS": operator.contains,
     "STARTS WITH": str.startswith,
     "ENDS WITH": str.endswith,
@@ -22,7 +23,7 @@ _TEXTUAL: dict[str, Callable[[str, str], bool]] = {
 
 
 def rank(value: Value) -> tuple[int, Any]:
-    """Orders any two values: numbers, then text, then the rest, then what is missing."""
+    """A sort key for any value: numbers, then text, then the rest, then what is missing."""
     if is_number(value):
         return 0, value
     if isinstance(value, str):
@@ -31,27 +32,30 @@ def rank(value: Value) -> tuple[int, Any]:
 
 
 def is_null(value: Value) -> bool:
-    return value is None or value != value
+    return value is None or value != value  # NaN differs from itself
 
 
-def compare(name: str, left: Value, right: Value) -> bool | None:
+def compare(comparison: str, left: Value, right: Value) -> bool | None:
+    """Whether a comparison holds. None means unknown, as for a missing value."""
     if is_null(left) or is_null(right):
         return None
-    if name == "IN":
+    if comparison == "IN":
         return isinstance(right, list) and rank(left) in map(rank, right)
-    if name == "CONTAINS" and isinstance(left, list):
+    if comparison == "CONTAINS" and isinstance(left, list):
         return rank(right) in map(rank, left)
-    if name in _TEXTUAL:
-        return _TEXTUAL[name](as_text(left).casefold(), as_text(right).casefold())
+    if comparison in _TEXTUAL:
+        return _TEXTUAL[comparison](as_text(left).casefold(), as_text(right).casefold())
     if isinstance(left, str) and isinstance(right, str) and _is_day_and_time(left, right):
-        left, right = left[:_DAY], right[:_DAY]
-    one, other = rank(left), rank(right)
-    if name in _ORDER:
-        return bool(_ORDER[name](one, other)) if one[0] == other[0] else None
-    return (one == other) == (name == "=")
+        # A time is neither before nor after its own day.
+        left, right = left[:_DATE_LENGTH], right[:_DATE_LENGTH]
+    left_rank, right_rank = rank(left), rank(right)
+    if comparison in _ORDER:
+        is_same_kind = left_rank[0] == right_rank[0]
+        return bool(_ORDER[comparison](left_rank, right_rank)) if is_same_kind else None
+    return left_rank == right_rank if comparison == "=" else left_rank != right_rank
 
 
 def _is_day_and_time(*texts: str) -> bool:
-    """A time is neither before nor after its own day."""
+    """Whether one of two texts is a date, and the other a date with a time."""
     day, time = sorted(texts, key=len)
-    return len(day) == _DAY and all(map(re.match, (_DATE, f"{_DATE}T"), (day, time)))
+    return len(day) == _DATE_LENGTH and bool(re.match(_DATE, day) and re.match(f"{_DATE}T", time))

@@ -16,7 +16,7 @@ from knoten.features.queries.patterns.tokens import Tokens
 
 
 def parse_short_sparql(text: str) -> Pattern | None:
-    """None for anything that goes beyond it."""
+    """The pattern that a query describes, or None if the query goes beyond the short form."""
     try:
         return _query(Tokens(text))
     except InvalidInput:
@@ -24,7 +24,8 @@ def parse_short_sparql(text: str) -> Pattern | None:
 
 
 def _query(tokens: Tokens) -> Pattern | None:
-    pattern, selected = Pattern(), []
+    pattern = Pattern()
+    selected = []
     tokens.expect("SELECT")
     while tokens.takes("?"):
         selected.append(tokens.name("a variable"))
@@ -33,16 +34,23 @@ def _query(tokens: Tokens) -> Pattern | None:
         _triple(tokens, pattern)
         if not tokens.sees("}"):
             tokens.expect(".")
-    offset = tokens.count() if tokens.takes("OFFSET") else None
-    pattern.limit = tokens.count() if tokens.takes("LIMIT") else None
-    if offset is None and tokens.takes("OFFSET"):
-        offset = tokens.count()
-    pattern.skip = offset or 0
+    _offset_and_limit(tokens, pattern)
     tokens.finish()
+    if not pattern.steps or not selected or not set(selected) <= pattern.labels.keys():
+        return None
     pattern.columns = [Column(name, Field(name)) for name in dict.fromkeys(selected)]
-    return (
-        pattern if pattern.steps and selected and set(selected) <= pattern.labels.keys() else None
-    )
+    return pattern
+
+
+def _offset_and_limit(tokens: Tokens, pattern: Pattern) -> None:
+    """Reads OFFSET and LIMIT, which may come in either order."""
+    has_offset = tokens.takes("OFFSET")
+    if has_offset:
+        pattern.skip = tokens.count()
+    if tokens.takes("LIMIT"):
+        pattern.limit = tokens.count()
+    if not has_offset and tokens.takes("OFFSET"):
+        pattern.skip = tokens.count()
 
 
 def _triple(tokens: Tokens, pattern: Pattern) -> None:
@@ -57,18 +65,27 @@ def _triple(tokens: Tokens, pattern: Pattern) -> None:
             Test("=", (Field(subject, (predicate,)), Constant(tokens.literal())))
         )
         return
-    hops = (1, MOST_HOPS) if tokens.takes("+") else None
-    if not hops and tokens.takes("{"):
-        least = tokens.count()
-        hops = least, tokens.count() if tokens.takes(",") else least
-        tokens.expect("}")
-        if not 1 <= least <= hops[1] <= MOST_HOPS:
-            tokens.fail("too many hops")
+    hops = _hops(tokens)
     target = _variable(tokens, pattern)
-    pattern.steps.append(Step(subject, pattern.unnamed(), (predicate,), target, hops=hops))
+    pattern.steps.append(Step(subject, pattern.fresh_variable(), (predicate,), target, hops=hops))
+
+
+def _hops(tokens: Tokens) -> tuple[int, int] | None:
+    """Reads `+`, `{2}` or `{1,3}` after a relation. None stands for a single link."""
+    if tokens.takes("+"):
+        return 1, MOST_HOPS
+    if not tokens.takes("{"):
+        return None
+    least = tokens.count()
+    most = tokens.count() if tokens.takes(",") else least
+    tokens.expect("}")
+    if not 1 <= least <= most <= MOST_HOPS:
+        tokens.fail("too many hops")
+    return least, most
 
 
 def _variable(tokens: Tokens, pattern: Pattern) -> str:
     tokens.expect("?")
-    pattern.labels.setdefault(name := tokens.name("a variable"), [])
+    name = tokens.name("a variable")
+    pattern.labels.setdefault(name, [])
     return name

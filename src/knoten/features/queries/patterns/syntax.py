@@ -12,7 +12,7 @@ MOST_HOPS = 10
 
 
 class Field(NamedTuple):
-    """With an empty path it is the node or link itself."""
+    """A field of a variable, as in `a.results.loss`. An empty path is the node or link itself."""
 
     variable: str
     path: tuple[str, ...] = ()
@@ -44,6 +44,8 @@ class Step(NamedTuple):
 
 
 class Column(NamedTuple):
+    """An item of RETURN or of ORDER BY."""
+
     name: str
     field: Field | None
     """None in count(*)."""
@@ -53,6 +55,8 @@ class Column(NamedTuple):
 
 @dataclass
 class Pattern:
+    """A whole query. A match must meet every one of its `conditions`."""
+
     labels: dict[str, list[str]] = field(default_factory=dict)
     """Every node variable, with the labels that it must have."""
     steps: list[Step] = field(default_factory=list)
@@ -60,12 +64,12 @@ class Pattern:
     columns: list[Column] = field(default_factory=list)
     distinct: bool = False
     order: list[tuple[Column, bool]] = field(default_factory=list)
-    """Each with whether it descends."""
+    """The columns to sort by, each with whether it descends."""
     skip: int = 0
     limit: int | None = None
 
-    def unnamed(self) -> str:
-        """A variable that no query can spell."""
+    def fresh_variable(self) -> str:
+        """A variable for a node or link that has none. No query can spell it."""
         return f"`{len(self.labels) + len(self.steps)}"
 
 
@@ -73,4 +77,5 @@ def fields_in(term: Term) -> Iterator[Field]:
     if isinstance(term, Field):
         yield term
     elif isinstance(term, Test):
-        yield from (found for operand in term.operands for found in fields_in(operand))
+        for operand in term.operands:
+            yield from fields_in(operand)

@@ -19,19 +19,21 @@ from knoten.errors import InvalidInput, suggest
 from knoten.features.queries.rdf.tokens import tokens, with_code_points
 
 _UPDATES = ("INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "COPY", "MOVE", "ADD", "WITH")
+_LONGEST_MESSAGE = 200
 
 
 def check_query(
     query: str, prefixes: Mapping[str, str], banned: Sequence[str] = ("SERVICE",)
 ) -> None:
     """Raises unless it is a query that has none of the `banned` keywords."""
-    if error := syntax_error(query, prefixes, banned):
-        for token in tokens(query):
-            if token.keyword in (*banned, *_UPDATES):
-                raise InvalidInput(
-                    f"{token.keyword} is refused: a query only reads this graph, and nothing else"
-                )
-        raise InvalidInput(f"this is not SPARQL: {_cause(query, prefixes, error)}")
+    error = syntax_error(query, prefixes, banned)
+    if error is None:
+        return
+    keywords = (token.keyword for token in tokens(query))
+    refused = next((word for word in keywords if word in (*banned, *_UPDATES)), None)
+    if refused:
+        raise InvalidInput(f"{refused} is refused: a query only reads this graph, and nothing else")
+    raise InvalidInput(f"this is not SPARQL: {_explanation(query, prefixes, error)}")
 
 
 def chooses_dataset(query: str, prefixes: Mapping[str, str]) -> bool:
@@ -44,18 +46,12 @@ def syntax_error(
 ) -> SyntaxError | None:
     """What the parser objects to, in a SPARQL that lacks SERVICE and these keywords."""
     query = with_code_points(query, only=string.ascii_letters)
-    words = re.compile("|".join(["SERVICE", *without]), re.IGNORECASE | re.ASCII)
-    written = " ".join([query, *prefixes]).lower()
-
-    @functools.cache
-    def typo(word: str) -> str:
-        """One that the query does not hold, so that no two names become one."""
-        letters = ("q" * length + last for length in itertools.count() for last in "qzjk")
-        endings = (end.upper() if word[-1].isupper() else end for end in letters)
-        return next(word[:-1] + end for end in endings if (word[:-1] + end).lower() not in written)
+    keywords = re.compile("|".join(["SERVICE", *without]), re.IGNORECASE | re.ASCII)
+    taken = " ".join([query, *prefixes]).lower()
+    typo_of = functools.cache(lambda word: _typo(word, taken))
 
     def misspelt(text: str) -> str:
-        return words.sub(lambda found: typo(found[0]), text)
+        return keywords.sub(lambda found: typo_of(found[0]), text)
 
     try:
         declared = {misspelt(prefix): iri for prefix, iri in prefixes.items()}
@@ -65,17 +61,28 @@ def syntax_error(
     return None
 
 
-def _cause(query: str, prefixes: Mapping[str, str], error: SyntaxError) -> str:
-    listed = tokens(query)
-    if listed and listed[0].keyword == "MATCH":
+def _typo(word: str, taken: str) -> str:
+    """A misspelling of `word` that is not in the text `taken`, so that no two names become one."""
+    endings = ("q" * length + last for length in itertools.count() for last in "qzjk")
+    typos = (word[:-1] + (ending.upper() if word[-1].isupper() else ending) for ending in endings)
+    return next(typo for typo in typos if typo.lower() not in taken)
+
+
+def _explanation(query: str, prefixes: Mapping[str, str], error: SyntaxError) -> str:
+    """Why a query does not parse: a common mistake if it shows one, or else the parser's words."""
+    query_tokens = tokens(query)
+    if query_tokens and query_tokens[0].keyword == "MATCH":
         return "MATCH is for `knoten match`"
     if re.fullmatch(r"\S+\.(rq|sparql)", query):
         return "to read a file, write `knoten sparql - < FILE`"
-    known = {*prefixes}
-    for at, token in enumerate(listed):
+    known = set(prefixes)
+    last_keyword = ""
+    for token in query_tokens:
         prefix = token.text.partition(":")[0]
-        if at and listed[at - 1].keyword == "PREFIX":
+        if last_keyword == "PREFIX":
             known.add(prefix)
         elif token.kind == "name" and prefix not in (*known, "_"):
             return f"there is no prefix '{prefix}'. {suggest(prefix, sorted(known - {''}))}"
-    return str(error) if len(str(error)) < 200 else f"{str(error)[:200]}…"
+        last_keyword = token.keyword
+    message = str(error)
+    return message if len(message) < _LONGEST_MESSAGE else f"{message[:_LONGEST_MESSAGE]}…"

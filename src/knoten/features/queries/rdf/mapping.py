@@ -11,6 +11,7 @@ from datetime import UTC, date, datetime, timedelta
 from urllib.parse import quote
 
 from knoten.analysis.doubt import challengers, in_question, retracted
+from knoten.model.config import Config
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.partitions import partition_of
 from knoten.model.snapshot import Snapshot
@@ -18,10 +19,12 @@ from knoten.text.markdown import trim
 from knoten.text.values import Value, leaves
 
 Triple = tuple[str, str, str]
+_Property = tuple[str, Value, str]
+"""A predicate, a value, and the key that the value was under."""
 
 KN = "urn:knoten:ns#"
 _XSD = "http://www.w3.org/2001/XMLSchema#"
-_STANDARD = {
+_STANDARD_PREFIXES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
     "xsd": _XSD,
@@ -34,29 +37,27 @@ _STANDARD = {
     "result": "urn:knoten:result#",
     "property": "urn:knoten:property#",
 }
-_NAMESPACED = {"results": "result", "properties": "property"}
-_TOLD_APART = {"id", "type", "links", "tags", OWN_KEY, "commits"}
-_DATES = {"created", "updated", "createdAt", "updatedAt", "valid_from", "valid_to"}
+_PREFIX_OF_FIELD = {"results": "result", "properties": "property"}
+_NOT_PLAIN_FIELDS = {"id", "type", "links", "tags", OWN_KEY, "commits"}
+_DATE_FIELDS = {"created", "updated", "createdAt", "updatedAt", "valid_from", "valid_to"}
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")  # JSON leaves them, but some readers end a line
 _XSD_TIME = re.compile(
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]((0\d|1[0-3]):[0-5]\d|14:00))?", re.ASCII
 )
 
 
 class Mapping:
+    """Turns the nodes of one snapshot into triples, and names into IRIs."""
+
     def __init__(self, snapshot: Snapshot, *, doubt: bool = True, former: bool = False) -> None:
         """Without `doubt`, a node's triples follow from its own file.
 
         With `former`, times are left as written, as the first release's policies saw them.
         """
         self._literal = functools.partial(literal, former=former)
-        config = self._config = snapshot.config
+        self._config = snapshot.config
         self._snapshot = snapshot
-        base = config.base or f"urn:knoten:graph:{_escaped(config.name or 'unnamed')}/"
-        own = (rel.partition(":")[0] for rel in config.words.relations if ":" in rel)
-        self.prefixes = {
-            p: f"urn:knoten:{p}#" for p in own if re.fullmatch("[A-Za-z]\\w*", p, re.ASCII)
-        }
-        self.prefixes |= {**_STANDARD, "node": base, "graph": f"{base}graphs/"}
+        self.prefixes = _prefixes(snapshot.config)
         self._flags: dict[str, Collection[str]] = {}
         if doubt:
             self._flags = {
@@ -76,103 +77,155 @@ class Mapping:
                     yield triple, graph
 
     def graph_of(self, node: Node) -> str:
+        """The IRI of the named graph that holds a node: its mount, or else its partition."""
         return self.iri("graph", self._config.mount_of(node.id) or partition_of(node.path or ""))
 
     def iri(self, prefix: str, name: str) -> str:
         return f"<{self.prefixes[prefix]}{_escaped(name)}>"
 
     def triples(self, node: Node) -> Iterator[Triple]:
+        """A node's classes, then its values, then its links."""
         subject = self.iri("node", node.id)
-        yield from ((subject, self.iri("rdf", "type"), each) for each in self.classes(node))
-        yield from (
-            (subject, predicate, self._literal(value, key))
-            for predicate, value, key in self._values(node)
-        )
-        for (_, rel, to), raw in zip(node.links, node.listed("links"), strict=True):
-            triple = subject, self._predicate(rel), self.iri("node", to)
-            yield triple
-            if (relation := self._config.words.relations.get(rel)) and relation.symmetric:
-                yield triple[::-1]
-            assert isinstance(raw, dict)
-            if more := {key: value for key, value in raw.items() if key not in ("rel", "to")}:
-                yield from self._statement(
-                    f"{subject[:-1]}/{_escaped(rel)}/{_escaped(to)}>", triple, more
-                )
+        for class_iri in self.classes(node):
+            yield subject, self.iri("rdf", "type"), class_iri
+        for predicate, value, key in self._values(node):
+            yield subject, predicate, self._literal(value, key)
+        yield from self._link_triples(subject, node)
 
     def classes(self, node: Node) -> Iterator[str]:
-        types, kind = self._config.words.type, self._config.kinds.get(node.type)
-        subtype = node.fields.get("entity_type") if kind else None
-        words = node.type, kind and kind.substrate, subtype if isinstance(subtype, str) else None
-        yield from (self.iri("kn", word) for word in words if word)
+        """The IRIs of the classes that a node belongs to."""
+        for word in self._type_words(node):
+            if word:
+                yield self.iri("kn", word)
+        types = self._config.words.type
         is_activity = node.type in (types.experiment, types.run, types.replication)
         yield self.iri("prov", "Activity" if is_activity else "Entity")
         if node.type in (types.hypothesis, types.finding) or node.path is None:
             yield self.iri("mp", "Claim")
 
-    def _values(self, node: Node) -> Iterator[tuple[str, Value, str]]:
-        headings = self._config.words.heading
-        told: dict[str, Value] = {"id": node.id, "name": node.title, "body": trim(node.body)}
-        told |= {"whyItDied": node.says(headings.death), "reopenIf": node.says(headings.reopen)}
-        yield from ((self.iri("kn", key), value, key) for key, value in told.items() if value)
-        yield from [(self.iri("rdfs", "label"), node.title, "")] * bool(node.title)
-        yield from ((self.iri("kn", "tag"), tag, "") for tag in node.tags)
-        yield from ((self.iri("kn", key), node.id in ids, key) for key, ids in self._flags.items())
-        fields = {key: value for key, value in node.fields.items() if key not in _TOLD_APART}
-        for key in ("created", "updated"):  # SPARQL cannot compare a time with a date
-            if isinstance(time := fields.get(key), str) and _date_type(time) == "dateTime":
-                fields |= {key: time.partition("T")[0], f"{key}At": time}
-        yield from self._fields(fields)
+    def _type_words(self, node: Node) -> Iterator[str]:
+        """A node's type, and for a pack's kind also its substrate and its `entity_type`."""
+        yield node.type
+        kind = self._config.kinds.get(node.type)
+        if kind:
+            yield kind.substrate
+            subtype = node.fields.get("entity_type")
+            if isinstance(subtype, str):
+                yield subtype
 
-    def _fields(self, fields: dict[str, Value]) -> Iterator[tuple[str, Value, str]]:
-        """Nested keys are joined with dots, and each item of a list is a value of its own."""
+    def _values(self, node: Node) -> Iterator[_Property]:
+        headings = self._config.words.heading
+        texts: dict[str, Value] = {
+            "id": node.id,
+            "name": node.title,
+            "body": trim(node.body),
+            "whyItDied": node.says(headings.death),
+            "reopenIf": node.says(headings.reopen),
+        }
+        for key, text in texts.items():
+            if text:
+                yield self.iri("kn", key), text, key
+        if node.title:
+            yield self.iri("rdfs", "label"), node.title, ""
+        for tag in node.tags:
+            yield self.iri("kn", "tag"), tag, ""
+        for key, ids in self._flags.items():
+            yield self.iri("kn", key), node.id in ids, key
+        yield from self._field_values(_plain_fields(node))
+
+    def _field_values(self, fields: dict[str, Value]) -> Iterator[_Property]:
+        """The values of these fields. Nested keys are joined with dots, and lists taken apart."""
         for path, value in leaves(fields):
+            if value is None or value != value:  # NaN differs from itself
+                continue
             first, *rest = (step for step in path if isinstance(step, str))
-            prefix, keys = (
-                (_NAMESPACED[first], rest)
-                if first in _NAMESPACED and rest
-                else ("kn", [first, *rest])
-            )
-            if value is not None and value == value:
-                yield self.iri(prefix, ".".join(keys)), value, first
+            if first in _PREFIX_OF_FIELD and rest:
+                yield self.iri(_PREFIX_OF_FIELD[first], ".".join(rest)), value, first
+            else:
+                yield self.iri("kn", ".".join([first, *rest])), value, first
+
+    def _link_triples(self, subject: str, node: Node) -> Iterator[Triple]:
+        for (_, rel, to), written in zip(node.links, node.listed("links"), strict=True):
+            triple = subject, self._predicate(rel), self.iri("node", to)
+            yield triple
+            relation = self._config.words.relations.get(rel)
+            if relation and relation.symmetric:
+                yield triple[::-1]
+            assert isinstance(written, dict)
+            fields = {key: value for key, value in written.items() if key not in ("rel", "to")}
+            if fields:
+                name = f"{subject[:-1]}/{_escaped(rel)}/{_escaped(to)}>"
+                yield from self._statement(name, triple, fields)
 
     def _statement(self, name: str, triple: Triple, fields: dict[str, Value]) -> Iterator[Triple]:
+        """A link reified as an `rdf:Statement`, which can carry the link's own fields."""
         yield name, self.iri("rdf", "type"), self.iri("rdf", "Statement")
         for part, term in zip(("subject", "predicate", "object"), triple, strict=True):
             yield name, self.iri("rdf", part), term
-        yield from (
-            (name, predicate, self._literal(value, key))
-            for predicate, value, key in self._fields(fields)
-        )
+        for predicate, value, key in self._field_values(fields):
+            yield name, predicate, self._literal(value, key)
 
     def _predicate(self, rel: str) -> str:
         prefix, colon, name = rel.partition(":")
         return self.iri(prefix, name) if colon and prefix in self.prefixes else self.iri("kn", rel)
 
 
+def quad_line(triple: Triple, graph: str) -> str:
+    """A triple in a named graph, as a line of N-Quads."""
+    return f"{' '.join(triple)} {graph} .\n"
+
+
+def _prefixes(config: Config) -> dict[str, str]:
+    """The prefixes of the graph's own relations, the standard ones, and `node` and `graph`."""
+    base = config.base or f"urn:knoten:graph:{_escaped(config.name or 'unnamed')}/"
+    of_relations = (rel.partition(":")[0] for rel in config.words.relations if ":" in rel)
+    own = {
+        prefix: f"urn:knoten:{prefix}#"
+        for prefix in of_relations
+        if re.fullmatch(r"[A-Za-z]\w*", prefix, re.ASCII)
+    }
+    return {**own, **_STANDARD_PREFIXES, "node": base, "graph": f"{base}graphs/"}
+
+
+def _plain_fields(node: Node) -> dict[str, Value]:
+    """The frontmatter that has no mapping of its own."""
+    fields = {key: value for key, value in node.fields.items() if key not in _NOT_PLAIN_FIELDS}
+    for key in ("created", "updated"):  # SPARQL cannot compare a time with a date
+        time = fields.get(key)
+        if isinstance(time, str) and _date_type(time) == "dateTime":
+            fields |= {key: time.partition("T")[0], f"{key}At": time}
+    return fields
+
+
 @functools.lru_cache(maxsize=4096)
 def _escaped(name: str) -> str:
-    """Letters of any script stay, so that `result:total_µs` can be typed."""
+    """A name as part of an IRI. Letters of any script stay, so `result:total_µs` can be typed."""
     coded = re.sub(r"[^\w.~:-]+", lambda found: quote(found[0], safe="", errors="replace"), name)
     return re.sub(r"\.$", "%2E", coded)  # rdflib cannot read a final dot in Turtle
 
 
 def literal(value: Value, key: str, *, former: bool = False) -> str:
+    """A value as an RDF literal. Text is a date or a time only under a `key` that holds dates."""
     if isinstance(value, bool):
         return f'"{str(value).lower()}"^^<{_XSD}boolean>'
     if isinstance(value, int):
         return f'"{value}"^^<{_XSD}integer>'
     if isinstance(value, float):
-        digits = repr(float(value)) if math.isfinite(value) else "-" * (value < 0) + "INF"
-        return f'"{digits}"^^<{_XSD}double>'
+        return f'"{_as_xsd_double(value)}"^^<{_XSD}double>'
     text = str(value).encode(errors="replace").decode()
-    kind = _date_type(text) if key in _DATES else None
-    if kind == "dateTime" and not former:
+    date_type = _date_type(text) if key in _DATE_FIELDS else None
+    if date_type == "dateTime" and not former:
         text = _as_xsd_time(text)
-    # Some readers end a line at these.
-    quoted = re.sub(
-        "[\x85\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04X}", json.dumps(text, ensure_ascii=False)
+    quoted = _LINE_BREAKS.sub(
+        lambda found: f"\\u{ord(found[0]):04X}", json.dumps(text, ensure_ascii=False)
     )
-    return f"{quoted}^^<{_XSD}{kind}>" if kind else quoted
+    return f"{quoted}^^<{_XSD}{date_type}>" if date_type else quoted
+
+
+def _as_xsd_double(number: float) -> str:
+    if math.isfinite(number):
+        return repr(float(number))
+    return "-INF" if number < 0 else "INF"
 
 
 def _as_xsd_time(text: str) -> str:
@@ -187,6 +240,7 @@ def _as_xsd_time(text: str) -> str:
 
 
 def _date_type(text: str) -> str | None:
+    """The XSD type of a text that is a date or a time, and None for any other."""
     try:
         if re.fullmatch(r"\d{4}-\d\d-\d\d", text) and date.fromisoformat(text):
             return "date"

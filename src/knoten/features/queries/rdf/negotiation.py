@@ -18,14 +18,14 @@ def negotiated(accept: Sequence[str], ask: Callable[[Sequence[str]], Answer]) ->
 
     `ask` runs the query, and answers in the first of the types given to it that suits its form.
     """
-    prefers_xml = (
-        next(filter(None, map(RdfFormat.from_media_type, accept)), None) == RdfFormat.RDF_XML
-    )
-    plain = RdfFormat.N_TRIPLES.media_type
-    answer = ask([plain, *accept] if prefers_xml else accept)
+    first_rdf_format = next(filter(None, map(RdfFormat.from_media_type, accept)), None)
+    prefers_xml = first_rdf_format == RdfFormat.RDF_XML
+    # Oxigraph's RDF/XML can be malformed, so ours is written from N-Triples.
+    n_triples = RdfFormat.N_TRIPLES.media_type
+    answer = ask([n_triples, *accept] if prefers_xml else accept)
     if answer.media_type == QueryResultsFormat.XML.media_type:
         return answer._replace(text=well_formed(answer.text))
-    if prefers_xml and answer.media_type == plain:
+    if prefers_xml and answer.media_type == n_triples:
         return _as_xml_or_next_best(answer, accept)
     return answer
 
@@ -35,12 +35,18 @@ def _as_xml_or_next_best(answer: Answer, accept: Sequence[str]) -> Answer:
     try:
         return answer._replace(media_type=RdfFormat.RDF_XML.media_type, text=as_rdf_xml(triples))
     except NoXmlName:
-        formats = (
-            RdfFormat.TURTLE if each in _WILDCARDS else RdfFormat.from_media_type(each)
-            for each in accept
-        )
-        chosen = next((each for each in formats if each and each != RdfFormat.RDF_XML), None)
+        chosen = _first_besides_xml(accept)
         if chosen is None:
             raise
     text = (serialize(triples, format=chosen) or b"").decode()
     return answer._replace(media_type=chosen.media_type, text=text)
+
+
+def _first_besides_xml(accept: Sequence[str]) -> RdfFormat | None:
+    for media_type in accept:
+        if media_type in _WILDCARDS:
+            return RdfFormat.TURTLE
+        format = RdfFormat.from_media_type(media_type)
+        if format and format != RdfFormat.RDF_XML:
+            return format
+    return None

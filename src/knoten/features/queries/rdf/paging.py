@@ -11,8 +11,8 @@ _OPENING_WORDS = ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE", "PREFIX", "BASE", "V
 
 
 def is_sparql(query: str) -> bool:
-    listed = tokens(query.removeprefix("\ufeff"))
-    return bool(listed) and listed[0].text.upper().startswith(_OPENING_WORDS)
+    query_tokens = tokens(query.removeprefix("\ufeff"))
+    return bool(query_tokens) and query_tokens[0].text.upper().startswith(_OPENING_WORDS)
 
 
 def with_offset(query: str) -> tuple[str, int]:

@@ -39,26 +39,27 @@ class NoXmlName(InvalidInput):
 def as_rdf_xml(triples: Iterable[Quad]) -> str:
     root = Element(f"{_RDF}RDF")
     for triple in triples:
-        _describe(root, triple)
+        _add_description(root, triple)
     return well_formed(
         f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
     )
 
 
-def _describe(parent: Element, triple: Quad | Triple) -> None:
+def _add_description(parent: Element, triple: Quad | Triple) -> None:
     description = SubElement(parent, f"{_RDF}Description")
-    _refer(description, "about", triple.subject)
-    element, value = SubElement(description, _tag(triple.predicate.value)), triple.object
+    _set_reference(description, "about", triple.subject)
+    element = SubElement(description, _tag(triple.predicate.value))
+    value = triple.object
     if isinstance(value, Literal):
-        _fill(element, value)
+        _set_literal(element, value)
     elif isinstance(value, Triple):
         element.attrib |= {f"{_RDF}version": "1.2", f"{_RDF}parseType": "Triple"}
-        _describe(element, value)
+        _add_description(element, value)
     else:
-        _refer(element, "resource", value)
+        _set_reference(element, "resource", value)
 
 
-def _refer(element: Element, attribute: str, term: NamedNode | BlankNode | Triple) -> None:
+def _set_reference(element: Element, attribute: str, term: NamedNode | BlankNode | Triple) -> None:
     assert not isinstance(term, Triple)
     if isinstance(term, BlankNode):  # its label may start with a digit, and an XML name may not
         element.set(f"{_RDF}nodeID", f"b{term.value}")
@@ -66,7 +67,7 @@ def _refer(element: Element, attribute: str, term: NamedNode | BlankNode | Tripl
         element.set(_RDF + attribute, term.value)
 
 
-def _fill(element: Element, literal: Literal) -> None:
+def _set_literal(element: Element, literal: Literal) -> None:
     element.text = literal.value
     if literal.direction:
         element.attrib |= {f"{_RDF}version": "1.2", f"{_ITS}dir": str(literal.direction)}
@@ -80,14 +81,16 @@ def _fill(element: Element, literal: Literal) -> None:
 def _tag(iri: str) -> str:
     """A predicate as a namespace and the longest XML name that its IRI ends in."""
     ending = re.split(r"[^\w.-]", iri)[-1]
-    name = next(filter(_is_name, (ending[start:] for start in range(len(ending)))), None)
-    tag = name and f"{{{iri.removesuffix(name)}}}{name}"
-    if not tag or tag.removeprefix(_RDF) in _SYNTAX_WORDS:
+    name = next(filter(_is_xml_name, (ending[start:] for start in range(len(ending)))), None)
+    if name is None:
+        raise NoXmlName(iri)
+    tag = f"{{{iri.removesuffix(name)}}}{name}"
+    if tag.removeprefix(_RDF) in _SYNTAX_WORDS:
         raise NoXmlName(iri)
     return tag
 
 
-def _is_name(word: str) -> bool:
+def _is_xml_name(word: str) -> bool:
     try:
         ElementTree.fromstring(f"<{word}/>")
     except ElementTree.ParseError:

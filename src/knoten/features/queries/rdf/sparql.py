@@ -1,64 +1,69 @@
-"""Asking a snapshot in SPARQL."""
+"""Running a SPARQL query on a snapshot, in a child process."""
 
 from __future__ import annotations
 
+import contextlib
 import itertools
-import json
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from collections.abc import Mapping as MappingOf
 from typing import NamedTuple
 
-from knoten.errors import InvalidInput, StorageError, TimeLimit, needing
-from knoten.features.queries.rdf.mapping import Mapping, Triple
+from knoten.errors import StorageError, needing
+from knoten.features.queries.rdf.mapping import Mapping, Triple, quad_line
+from knoten.features.queries.rdf.worker_process import WorkerEnded, WorkerProcess
 from knoten.model.partitions import META
 from knoten.model.snapshot import Snapshot
 
+MetaTriples = Callable[[Mapping], Iterable[Triple]]
+"""Gives the triples of the named graph `meta`."""
+
+_QUADS_PER_JOB = 10_000
+
 
 class Answer(NamedTuple):
+    """A query's result as a document, and the prefixes that the query could use."""
+
     media_type: str
     text: str
     prefixes: dict[str, str]
 
 
-def ask(
+def run_query(
     snapshot: Snapshot,
     query: str,
     seconds: float,
-    accept: Sequence[str] = (),
-    dataset: MappingOf[str, Sequence[str]] | None = None,
-    meta: Callable[[Mapping], Iterable[Triple]] = lambda _: (),
+    accept: Sequence[str],
+    dataset: MappingOf[str, Sequence[str]],
+    meta: MetaTriples,
 ) -> Answer:
-    """The time limit starts once the graph is loaded. `meta` gives the triples of that graph."""
+    """The answer, in the first accepted media type that suits the query.
+
+    The time limit starts once the graph is loaded.
+    """
     with needing("rdf"):
         import pyoxigraph  # noqa: F401
-    mapping = Mapping(snapshot)
-    job = {"query": query.removeprefix("\ufeff"), "prefixes": mapping.prefixes, "seconds": seconds}
-    job |= {"accept": accept, "dataset": dataset or {}}
-    with tempfile.TemporaryFile() as given:
-        given.write(json.dumps(job).encode() + b"\n")
-        more = ((triple, mapping.iri("graph", META)) for triple in meta(mapping))
-        quads = itertools.chain(mapping.quads(), more)
-        given.writelines(f"{' '.join(triple)} {graph} .\n".encode() for triple, graph in quads)
-        given.seek(0)
-        command = [sys.executable, "-P", "-m", "knoten.features.queries.rdf.worker"]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(command, bufsize=0, stdin=given, **pipes) as worker:  # type: ignore[call-overload]
-            try:
-                worker.stdout.readline()
-                output, _ = worker.communicate(timeout=seconds)
-            except subprocess.TimeoutExpired:
-                raise TimeLimit(seconds) from None
-            finally:
-                worker.kill()
-    heading, _, data = output.partition(b"\n")
-    if worker.returncode or not heading:
-        raise StorageError(
-            "the query ended its process",
-            hint="It may be nested too deeply, or need too much memory.",
-        )
-    if "error" in (told := json.loads(heading)):
-        raise InvalidInput(told["error"])
-    return Answer(told["media_type"], data.decode(), mapping.prefixes)
+    query = query.removeprefix("\ufeff")
+    with contextlib.closing(WorkerProcess("knoten.features.queries.rdf.worker")) as worker:
+        mapping = Mapping(snapshot)
+        lines = _quad_lines(mapping, meta)
+        try:
+            while quads := "".join(itertools.islice(lines, _QUADS_PER_JOB)):
+                worker.run("load", quads, seconds=None)
+            # Waits for the child to start, even if the graph is empty.
+            worker.run("load", "", seconds=None)
+            output = worker.run("query", query, mapping.prefixes, accept, dataset, seconds=seconds)
+        except WorkerEnded:
+            raise StorageError(
+                "the query ended its process",
+                hint="It may be nested too deeply, or need too much memory.",
+            ) from None
+    media_type, _, text = output.decode().partition("\n")
+    return Answer(media_type, text, mapping.prefixes)
+
+
+def _quad_lines(mapping: Mapping, meta: MetaTriples) -> Iterator[str]:
+    for triple, graph in mapping.quads():
+        yield quad_line(triple, graph)
+    meta_graph = mapping.iri("graph", META)
+    for triple in meta(mapping):
+        yield quad_line(triple, meta_graph)

@@ -6,6 +6,7 @@ Strings, comments and IRIs are whole tokens, so a word inside one is never taken
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -35,42 +36,51 @@ class Token(NamedTuple):
 
     @property
     def keyword(self) -> str:
-        """A word in capitals, and nothing for any other kind."""
+        """The text in capitals if this is a word, and else empty."""
         return self.text.upper() if self.kind == "word" else ""
 
 
 def tokens(query: str) -> list[Token]:
-    """All of them but the comments."""
-    found = (Token(str(m.lastgroup), m[0], *m.span()) for m in _TOKEN.finditer(query))
-    return [token for token in found if token.kind != "comment"]
+    """The tokens of a query, without its comments."""
+    return [
+        Token(str(found.lastgroup), found[0], *found.span())
+        for found in _TOKEN.finditer(query)
+        if found.lastgroup != "comment"
+    ]
 
 
 def iris(query: str, prefixes: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each IRI that a query names, as it is written and in full."""
-    known, base, listed = dict(prefixes), "", tokens(query)
-    for at, token in enumerate(listed):
-        keywords = ["", "", *(each.keyword for each in listed[max(at - 2, 0) : at])]
-        if token.kind == "name" and keywords[-1] != "PREFIX":
+    known = dict(prefixes)
+    base = ""
+    second_last = last = Token("mark", "", 0, 0)
+    for token in tokens(query):
+        if token.kind == "name" and last.keyword != "PREFIX":
             prefix, _, local = token.text.partition(":")
             yield token.text, known.get(prefix, f"{prefix}:") + local.replace("\\", "")
         elif token.kind == "iri":
             iri = with_code_points(token.text[1:-1])
             if iri.startswith("#"):
                 iri = base.partition("#")[0] + iri
-            if keywords[-2] == "PREFIX":
-                known[listed[at - 1].text.removesuffix(":")] = iri
-            elif keywords[-1] == "BASE":
+            if second_last.keyword == "PREFIX":
+                known[last.text.removesuffix(":")] = iri
+            elif last.keyword == "BASE":
                 base = iri
             else:
                 yield token.text, iri
+        second_last, last = last, token
 
 
 def with_code_points(text: str, only: str | None = None) -> str:
     """The text with its \\u escapes read: all of them, or those that stand for one of `only`."""
 
-    def character(escape: re.Match[str]) -> str:
-        if escape[0] == "\\\\" or (number := int(escape[0][2:], 16)) > 0x10FFFF:
+    def unescaped(escape: re.Match[str]) -> str:
+        if escape[0] == "\\\\":
             return escape[0]
-        return chr(number) if only is None or chr(number) in only else escape[0]
+        code_point = int(escape[0][2:], 16)
+        if code_point > sys.maxunicode:
+            return escape[0]
+        character = chr(code_point)
+        return character if only is None or character in only else escape[0]
 
-    return re.sub(rf"\\\\|{_CODE_POINT}", character, text)
+    return re.sub(rf"\\\\|{_CODE_POINT}", unescaped, text)
