@@ -29,77 +29,85 @@ class NodeEmbeddings:
     def __init__(self, root: str) -> None:
         self._root = root
         self._path = os.path.join(shared_folder(root), _FILE)
-        self._name = os.environ.get("KNOTEN_MODEL")
-        self._known: dict[str, Vector] = {}
+        self._model_name = os.environ.get("KNOTEN_MODEL")
+        self._vectors: dict[str, Vector] = {}
+        """By the digest of a node's file."""
 
     @functools.cached_property
     def _model(self) -> Model:
         from knoten.features.semantic.model import Model
 
-        return Model(self._name)
+        return Model(self._model_name)
 
     def cosines(self, text: str, views: Iterable[View]) -> dict[int, float]:
         """For each row of these views' nodes, how close it is to `text`."""
-        asked, found = self._model.vector(text), dict[int, float]()
-        import numpy
+        wanted = self._model.vector(text)
+        import numpy  # after the model, which says so if the extra is missing
 
+        cosines: dict[int, float] = {}
         for view in views:
             query = "SELECT number, digest FROM nodes WHERE view = ?"
-            if rows := dict(view.db.execute(query, [view.name])):
-                self._learn(view, set(rows.values()))
-                closeness = numpy.stack([self._known[digest] for digest in rows.values()]) @ asked
-                found.update(zip(rows, closeness.tolist(), strict=True))
-        return found
+            digests = dict(view.db.execute(query, [view.name]))
+            if digests:
+                self._ensure_vectors(view, set(digests.values()))
+                matrix = numpy.stack([self._vectors[digest] for digest in digests.values()])
+                cosines.update(zip(digests, (matrix @ wanted).tolist(), strict=True))
+        return cosines
 
-    def _learn(self, view: View, digests: set[str]) -> None:
-        import numpy
-
-        if not digests <= self._known.keys():
-            with self._file() as db:
-                stored = db.execute(
-                    "SELECT digest, vector FROM vectors WHERE model = ?", [self._model.identity]
-                )
-                size = self._model.vector("").nbytes
-                self._known |= {
-                    key: numpy.frombuffer(data, numpy.float32)
-                    for key, data in stored
-                    if len(data) == size
-                }
-        fresh: list[str] = []
-        for digest in view.progress(sorted(digests - self._known.keys()), "Embedding nodes"):
+    def _ensure_vectors(self, view: View, digests: set[str]) -> None:
+        """Gets a vector for each digest: from memory, else from the file, else from the model."""
+        if not digests <= self._vectors.keys():
+            self._load_saved()
+        unsaved: list[str] = []
+        for digest in view.progress(sorted(digests - self._vectors.keys()), "Embedding nodes"):
             document = view.documents.get(digest)
             assert document
-            self._known[digest] = self._model.vector(document.body.lstrip("# \n"))
-            fresh.append(digest)
-            if len(fresh) == _SAVED_AT_ONCE:  # so that an interrupted first run is not lost
-                self._save(fresh)
-        self._save(fresh)
+            self._vectors[digest] = self._model.vector(document.body.lstrip("# \n"))
+            unsaved.append(digest)
+            if len(unsaved) == _SAVED_AT_ONCE:  # so that an interrupted first run is not lost
+                self._save(unsaved)
+                unsaved = []
+        if unsaved:
+            self._save(unsaved)
+
+    def _load_saved(self) -> None:
+        import numpy
+
+        with self._file() as db:
+            saved = db.execute(
+                "SELECT digest, vector FROM vectors WHERE model = ?", [self._model.identity]
+            )
+            size = self._model.vector("").nbytes
+            self._vectors |= {
+                digest: numpy.frombuffer(data, numpy.float32)
+                for digest, data in saved
+                if len(data) == size
+            }
 
     def _save(self, digests: list[str]) -> None:
-        rows = [(self._model.identity, key, self._known[key].tobytes()) for key in digests]
-        digests.clear()
-        if rows:
-            with self._file() as db:
-                db.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+        identity = self._model.identity
+        rows = [(identity, digest, self._vectors[digest].tobytes()) for digest in digests]
+        with self._file() as db:
+            db.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)
 
     @contextlib.contextmanager
     def _file(self) -> Iterator[sqlite3.Connection]:
-        """Whatever is wrong with it costs time, and never the answer."""
+        """The database of vectors. A locked or damaged one costs time, and never the answer."""
         prepare(os.path.dirname(self._path), self._root)
         try:
-            db = _opened(self._path)
+            db = _connect(self._path)
         except sqlite3.Error as error:
             if is_locked(error):
                 report_locked(self._path)
             else:
                 with contextlib.suppress(OSError):
                     os.unlink(self._path)
-            db = _opened(":memory:")
+            db = _connect(":memory:")
         with contextlib.closing(db), contextlib.suppress(sqlite3.Error), db:
             yield db
 
 
-def _opened(path: str) -> sqlite3.Connection:
+def _connect(path: str) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=patience(path))
     try:
         db.execute(

@@ -24,14 +24,17 @@ _MOST_CHARACTERS = 16 * _MOST_TOKENS
 
 
 class Model:
+    """A sentence model with its tokenizer, run on the CPU."""
+
     def __init__(self, name: str | None) -> None:
         """`name` is a folder, or a repository on Hugging Face."""
         name = name or USUAL_MODEL
         folder = os.path.expanduser(name)
-        weights, words = _in_folder(folder) if os.path.isdir(folder) else _from_hub(name)
+        weights, tokenizer_file = _in_folder(folder) if os.path.isdir(folder) else _from_hub(name)
         self.identity = f"{os.path.realpath(weights)} {os.path.getsize(weights)}"
+        """Tells this model's cached vectors from another's."""
         try:
-            tokenizer = Tokenizer.from_file(words)
+            tokenizer = Tokenizer.from_file(tokenizer_file)
             # Its own file pads and cuts at 128.
             tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
             self._tokenizer = tokenizer.compile()
@@ -40,38 +43,42 @@ class Model:
             )
         except Exception as error:  # onnxruntime has no family of errors
             raise InvalidInput(f"the model cannot be loaded: {error}", path=name) from None
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._inputs = [model_input.name for model_input in self._session.get_inputs()]
 
     def vector(self, text: str) -> Vector:
-        """Of length 1. Texts go one by one: in a batch, quantising lets them sway each other."""
+        """The embedding of a text, of length 1.
+
+        Texts go one by one: in a batch, quantising lets them sway each other.
+        """
         tokens = self._tokenizer.encode(text[:_MOST_CHARACTERS].encode(errors="replace").decode())
-        given = {
+        inputs = {
             "input_ids": tokens.ids,
             "attention_mask": tokens.attention_mask,
             "token_type_ids": tokens.type_ids,
         }
-        feed = {name: numpy.array([given[name]], numpy.int64) for name in self._inputs}
+        feed = {name: numpy.array([inputs[name]], numpy.int64) for name in self._inputs}
         mean: Any = self._session.run(None, feed)[0][0].mean(axis=0)
         return numpy.asarray(mean / numpy.linalg.norm(mean), numpy.float32)
 
 
 def _in_folder(folder: str) -> tuple[str, str]:
-    found = (path for name in _WEIGHTS if os.path.isfile(path := os.path.join(folder, name)))
-    if (weights := next(found, None)) is None or not os.path.isfile(
-        words := os.path.join(folder, _TOKENIZER)
-    ):
+    """The paths of the weights and of the tokenizer in a model's folder."""
+    candidates = (os.path.join(folder, name) for name in _WEIGHTS)
+    weights = next(filter(os.path.isfile, candidates), None)
+    tokenizer_file = os.path.join(folder, _TOKENIZER)
+    if weights is None or not os.path.isfile(tokenizer_file):
         raise InvalidInput(f"a model's folder needs {_TOKENIZER} and {_WEIGHTS[-1]}", path=folder)
-    return weights, words
+    return weights, tokenizer_file
 
 
 def _from_hub(repository: str) -> tuple[str, str]:
-    """Once it is here, the network is not asked again."""
+    """The paths of a repository's weights and tokenizer. Only what is not cached is downloaded."""
     with needing("semantic"):
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     def fetch(name: str) -> str:
-        known = try_to_load_from_cache(repository, name)
-        return known if isinstance(known, str) else hf_hub_download(repository, name)
+        cached = try_to_load_from_cache(repository, name)
+        return cached if isinstance(cached, str) else hf_hub_download(repository, name)
 
     try:
         return fetch(_WEIGHTS[0]), fetch(_TOKENIZER)
