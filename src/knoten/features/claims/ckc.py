@@ -1,4 +1,4 @@
-"""What a Conventional Knowledge Commit says, in the words of the ckc pack."""
+"""Reading a Conventional Knowledge Commit (CKC): its status, its claims and their relations."""
 
 from __future__ import annotations
 
@@ -11,23 +11,28 @@ from knoten.text.commits import Header, Message, listed_ids, parse_message, squa
 STATUS = "Status"
 BREAKING = ("BREAKING CHANGE", "BREAKING-CHANGE")
 
+# What a relation footer does to the claim that it names.
+DEPEND, CLOSE, BREAK, REPLACE = "depend", "close", "break", "replace"
+
 
 class Edge(NamedTuple):
+    """One id in a footer, such as `lemma-2` in `Depends-On: lemma-1, lemma-2`."""
+
     footer: str
     target: str
 
 
 class Statement:
-    """One message, understood. Ids are as written, less their prefix."""
+    """What one commit message says about claims. Ids are as written, less their prefix."""
 
     __slots__ = (
         "breaking",
         "edges",
         "header",
-        "kept",
+        "invalid_ids",
         "message",
         "names",
-        "skipped",
+        "other_footers",
         "slugs",
         "status",
         "statuses",
@@ -37,53 +42,69 @@ class Statement:
         self.message = message
         self.header = header
         self.breaking = header.breaking
+        """Whether it has a `!` or a `BREAKING CHANGE` footer."""
         self.status: str | None = None
+        """The status that counts, if the vocabulary has it."""
         self.statuses: list[str] = []
         """Every `Status` footer's value, known or not."""
         self.names: list[str] = []
+        """What a prover calls its claims, as in `Lean:`."""
         self.slugs: list[str] = []
+        """The ids of its claims under `Claim-ID:`."""
         self.edges: list[Edge] = []
-        self.kept: list[tuple[str, str]] = []
-        """Provenance, markers and any other footer."""
-        self.skipped: list[Edge] = []
-        """Items that cannot be ids."""
+        self.other_footers: list[tuple[str, str]] = []
+        """Provenance, markers and any other footer that holds no ids."""
+        self.invalid_ids: list[Edge] = []
+        """The items that cannot be ids, such as URLs."""
 
     def values(self, key: str) -> list[str]:
-        return [value for footer, value in self.kept if footer == key]
+        """The texts under one of the other footers."""
+        return [value for footer, value in self.other_footers if footer == key]
 
 
 class Dialect:
+    """The vocabulary of the ckc pack, and a parser of messages that use it."""
+
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
         self.relations: dict[str, dict[str, str]] = pack["relation_footers"]
-        self.does = {footer: traits["does"] for footer, traits in self.relations.items()}
+        self.effects = {footer: traits["does"] for footer, traits in self.relations.items()}
         self.markers: dict[str, str | None] = pack["markers"]
+        """Footers such as `AXIOM` that admit a gap, each with the status that it implies."""
         self.meanings: dict[str, str] = pack["meanings"]
         self.profiles: dict[str, Pack] = pack["profiles"]
         self.profile_of_type = {
-            kind: name for name, p in self.profiles.items() for kind in p["types"]
+            kind: name for name, profile in self.profiles.items() for kind in profile["types"]
         }
         self.knowledge_types = {*pack["shared_types"], *self.profile_of_type}
         self._prefixes = set(pack["id_prefixes"])
         self._id_footers = {*self.relations, *pack["name_footers"], pack["slug_footer"]}
         self.footers = [STATUS, *sorted(self._id_footers), *pack["text_footers"], *self.markers]
-        self.effective_footers = {STATUS, *self._id_footers, *self.markers, *BREAKING}
+        self.footers_with_effect = {STATUS, *self._id_footers, *self.markers, *BREAKING}
         # A marker is one only in capitals: `ASSUMES` is prose, and `Assumes` is a relation.
         self._spelling = {key.lower(): key for key in self.footers if key not in self.markers}
         self._spelling |= {key: key for key in self.footers}
 
     def spelling(self, key: str) -> str:
+        """A footer's key as the vocabulary spells it. An unknown key stays as it is."""
         return self._spelling.get(key) or self._spelling.get(key.lower(), key)
 
     def bare_id(self, name: str) -> str:
+        """An id without a prefix such as `lean:`."""
         prefix, colon, rest = name.partition(":")
-        return rest.strip() if colon and rest and prefix.lower() in self._prefixes else name
+        if colon and rest and prefix.lower() in self._prefixes:
+            return rest.strip()
+        return name
 
     def profile_of(self, status: str | None) -> str | None:
-        named = (
-            name for name, p in self.profiles.items() if (status or "").startswith(p["prefix"])
-        )
-        return next(named, None)
+        for name, profile in self.profiles.items():
+            if (status or "").startswith(profile["prefix"]):
+                return name
+        return None
+
+    def breaking_footers(self, statement: Statement) -> list[str]:
+        """The footers with which a statement breaks a claim, such as `Refutes`."""
+        return [footer for footer, _ in statement.edges if self.effects[footer] == BREAK]
 
     def parse(self, text: str) -> Message:
         return parse_message(text, self._holds_ids)
@@ -93,43 +114,47 @@ class Dialect:
         parts = squashed_parts(text)
         for part in parts:
             message = self.parse(part)
-            is_cover = part is parts[0] and len(parts) > 1 and not message.footers
-            if message.header and not is_cover:
-                yield self.understand(message, message.header)
+            is_squash_title = part is parts[0] and len(parts) > 1 and not message.footers
+            if message.header and not is_squash_title:
+                yield self.interpret(message, message.header)
             elif message.subject.startswith("Merge "):
-                merge = self.understand(message, Header("merge", "", message.subject, False, False))
+                merge = self.interpret(message, Header("merge", "", message.subject, False, False))
                 if merge.names or merge.slugs:
                     yield merge
 
-    def understand(self, message: Message, header: Header) -> Statement:
+    def interpret(self, message: Message, header: Header) -> Statement:
+        """Sorts a message's footers by what they mean."""
         statement = Statement(message, header)
         for written, value in message.footers:
             key = self.spelling(written)
             if key == STATUS:
                 statement.statuses.append(value.lower())
             elif key in self._id_footers:
-                self._take_ids(statement, key, value)
+                self._add_ids(statement, key, value)
             else:
-                statement.kept.append((key, value))
-                statement.breaking |= key in BREAKING
+                statement.other_footers.append((key, value))
+                if key in BREAKING:
+                    statement.breaking = True
         if statement.statuses:
-            statement.status = first if (first := statement.statuses[0]) in self.meanings else None
-        elif statement.kept:
-            marked = (status for key, status in self.markers.items() if statement.values(key))
-            statement.status = next(marked, None)
+            if statement.statuses[0] in self.meanings:
+                statement.status = statement.statuses[0]
+        elif statement.other_footers:
+            implied = (status for key, status in self.markers.items() if statement.values(key))
+            statement.status = next(implied, None)
         return statement
 
-    def _take_ids(self, statement: Statement, key: str, value: str) -> None:
+    def _add_ids(self, statement: Statement, key: str, value: str) -> None:
         for item in listed_ids(value):
             name = self.bare_id(item) if ":" in item else item
             if " " in name or "#" in name or "://" in name or not name.isprintable():
-                statement.skipped.append(Edge(key, item))
+                statement.invalid_ids.append(Edge(key, item))
             elif key in self.relations:
                 statement.edges.append(Edge(key, name))
+            elif key == self.pack["slug_footer"]:
+                statement.slugs.append(name)
             else:
-                (statement.slugs if key == self.pack["slug_footer"] else statement.names).append(
-                    name
-                )
+                statement.names.append(name)
 
-    def _holds_ids(self, key: str) -> bool:
-        return (key := self.spelling(key)) == STATUS or key in self._id_footers
+    def _holds_ids(self, written: str) -> bool:
+        key = self.spelling(written)
+        return key == STATUS or key in self._id_footers

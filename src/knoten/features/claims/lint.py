@@ -2,38 +2,35 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from knoten import registry
+from knoten.console.command import Argument, Command, Flag, UsageError
+from knoten.console.flags import read_text
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted
+from knoten.console.terminal import say, warn
 from knoten.engine.arguments import Words, several
-from knoten.engine.call import Call
-from knoten.engine.operation import operation
 from knoten.engine.result import Result
-from knoten.engine.workspace import Workspace
-from knoten.errors import InvalidInput, NotFound, storage_errors
-from knoten.features.claims.ckc import Dialect, Statement
-from knoten.features.claims.history.log import Commit, read_log
-from knoten.features.claims.history.registry import parse_toml
-from knoten.features.claims.lint_ids import KnownClaims
+from knoten.errors import NotFound, storage_errors
+from knoten.features.claims.ckc import Dialect
+from knoten.features.claims.history.log import Commit, bare_message, read_log
+from knoten.features.claims.lint_ids import check_ids
 from knoten.features.claims.lint_message import Finding, Policy, allowed_types, check_message
-from knoten.features.claims.source import PACK, SETTING, history_of
-from knoten.resources import resource
+from knoten.features.claims.lint_settings import active_profiles, load_dialect
 from knoten.store.git.messages import as_recorded
 from knoten.store.git.repository import Repository
-from knoten.text.files import decode
 from knoten.text.values import comma_list
-from knoten.text.yaml_read import read_yaml
-
-_SETTINGS = ".ckc.toml"
 
 
 @dataclass
 class Linted(Result):
     valid: bool
     messages: int
+    """How many were checked."""
     errors: list[Finding]
     warnings: list[Finding]
     types: list[str]
@@ -58,76 +55,105 @@ def lint(
     with storage_errors():
         here = Path(folder).resolve()
         repository = Repository.around(str(here))
-        dialect = _dialect()
-        active = _profiles(several(profiles), here, repository, dialect)
+        dialect = load_dialect()
+        active = active_profiles(several(profiles), here, repository, dialect)
         allowed = [kind.lower() for kind in several(types)] or allowed_types(dialect, active)
         policy = Policy(allowed, active, several(scopes), force_scope, strict)
-        commits = (
-            []
-            if message is None
-            else [Commit(None, "", None, None, as_recorded(message, repository))]
-        )
-        if range is not None:
-            if repository is None:
-                raise NotFound(f"{here} is not in a git repository")
-            commits += read_log(repository, range)
-    findings = [list(check_message(commit.text.strip(), dialect, policy)) for commit in commits]
-    said = [list(dialect.statements(commit.text)) for commit in commits]
-    if repository and any(each.edges or each.status for some in said for each in some):
-        with contextlib.suppress(NotFound):  # with no claim yet, no id can be told from a slip
-            about_ids = _check_ids.run(Workspace(here), said, dialect, message is not None)
-            for found, more in zip(findings, about_ids, strict=True):
-                found += more
-    for commit, found in zip(commits, findings, strict=True):
-        for finding in found:
+        commits = _commits(message, range, here, repository)
+    findings = _findings(commits, dialect, policy, here if repository else None)
+    errors = [finding for finding in findings if not finding.warning]
+    warnings = [finding for finding in findings if finding.warning]
+    fails = errors or (strict and warnings)
+    return Linted(not fails, len(commits), errors, warnings, allowed)
+
+
+def _commits(
+    message: str | None, revisions: str | None, here: Path, repository: Repository | None
+) -> list[Commit]:
+    """The message as git would record it, and then the commits of the range."""
+    commits = []
+    if message is not None:
+        commits.append(bare_message(as_recorded(message, repository)))
+    if revisions is not None:
+        if repository is None:
+            raise NotFound(f"{here} is not in a git repository")
+        commits += read_log(repository, revisions)
+    return commits
+
+
+def _findings(
+    commits: list[Commit], dialect: Dialect, policy: Policy, folder: Path | None
+) -> list[Finding]:
+    """What is wrong with each commit in turn. Ids are checked only in a repository's `folder`."""
+    about_ids = check_ids(folder, commits, dialect) if folder else {}
+    findings = []
+    for position, commit in enumerate(commits):
+        about_message = check_message(commit.text.strip(), dialect, policy)
+        for finding in [*about_message, *about_ids.get(position, [])]:
             finding.commit = commit.hash
-    errors = [finding for found in findings for finding in found if not finding.warning]
-    warnings = [finding for found in findings for finding in found if finding.warning]
-    return Linted(not errors and not (strict and warnings), len(commits), errors, warnings, allowed)
-
-
-@operation("check_ids")
-def _check_ids(
-    call: Call, said: list[list[Statement]], dialect: Dialect, first_is_new: bool
-) -> list[list[Finding]]:
-    snapshot = call.read()
-    if SETTING not in snapshot.config.settings:
-        snapshot = call.store.without_files()
-    history = history_of(call.store, snapshot.config)
-    known = KnownClaims(snapshot, dialect, history.registry if history else ())
-    findings = [[found for each in some for found in known.check(each)] for some in said]
-    findings[0] += [found for each in said[0] if first_is_new for found in known.check_falls(each)]
+            findings.append(finding)
     return findings
 
 
-def _dialect() -> Dialect:
-    pack = read_yaml(resource(registry.pack_file(PACK))).value
-    assert isinstance(pack, dict)
-    path = os.environ.get("CKC_VOCAB")
-    try:
-        own = read_yaml(decode(Path(path).read_bytes())).value if path else {}
-        if not isinstance(own, dict) or not own.keys() <= pack.keys():
-            raise InvalidInput(f"a vocabulary may have only these keys: {', '.join(pack)}")
-        return Dialect(pack | own)
-    except (InvalidInput, KeyError, TypeError, AttributeError) as error:
-        hint = "CKC_VOCAB names this file. It replaces keys of knoten's packs/ckc.yaml."
-        raise InvalidInput(f"not a vocabulary: {error}", path=path, hint=hint) from None
+def _print_findings(result: Linted, *, with_warnings: bool, verbose: bool) -> None:
+    shown = result.errors + result.warnings if with_warnings else result.errors
+    for finding in shown:
+        place = f"{finding.commit[:7]}: " if finding.commit else ""
+        severity = "warning" if finding.warning else "error"
+        warn(f"{place}{severity} [{finding.rule}] {finding.message}")
+    if verbose or not result.valid:
+        outcome = "accepted" if result.valid else "REJECTED"
+        warn(f"{counted(result.messages, 'message')} checked: {outcome}")
 
 
-def _profiles(
-    given: list[str], here: Path, repository: Repository | None, dialect: Dialect
-) -> list[str]:
-    """From the flag, else the environment, else the nearest settings. Unknown names drop out."""
-    named = comma_list(",".join(given) or os.environ.get("CKC_PROFILES", "").replace(" ", ","))
-    for folder in () if named else [here, *here.parents]:
-        if (file := folder / _SETTINGS).is_file():
-            settings = parse_toml(file.read_bytes(), str(file))
-            table = settings.get("ckc")
-            inner = table.get("profiles") if isinstance(table, dict) else None
-            named = comma_list(inner or settings.get("profiles"))
-            break
-        if repository and folder == Path(repository.top):
-            break
-    names = {name.lower() for name in named}
-    chosen = [name for name in dialect.profiles if name in names]
-    return chosen if chosen and not names & {"both", "all"} else list(dialect.profiles)
+def _run(
+    invocation: Invocation,
+    words: tuple[str, ...],
+    message: str | None,
+    print_types: bool,
+    quiet: bool,
+    verbose: bool,
+    no_color: bool,
+    **options: Any,
+) -> None:
+    types = list(words)
+    if message is None and options["range"] is None and not print_types:
+        if not types:
+            raise UsageError("Give a FILE, -m TEXT or --range A..B.")
+        message = read_text(invocation, types.pop())
+    result = lint(message, types=types, folder=invocation.folder or ".", **options)
+    invocation.report(result, lambda _: [], ok=result.valid)
+    if invocation.as_json:
+        return
+    if print_types:
+        say(result.types)
+    else:
+        _print_findings(result, with_warnings=not quiet or options["strict"], verbose=verbose)
+
+
+COMMAND = Command(
+    lint,
+    help="Check the message of a Conventional Knowledge Commit. TYPES replaces the allowed types.",
+    flags={
+        # The last word is a path, which need not be UTF-8.
+        "words": Argument("[TYPES]... [FILE]", Sequence[str] | os.PathLike),
+        "message": Flag("Check this text, and no file.", spelling="-m --message"),
+        "range": Flag("Check these commits, and no file.", "A..B"),
+        "strict": Flag("Warnings fail too, and so do merge and fixup headers."),
+        "force_scope": Flag("Demand a scope."),
+        "scopes": Flag(
+            "Allow only these scopes.",
+            "A,B",
+            kind=str,
+            default="",
+            convert=lambda _, text: comma_list(text),
+        ),
+        "profiles": Flag("proof, science or both.", "P", "--profile"),
+        "print_types": Flag("Print the allowed types.", kind=bool),
+        "quiet": Flag("Leave out warnings that do not fail it.", kind=bool),
+        "verbose": Flag("Say so when it passes.", kind=bool),
+        "no_color": Flag("Accepted; there is no colour.", kind=bool),
+    },
+    omit=("types", "folder"),
+    run=_run,
+)

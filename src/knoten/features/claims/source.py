@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.extensions import NodeSource
-from knoten.features.claims.history.source import History
+from knoten.features.claims.history.history import History
 from knoten.store.git.moments import Moment, commit_by
 from knoten.store.git.repository import Repository
 from knoten.store.locate import no_graph
@@ -24,6 +24,8 @@ PACK = "ckc"
 
 
 class CommitClaims(NodeSource):
+    """Provides a node for each claim that a commit makes."""
+
     pack = PACK
 
     def schema(self) -> dict[str, Value]:
@@ -43,7 +45,7 @@ class CommitClaims(NodeSource):
             return History(place.fixture, place.registry, store.pack(PACK))
         repository = _named_repository(store, config)
         if at and repository.top != store.repository().top:
-            at = None if at.time is None else at._replace(commit=commit_by(repository, at.time))
+            at = _same_time_in(repository, at)
         return History(repository, place.registry, store.pack(PACK), at)
 
     def refusal(
@@ -55,11 +57,11 @@ class CommitClaims(NodeSource):
         *,
         drops_link: bool = False,
     ) -> InvalidInput:
-        from knoten.features.claims.in_commits import belongs_to_commits, dependency_stays
+        from knoten.features.claims.refusals import cannot_drop_dependency, cannot_edit
 
         if drops_link:
-            return dependency_stays(node)
-        return belongs_to_commits(node, store.pack(PACK), status, links)
+            return cannot_drop_dependency(node)
+        return cannot_edit(node, store.pack(PACK), status, links)
 
     def settings_without_graph(self, place: Place) -> dict[str, Value]:
         return {SETTING: "."}
@@ -75,7 +77,15 @@ def history_of(store: Store, config: Config, at: Moment | None = None) -> Histor
     return CommitClaims().open(store, config, at) if SETTING in config.settings else None
 
 
+def _same_time_in(repository: Repository, moment: Moment) -> Moment | None:
+    """The moment in another repository that has the same time."""
+    if moment.time is None:
+        return None
+    return moment._replace(commit=commit_by(repository, moment.time))
+
+
 def _named_repository(store: Store, config: Config) -> Repository:
+    """The repository that `commits:` names, which must hold the graph's folder."""
     path = str(config.settings[SETTING])
     folder = os.path.realpath(os.path.join(store.home, path))
     encloses_graph = os.path.join(store.home, "").startswith(os.path.join(folder, ""))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from knoten.store.git.repository import Repository
@@ -16,15 +15,22 @@ _REVERTS = (
 
 
 class Commit(NamedTuple):
+    """A commit of git, or a bare message, which has only its `text`."""
+
     hash: str | None
     parents: str
+    """Their hashes, with spaces between them."""
     date: str | None
     author: str | None
     text: str
 
 
+def bare_message(text: str) -> Commit:
+    return Commit(None, "", None, None, text)
+
+
 def read_log(repository: Repository, revisions: str) -> list[Commit]:
-    """No commit comes before its parents, whatever their clocks said."""
+    """The commits in `revisions`. None comes before its parents, whatever their clocks said."""
     output = repository.run(
         *("log", "-z", "--reverse", "--date-order", "--no-show-signature", "--encoding=UTF-8"),
         *("--format=%H%n%P%n%aI%n%an%n%B", "--end-of-options", revisions, "--"),
@@ -34,13 +40,14 @@ def read_log(repository: Repository, revisions: str) -> list[Commit]:
 
 
 def read_fixture(text: str) -> list[Commit]:
+    """The messages of a file in which lines of `---` set them apart."""
     messages = re.split(r"(?m)^---[ \t]*$", unix_lines(text))
-    return [
-        Commit(None, "", None, None, message.strip()) for message in messages if message.strip()
-    ]
+    return [bare_message(message.strip()) for message in messages if message.strip()]
 
 
 class Ancestry:
+    """Which commits descend from which. A commit goes by its position in the list."""
+
     def __init__(self, commits: list[Commit]) -> None:
         self._commits = commits
         self._position = {commit.hash: at for at, commit in enumerate(commits) if commit.hash}
@@ -55,13 +62,14 @@ class Ancestry:
             if at in undone or "This reverts commit" not in text:
                 continue
             for target, mainline in re.findall(_REVERTS, text):
-                undone |= self._brought_in(self._find(target), self._find(mainline)) - {at}
+                undone |= self._undone_by_reverting(self._find(target), self._find(mainline)) - {at}
         return undone
 
     def are_parallel(self, earlier: int, later: int) -> bool:
+        """Whether the later commit was made without the earlier one among its ancestors."""
         if self._is_linear or earlier <= self._covered_up_to(later):
             return False
-        return earlier not in self._ancestors([later], since=earlier)
+        return earlier not in self._ancestors(later, since=earlier)
 
     def _covered_up_to(self, position: int) -> int:
         """A position up to which every commit is an ancestor of this one."""
@@ -74,14 +82,17 @@ class Ancestry:
                 self._covered.append(at if len(tips) == 1 else inherited)
         return self._covered[position]
 
-    def _brought_in(self, target: int | None, mainline: int | None) -> set[int]:
-        """Reverting a merge undoes the whole branch that it merged."""
-        if target is None or mainline is None:
-            return set() if target is None else {target}
-        return self._ancestors([target]) - self._ancestors([mainline])
+    def _undone_by_reverting(self, target: int | None, mainline: int | None) -> set[int]:
+        """The target itself, or for a merge the whole branch that it merged into `mainline`."""
+        if target is None:
+            return set()
+        if mainline is None:
+            return {target}
+        return self._ancestors(target) - self._ancestors(mainline)
 
-    def _ancestors(self, starts: Iterable[int], since: int = 0) -> set[int]:
-        found = set(waiting := list(starts))
+    def _ancestors(self, start: int, since: int = 0) -> set[int]:
+        """A commit and its ancestors, back to the position `since`."""
+        found, waiting = {start}, [start]
         while waiting:
             parents = {at for at in self._parents(waiting.pop()) if at >= since} - found
             found |= parents
@@ -93,6 +104,7 @@ class Ancestry:
         return [self._position[parent] for parent in named if parent in self._position]
 
     def _find(self, prefix: str) -> int | None:
+        """The position of the commit whose hash starts with `prefix`."""
         if not prefix or prefix in self._position:
             return self._position.get(prefix)
         return next((at for name, at in self._position.items() if name.startswith(prefix)), None)

@@ -1,4 +1,4 @@
-"""`claims.toml`: the statement and kind of each claim that has a slug."""
+"""The registry, `claims.toml`: the statement and kind of each claim that has a slug."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from knoten.text.files import BOM, decode
 REGISTRY_FILE = "claims.toml"
 
 Registry = dict[str, dict[str, Any]]
+"""Each claim's entry, by its slug."""
 
 
 def parse_toml(data: bytes, path: str) -> dict[str, Any]:
@@ -28,7 +29,9 @@ def parse_toml(data: bytes, path: str) -> dict[str, Any]:
 
 def read_registry(data: bytes | None, path: str) -> Registry:
     claims = parse_toml(data, path).get("claims", {}) if data else {}
-    if not isinstance(claims, dict) or not all(isinstance(e, dict) for e in claims.values()):
+    if not isinstance(claims, dict) or any(
+        not isinstance(entry, dict) for entry in claims.values()
+    ):
         raise InvalidInput("each claim must be a table `[claims.SLUG]`", path=path)
     registry: Registry = json.loads(json.dumps(claims, default=str))  # TOML's dates become text
     return registry
@@ -41,4 +44,5 @@ def with_statuses(data: bytes, statuses: Mapping[str, str]) -> bytes:
     document: Any = tomlkit.parse(decode(data))
     for slug, status in statuses.items():
         document["claims"][slug]["status"] = status
-    return (BOM * data.startswith(BOM.encode()) + tomlkit.dumps(document)).encode()
+    bom = BOM if data.startswith(BOM.encode()) else ""
+    return (bom + tomlkit.dumps(document)).encode()

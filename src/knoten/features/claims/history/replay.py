@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knoten.features.claims.ckc import Dialect, Statement
+from knoten.features.claims.ckc import BREAK, CLOSE, DEPEND, Dialect, Statement
 from knoten.features.claims.history.log import Ancestry, Commit
 from knoten.features.claims.history.registry import Registry
 from knoten.model.node import Link
@@ -20,6 +20,7 @@ class Step(NamedTuple):
     commit: Commit
     statement: Statement
     subjects: list[str]
+    """The claims that it is about."""
     broken: dict[str, str]
     """The claims that it breaks, each with the footer that says so."""
     edges: list[tuple[str, str, str]]
@@ -36,6 +37,8 @@ class Facts(NamedTuple):
 
 
 class Claim:
+    """What the steps so far have said of one claim."""
+
     __slots__ = ("death", "id", "last_unbroken", "links", "stated", "stated_by", "steps")
 
     def __init__(self, claim_id: str) -> None:
@@ -44,12 +47,17 @@ class Claim:
         """Its own status, which a proof that closes it may better."""
         self.stated_by: Step | None = None
         self.last_unbroken: str | None = None
+        """The status that it returns to if a proof revives it."""
         self.death: Step | None = None
+        """The step that broke it, for as long as it is broken."""
         self.steps: list[Step] = []
         self.links: dict[tuple[str, str], Step] = {}
+        """By relation and target, each with the step that first made it."""
 
 
 class Replay:
+    """Applies the statements of a history to its claims, in order. Reverted commits are skipped."""
+
     def __init__(self, commits: list[Commit], registry: Registry, dialect: Dialect) -> None:
         self.registry = registry
         self.dialect = dialect
@@ -64,10 +72,11 @@ class Replay:
             for statement in dialect.statements(commit.text)
         ]
         self.aliases = self._aliases()
-        self._closers: dict[str, dict[str, None]] = defaultdict(dict)
+        self._proofs: dict[str, dict[str, None]] = defaultdict(dict)
+        """The claims that close each goal, as an ordered set."""
 
     def steps(self) -> Iterator[Step]:
-        """Apply the statements one by one."""
+        """Applies the statements one by one."""
         for position, commit, statement in self._statements:
             step = self._plan(position, commit, statement)
             self._apply(step)
@@ -77,118 +86,149 @@ class Replay:
         """Each claim's own status, or that of its best unbroken proof if that is better."""
         ranks = self.dialect.pack["ranks"]
         statuses = {claim.id: claim.stated or "" for claim in self.claims.values()}
-        goals: dict[str, list[str]] = defaultdict(list)
-        for goal, closers in self._closers.items():
-            for closer in closers if not self.claims[goal].death else ():
-                goals[closer].append(goal)
-        waiting = sorted(goals, reverse=True)
+        goals_of: dict[str, list[str]] = defaultdict(list)
+        for goal, proofs in self._proofs.items():
+            if not self.claims[goal].death:
+                for proof in proofs:
+                    goals_of[proof].append(goal)
+        waiting = sorted(goals_of, reverse=True)
         while waiting:
-            closer = waiting.pop()
-            for goal in goals.get(closer, ()):
-                if ranks.get(statuses[closer], -1) > ranks.get(statuses[goal], -1):
-                    statuses[goal] = statuses[closer]
+            proof = waiting.pop()
+            for goal in goals_of.get(proof, ()):
+                if ranks.get(statuses[proof], -1) > ranks.get(statuses[goal], -1):
+                    statuses[goal] = statuses[proof]
                     waiting.append(goal)
         return statuses
 
     def finish(self) -> Replay:
+        """Applies all the statements."""
         for _ in self.steps():
             pass
         return self
 
     def facts(self) -> Facts:
         statuses, claims = self.statuses(), self.claims.values()
-        return Facts(
-            statuses,
-            [Link(claim.id, rel, to) for claim in claims for rel, to in claim.links],
-            {c.id: own for c in claims if (own := c.stated or "") != statuses[c.id]},
-        )
+        links = [Link(claim.id, rel, to) for claim in claims for rel, to in claim.links]
+        stated = {
+            claim.id: claim.stated or ""
+            for claim in claims
+            if (claim.stated or "") != statuses[claim.id]
+        }
+        return Facts(statuses, links, stated)
+
+    def profile(self, claim: Claim, statement: Statement | None = None) -> str:
+        """The profile of a claim's own status, or else the first that a statement points to."""
+        dialect = self.dialect
+        statements = [step.statement for step in claim.steps]
+        if statement:
+            statements.insert(0, statement)
+        hints = [dialect.profile_of(claim.last_unbroken or claim.stated)]
+        for candidate in statements:
+            hints.append(dialect.profile_of(candidate.status))
+            hints.append(dialect.profile_of_type.get(candidate.header.type))
+            hints += [name.lower() for name in candidate.values("Profile")]
+        hints += dialect.profiles
+        return next(hint for hint in hints if hint and hint in dialect.profiles)
 
     def _aliases(self) -> dict[str, str]:
-        """A prover's name for a claim that has a slug too, wherever in the history that is said."""
+        """The slug for each prover's name that has one, wherever in the history that is said."""
         pairs = [
             (self.dialect.bare_id(name), slug)
             for slug, entry in self.registry.items()
-            for name in _names(entry.get("lean"))
+            for name in _listed_names(entry.get("lean"))
         ]
         pairs += [
-            (said.names[0], said.slugs[0])
-            for _, _, said in self._statements
-            if len(said.names) == len(said.slugs) == 1
+            (statement.names[0], statement.slugs[0])
+            for _, _, statement in self._statements
+            if len(statement.names) == len(statement.slugs) == 1
         ]
         slugs = {*self.registry, *(slug for _, slug in pairs)}
         return {name: slug for name, slug in reversed(pairs) if name not in slugs}
 
-    def _plan(self, position: int, commit: Commit, said: Statement) -> Step:
-        does, aliases, header = self.dialect.does, self.aliases, said.header
-        named = [(footer, aliases.get(target, target)) for footer, target in said.edges]
-        breaks = any(does[footer] == "break" for footer, _ in named)
-        subjects = [*said.names, *said.slugs]
-        is_about_claims = header.type in self.dialect.knowledge_types or said.status or named
-        if not subjects and not breaks and is_about_claims:
-            closed = [target for footer, target in named if does[footer] == "close"]
-            subjects = [self.dialect.bare_id(header.scope)] if header.scope else closed
-        subjects = list(dict.fromkeys(aliases.get(name, name) for name in subjects))
-        step = Step(position, commit, said, subjects, {}, [])
-        implied = self.dialect.pack["breaking_types"].get(header.type)
-        if implied and subjects and not breaks and not said.statuses and said.breaking:
+    def _plan(self, position: int, commit: Commit, statement: Statement) -> Step:
+        """Works out which claims a statement is about, which it breaks, and its edges."""
+        effects, aliases, header = self.dialect.effects, self.aliases, statement.header
+        targets = [(footer, aliases.get(target, target)) for footer, target in statement.edges]
+        subjects = [*statement.names, *statement.slugs] or self._implied_subjects(
+            statement, targets
+        )
+        subjects = list(dict.fromkeys([aliases.get(name, name) for name in subjects]))
+        step = Step(position, commit, statement, subjects, {}, [])
+        if subjects and statement.breaking and (implied := self._implied_footer(statement)):
             self._warn(step, f"names no target, so it breaks {', '.join(subjects)}")
-            named += [(implied, subject) for subject in subjects]
+            targets += [(implied, subject) for subject in subjects]
             subjects.clear()
         sources = subjects or [f"{header.type}:{header.scope or '_'}"]
-        for footer, target in named:
-            if does[footer] == "depend":
-                step.edges.extend((source, footer, target) for source in sources)
+        for footer, target in targets:
+            if effects[footer] == DEPEND:
+                step.edges.extend([(source, footer, target) for source in sources])
             elif target not in subjects:
                 step.edges.append((sources[0], footer, target))
-            if does[footer] == "break":
+            if effects[footer] == BREAK:
                 step.broken[target] = footer
         return step
 
+    def _implied_subjects(self, statement: Statement, targets: list[tuple[str, str]]) -> list[str]:
+        """The subjects of a statement whose footers name none: its scope, or what it closes."""
+        dialect, header = self.dialect, statement.header
+        is_about_claims = header.type in dialect.knowledge_types or statement.status or targets
+        if not is_about_claims or dialect.breaking_footers(statement):
+            return []
+        if header.scope:
+            return [dialect.bare_id(header.scope)]
+        return [target for footer, target in targets if dialect.effects[footer] == CLOSE]
+
+    def _implied_footer(self, statement: Statement) -> str | None:
+        """The footer that a type such as `refute` stands for, if no footer says what happens."""
+        if statement.statuses or self.dialect.breaking_footers(statement):
+            return None
+        footer: str | None = self.dialect.pack["breaking_types"].get(statement.header.type)
+        return footer
+
     def _apply(self, step: Step) -> None:
-        said, dialect = step.statement, self.dialect
-        self._warn_of_losses(step)
-        is_broken = said.status is not None and said.status not in dialect.pack["ranks"]
+        status = step.statement.status
+        self._warn_of_ignored(step)
+        is_broken = status is not None and status not in self.dialect.pack["ranks"]
         for subject in step.subjects:
             claim = self._touch(subject, step)
-            if said.status and not (is_broken and step.broken):
-                self._state(claim, said.status, step)
-        for source, footer, target in step.edges:
-            does = dialect.does[footer]
-            if step.subjects:
-                self.claims[source].links.setdefault(
-                    (dialect.relations[footer]["rel"], target), step
-                )
-            if does == "depend":
-                if target not in self.claims and step.subjects:
-                    self.claims[target] = Claim(target)
-                continue
-            claim = self._touch(target, step)
-            if does == "close" and step.subjects:
-                self._closers[target][source] = None
-                if claim.death and said.status and not is_broken:
-                    claim.stated, claim.death = claim.last_unbroken, None
+            # A status such as `math.disproved` is meant for the claims that the step breaks.
+            if status and not (is_broken and step.broken):
+                self._set_status(claim, status, step)
+        if step.edges:
+            self._add_edges(step, revives=bool(status) and not is_broken)
         for target, footer in step.broken.items():
             claim = self._touch(target, step)
-            status = said.status if is_broken else dialect.relations[footer].get("status")
-            self._state(
-                claim, status or dialect.profiles[self.profile(claim, said)]["broken"], step
-            )
+            if status and is_broken:
+                self._set_status(claim, status, step)
+            else:
+                self._set_status(claim, self._broken_status(claim, footer, step), step)
 
-    def profile(self, claim: Claim, said: Statement | None = None) -> str:
-        """The claim's own profile, else the commit's."""
-        dialect = self.dialect
-        hints = [dialect.profile_of(claim.last_unbroken or claim.stated)]
-        for each in filter(None, [said, *(step.statement for step in claim.steps)]):
-            hints += [
-                dialect.profile_of(each.status),
-                dialect.profile_of_type.get(each.header.type),
-            ]
-            hints += [name.lower() for name in each.values("Profile")]
-        return next(
-            hint for hint in [*hints, *dialect.profiles] if hint and hint in dialect.profiles
-        )
+    def _add_edges(self, step: Step, revives: bool) -> None:
+        """Links a step's subjects to its targets. If it `revives`, a goal that it closes stands."""
+        relations, effects = self.dialect.relations, self.dialect.effects
+        for source, footer, target in step.edges:
+            effect = effects[footer]
+            if effect != DEPEND:
+                self._touch(target, step)
+            if not step.subjects:
+                continue
+            self.claims[source].links.setdefault((relations[footer]["rel"], target), step)
+            if target not in self.claims:
+                self.claims[target] = Claim(target)
+            if effect == CLOSE:
+                self._proofs[target][source] = None
+                goal = self.claims[target]
+                if goal.death and revives:
+                    goal.stated, goal.death = goal.last_unbroken, None
 
-    def _state(self, claim: Claim, status: str, step: Step) -> None:
+    def _broken_status(self, claim: Claim, footer: str, step: Step) -> str:
+        """The status that a footer gives the claim that it breaks, if the step states none."""
+        if status := self.dialect.relations[footer].get("status"):
+            return status
+        broken: str = self.dialect.profiles[self.profile(claim, step.statement)]["broken"]
+        return broken
+
+    def _set_status(self, claim: Claim, status: str, step: Step) -> None:
         earlier = claim.stated_by
         if (
             earlier
@@ -206,18 +246,21 @@ class Replay:
             claim.death = step
 
     def _touch(self, claim_id: str, step: Step) -> Claim:
-        claim = self.claims.get(claim_id) or self.claims.setdefault(claim_id, Claim(claim_id))
+        """Adds the step to a claim's steps, and makes the claim if it is new."""
+        claim = self.claims.get(claim_id)
+        if claim is None:
+            claim = self.claims[claim_id] = Claim(claim_id)
         if not claim.steps or claim.steps[-1] is not step:
             claim.steps.append(step)
         return claim
 
-    def _warn_of_losses(self, step: Step) -> None:
-        said = step.statement
-        if said.statuses and not said.status:
-            self._warn(step, f"has the unknown status '{said.statuses[0]}', which is ignored")
-        for footer, item in said.skipped:
+    def _warn_of_ignored(self, step: Step) -> None:
+        statement = step.statement
+        if statement.statuses and not statement.status:
+            self._warn(step, f"has the unknown status '{statement.statuses[0]}', which is ignored")
+        for footer, item in statement.invalid_ids:
             self._warn(step, f"has '{item}' under {footer}, which is no claim's id and is ignored")
-        if not step.subjects and not step.broken and (said.status or said.edges):
+        if not step.subjects and not step.broken and (statement.status or statement.edges):
             self._warn(step, "names no claim, so its status and dependencies are ignored")
 
     def _warn(self, step: Step, text: str) -> None:
@@ -225,6 +268,7 @@ class Replay:
         self.warnings.append(f"commit {name} ({step.statement.message.subject}) {text}")
 
 
-def _names(value: object) -> list[str]:
+def _listed_names(value: object) -> list[str]:
+    """The names in a registry's value, which is a text or a list of texts."""
     texts = value if isinstance(value, list) else [value]
     return [name for text in texts if isinstance(text, str) for name in listed_ids(text)]

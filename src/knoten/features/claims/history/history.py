@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import InvalidInput
 from knoten.features.claims.history.registry import REGISTRY_FILE, Registry, read_registry
@@ -19,7 +19,17 @@ if TYPE_CHECKING:
     from knoten.features.claims.history.replay import Replay
 
 
+class _Tip(NamedTuple):
+    """Where a repository's history ends, and where it is cut off."""
+
+    commit: str | None
+    shallow_digest: str | None
+    """Of the list of commits at which a shallow clone begins. None for a full clone."""
+
+
 class History:
+    """The commits that make claims, and their registry. The replay is imported only if it runs."""
+
     def __init__(
         self, origin: Repository | str, registry: str | None, pack: Pack, at: Moment | None = None
     ) -> None:
@@ -30,7 +40,7 @@ class History:
         folder = os.path.dirname(origin) if isinstance(origin, str) else origin.top
         self.registry_path = registry or os.path.join(folder, REGISTRY_FILE)
         if registry:
-            self.registry_data: bytes | None = _read(registry)
+            self.registry_data: bytes | None = _read_bytes(registry)
         elif at and isinstance(origin, Repository):
             text = at.commit and origin.ask("cat-file", "blob", f"{at.commit}:{REGISTRY_FILE}")
             self.registry_data = os.fsencode(text) if text else None
@@ -39,45 +49,48 @@ class History:
 
     @property
     def state(self) -> str:
-        """Differs whenever the claims may."""
-        commits = digest(_read(self._origin)) if isinstance(self._origin, str) else self._tip
-        return f"{commits} {digest(self.registry_data or b'')}"
+        """A text that differs whenever the claims may."""
+        registry = digest(self.registry_data or b"")
+        if isinstance(self._origin, str):
+            return f"{digest(_read_bytes(self._origin))} {registry}"
+        return f"{tuple(self._tip)} {registry}"
 
     @property
     def registry(self) -> Registry:
         return read_registry(self.registry_data, self.registry_path)
 
     def replay(self) -> Replay:
+        """A replay that has not yet taken a step."""
         from knoten.features.claims.ckc import Dialect
         from knoten.features.claims.history.log import read_fixture, read_log
         from knoten.features.claims.history.replay import Replay
 
         if isinstance(self._origin, str):
-            commits = read_fixture(_text(self._origin))
+            commits = read_fixture(_read_text(self._origin))
         else:
-            commits = read_log(self._origin, self._tip[0]) if self._tip[0] else []
+            commits = read_log(self._origin, self._tip.commit) if self._tip.commit else []
         replay = Replay(commits, self.registry, Dialect(self._pack))
-        if not isinstance(self._origin, str) and self._tip[1]:
+        if not isinstance(self._origin, str) and self._tip.shallow_digest:
             replay.warnings.append(
                 "this clone is shallow, so older claims are missing: git fetch --unshallow"
             )
         return replay
 
     def claims(self, words: Vocabulary) -> Claims:
-        from knoten.features.claims.history.claims import as_nodes
+        from knoten.features.claims.history.nodes import as_nodes
 
         return as_nodes(self.replay(), words)
 
     @functools.cached_property
-    def _tip(self) -> tuple[str | None, str | None]:
-        """The last commit, and the commits at which a shallow clone is cut off."""
+    def _tip(self) -> _Tip:
         assert isinstance(self._origin, Repository)
         shallow = self._origin.git_path("shallow")
-        cuts = digest(_read(shallow)) if os.path.exists(shallow) else None
-        return self._at.commit if self._at else self._origin.commit_id("HEAD"), cuts
+        shallow_digest = digest(_read_bytes(shallow)) if os.path.exists(shallow) else None
+        commit = self._at.commit if self._at else self._origin.commit_id("HEAD")
+        return _Tip(commit, shallow_digest)
 
 
-def _read(path: str) -> bytes:
+def _read_bytes(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -85,8 +98,8 @@ def _read(path: str) -> bytes:
         raise InvalidInput(error.strerror or str(error), path=path) from None
 
 
-def _text(path: str) -> str:
+def _read_text(path: str) -> str:
     try:
-        return _read(path).decode("utf-8-sig")
+        return _read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InvalidInput("the text is not UTF-8", path=path, hint="Save it as UTF-8.") from None
