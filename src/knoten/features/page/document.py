@@ -13,43 +13,60 @@ from knoten.resources import resource
 
 _ENTRY = "main.js"
 _STYLES = ("base", "views", "drawing", "panel")
-_PLACE = re.compile(r'/\* (\$\w+) \*/|"(\$data)"')  # so written that the file can be linted
+# In page.html a placeholder is a comment or a string, so that the file can be linted.
+_PLACEHOLDER = re.compile(r'/\* (\$\w+) \*/|"(\$data)"')
 _IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "\./([\w-]+\.js)";\n')
 
 
 def document(title: str, data: object, *, served: bool = False) -> str:
-    """Its policy lets only these scripts and styles run, and no request but to its server."""
-    licence = resource("features/page/assets/vendor/dagre.min.js.LEGAL.txt")
-    library = licence + resource("features/page/assets/vendor/dagre.min.js")
-    script = _bundled(_ENTRY, set())
-    style = "".join(resource(f"features/page/assets/styles/{name}.css") for name in _STYLES)
-    policy = (
-        f"default-src 'none'; script-src {_digest(library)} {_digest(script)}; "
-        f"style-src {_digest(style)}; img-src data:; base-uri 'none'; form-action 'none'"
-    )
-    policy += "; connect-src 'self'" * served
-    packed = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    # These two are all that can end a script element, or keep it from ending.
-    packed = re.sub(r"(?i)<(?=/script|!--)", r"\\u003c", packed)
-    packed = re.sub("[\ud800-\udfff]", "\ufffd", packed)
-    template = Template(_PLACE.sub(r"\1\2", resource("features/page/assets/page.html")))
+    """The whole page, with its scripts, styles and data inside it."""
+    library = _asset("vendor/dagre.min.js.LEGAL.txt") + _asset("vendor/dagre.min.js")
+    script = _with_imports(_ENTRY, set())
+    style = "".join(_asset(f"styles/{name}.css") for name in _STYLES)
+    template = Template(_PLACEHOLDER.sub(r"\1\2", _asset("page.html")))
     return template.substitute(
         title=html.escape(title),
-        policy=policy,
+        policy=_security_policy(library, script, style, served),
         style=style,
-        data=packed,
+        data=_embedded_json(data),
         library=library,
         script=script,
     )
 
 
-def _bundled(name: str, seen: set[str]) -> str:
-    """A module after those that it imports. They share one scope, so their names must differ."""
+def _asset(path: str) -> str:
+    return resource(f"features/page/assets/{path}")
+
+
+def _with_imports(name: str, seen: set[str]) -> str:
+    """A script after those that it imports. They share one scope, so their names must differ."""
     seen.add(name)
-    source = resource(f"features/page/assets/scripts/{name}")
-    earlier = [_bundled(other, seen) for other in _IMPORT.findall(source) if other not in seen]
-    return "".join([*earlier, re.sub(r"(?m)^export ", "", _IMPORT.sub("", source))])
+    source = _asset(f"scripts/{name}")
+    imported = ""
+    for other in _IMPORT.findall(source):
+        if other not in seen:
+            imported += _with_imports(other, seen)
+    return imported + re.sub(r"(?m)^export ", "", _IMPORT.sub("", source))
+
+
+def _security_policy(library: str, script: str, style: str, served: bool) -> str:
+    """A policy that lets only these scripts and styles run, and no request but to the server."""
+    policy = (
+        f"default-src 'none'; script-src {_digest(library)} {_digest(script)}; "
+        f"style-src {_digest(style)}; img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    if served:
+        policy += "; connect-src 'self'"
+    return policy
 
 
 def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _embedded_json(data: object) -> str:
+    """JSON that is safe inside a script element, and that UTF-8 can encode."""
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    # These two are all that can end a script element, or keep it from ending.
+    text = re.sub(r"(?i)<(?=/script|!--)", r"\\u003c", text)
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)

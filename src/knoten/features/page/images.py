@@ -15,25 +15,29 @@ _TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp"
           ".svg": "svg+xml"}  # fmt: skip
 
 
-def inlined(snapshot: Snapshot, paths: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+def inline_images(snapshot: Snapshot, paths: Iterable[str]) -> tuple[dict[str, str], list[str]]:
     """Data URLs by path, the smallest first, and the paths that were left out.
 
     The page shows them in `img` elements alone, where an SVG can run nothing and fetch nothing.
     """
-    sizes = {path: snapshot.size(path) for path in paths if _type(path)}
+    sizes = {path: snapshot.size(path) for path in paths if _image_type(path)}
     urls, left_out, room = {}, [], IMAGE_BUDGET
     for size, path in sorted((size, path) for path, size in sizes.items() if size is not None):
-        try:
-            data = snapshot.read(path) if size <= min(room, LARGEST_IMAGE) else None
-        except KnotenError:
-            data = None
+        data = _read_or_none(snapshot, path) if size <= min(room, LARGEST_IMAGE) else None
         if data is None:
             left_out.append(path)
         else:
-            urls[path] = f"data:image/{_type(path)};base64,{base64.b64encode(data).decode()}"
+            urls[path] = f"data:image/{_image_type(path)};base64,{base64.b64encode(data).decode()}"
             room -= size
     return urls, left_out
 
 
-def _type(path: str) -> str | None:
+def _read_or_none(snapshot: Snapshot, path: str) -> bytes | None:
+    try:
+        return snapshot.read(path)
+    except KnotenError:
+        return None
+
+
+def _image_type(path: str) -> str | None:
     return _TYPES.get(posixpath.splitext(path)[1].lower())

@@ -23,56 +23,60 @@ class Targets(NamedTuple):
     """What a relative link or image may lead to."""
 
     node: Callable[[str], str | None]
+    """Given a name, the id of its node."""
     image: Callable[[str], bool]
     """Given a path in the graph, whether the page holds it."""
 
 
 def prose_html(node: Node, targets: Targets) -> str:
-    """Without the title. Raw HTML comes out as text."""
+    """A node's body as HTML, without its title. Raw HTML comes out as text."""
     tokens = _parser().parse(node.body)
-    for place, token in enumerate(tokens):
-        if (
-            token.tag == "h1"
-            and token.level == 0
-            and tokens[place + 1].content.strip() == node.title
-        ):
-            del tokens[place : place + 3]
-            break
-    _tame(tokens, posixpath.dirname(node.path or ""), targets)
+    _remove_title(tokens, node.title)
+    _adapt_to_page(tokens, posixpath.dirname(node.path or ""), targets)
     rendered: str = _parser().renderer.render(tokens, _parser().options, {})
     return rendered.strip()
 
 
-def _tame(tokens: Sequence[Token], folder: str, targets: Targets) -> None:
+def _remove_title(tokens: list[Token], title: str) -> None:
+    for place, token in enumerate(tokens):
+        if token.tag == "h1" and token.level == 0 and tokens[place + 1].content.strip() == title:
+            del tokens[place : place + 3]  # the opening tag, the text and the closing tag
+            return
+
+
+def _adapt_to_page(tokens: Sequence[Token], folder: str, targets: Targets) -> None:
+    """Rewrites images, links, headings and styles into the forms that the page allows."""
     for token in tokens:
         if token.type == "image":
-            _image(token, folder, targets)
+            _adapt_image(token, folder, targets)
         elif token.type == "link_open":
-            _link(token, folder, targets)
+            _adapt_link(token, folder, targets)
         elif token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(max(int(token.tag[1]), 2) + _HEADING_SHIFT, 6)}"
         elif style := token.attrs.pop("style", None):  # the page allows no inline style
             token.attrs["class"] = str(style).removeprefix("text-align:")
         if token.children:
-            _tame(token.children, folder, targets)
+            _adapt_to_page(token.children, folder, targets)
 
 
-def _within(folder: str, target: object) -> str:
+def _path_in_graph(folder: str, target: object) -> str:
     return posixpath.normpath(posixpath.join(folder, unquote(str(target).partition("#")[0])))
 
 
-def _link(token: Token, folder: str, targets: Targets) -> None:
+def _adapt_link(token: Token, folder: str, targets: Targets) -> None:
+    """A link may lead to the web or to a node. Any other loses its target."""
     target = str(token.attrs.pop("href"))
     if re.match(r"(?i)https?://|mailto:", target):
         token.attrs |= {"href": target, "target": "_blank", "rel": "noopener noreferrer"}
         return
-    path = _within(folder, target)
-    if node_id := names.is_node_path(path) and targets.node(names.node_id(path)):
+    path = _path_in_graph(folder, target)
+    if names.is_node_path(path) and (node_id := targets.node(names.node_id(path))):
         token.attrs["data-node"] = node_id
 
 
-def _image(token: Token, folder: str, targets: Targets) -> None:
-    path, label = _within(folder, token.attrs["src"]), html.escape(token.content)
+def _adapt_image(token: Token, folder: str, targets: Targets) -> None:
+    """An image is shown if the page holds it, and else only named."""
+    path, label = _path_in_graph(folder, token.attrs["src"]), html.escape(token.content)
     token.type, token.children = "html_inline", None
     if targets.image(path):
         token.content = f'<img data-file="{html.escape(path)}" alt="{label}">'

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ from knoten.store.git.repository import Repository
 from knoten.store.git.revisions import FIRST_PARENT, FileChange, Revisions
 
 _MOST_FRAMES, _FEWEST_FRAMES = 300, 20
-_WORK = 300_000  # nodes times frames
+_WORK_BUDGET = 300_000  # nodes times frames
 _CUT_OFF = "As it stood where this shallow clone begins"
 
 State = tuple[str, bool]
@@ -33,6 +33,8 @@ State = tuple[str, bool]
 
 @dataclass
 class Frame:
+    """One position of the page's slider: a commit, and the states that it changed."""
+
     commit: str | None
     date: str | None
     author: str | None
@@ -42,7 +44,9 @@ class Frame:
     changes: list[tuple[str, State | None]]
 
 
-class _Beat(NamedTuple):
+class _Event(NamedTuple):
+    """A commit that changes node files, or a statement about claims in a commit's message."""
+
     commit: str | None
     date: str | None
     author: str | None
@@ -55,17 +59,16 @@ class _Beat(NamedTuple):
 
 
 class Timeline:
-    """Nodes go by the ids that they have today, and today's relations say what carries doubt."""
+    """Plays a graph's history through, and notes the state of each node on the way.
+
+    Nodes go by the ids that they have today, and today's relations say what carries doubt.
+    """
 
     def __init__(self, call: Call, snapshot: CachedSnapshot) -> None:
         self._call = call
         self._snapshot = snapshot
         self._history = history_of(call.store, snapshot.config, call.moment)
-        has_past = call.store.place.has_files and not call.store.parent
-        repository = Repository.around(call.store.root) if has_past else None
-        self._tip = repository and (
-            call.moment.commit if call.moment else repository.commit_id("HEAD")
-        )
+        self._tip = _last_commit(call)
         self._mentioned: set[str] = set()
         self._files: dict[str, Node] = {}
         self._ids: dict[str, str] = {}
@@ -87,13 +90,13 @@ class Timeline:
     def _past(self) -> list[Any]:
         """The frames of the commits, the states after the last, and the titles of what is gone."""
         steps = self._replay.steps() if self._replay else iter(())
-        beats = list(heapq.merge(self._of_files(), self._of_claims(), key=_Beat.time))
-        most = min(_MOST_FRAMES, max(_FEWEST_FRAMES, _WORK // (self._snapshot.count() + 1)))
-        size = max(1, math.ceil(len(beats) / most))
+        events = list(heapq.merge(self._file_events(), self._claim_events(), key=_Event.time))
+        size = _events_per_frame(len(events), self._snapshot.count())
         frames: list[Frame] = []
         shown: dict[str, State] = {}
-        for start in range(0, len(beats), size):
-            self._apply(group := beats[start : start + size], steps)
+        for start in range(0, len(events), size):
+            group = events[start : start + size]
+            self._apply(group, steps)
             commit, date, author, subject, *_ = group[-1]
             earlier, shown = shown, self._states()
             frames.append(
@@ -101,26 +104,32 @@ class Timeline:
             )
         return [plain(frames), shown, sorted(self._gone.items())]
 
-    def _of_files(self) -> Iterator[_Beat]:
-        if self._tip:
-            revisions = Revisions(self._call.store.root)
-            for each in revisions.read([self._tip], [names.NODES], *FIRST_PARENT):
-                if each.is_cut_off:
-                    yield _Beat(each.commit, each.date, None, _CUT_OFF, each.files)
-                else:
-                    subject = each.message.partition("\n")[0]
-                    yield _Beat(each.commit, each.date, each.author, subject, each.files)
+    def _file_events(self) -> Iterator[_Event]:
+        if not self._tip:
+            return
+        revisions = Revisions(self._call.store.root)
+        for revision in revisions.read([self._tip], [names.NODES], *FIRST_PARENT):
+            if revision.is_cut_off:
+                author, subject = None, _CUT_OFF
+            else:
+                author, subject = revision.author, revision.message.partition("\n")[0]
+            yield _Event(revision.commit, revision.date, author, subject, revision.files)
 
-    def _of_claims(self) -> Iterator[_Beat]:
-        """From a replay of their own, since looking ahead would advance ours."""
-        for step in self._history.replay().steps() if self._history else ():
+    def _claim_events(self) -> Iterator[_Event]:
+        """The statements, from a second replay, since looking ahead would advance the first."""
+        if not self._history:
+            return
+        for step in self._history.replay().steps():
             commit, subject = step.commit, step.statement.message.subject
-            yield _Beat(commit.hash, commit.date, commit.author, subject, [], step)
+            yield _Event(commit.hash, commit.date, commit.author, subject, [], step)
 
-    def _apply(self, beats: list[_Beat], steps: Iterator[Step]) -> None:
-        for step in (next(steps) for beat in beats if beat.step):
-            self._mentioned.update(step.subjects, step.broken, (to for _, _, to in step.edges))
-        latest = {file.path: file.after for beat in beats for file in beat.files}
+    def _apply(self, events: list[_Event], steps: Iterator[Step]) -> None:
+        """Advances the replay and the node files past these events."""
+        for event in events:
+            if event.step:
+                step = next(steps)
+                self._mentioned.update(step.subjects, step.broken, (to for _, _, to in step.edges))
+        latest = {file.path: file.after for event in events for file in event.files}
         for path, blob in latest.items():
             if blob is None:
                 self._files.pop(path, None)
@@ -128,7 +137,7 @@ class Timeline:
                 self._files[path] = node
 
     def _node(self, path: str, blob: str) -> Node | None:
-        """None for a version that cannot be read, so that the one before it stays."""
+        """One version of a node. None if it cannot be read, so that the one before it stays."""
         try:
             document = self._call.store.committed_document(blob)
         except InvalidInput:
@@ -145,37 +154,60 @@ class Timeline:
         return self._ids[name]
 
     def _states(self) -> dict[str, State]:
+        """The state of each node after the events that have been applied."""
         words, nodes = self._snapshot.config.words, self._files.values()
         claims, links, stated = self._replay.facts() if self._replay else Facts({}, [], {})
         statuses = claims | {node.id: node.status for node in nodes}
-        despite: dict[str, list[Fall]] = {
-            node.id: [
-                fall._replace(id=self._id(fall.id)) for fall in excused_falls(own, words.falls)
-            ]
-            for node in nodes
-            if (own := node.mapping(OWN_KEY))
-        }
         links += [link for node in nodes for link in node.links]
-        grounds = Grounds(words, statuses, links, despite, stated)
+        grounds = Grounds(words, statuses, links, self._excused_falls(), stated)
         withdrawn = {
             key for key, kinds in grounds.fallen.items() if words.status.retracted in kinds
         }
         present = [*sorted(self._mentioned.intersection(claims)), *(node.id for node in nodes)]
-        return self._stated(
-            ((key, statuses[key]) for key in present), withdrawn, grounds.in_question()
-        )
+        shown = {key: statuses[key] for key in present}
+        return self._as_states(shown, withdrawn, grounds.in_question())
+
+    def _excused_falls(self) -> dict[str, list[Fall]]:
+        """The falls that each node file stands despite."""
+        kinds = self._snapshot.config.words.falls
+        excused = {}
+        for node in self._files.values():
+            if own := node.mapping(OWN_KEY):
+                falls = excused_falls(own, kinds)
+                excused[node.id] = [fall._replace(id=self._id(fall.id)) for fall in falls]
+        return excused
 
     def _today(self) -> dict[str, State]:
         snapshot = self._snapshot
-        return self._stated(snapshot.statuses().items(), retracted(snapshot), in_question(snapshot))
+        return self._as_states(snapshot.statuses(), retracted(snapshot), in_question(snapshot))
 
-    def _stated(
-        self, statuses: Iterable[tuple[str, str]], withdrawn: set[str], doubted: dict[str, str]
+    def _as_states(
+        self, statuses: dict[str, str], withdrawn: set[str], doubted: dict[str, str]
     ) -> dict[str, State]:
         word = self._snapshot.config.words.status.retracted
-        return {key: (word if key in withdrawn else own, key in doubted) for key, own in statuses}
+        return {
+            key: (word if key in withdrawn else status, key in doubted)
+            for key, status in statuses.items()
+        }
+
+
+def _last_commit(call: Call) -> str | None:
+    """The commit at which the history of the node files ends. An overlay has no such history."""
+    if not call.store.place.has_files or call.store.parent:
+        return None
+    repository = Repository.around(call.store.root)
+    if not repository:
+        return None
+    return call.moment.commit if call.moment else repository.commit_id("HEAD")
+
+
+def _events_per_frame(events: int, nodes: int) -> int:
+    """Each frame costs a pass over all nodes, so a larger graph gets fewer frames."""
+    frames = min(_MOST_FRAMES, max(_FEWEST_FRAMES, _WORK_BUDGET // (nodes + 1)))
+    return max(1, math.ceil(events / frames))
 
 
 def _changes(earlier: dict[str, State], later: dict[str, State]) -> list[tuple[str, State | None]]:
+    """The nodes whose state differs, each with its later state, or None if it is gone."""
     differing = {key for key, _ in earlier.items() ^ later.items()}
     return [(key, later.get(key)) for key in sorted(differing)]

@@ -3,25 +3,39 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Unpack
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
+from knoten.console.command import Command, Flag, UsageError
+from knoten.console.flags import HISTORY, OUT
+from knoten.console.invocation import Invocation
+from knoten.console.output import deliver
+from knoten.console.prose import counted, some
+from knoten.console.terminal import warn
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report, Result
+from knoten.errors import KnotenError
 from knoten.features.claims.source import history_of
 from knoten.features.page.document import document
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
-from knoten.features.page.page_data import page_data
+from knoten.features.page.page_data import Json, page_data
 from knoten.features.page.timeline import Timeline
-from knoten.model.snapshot import Filter
+from knoten.model.snapshot import Filter, Snapshot
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.repository import Repository
 from knoten.store.locate import is_governed
 
 if TYPE_CHECKING:
     from knoten.features.governance.sealed import SealedFiles
+
+_DEFAULT_FILE = "knoten.html"
 
 
 @dataclass
@@ -30,6 +44,20 @@ class Page(Report):
     left_out: list[str]
     """The images that did not fit."""
     html: str
+
+
+@dataclass
+class PageState(Result):
+    stamp: str
+
+
+@dataclass
+class _Saved(Report):
+    """What the command reports: a `Page` with its path in place of its HTML."""
+
+    path: str
+    nodes: int
+    left_out: list[str]
 
 
 @operation("viz", local=("served",))
@@ -50,30 +78,25 @@ def viz(
     snapshot = call.read(exporting=True, **scope)
     fixture = call.store.place.fixture
     title = title or snapshot.config.name or os.path.basename(fixture or call.store.root)
-    data = page_data(
-        snapshot, call.selection.home if call.selection and scope.get("within") else snapshot
-    )
+    selection = call.selection
+    judged = selection.home if selection and scope.get("within") else snapshot
+    data = page_data(snapshot, judged)
     if sealed := _sealed_files(call):
-        for node in (
-            node
-            for node in data["nodes"]
-            if "path" in node and not snapshot.config.mount_of(node["id"])
-        ):
-            node["sealedBy"] = sealed.sealed_by(node["path"], snapshot.read(node["path"])) or ""
-    data |= {"reload": reload, "served": served, "frames": [], "gone": []}
-    data |= {"asOf": call.moment and call.moment.commit, "validAt": scope.get("valid_at")}
-    data["label"] = call.selection and call.selection.label.in_words()
-    data["imageLimits"] = [LARGEST_IMAGE, IMAGE_BUDGET]
+        _add_seals(data["nodes"], snapshot, sealed)
+    data |= {
+        "reload": reload,
+        "served": served,
+        "frames": [],
+        "gone": [],
+        "asOf": call.moment.commit if call.moment else None,
+        "validAt": scope.get("valid_at"),
+        "label": selection.label.in_words() if selection else None,
+        "imageLimits": [LARGEST_IMAGE, IMAGE_BUDGET],
+    }
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         data |= Timeline(call, snapshot).as_data()
-    return Page(
-        len(data["nodes"]), data["leftOut"], document(title, data, served=served is not None)
-    )
-
-
-@dataclass
-class PageState(Result):
-    stamp: str
+    html = document(title, data, served=served is not None)
+    return Page(len(data["nodes"]), data["leftOut"], html)
 
 
 @operation("page_state")
@@ -82,19 +105,27 @@ def page_state(call: Call) -> PageState:
     snapshot, root = call.read_whole(), call.store.root
     history, repository = history_of(call.store, snapshot.config), Repository.around(root)
     parts: list[object] = [
-        [each.digests() for each in snapshot.members().values()],
+        [graph.digests() for graph in snapshot.members().values()],
         snapshot.config.settings,
         snapshot.unreadable,
     ]
-    parts += [sealed.ledger.heads] if (sealed := _sealed_files(call)) else []
-    parts += [history and history.state, repository and repository.commit_id("HEAD")]
+    if sealed := _sealed_files(call):
+        parts.append(sealed.ledger.heads)
+    parts.append(history.state if history else None)
+    parts.append(repository.commit_id("HEAD") if repository else None)
+    parts += _attachment_times(snapshot, root)
+    return PageState(repr(parts))
+
+
+def _attachment_times(snapshot: Snapshot, root: str) -> list[int]:
+    """When each attachment was last modified."""
+    times = []
     for node in snapshot.nodes(Filter(field="attachments")):
         for name in node.attachments:
             with contextlib.suppress(OSError, ValueError):
-                parts.append(
-                    os.lstat(os.path.join(root, snapshot.attachment(node, name))).st_mtime_ns
-                )
-    return PageState(repr(parts))
+                path = os.path.join(root, snapshot.attachment(node, name))
+                times.append(os.lstat(path).st_mtime_ns)
+    return times
 
 
 def _sealed_files(call: Call) -> SealedFiles | None:
@@ -103,3 +134,101 @@ def _sealed_files(call: Call) -> SealedFiles | None:
     from knoten.features.governance.sealed import sealed_files
 
     return sealed_files(call.store, call.moment)
+
+
+def _add_seals(records: list[Json], snapshot: Snapshot, sealed: SealedFiles) -> None:
+    """Notes which verdict seals each of the graph's own node files."""
+    for record in records:
+        path = record.get("path")
+        if path and not snapshot.config.mount_of(record["id"]):
+            record["sealedBy"] = sealed.sealed_by(path, snapshot.read(path)) or ""
+
+
+def _prose(saved: _Saved) -> Iterator[str]:
+    yield f"{saved.path}: {counted(saved.nodes, 'node')}"
+    if saved.left_out:
+        yield f"Images left out for their size: {some(saved.left_out, 5)}"
+
+
+def _run(
+    invocation: Invocation,
+    out: str | None,
+    in_browser: bool,
+    watch: float | None,
+    shape: str | None,
+    **options: Any,
+) -> None:
+    path = out or _DEFAULT_FILE
+    if path == "-" and (watch or in_browser):
+        raise UsageError("--watch and --open need a file.")
+
+    def write(reload: float | None) -> None:
+        _save(invocation, viz.run(invocation.workspace, reload=reload, **options), path)
+
+    stamp = page_state.run(invocation.workspace).stamp if watch else ""
+    write(watch)
+    if in_browser:
+        _open_in_browser(path)
+    if watch:
+        with contextlib.suppress(KeyboardInterrupt):
+            _watch(invocation, stamp, watch, write)
+        write(None)  # or the page would go on reloading wherever it is sent
+
+
+def _save(invocation: Invocation, page: Page, path: str) -> None:
+    deliver(page.html, path)
+    if path != "-":
+        report = {field.name: getattr(page, field.name) for field in fields(Report)}
+        invocation.report(_Saved(path, page.nodes, page.left_out, **report), _prose)
+        sys.stdout.flush()
+
+
+def _open_in_browser(path: str) -> None:
+    import webbrowser
+
+    if not webbrowser.open(Path(path).absolute().as_uri()):
+        warn(f"no browser was found; open {path} yourself")
+
+
+def _watch(
+    invocation: Invocation, last_stamp: str, pause: float, write: Callable[[float], None]
+) -> None:
+    """Writes the page whenever the graph changes. An error that persists is printed once."""
+    gc.enable()
+    last_error = None
+    while True:
+        time.sleep(pause)
+        try:
+            stamp = page_state.run(invocation.workspace).stamp
+            if stamp != last_stamp:
+                write(pause)
+            last_stamp, last_error = stamp, None
+        except KnotenError as error:
+            if str(error) != last_error:
+                warn(str(error), error.hint)
+            last_error = str(error)
+
+
+COMMAND = Command(
+    viz,
+    help=f"Write the graph as one offline page, {_DEFAULT_FILE}.",
+    flags={
+        **HISTORY,
+        "out": OUT,
+        "in_browser": Flag("Open it in the browser.", spelling="--open", kind=bool),
+        "watch": Flag(
+            "Keep it up to date, looking every 2 seconds.",
+            "[SECONDS]",
+            kind=float,
+            at_least=0.1,
+            at_most=86400,
+            bare=2,
+        ),
+        "title": Flag("If not the graph's name."),
+        "timeline": Flag("Whether to include the history."),
+        # Scripts made for `claimgraph export` pass it. It has no effect.
+        "shape": Flag(choices=("page", "branded"), is_hidden=True),
+    },
+    omit=("reload", "served"),
+    run=_run,
+)
