@@ -122,7 +122,7 @@ def test_imported_nodes_borrow_no_trust_and_keep_their_obligations(lab, bio, tmp
 def test_a_changed_bundle_is_refused_by_import_and_by_a_mount(
     lab, made, change, honestly, said, monkeypatch, settled
 ):
-    monkeypatch.setattr("knoten.features.mounts.archive.LARGEST", 100_000)
+    monkeypatch.setattr("knoten.features.mounts.archive.MAX_BYTES", 100_000)
     lab.config(f"mounts: {{bio: {{path: ../bio.knoten, expect: '{made.identity}'}}}}")
     assert lab.graph.index(within="bio").total == 3
     repack(made.path, change, honestly=honestly)

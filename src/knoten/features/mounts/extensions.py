@@ -16,6 +16,8 @@ from knoten.text.values import Value
 
 
 class Mounts(ReadWrapper):
+    """Gives a graph that has mounts a snapshot in which their nodes can be looked up."""
+
     def schema(self) -> dict[str, Value]:
         def mapping_of(kinds: Value) -> Value:
             return {"type": ["object", "null"], "additionalProperties": {"type": kinds}}

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.features.mounts.archive import MOUNTS, Bundle, BundledGraph, bundled_snapshot
-from knoten.features.mounts.canon import node_content
+from knoten.features.mounts.canonical import node_content
 from knoten.features.mounts.composition import Composition
 from knoten.features.mounts.labels import OBLIGATIONS
 from knoten.features.mounts.stores import mounted
@@ -20,7 +21,7 @@ from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.locate import is_governed
-from knoten.text.values import Value, lookup
+from knoten.text.values import lookup
 from knoten.text.yaml_edit import YamlEditor, edited
 
 _REFUSAL_HINT = (
@@ -44,64 +45,77 @@ class ImportedBundle:
 def import_bundle(
     call: Call, draft: Draft, path: str, expect: str | None
 ) -> tuple[ImportedBundle, list[str]]:
-    """With the ids of the new nodes. Its rules stay behind: it is this graph's that judge them."""
+    """Adds a bundle's nodes to the draft. Gives an account of that, and the ids of the new nodes.
+
+    The bundle's rules stay behind: it is this graph's that judge the nodes.
+    """
     bundle = Bundle(path, call.store.cleanup)
-    bundle.check_expected(signer := bundle.verify(), expect)
+    signer = bundle.verify()
+    bundle.check_expected(signer, expect)
     source = BundledGraph(bundle)
     theirs = bundled_snapshot(mounted(call.store, "", path), source)
-    for fault in theirs.unreadable:
+    if theirs.unreadable:
+        fault = theirs.unreadable[0]
         raise InvalidInput(f"{fault.path} in it cannot be read: {fault.message}")
-    draft.partition = partition = draft.partition or _partition(bundle.name, draft)
-    outcome, new = ImportedBundle(bundle.name, bundle.identity, signer, partition), []
-    for node in theirs.nodes():
-        ours = draft.before.node(draft.before.resolve(node.id) or node.id)
-        if node.path is None:
-            call.notes += _standing(node, ours)
-        elif ours and _content(ours) == _content(node):
-            outcome.known.append(node.id)
-        elif draft.before.resolve(node.id):
-            differs = ours and ours.status != node.status
-            message = "This graph has another node of that id."
-            message += f" In the bundle it is {node.status}." if differs else ""
-            draft.objections.append(Violation(node.id, "taken", message))
-        else:
-            _add(draft, node, theirs)
-            new.append(node.id)
+    draft.partition = partition = draft.partition or _unlabelled_partition(bundle.name, draft)
+    new, known = _add_nodes(call, draft, theirs)
     draft.refusal_hint = _REFUSAL_HINT
     if lacking := ", ".join(theirs.config.packs.keys() - draft.config.packs.keys()):
         draft.refusal_hint += f"\nIt uses packs that this graph lacks: add `packs: [{lacking}]`."
     if source.listing(MOUNTS):
         call.notes.append("The graphs that it mounts were not imported. Mount it to read those.")
     if new:
-        _label(call, draft, theirs, partition)
-    return outcome, new
+        _label_partition(call, draft, theirs, partition)
+    return ImportedBundle(bundle.name, bundle.identity, signer, partition, known), new
 
 
-def _partition(name: str, draft: Draft) -> str:
-    """Never one that has a label, which its nodes have not earned."""
-    declared, wanted = Composition(draft.config), names.slug(name, 60) or "imported"
+def _unlabelled_partition(name: str, draft: Draft) -> str:
+    """A partition named after the bundle, but never one with a label that it has not earned."""
+    declared = Composition(draft.config)
     taken = {ROOT, META, SELF, *declared.mounts, *declared.datasets}
-    taken |= {
-        key
-        for key, label in declared.labels.items()
-        if label.inherits or {*label.axes} - {OBLIGATIONS}
-    }
-    while wanted in taken:
-        wanted += "-imported"
-    return wanted
+    for key, label in declared.labels.items():
+        if label.inherits or set(label.axes) - {OBLIGATIONS}:
+            taken.add(key)
+    partition = names.slug(name, 60) or "imported"
+    while partition in taken:
+        partition += "-imported"
+    return partition
+
+
+def _add_nodes(call: Call, draft: Draft, theirs: Snapshot) -> tuple[list[str], list[str]]:
+    """Adds the nodes that this graph lacks. Gives their ids, and those of the ones that it has."""
+    new, known = [], []
+    for node in theirs.nodes():
+        our_id = draft.before.resolve(node.id)
+        ours = draft.before.node(our_id or node.id)
+        if node.path is None:  # a stand-in for a node that was left out of the bundle
+            if ours and (node.links or ours.status != node.status):
+                call.notes.append(
+                    f"Where the bundle was made, {node.id} has fallen or is in doubt. "
+                    "Look at yours."
+                )
+        elif ours and _content(ours) == _content(node):
+            known.append(node.id)
+        elif our_id:
+            draft.objections.append(_id_taken(node, ours))
+        else:
+            _add_node(draft, node, theirs)
+            new.append(node.id)
+    return new, known
 
 
 def _content(node: Node) -> str:
-    return node_content(node.fields, node.body, but=_DATES)
+    return node_content(node.fields, node.body, without=_DATES)
 
 
-def _standing(stand_in: Node, ours: Node | None) -> list[str]:
-    if ours is None or (ours.status == stand_in.status and not stand_in.links):
-        return []
-    return [f"Where the bundle was made, {stand_in.id} has fallen or is in doubt. Look at yours."]
+def _id_taken(node: Node, ours: Node | None) -> Violation:
+    message = "This graph has another node of that id."
+    if ours and ours.status != node.status:
+        message += f" In the bundle it is {node.status}."
+    return Violation(node.id, "taken", message)
 
 
-def _add(draft: Draft, node: Node, theirs: Snapshot) -> None:
+def _add_node(draft: Draft, node: Node, theirs: Snapshot) -> None:
     draft.create(node.id, theirs.read(node.path or "") or b"")
     for name in node.attachments:
         path = names.attachment_path(node.id, name)
@@ -111,35 +125,42 @@ def _add(draft: Draft, node: Node, theirs: Snapshot) -> None:
             draft.put(path, data)
 
 
-def _label(call: Call, draft: Draft, theirs: CachedSnapshot, partition: str) -> None:
-    """The partition takes on the bundle's obligations, and none of this graph's good name."""
-    now, opinion = call.workspace.clock(), Composition(theirs.config)
-    owed = {
-        token
-        for name in theirs.partitions
-        for token in opinion.label(name, now).get(OBLIGATIONS, ())
-    }
-    declared, entry = (
-        Composition(draft.config),
-        lookup(draft.config.settings, ("labels", partition)),
-    )
-    owed -= declared.label(partition, now).get(OBLIGATIONS, {}).keys()
-    is_new = entry is None and partition != ROOT and partition not in draft.before.partitions
-    if not is_new and (lent := declared.label(partition, now).keys() - {OBLIGATIONS}):
-        call.notes.append(f"They now have the {' and '.join(sorted(lent))} of {partition}.")
+def _label_partition(call: Call, draft: Draft, theirs: CachedSnapshot, partition: str) -> None:
+    """Gives the partition the bundle's obligations. A new one inherits nothing from this graph."""
+    now, declared = call.workspace.clock(), Composition(draft.config)
+    label = declared.label(partition, now)
+    present = set(label.get(OBLIGATIONS, ()))
+    added = _obligations(theirs, now) - present
+    is_new = _is_new_partition(partition, draft)
+    if not is_new and (axes := label.keys() - {OBLIGATIONS}):
+        call.notes.append(f"They now have the {' and '.join(sorted(axes))} of {partition}.")
     # Under governance it takes `meta` to write a label, so none is written for a later day's sake.
     can_wait = is_governed(call.store.root) and SELF not in declared.labels
-    if not owed and (can_wait or not is_new):
+    if not added and (can_wait or not is_new):
         return
 
     def change(editor: YamlEditor) -> None:
         if is_new:
             editor.set(("labels", partition, "inherit"), False)
-        if owed:
-            tokens: list[Value] = [
-                *sorted({*owed, *declared.label(partition, now).get(OBLIGATIONS, ())})
-            ]
-            editor.set(("labels", partition, OBLIGATIONS), tokens)
+        if added:
+            editor.set(("labels", partition, OBLIGATIONS), [*sorted(present | added)])
 
     draft.reconfigure(edited(draft.before.read(CONFIG_FILE) or b"", change))
     call.notes.append(f"{CONFIG_FILE} now has a label for {partition}.")
+
+
+def _obligations(graph: CachedSnapshot, now: datetime) -> set[str]:
+    """The obligations that a graph puts on any of its partitions."""
+    declared = Composition(graph.config)
+    return {
+        obligation
+        for partition in graph.partitions
+        for obligation in declared.label(partition, now).get(OBLIGATIONS, ())
+    }
+
+
+def _is_new_partition(partition: str, draft: Draft) -> bool:
+    """Whether a partition has neither nodes nor a label yet."""
+    if partition == ROOT or partition in draft.before.partitions:
+        return False
+    return lookup(draft.config.settings, ("labels", partition)) is None

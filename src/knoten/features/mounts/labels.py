@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -12,23 +11,19 @@ from knoten.model.read_label import Coverage, Folded, ReadLabel, as_typed
 from knoten.model.validity import instant
 from knoten.text.values import Value, as_text, comma_list
 
-FRESHNESS, TRUST, DURABILITY, OBLIGATIONS = AXES = (
-    "freshness",
-    "trust",
-    "durability",
-    "obligations",
-)
+FRESHNESS, TRUST, DURABILITY, OBLIGATIONS = "freshness", "trust", "durability", "obligations"
+AXES = (FRESHNESS, TRUST, DURABILITY, OBLIGATIONS)
 LADDERS = {
     FRESHNESS: ("stale", "recomputing", "fresh"),
     DURABILITY: ("soleRecord", "reproducible", "backed"),
 }
-"""Weakest first."""
+"""The axes that have a fixed list of values, each with its weakest value first."""
 NO_EXPORT = "no-export"
 
 Ranks = dict[str, int]
 """A value on any axis: each chain's rank. A ladder is one chain, and so is each obligation."""
 Label = dict[str, Ranks]
-"""The axes that are declared."""
+"""The value on each axis that is declared."""
 
 
 class BelowFloor(KnotenError):
@@ -43,7 +38,7 @@ class BelowFloor(KnotenError):
 
 
 class Fold(NamedTuple):
-    """One axis over any number of members."""
+    """One axis over any number of members: their lowest ranks, and how many declare it."""
 
     ranks: Ranks
     coverage: Coverage
@@ -53,20 +48,26 @@ class Fold(NamedTuple):
         return cls(label[axis], "full") if axis in label else cls({}, "none")
 
     def __and__(self, other: Fold) -> Fold:
-        coverages = {self.coverage, other.coverage} - {"empty"} or {self.coverage}
-        return Fold(
-            _lowest(self.ranks, other.ranks), coverages.pop() if len(coverages) == 1 else "partial"
-        )
+        ranks = _lowest(self.ranks, other.ranks)
+        if self.coverage == "empty":
+            return Fold(ranks, other.coverage)
+        if other.coverage in ("empty", self.coverage):
+            return Fold(ranks, self.coverage)
+        return Fold(ranks, "partial")
 
 
 def fold(labels: Iterable[Label], axis: str) -> Fold:
-    return functools.reduce(
-        Fold.__and__, (Fold.of(each, axis) for each in labels), Fold({}, "empty")
-    )
+    folded = Fold({}, "empty")
+    for label in labels:
+        folded &= Fold.of(label, axis)
+    return folded
 
 
 def lowered(label: Label, opinion: Label) -> Label:
-    """An opinion can only weaken what is declared, in the same chain, and add obligations."""
+    """A label after a second opinion, which can only lower its ranks and add obligations.
+
+    `trust: lab:2` becomes `lab:1` if the opinion is `lab:1`. It stays for `lab:3` or `other:1`.
+    """
     weakened = {
         axis: {
             chain: min(rank, opinion.get(axis, {}).get(chain, rank))
@@ -74,13 +75,16 @@ def lowered(label: Label, opinion: Label) -> Label:
         }
         for axis, ranks in label.items()
     }
-    if owed := opinion.get(OBLIGATIONS):
-        weakened[OBLIGATIONS] = label.get(OBLIGATIONS, {}) | owed
+    if obligations := opinion.get(OBLIGATIONS):
+        weakened[OBLIGATIONS] = label.get(OBLIGATIONS, {}) | obligations
     return weakened
 
 
 def vouched_for(label: Label, passed_on: Label) -> Label:
-    """What a graph's label says of one that it mounts: nothing where that graph says nothing."""
+    """The part of a mount's label that also holds for a graph that the mount itself mounts.
+
+    That is its obligations, and the axes and chains that the mount declares in `passed_on`.
+    """
     return {
         axis: ranks
         for axis, ranks in label.items()
@@ -94,116 +98,150 @@ class Declaration:
     def __init__(self, setting: Value) -> None:
         if not isinstance(setting, dict):
             raise InvalidInput("must give axes and their values", hint="Write {freshness: fresh}.")
-        for key in setting.keys() - {*AXES, "until", "inherit"}:
+        if unknown := setting.keys() - {*AXES, "until", "inherit"}:
+            key = min(unknown)
             raise InvalidInput(f"has the unknown axis '{key}'", hint=suggest(key, AXES))
         self.inherits = setting.get("inherit") is not False
         """Whether the graph's own label speaks for the axes that it leaves out."""
         self._axes = {
-            axis: (_ranks(axis, said), _ends(setting, said))
-            for axis, said in setting.items()
+            axis: (_parse_ranks(axis, value), _expiry_times(setting, value))
+            for axis, value in setting.items()
             if axis in AXES
         }
 
     def at(self, now: datetime) -> Label:
-        """What has expired is undeclared."""
-        lasting = ((axis, *said) for axis, said in self._axes.items())
-        return {axis: ranks for axis, ranks, ends in lasting if all(now < end for end in ends)}
+        """The label at a time. An axis that has expired by then is undeclared."""
+        return {
+            axis: ranks
+            for axis, (ranks, expiry_times) in self._axes.items()
+            if all(now < expiry for expiry in expiry_times)
+        }
 
     @property
     def axes(self) -> Iterable[str]:
         return self._axes
 
 
-def read_label(members: Mapping[str, Label]) -> ReadLabel:
+def label_of_read(members: Mapping[str, Label]) -> ReadLabel:
     """The label of a read of these members."""
-    if mixed := mixed_chains(members):
-        return ReadLabel([*members], error=mixed[1])
-    folds = {axis: fold(members.values(), axis) for axis in AXES}
-    axes: dict[str, Any] = {k: Folded(shown(k, f.ranks), f.coverage) for k, f in folds.items()}
+    if refusal := _mixed_chains(members):
+        return ReadLabel([*members], error=refusal.message)
+    axes: dict[str, Any] = {}
+    for axis in AXES:
+        ranks, coverage = fold(members.values(), axis)
+        axes[axis] = Folded(_axis_value(axis, ranks), coverage)
     return ReadLabel([*members], **axes)
 
 
-def mixed_chains(members: Mapping[str, Label]) -> tuple[str, str] | None:
-    """The member that brings a second chain, and what to say about it."""
+def _mixed_chains(members: Mapping[str, Label]) -> BelowFloor | None:
+    """The refusal of the member that brings a second chain of trust, if one does."""
     holders: dict[str, str] = {}
     for name, label in members.items():
         for chain in label.get(TRUST, ()):
             holders.setdefault(chain, name)
     if len(holders) < 2:
         return None
-    told = " and ".join(f"'{chain}' ({name})" for chain, name in holders.items())
-    return [*holders.values()][1], f"trust from different chains is never compared: {told}"
+    return _incomparable(list(holders.values())[1], holders)
 
 
-def read_floor(axis: str, setting: Value) -> tuple[str, Ranks]:
+def _incomparable(member: str, holders: Mapping[str, str]) -> BelowFloor:
+    """The refusal to compare chains of trust. `holders` says who has each chain."""
+    chains = " and ".join(f"'{chain}' ({holder})" for chain, holder in holders.items())
+    return BelowFloor(member, f"trust from different chains is never compared: {chains}")
+
+
+def parse_floor(axis: str, setting: Value) -> tuple[str, Ranks]:
     if axis not in AXES:
         raise InvalidInput(f"a floor has no axis '{axis}'", hint=suggest(axis, AXES))
     try:
-        return axis, _ranks(axis, setting)
+        return axis, _parse_ranks(axis, setting)
     except InvalidInput as error:
         raise InvalidInput(f"the floor {error.message}", hint=error.hint) from None
 
 
 def check_floor(members: Mapping[str, Label], axis: str, floor: Ranks) -> None:
-    """To declare nothing fails any floor but that of obligations."""
+    """Raises `BelowFloor` for the first member whose label is weaker than the floor."""
     for name, label in members.items():
-        ranks, wanted = label.get(axis), as_typed(shown(axis, floor))
         if axis == OBLIGATIONS:
-            for token in sorted(floor.keys() & (ranks or {})):
-                raise BelowFloor(name, f"{name} is labelled {token}, which this read must not have")
-        elif ranks is None:
-            raise BelowFloor(name, f"{name} declares no {axis} today, and the floor is {wanted}")
-        elif ranks.keys() != floor.keys():
-            chains = f"'{min(ranks)}' ({name}) and '{min(floor)}' (the floor)"
-            raise BelowFloor(name, f"trust from different chains is never compared: {chains}")
-        elif _lowest(ranks, floor) != floor:
-            told = as_typed(shown(axis, ranks))
-            raise BelowFloor(name, f"the {axis} of {name} is {told}, and the floor is {wanted}")
-    if mixed := mixed_chains(members):
-        raise BelowFloor(*mixed)
+            _check_obligations(name, label.get(axis, {}), floor)
+        else:
+            _check_rank(name, axis, label.get(axis), floor)
+    if refusal := _mixed_chains(members):
+        raise refusal
 
 
-def shown(axis: str, ranks: Ranks) -> Any:
+def _check_obligations(name: str, obligations: Ranks, floor: Ranks) -> None:
+    """A floor of obligations lists those that a member must not have."""
+    if forbidden := floor.keys() & obligations:
+        message = f"{name} is labelled {min(forbidden)}, which this read must not have"
+        raise BelowFloor(name, message)
+
+
+def _check_rank(name: str, axis: str, ranks: Ranks | None, floor: Ranks) -> None:
+    wanted = as_typed(_axis_value(axis, floor))
+    if ranks is None:
+        raise BelowFloor(name, f"{name} declares no {axis} today, and the floor is {wanted}")
+    if ranks.keys() != floor.keys():
+        raise _incomparable(name, {min(ranks): name, min(floor): "the floor"})
+    if _lowest(ranks, floor) != floor:
+        actual = as_typed(_axis_value(axis, ranks))
+        raise BelowFloor(name, f"the {axis} of {name} is {actual}, and the floor is {wanted}")
+
+
+def _axis_value(axis: str, ranks: Ranks) -> Any:
+    """Ranks as results show them: a list of obligations, a chain with its rank, or a word."""
     if axis == OBLIGATIONS:
         return sorted(ranks)
-    for chain, rank in ranks.items():
-        return {"chain": chain, "rank": rank} if axis == TRUST else LADDERS[axis][rank]
-    return None
+    if not ranks:
+        return None
+    chain, rank = next(iter(ranks.items()))
+    if axis == TRUST:
+        return {"chain": chain, "rank": rank}
+    return LADDERS[axis][rank]
 
 
 def _lowest(one: Ranks, other: Ranks) -> Ranks:
     return {chain: min(rank, one.get(chain, rank)) for chain, rank in (one | other).items()}
 
 
-def _ranks(axis: str, said: Value) -> Ranks:
-    if isinstance(said, dict):
-        known = ("chain", "rank", "until") if axis == TRUST else ("value", "until")
-        for key in said.keys() - {*known}:
-            raise InvalidInput(f"has the unknown key '{key}' in {axis}", hint=suggest(key, known))
-        said = (
-            f"{as_text(said.get('chain'))}:{as_text(said.get('rank'))}"
-            if axis == TRUST
-            else said.get("value")
-        )
+def _parse_ranks(axis: str, value: Value) -> Ranks:
+    if isinstance(value, dict):
+        value = _short_form(axis, value)
     if axis == OBLIGATIONS:
-        return dict.fromkeys(comma_list(said), 0)
-    text = as_text(said).strip()
-    if axis != TRUST:
-        if text not in LADDERS[axis]:
-            raise InvalidInput(
-                f"has the unknown {axis} '{text}'", hint=suggest(text, LADDERS[axis])
-            )
-        return {axis: LADDERS[axis].index(text)}
+        return dict.fromkeys(comma_list(value), 0)
+    text = as_text(value).strip()
+    if axis == TRUST:
+        return _parse_trust(text)
+    if text not in LADDERS[axis]:
+        raise InvalidInput(f"has the unknown {axis} '{text}'", hint=suggest(text, LADDERS[axis]))
+    return {axis: LADDERS[axis].index(text)}
+
+
+def _short_form(axis: str, mapping: dict[str, Value]) -> Value:
+    """An axis that is written as a mapping, as one value: `{chain: lab, rank: 2}` is `lab:2`."""
+    known = ("chain", "rank", "until") if axis == TRUST else ("value", "until")
+    if unknown := mapping.keys() - known:
+        key = min(unknown)
+        raise InvalidInput(f"has the unknown key '{key}' in {axis}", hint=suggest(key, known))
+    if axis == TRUST:
+        return f"{as_text(mapping.get('chain'))}:{as_text(mapping.get('rank'))}"
+    return mapping.get("value")
+
+
+def _parse_trust(text: str) -> Ranks:
     chain, _, rank = text.rpartition(":")
     if not chain or not rank.isascii() or not rank.removeprefix("-").isdigit():
         raise InvalidInput("needs for trust a chain and a whole number", hint="Write CHAIN:RANK.")
     return {chain: int(rank)}
 
 
-def _ends(*holders: Value) -> list[datetime]:
+def _expiry_times(*settings: Value) -> list[datetime]:
+    """The `until` of each of these settings that has one."""
     try:
         return [
-            instant(each["until"]) for each in holders if isinstance(each, dict) and "until" in each
+            instant(setting["until"])
+            for setting in settings
+            if isinstance(setting, dict) and "until" in setting
         ]
     except InvalidInput as error:
         raise InvalidInput(f"has an `until` where {error.message}", hint=error.hint) from None

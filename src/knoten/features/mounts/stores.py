@@ -11,7 +11,10 @@ from knoten.store.store import Place, Store
 
 
 class MountedStore(Store):
-    """Shares the cache of the graph that mounts it, so that nothing is written on its account."""
+    """The store of a mounted graph or bundle.
+
+    It shares the cache of the graph that mounts it, so that nothing is written in its own folder.
+    """
 
     def __init__(self, outer: Store, name: str, path: str) -> None:
         super().__init__(Place(path), outer.cache, outer.progress, outer.cleanup, outer.embeddings)
@@ -25,12 +28,15 @@ class MountedStore(Store):
 
     def while_unchanged(self, find_out: Callable[[], str | None]) -> str | None:
         """What `find_out` says of the mounted file. It is asked once for each state of the file."""
-        seen, db = os.stat(self.root), self.cache.db
-        stamp = repr((seen.st_ctime_ns, seen.st_mtime_ns, seen.st_size, seen.st_ino))
+        stat, db = os.stat(self.root), self.cache.db
+        stamp = repr((stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, stat.st_ino))
         key = [os.fsencode(self.root), stamp]
         row = db.execute("SELECT answer FROM checked WHERE path = ? AND stamp = ?", key).fetchone()
-        answer: str | None = row[0] if row else find_out()
-        if not row and seen.st_ctime_ns < settled_before():
+        if row:
+            remembered: str | None = row[0]
+            return remembered
+        answer = find_out()
+        if stat.st_ctime_ns < settled_before():
             db.execute("REPLACE INTO checked VALUES (?, ?, ?)", [*key, answer])
         return answer
 
@@ -40,6 +46,7 @@ class _Opened(dict[tuple[str, str], MountedStore]):
 
 
 def mounted(store: Store, name: str, path: str) -> MountedStore:
+    """The store of one of a store's mounts, which is made on first use."""
     opened = store.kept(_Opened)
     if (name, path) not in opened:
         opened[name, path] = MountedStore(store, name, path)

@@ -12,25 +12,28 @@ from knoten.text.files import unix_lines
 from knoten.text.markdown import trim
 from knoten.text.values import Value
 
-_SETS = ("links", "tags", "attachments")
+_UNORDERED_FIELDS = ("links", "tags", "attachments")
 
 
 def canonical(value: object) -> str:
     return json.dumps(plain(value), sort_keys=True, separators=(",", ":"))
 
 
-def node_content(fields: Mapping[str, Value], body: str, *, but: Collection[str] = ()) -> str:
-    said: dict[str, Any] = {
-        k: v for k, v in fields.items() if k not in ("id", *but) and v not in (None, [], {})
+def node_content(fields: Mapping[str, Value], body: str, *, without: Collection[str] = ()) -> str:
+    """A node's canonical text. It leaves out the id, empty fields and those named in `without`."""
+    kept: dict[str, Any] = {
+        key: value
+        for key, value in fields.items()
+        if key not in ("id", *without) and value not in (None, [], {})
     }
-    for key in _SETS:
-        if isinstance(said.get(key), list):
-            said[key] = sorted(set(map(canonical, said[key])))
-    return canonical([said, trim(unix_lines(body))])
+    for key in _UNORDERED_FIELDS:
+        if isinstance(kept.get(key), list):
+            kept[key] = sorted(set(map(canonical, kept[key])))
+    return canonical([kept, trim(unix_lines(body))])
 
 
 def content_hash(contents: Mapping[str, str]) -> str:
-    """Of each file's canonical text, by its path."""
+    """One hash of many files, given the canonical text of each by its path."""
     digest = hashlib.sha256(b"knoten-bundle 1\n")
     for path in sorted(contents):
         digest.update(canonical([path, contents[path]]).encode() + b"\n")
