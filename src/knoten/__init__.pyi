@@ -70,11 +70,11 @@ from knoten.features.agents.skill import skill as _skill
 from knoten.features.claims.build import ClaimGraph as ClaimGraph
 from knoten.features.claims.build import build as _build
 from knoten.features.claims.effective import Effective as Effective
-from knoten.features.claims.effective import Standing as Standing
 from knoten.features.claims.effective import effective as _effective
 from knoten.features.claims.lint import Linted as Linted
 from knoten.features.claims.lint import lint as _lint
 from knoten.features.claims.lint_message import Finding as Finding
+from knoten.features.claims.standing import Standing as Standing
 from knoten.features.claims.status import StaleStatus as StaleStatus
 from knoten.features.claims.status import Status as Status
 from knoten.features.claims.status import status as _status
@@ -142,10 +142,10 @@ from knoten.features.mounts.bundle import bundle as _bundle
 from knoten.features.mounts.import_bundle import ImportedBundle as ImportedBundle
 from knoten.features.mounts.labels import BelowFloor as BelowFloor
 from knoten.features.mounts.mounting import MountRefused as MountRefused
-from knoten.features.overlays.overlay import Discarded as Discarded
-from knoten.features.overlays.overlay import Hidden as Hidden
-from knoten.features.overlays.overlay import discard as _discard
-from knoten.features.overlays.overlay import hide as _hide
+from knoten.features.overlays.discard import Discarded as Discarded
+from knoten.features.overlays.discard import discard as _discard
+from knoten.features.overlays.hide import Hidden as Hidden
+from knoten.features.overlays.hide import hide as _hide
 from knoten.features.overlays.promote import Promoted as Promoted
 from knoten.features.overlays.promote import promote as _promote
 from knoten.features.page.viz import Page as Page

@@ -13,13 +13,13 @@ AGENTS = Feature(
 CLAIMS = Feature(
     "knoten.features.claims",
     entries=(
-        Entry("effective", "Read", exports=("Effective", "Standing")),
+        Entry("effective", "Read", exports=("Effective",)),
         Entry("status", "Read", exports=("StaleStatus", "Status")),
         Entry("lint", "Commits", exports=("Linted",)),
         Entry("build", "Commits", exports=("ClaimGraph",)),
     ),
     extensions=(Extension("NodeSource", "source:CommitClaims", settings=("commits",)),),
-    exports=("lint_message:Finding",),
+    exports=("lint_message:Finding", "standing:Standing"),
     settings=("commits",),
     own_packs=("ckc",),
 )
@@ -149,13 +149,13 @@ MOUNTS = Feature(
 OVERLAYS = Feature(
     "knoten.features.overlays",
     entries=(
-        Entry("hide", "Overlays", module="overlay", exports=("Hidden",)),
-        Entry("discard", "Overlays", module="overlay", exports=("Discarded",)),
+        Entry("hide", "Overlays", exports=("Hidden",)),
+        Entry("discard", "Overlays", exports=("Discarded",)),
         Entry("promote", "Overlays", exports=("Promoted",)),
     ),
     extensions=(
         Extension("ReadWrapper", "layout:Overlays", files=("overlay/parent",)),
-        Extension("overlay starter", "overlay:overlay_files"),
+        Extension("overlay starter", "starter_files:overlay_files"),
     ),
     needs=("team",),
 )

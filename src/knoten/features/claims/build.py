@@ -19,9 +19,9 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.errors import InvalidInput
 from knoten.features.claims.ckc import BREAK, CLOSE, REPLACE
-from knoten.features.claims.effective import Standing, standing
 from knoten.features.claims.history.replay import Replay, Step
 from knoten.features.claims.source import PACK, history_of
+from knoten.features.claims.standing import Standing, standing
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.model.vocabulary import Pack, Vocabulary

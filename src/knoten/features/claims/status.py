@@ -20,9 +20,9 @@ from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.errors import InvalidInput, NotFound
-from knoten.features.claims.effective import Standing, standing
 from knoten.features.claims.history.registry import with_statuses
 from knoten.features.claims.source import history_of
+from knoten.features.claims.standing import Standing, standing
 from knoten.model.change import Edit
 from knoten.model.config import Config
 from knoten.model.snapshot import Snapshot

@@ -9,60 +9,36 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 
-from knoten.errors import InvalidInput, NotFound
+from knoten.errors import InvalidInput
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
-from knoten.model.names import ATTACHMENTS, BINDING, OVERLAY, PACKS, is_node_path
+from knoten.model.names import ATTACHMENTS, OVERLAY, PACKS, is_node_path
 from knoten.store import journal
 from knoten.store.folder import Folder
-from knoten.store.locate import is_graph
 from knoten.store.source import Stamp
-from knoten.text.files import decode
-from knoten.text.values import Value, as_text
 
 BASE = f"{OVERLAY}/base"
 
 
-def bound_parent(root: str, settings: Value) -> str:
-    """The parent's folder. `settings` are those of the overlay's own graph.yaml."""
-    bound = decode(Folder(root).read(BINDING) or b"").strip()
-    parent = os.path.realpath(os.path.join(root, bound))
-    own = settings if isinstance(settings, dict) else {}
-    named = as_text(own.get("overlay"))
-    if not named or os.path.realpath(os.path.join(root, named)) != parent:
-        raise rebound(bound, named or "nothing")
-    for key in own.keys() - {"name", "description", "overlay"}:
-        hint = (
-            f"To try other rules, copy the parent's {CONFIG_FILE} into both {OVERLAY}/ and "
-            f"{BASE}/, and edit the first."
-        )
-        raise InvalidInput(f"an overlay takes `{key}` from its parent", path=CONFIG_FILE, hint=hint)
-    if not is_graph(parent):
-        hint = f"If it has moved, write its path in both {CONFIG_FILE} and {BINDING}."
-        raise NotFound(f"the parent of this overlay is missing: {bound}", hint=hint)
-    return parent
-
-
-def rebound(bound: str, wanted: str) -> InvalidInput:
-    hint = "Its changes mean something only against that graph. Start another overlay."
-    return InvalidInput(
-        f"this overlay is bound to {bound}, and cannot be bound to {wanted}", hint=hint
-    )
-
-
-def own_path(path: str) -> str:
-    """The overlay's own graph.yaml only names its parent."""
+def _stored_path(path: str) -> str:
+    """Where the overlay keeps its version of a file. Its own graph.yaml only names its parent."""
     return f"{OVERLAY}/{path}" if path == CONFIG_FILE else path
 
 
+def _base_path(path: str) -> str:
+    return f"{BASE}/{path}"
+
+
 class Layers:
+    """A `Source` that reads a file from the overlay (`upper`), or failing that from the parent."""
+
     def __init__(self, upper: Folder, parent: str) -> None:
         self.upper = upper
         self.parent = Folder(parent, journal.pending(parent))
 
     def stamps(self) -> dict[str, Stamp]:
         stamps = self.parent.stamps()
-        for path in filter(is_node_path, self.covered()):
+        for path in filter(is_node_path, self._covered_paths()):
             stamps.pop(path, None)
         return stamps | self.upper.stamps()
 
@@ -70,20 +46,21 @@ class Layers:
         if path == CONFIG_FILE:
             return self._settings(limit)
         own = self.upper.read(path, limit)
-        return own if own is not None or self._covers(path) else self.parent.read(path, limit)
+        if own is not None or self._covers(path):
+            return own
+        return self.parent.read(path, limit)
 
     def size(self, path: str) -> int | None:
         if path == CONFIG_FILE:
             return self.parent.size(path)
         own = self.upper.size(path)
-        return own if own is not None or self._covers(path) else self.parent.size(path)
+        if own is not None or self._covers(path):
+            return own
+        return self.parent.size(path)
 
     def listing(self, folder: str) -> list[str]:
-        return sorted(
-            {*self.parent.listing(folder)}.difference(self.covered()).union(
-                self.upper.listing(folder)
-            )
-        )
+        inherited = set(self.parent.listing(folder)).difference(self._covered_paths())
+        return sorted(inherited.union(self.upper.listing(folder)))
 
     def known_digests(self, folder: str) -> dict[str, str]:
         return {}
@@ -91,43 +68,46 @@ class Layers:
     def folders(self, folder: str) -> dict[str, int | None]:
         return {}
 
-    def covered(self) -> list[str]:
-        """The parent's files that were amended or hidden."""
-        return [path.removeprefix(f"{BASE}/") for path in self.upper.listing(BASE)]
-
-    def touched(self) -> list[str]:
+    def touched_paths(self) -> list[str]:
+        """Every file that the overlay may have changed."""
         own = [*self.upper.stamps(), *self.upper.listing(ATTACHMENTS), *self.upper.listing(PACKS)]
-        return sorted({CONFIG_FILE, *own, *self.covered()})
+        return sorted({CONFIG_FILE, *own, *self._covered_paths()})
 
     def changes(self) -> dict[str, Edit]:
-        """Each from the version that the overlay started with."""
+        """The overlay's changes by path, each from the version that the overlay started with."""
         edits = {}
-        for path in self.touched():
-            base, own = self.upper.read(f"{BASE}/{path}"), self.upper.read(own_path(path))
-            if base != own and (own is not None or path != CONFIG_FILE):
-                runs = os.name != "nt" and os.access(os.path.join(self.upper.root, path), os.X_OK)
-                edits[path] = Edit(path, base, own, runs)
+        for path in self.touched_paths():
+            base, own = self.upper.read(_base_path(path)), self.upper.read(_stored_path(path))
+            is_inherited = path == CONFIG_FILE and own is None  # graph.yaml cannot be hidden
+            if base != own and not is_inherited:
+                edits[path] = Edit(path, base, own, self._is_executable(path))
         return edits
 
-    def clearing(self, paths: Iterable[str]) -> list[Edit]:
-        """What makes these read as the parent's again."""
-        kept = (each for path in paths for each in (f"{BASE}/{path}", own_path(path)))
-        found = ((path, self.upper.read(path)) for path in kept)
-        return [Edit(path, data, None) for path, data in found if data is not None]
+    def reverting_edits(self, paths: Iterable[str]) -> list[Edit]:
+        """The edits to the overlay's folder that make these files read as the parent's again."""
+        edits = []
+        for path in paths:
+            for kept in (_base_path(path), _stored_path(path)):
+                data = self.upper.read(kept)
+                if data is not None:
+                    edits.append(Edit(kept, data, None))
+        return edits
 
-    def stored(self, files: Mapping[str, bytes | None]) -> dict[str, bytes | None]:
-        """What to write in the overlay's folder, so that these read as written."""
-        stored = {own_path(path): data for path, data in files.items()}
-        for path in (path for path in files if self.upper.size(own_path(path)) is None):
-            if not self._covers(path) and (base := self.parent.read(path)) is not None:
-                stored[f"{BASE}/{path}"] = base
+    def stored_files(self, files: Mapping[str, bytes | None]) -> dict[str, bytes | None]:
+        """What to write in the overlay's folder, so that these files read as written."""
+        stored = {_stored_path(path): data for path, data in files.items()}
+        for path in files:
+            is_first_change = self.upper.size(_stored_path(path)) is None and not self._covers(path)
+            if is_first_change and (base := self.parent.read(path)) is not None:
+                stored[_base_path(path)] = base
         if CONFIG_FILE in files:  # it was read with all that the parent says now
-            stored[f"{BASE}/{CONFIG_FILE}"] = self.parent.read(CONFIG_FILE)
+            stored[_base_path(CONFIG_FILE)] = self.parent.read(CONFIG_FILE)
         return stored
 
-    def edits(self, edits: Iterable[Edit]) -> list[Edit]:
+    def stored_edits(self, edits: Iterable[Edit]) -> list[Edit]:
+        """The edits to the overlay's folder that have the effect of these edits to the graph."""
         wanted = {edit.path: edit for edit in edits}
-        stored = self.stored({path: edit.after for path, edit in wanted.items()})
+        stored = self.stored_files({path: edit.after for path, edit in wanted.items()})
         return [
             Edit(path, self.upper.read(path), data, path in wanted and wanted[path].executable)
             for path, data in stored.items()
@@ -136,18 +116,29 @@ class Layers:
     def _settings(self, limit: int | None) -> bytes | None:
         """The parent's rules and labels as they are now, with what the overlay has changed."""
         theirs = self.parent.read(CONFIG_FILE, limit)
-        own = self.upper.read(own_path(CONFIG_FILE), limit)
-        if own is None or theirs == (base := self.upper.read(f"{BASE}/{CONFIG_FILE}", limit)):
-            return theirs if own is None else own
+        own = self.upper.read(_stored_path(CONFIG_FILE), limit)
+        if own is None:
+            return theirs
+        base = self.upper.read(_base_path(CONFIG_FILE), limit)
+        if theirs == base:
+            return own
         from knoten.features.team.merge_nodes import merge_settings
 
-        if (merged := merge_settings(base or b"", own, theirs or b"")) is None:
+        merged = merge_settings(base or b"", own, theirs or b"")
+        if merged is None:
             raise InvalidInput(
                 "the overlay and its parent have changed one setting in two ways",
-                path=own_path(CONFIG_FILE),
+                path=_stored_path(CONFIG_FILE),
                 hint=f"Make them agree, or go with the parent's: knoten discard {CONFIG_FILE}",
             )
         return merged
 
+    def _covered_paths(self) -> list[str]:
+        """The parent's files that were amended or hidden."""
+        return [path.removeprefix(f"{BASE}/") for path in self.upper.listing(BASE)]
+
     def _covers(self, path: str) -> bool:
-        return self.upper.size(f"{BASE}/{path}") is not None
+        return self.upper.size(_base_path(path)) is not None
+
+    def _is_executable(self, path: str) -> bool:
+        return os.name != "nt" and os.access(os.path.join(self.upper.root, path), os.X_OK)

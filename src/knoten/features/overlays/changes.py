@@ -1,0 +1,43 @@
+"""What `discard` and `promote` both need to know about an overlay's changes."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection
+
+from knoten.engine.call import Call
+from knoten.errors import InvalidInput
+from knoten.features.overlays.layers import Layers
+from knoten.model import names
+from knoten.model.change import Edit
+from knoten.model.node import Node
+from knoten.store.folder import Folder
+from knoten.text.editor import NodeEditor
+
+
+def layers_of(call: Call) -> Layers:
+    """The layers of the graph that a call is about, which must be an overlay."""
+    if not call.store.parent:
+        hint = "Start one: knoten init NAME --overlay PARENT"
+        raise InvalidInput("this graph is no overlay", hint=hint)
+    return Layers(Folder(call.store.root), call.store.parent)
+
+
+def node_edits(edits: Collection[Edit]) -> dict[str, Edit]:
+    """The edits to node files, by the node's id."""
+    return {names.node_id(edit.path): edit for edit in edits if names.is_node_path(edit.path)}
+
+
+def renames(edits: Collection[Edit]) -> dict[str, str]:
+    """The new id of each node that these edits rename, by its former id."""
+    by_id = node_edits(edits)
+    removed = {node_id for node_id, edit in by_id.items() if edit.after is None}
+    if not removed:
+        return {}
+    renamed: dict[str, str] = {}
+    for node_id, edit in by_id.items():
+        if edit.after and edit.before is None:
+            with contextlib.suppress(InvalidInput):  # a broken file can be discarded too
+                node = Node(node_id, edit.path, NodeEditor(edit.after).document())
+                renamed |= dict.fromkeys(removed.intersection(node.other_names), node_id)
+    return renamed

@@ -1,0 +1,81 @@
+"""Taking back a change that was made in an overlay."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from knoten.console.command import Command
+from knoten.console.invocation import Invocation
+from knoten.console.prose import some
+from knoten.engine.arguments import Words, several
+from knoten.engine.operation import operation, procedure
+from knoten.engine.result import Result
+from knoten.engine.workspace import Workspace
+from knoten.errors import NotFound, suggest
+from knoten.features.overlays.changes import layers_of, renames
+from knoten.model import names
+from knoten.store import journal
+from knoten.store.lock import locked
+
+_open_layers = operation("layers")(layers_of)
+
+
+@dataclass
+class Discarded(Result):
+    changed: list[str]
+    """The files that are now as in the parent."""
+    remaining: list[str]
+    """Those that the overlay still changes."""
+
+
+@procedure("discard")
+def discard(workspace: Workspace, nodes: Words, *, dry_run: bool = False) -> Discarded:
+    """In an overlay, drop what was done to these nodes, or to `graph.yaml`."""
+    with locked(workspace.root):
+        journal.recover(workspace.root)
+        layers = _open_layers.run(workspace)
+        changes = layers.changes()
+        renamed = renames(changes.values())
+        dropped: set[str] = set()
+        for name in several(nodes):
+            dropped |= _paths_of(name, changes.keys(), renamed)
+        if not dry_run:
+            journal.publish(workspace.root, layers.reverting_edits(dropped))
+    return Discarded(sorted(dropped), sorted(changes.keys() - dropped))
+
+
+def _paths_of(name: str, changed: Collection[str], renamed: dict[str, str]) -> set[str]:
+    """The changed files that belong to a node, under both of its ids if it was renamed."""
+    owners = {name}
+    for old, new in renamed.items():
+        if name in (old, new):
+            owners |= {old, new}
+    paths = {path for path in changed if _owner(path) in owners}
+    if not paths:
+        hint = suggest(name, dict.fromkeys(map(_owner, changed)))
+        raise NotFound(f"this overlay has not changed '{name}'", hint=hint)
+    return paths
+
+
+def _owner(path: str) -> str:
+    """The id of the node that a file belongs to. Any other file goes by its path."""
+    if path.startswith(f"{names.ATTACHMENTS}/"):
+        return path.split("/")[1]
+    return names.node_id(path) if names.is_node_path(path) else path
+
+
+def _prose(result: Discarded, dry_run: bool) -> Iterator[str]:
+    yield f"{'Would be' if dry_run else '✓ Now'} as in the parent: {some(result.changed, 10)}"
+    if result.remaining:
+        yield f"Still changed here: {some(result.remaining, 10)}"
+
+
+def _run(invocation: Invocation, nodes: Words, dry_run: bool) -> None:
+    result = discard.run(invocation.workspace, nodes, dry_run=dry_run)
+    invocation.report(result, lambda _: _prose(result, dry_run))
+
+
+COMMAND = Command(
+    discard, help="In an overlay, drop what was done to these nodes, or to graph.yaml.", run=_run
+)
