@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from knoten.analysis.doubt import withdrawn_by
 from knoten.analysis.successors import lost_post_mortem, with_verified_renames
-from knoten.analysis.versions import Versions, merges, renames
+from knoten.analysis.versions import Versions, changed_keys, links_as_written, merges, renames
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import CHECK, KILL_IF, OWN_KEY, Node
 from knoten.model.records import Hold, describe_amendment, entries_beyond, rewritten_results
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.markdown import fold_heading, one_line
-from knoten.text.values import Value, as_text, is_missing, same
+from knoten.text.values import Value, as_text, is_missing
 
 RECORDED, REWRITTEN, DELETED = "result recorded", "result rewritten", "deleted"
 RULE_CHANGED, CHECK_CHANGED = "rule changed", "check changed"
@@ -78,12 +78,12 @@ def rule_changes(old: Value, new: Value) -> dict[str, str]:
     """From the settings of two versions of `graph.yaml`: each rule added, removed or edited."""
     earlier, later = rules_by_id(old), rules_by_id(new)
     changes = {}
-    for key in earlier | later:
+    for key in changed_keys(earlier, later):
         if key not in earlier:
             changes[key] = "added"
         elif key not in later:
             changes[key] = "removed"
-        elif not same(earlier[key], later[key]):
+        else:
             changes[key] = "edited"
     return changes
 
@@ -92,8 +92,7 @@ def setting_changes(old: Value, new: Value) -> list[str]:
     """The keys of `graph.yaml` that differ between two versions, other than `rules`."""
     earlier = old if isinstance(old, dict) else {}
     later = new if isinstance(new, dict) else {}
-    keys = (key for key in earlier | later if key != "rules")
-    return [key for key in keys if not same(earlier.get(key), later.get(key))]
+    return [key for key in changed_keys(earlier, later) if key != "rules"]
 
 
 def config_events(old: Value, new: Value) -> list[BareEvent]:
@@ -150,11 +149,7 @@ def _edits(old: Node, new: Node) -> Iterator[BareEvent]:
         was, now = (as_text(side.fields.get(key)) or "nothing" for side in (old, new))
         if was != now:
             yield BareEvent(new.id, CHECK_CHANGED, f"{key}: {was} → {now}", key)
-    fields = [
-        key
-        for key in old.fields | new.fields
-        if key not in _NOT_PLAIN_EDITS and not same(old.fields.get(key), new.fields.get(key))
-    ]
+    fields = [key for key in changed_keys(old.fields, new.fields) if key not in _NOT_PLAIN_EDITS]
     edited = [*_edited_sections(old, new), *fields]
     if edited:
         yield BareEvent(new.id, "edited", ", ".join(edited))
@@ -182,25 +177,23 @@ def _links(
     earlier = _link_texts(old, renamed) if old else {}
     later = _link_texts(new, renamed)
     dying = new.status == words.status.dead and (old is None or old.status != new.status)
-    for (rel, to), text in later.items():
-        if earlier.get((rel, to)) == text or (dying and rel == words.rel.killed):
-            continue
-        if rel == words.rel.survived:
+    for rel, to in changed_keys(later, earlier):
+        if (rel, to) not in later:
+            yield BareEvent(new.id, UNLINKED, earlier[rel, to])
+        elif dying and rel == words.rel.killed:
+            continue  # the event of its death names the gate
+        elif rel == words.rel.survived:
             yield BareEvent(new.id, "survived", to)
         else:
-            yield BareEvent(new.id, "linked", text)
-    for link, text in earlier.items():
-        if link not in later:
-            yield BareEvent(new.id, UNLINKED, text)
+            yield BareEvent(new.id, "linked", later[rel, to])
 
 
 def _link_texts(node: Node, renamed: dict[str, str]) -> dict[tuple[str, str], str]:
     """Each link in words, by its relation and its target's later id."""
     texts = {}
-    for raw, (_, rel, to) in zip(node.listed("links"), node.links, strict=True):
-        assert isinstance(raw, dict)
+    for (_, rel, to), entry in links_as_written(node):
         to = renamed.get(to, to)
-        more = {key: value for key, value in raw.items() if key not in ("rel", "to")}
+        more = {key: value for key, value in entry.items() if key not in ("rel", "to")}
         texts[rel, to] = f"{rel} {to} {as_text(more)}" if more else f"{rel} {to}"
     return texts
 

@@ -1,12 +1,15 @@
-"""Which node of a later state is which node of an earlier one."""
+"""Pairs the nodes of an earlier state with those of a later one, and finds where they differ."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
-from knoten.model.node import Node
+from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.text.values import Value, same
+
+Key = TypeVar("Key")
 
 
 class Versions(NamedTuple):
@@ -57,6 +60,18 @@ def merges(pairs: Collection[Versions]) -> dict[str, str]:
     """Those renames that lead to a node which was there already."""
     stayed = {new.id for old, new in pairs if old and new and old.id == new.id}
     return {old: new for old, new in renames(pairs).items() if new in stayed}
+
+
+def changed_keys(one: Mapping[Key, Value], other: Mapping[Key, Value]) -> list[Key]:
+    """The keys whose values differ, with those of `one` first. An absent key counts as null."""
+    return [key for key in {**one, **other} if not same(one.get(key), other.get(key))]
+
+
+def links_as_written(node: Node) -> Iterator[tuple[Link, dict[str, Value]]]:
+    """Each link of a node, with its whole entry in the frontmatter."""
+    for link, entry in zip(node.links, node.listed("links"), strict=True):
+        assert isinstance(entry, dict)
+        yield link, entry
 
 
 def _content(node: Node) -> tuple[str, str, str]:
