@@ -17,7 +17,7 @@ from knoten.cli import main
 from knoten.cli.mcp import command as mcp_command
 from knoten.engine.operation import Runnable
 from knoten.engine.workspace import Workspace
-from knoten.features.requests.offer import OFFER
+from knoten.features.requests.verb_registry import all_verbs
 from knoten.model.plain import plain
 from knoten.serve.access import Access
 from knoten.serve.http import application
@@ -95,7 +95,7 @@ def _arguments(method):
 def _servers():
     routes = application(Workspace(STORED), Access("localhost", "", writable=False)).routes
     yield "routes", [*ROUTES, *(route.path for route in routes)]
-    yield "verbs", OFFER.operations
+    yield "verbs", all_verbs()
     yield "tools", TOOLS
     for name, tool in TOOLS.items():
         yield f"tool {name}", [*tool.schema["properties"], *tool.renamed]

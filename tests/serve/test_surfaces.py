@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from knoten import Graph, KnotenError
 from knoten.cli.main import COMMANDS
-from knoten.features.requests.offer import OFFER
+from knoten.features.requests.verb_registry import all_verbs
 from knoten.serve.tools import TOOLS
 from tests.lab import POST_MORTEM, REPOSITORY, Lab, files
 
@@ -73,7 +73,7 @@ async def called(client, tool, **arguments):
 
 
 def test_every_surface_has_the_same_operations_results_and_refusals(tmp_path):
-    offered = {name.removeprefix("knoten.") for name in OFFER.operations if "." in name}
+    offered = {name.removeprefix("knoten.") for name in all_verbs() if "." in name}
     reads = {f"govern.{name}" for name in ("audit", "evidence", "replay", "status", "verdicts")}
     assert offered == set(COMMANDS) - LOCAL - {"completion", "govern", "request", "serve"} | reads
     roots = [shutil.copytree(REPOSITORY / "examples/tours", tmp_path / str(n)) for n in range(4)]

@@ -21,12 +21,8 @@ def command(compact: bool, read_only: bool, semantic: bool | None) -> None:
     from knoten.serve.tools import Toolbox
 
     gc.enable()
-    serve_stdio(
-        mcp_server(
-            functools.cache(lambda: Workspace(semantic=semantic)),
-            Toolbox(compact=compact, read_only=read_only),
-        )
-    )
+    open_workspace = functools.cache(lambda: Workspace(semantic=semantic))
+    serve_stdio(mcp_server(open_workspace, Toolbox(compact=compact, read_only=read_only)))
 
 
 def run_mcp() -> None:

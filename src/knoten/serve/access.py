@@ -13,12 +13,16 @@ from knoten.errors import KnotenError
 
 
 class Denied(KnotenError):
+    """A request that is turned away, with its HTTP status."""
+
     def __init__(self, status: int, message: str, hint: str | None = None) -> None:
         super().__init__(message, hint=hint)
         self.status = status
 
 
 class Access(NamedTuple):
+    """The settings of a server that decide whom it admits."""
+
     host: str
     token: str
     writable: bool
@@ -27,22 +31,25 @@ class Access(NamedTuple):
 
     @property
     def is_loopback(self) -> bool:
-        return self.host == "localhost" or bool(
-            (address := _address(self.host)) and address.is_loopback
-        )
+        address = _address(self.host)
+        return address.is_loopback if address else self.host == "localhost"
 
-    def admit(self, headers: Mapping[str, str], shown: str | None) -> bool:
-        """Whether the client may write. `shown` is a browser's token, and is good for reading."""
+    def admit(self, headers: Mapping[str, str], browser_token: str | None) -> bool:
+        """Raises `Denied` for a client that may not read, and says whether it may write.
+
+        A `browser_token` comes from the address or a cookie, and is good only for reading.
+        """
         host = headers.get("host", "")
-        if not self._is_ours(host):
+        if not self._is_our_host(host):
             raise Denied(403, "that Host is not this server", "Name it with --allow-host.")
-        if (origin := headers.get("origin")) is not None and origin.partition("://")[2] != host:
+        origin = headers.get("origin")
+        if origin is not None and origin.partition("://")[2] != host:
             raise Denied(403, "a page from another origin may not ask")
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        holder = scheme.lower() == "bearer" and self._is_token(given.strip())
-        if not (holder or self.is_loopback or self._is_token(shown or "")):
+        is_bearer = scheme.lower() == "bearer" and self._is_token(given.strip())
+        if not (is_bearer or self.is_loopback or self._is_token(browser_token or "")):
             raise self.no_token()
-        return holder and self.writable
+        return is_bearer and self.writable
 
     def no_token(self) -> Denied:
         return Denied(401, "this needs the server's token", "Send `Authorization: Bearer TOKEN`.")
@@ -50,12 +57,17 @@ class Access(NamedTuple):
     def _is_token(self, given: str) -> bool:
         return hmac.compare_digest(given.encode(errors="replace"), self.token.encode())
 
-    def _is_ours(self, header: str) -> bool:
-        """Only a name can be rebound to this machine by a stranger's page, and never an address."""
+    def _is_our_host(self, header: str) -> bool:
+        """Whether a Host header names this server.
+
+        Only a name can be rebound to this machine by a stranger's page, and never an address.
+        """
         try:
-            name = (urlsplit(f"//{header}").hostname or "") * ("@" not in header)
+            name = urlsplit(f"//{header}").hostname or ""
         except ValueError:
             return False
+        if "@" in header:  # `urlsplit` would pass over all that comes before it
+            name = ""
         if address := _address(name):
             return address.is_loopback or not self.is_loopback or name in self.names
         own = [] if self.is_loopback else [socket.gethostname()]

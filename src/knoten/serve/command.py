@@ -29,24 +29,29 @@ def _run(
         import uvicorn
 
         from knoten.serve.http import application
-    workspace, given = invocation.workspace, os.environ.get("KNOTEN_TOKEN", "").strip()
+    workspace = invocation.workspace
     workspace.longest_query = timeout
-    page_state.run(workspace)
-    access = Access(host, given or secrets.token_urlsafe(24), write, names)
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        raise StorageError(f"cannot listen on {host}:{port}: {error.strerror}") from None
-    click.echo(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-    if not given and (write or not access.is_loopback):
+    page_state.run(workspace)  # so that a graph which cannot be read fails before any request
+    given_token = os.environ.get("KNOTEN_TOKEN", "").strip()
+    access = Access(host, given_token or secrets.token_urlsafe(24), write, names)
+    listener = _listen(host, port)
+    url_host = f"[{host}]" if listener.family == socket.AF_INET6 else host
+    click.echo(f"http://{url_host}:{listener.getsockname()[1]}/")
+    if not given_token and (write or not access.is_loopback):
         click.echo(f"token: {access.token}")
     gc.enable()
     settings = uvicorn.Config(
         application(workspace, access), log_level="warning", proxy_headers=False, ws="none"
     )
     uvicorn.Server(settings).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise StorageError(f"cannot listen on {host}:{port}: {error.strerror}") from None
 
 
 COMMAND = Command(

@@ -1,4 +1,4 @@
-"""A window on one graph over HTTP. No route takes the path of a file."""
+"""The HTTP server of one graph. No route takes the path of a file."""
 
 from __future__ import annotations
 
@@ -27,13 +27,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from knoten.engine.json_schema import checked
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError, TimeLimit, suggest
-from knoten.features.entities.merge import MergeConflict
 from knoten.features.entities.rows import Json, Rows
+from knoten.features.entities.verbs.merge import MergeConflict
 from knoten.features.page.viz import page_state, viz
 from knoten.features.queries.sparql import sparql_document
-from knoten.features.requests.offer import KNOTEN, OFFER, as_json
 from knoten.features.requests.parser import LARGEST_REQUEST, parse_arguments
-from knoten.features.requests.runner import ReadOnly
+from knoten.features.requests.runner import ReadOnly, as_json
+from knoten.features.requests.verb_registry import KNOTEN, refuse_if_local
 from knoten.model.violation import Refused
 from knoten.serve.access import Access, Denied
 from knoten.serve.mcp import mcp_server
@@ -51,30 +51,35 @@ _STATUSES: dict[type, int] = {
     StorageError: 503,
 }
 _DATASET = {"default-graph-uri": "default_graph", "named-graph-uri": "named_graphs"}
+"""The SPARQL protocol's parameters that choose graphs, with the engine's name for each."""
 
 
 def application(workspace: Workspace, access: Access) -> Starlette:
-    window = _Window(workspace, access)
+    endpoints = _Endpoints(workspace, access)
     return Starlette(
         routes=[
-            Route("/", window.page),
-            Route("/state", window.state),
+            Route("/", endpoints.page),
+            Route("/state", endpoints.state),
             Route("/openapi.json", lambda _: JSONResponse(description())),
-            Route("/api/{name:path}", window.operation, methods=["POST"]),
-            Route("/request", window.request, methods=["POST"]),
-            Route("/sparql", window.sparql, methods=["GET", "POST"]),
-            Route("/mcp", window.mcp),
+            Route("/api/{name:path}", endpoints.operation, methods=["POST"]),
+            Route("/request", endpoints.request, methods=["POST"]),
+            Route("/sparql", endpoints.sparql, methods=["GET", "POST"]),
+            Route("/mcp", endpoints.mcp),
         ],
-        middleware=[Middleware(_Gatekeeper, access=access)],
+        middleware=[Middleware(_AccessCheck, access=access)],
         exception_handlers={
-            KnotenError: lambda _, error: _failure(error),
-            405: lambda *_: _failure(Denied(405, "not by this method", "Operations take POST.")),
+            KnotenError: lambda _, error: _error_response(error),
+            405: lambda *_: _error_response(
+                Denied(405, "not by this method", "Operations take POST.")
+            ),
         },
-        lifespan=lambda _: window.mcp.running(),
+        lifespan=lambda _: endpoints.mcp.running(),
     )
 
 
-class _Gatekeeper:
+class _AccessCheck:
+    """Middleware that turns a client away, or notes in the scope whether it may write."""
+
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
         self._access = access
@@ -83,16 +88,16 @@ class _Gatekeeper:
         app = self._app
         if scope["type"] == "http":
             request = Request(scope)
-            shown = request.query_params.get("token") or request.cookies.get(_COOKIE)
+            browser_token = request.query_params.get("token") or request.cookies.get(_COOKIE)
             try:
-                scope["may_write"] = self._access.admit(request.headers, shown)
+                scope["may_write"] = self._access.admit(request.headers, browser_token)
             except Denied as error:
-                app = _failure(error)
+                app = _error_response(error)
         await app(scope, receive, send)
 
 
 class _Mcp:
-    """One server for those who may write, and one for the rest."""
+    """The endpoint `/mcp`: one server for those who may write, and one for the rest."""
 
     def __init__(self, workspace: Callable[[], Workspace]) -> None:
         self.toolboxes = {
@@ -117,69 +122,61 @@ class _Mcp:
             yield
 
 
-class _Window:
+class _Endpoints:
+    """The handler of each route."""
+
     def __init__(self, workspace: Workspace, access: Access) -> None:
         self._workspace = workspace
         self._access = access
         self.mcp = _Mcp(lambda: workspace)
 
     def page(self, request: Request) -> Response:
-        if token := request.query_params.get(
-            "token"
-        ):  # out of the address, and so out of the history
+        if token := request.query_params.get("token"):
+            # A cookie takes the token out of the address, and so out of the browser's history.
             response: Response = RedirectResponse("/", 303)
             response.set_cookie(_COOKIE, token, httponly=True, samesite="strict")
             return response
-        stamp = self._stamp()
-        return HTMLResponse(
-            viz.run(self._workspace, served=stamp).html, headers={"X-Frame-Options": "DENY"}
-        )
+        page = viz.run(self._workspace, served=self._stamp())
+        return HTMLResponse(page.html, headers={"X-Frame-Options": "DENY"})
 
     def state(self, request: Request) -> Response:
         return PlainTextResponse(self._stamp(), headers={"Cache-Control": "no-store"})
 
     async def operation(self, request: Request) -> Response:
         path = f"/api/{request.path_params['name']}"
-        if (operation := ROUTES.get(path)) is None:
-            OFFER.refuse_if_local(f"{KNOTEN}.{request.path_params['name']}")
+        operation = ROUTES.get(path)
+        if operation is None:
+            refuse_if_local(f"{KNOTEN}.{request.path_params['name']}")
             raise NotFound(f"no route {path}", hint=suggest(path, ROUTES))
         if operation.writes and not request.scope["may_write"]:
             raise self._access.no_token() if self._access.writable else ReadOnly(operation.name)
-        arguments = checked(operation, parse_arguments(await _text(request)))
+        arguments = checked(operation, parse_arguments(await _body(request)))
         answer = await run_in_threadpool(operation.run, self._workspace, **arguments)
-        return _json(
-            as_json(answer),
-            200,
-            {"X-Total-Count": str(answer.total)} if isinstance(answer, Rows) else {},
-        )
+        headers = {"X-Total-Count": str(answer.total)} if isinstance(answer, Rows) else {}
+        return _json(as_json(answer), 200, headers)
 
     async def request(self, request: Request) -> Response:
-        """The body is the request's own text, or a JSON object that has it as `ops`."""
-        arguments: Json = {"ops": (text := await _text(request))}
+        """Runs a request. The body is its text, or a JSON object that has the text as `ops`."""
+        text = await _body(request)
+        arguments: Json = {"ops": text}
         with contextlib.suppress(InvalidInput):
-            arguments = given if "ops" in (given := parse_arguments(text)) else arguments
+            given = parse_arguments(text)
+            if "ops" in given:
+                arguments = given
         toolbox = self.mcp.toolboxes[request.scope["may_write"]]
-        return _json(
-            await run_in_threadpool(toolbox.call, self._workspace, REQUEST, arguments), 200
-        )
+        envelope = await run_in_threadpool(toolbox.call, self._workspace, REQUEST, arguments)
+        return _json(envelope, 200)
 
     async def sparql(self, request: Request) -> Response:
-        given = parse_qs(request.url.query)
-        if request.method == "POST":
-            kind, text = request.headers.get("content-type", ""), await _text(request)
-            given |= (
-                parse_qs(text)
-                if "urlencoded" in kind
-                else {"update" if "update" in kind else "query": [text]}
-            )
+        given = await _sparql_parameters(request)
         if "update" in given or len(given.get("query", ())) != 1:
             hint = "Send ?query=, a form, or the query itself as application/sparql-query."
             raise InvalidInput("this endpoint takes one `query`, and no update", hint=hint)
         scope: Any = {key: given[key][0] for key in ("as_of", "valid_at", "within") if key in given}
-        dataset = {
-            name: given.get(key, []) for key, name in _DATASET.items() if given.keys() & _DATASET
-        }
-        accept = _preferred(request.headers.get("accept", ""))
+        dataset = {}
+        if any(key in given for key in _DATASET):
+            dataset = {name: given.get(key, []) for key, name in _DATASET.items()}
+        accept = _accepted_types(request.headers.get("accept", ""))
         answer = await run_in_threadpool(
             sparql_document.run, self._workspace, given["query"][0], accept, dataset, **scope
         )
@@ -188,18 +185,36 @@ class _Window:
         )
 
     def _stamp(self) -> str:
+        """A short text that changes whenever the page would."""
         return f"{zlib.crc32(page_state.run(self._workspace).stamp.encode(errors='replace')):08x}"
 
 
-async def _text(request: Request) -> str:
+async def _sparql_parameters(request: Request) -> dict[str, list[str]]:
+    """The parameters of the SPARQL protocol, from the address and from the body of a POST."""
+    given = parse_qs(request.url.query)
+    if request.method == "POST":
+        content_type, text = request.headers.get("content-type", ""), await _body(request)
+        if "urlencoded" in content_type:
+            given |= parse_qs(text)
+        elif "update" in content_type:
+            given["update"] = [text]
+        else:
+            given["query"] = [text]
+    return given
+
+
+async def _body(request: Request) -> str:
     data = b""
     async for chunk in request.stream():
-        if len(data := data + chunk) > LARGEST_REQUEST:
+        data += chunk
+        if len(data) > LARGEST_REQUEST:
             raise Denied(413, "the request is larger than the limit of 1 MiB")
     return decode_any_size(data)
 
 
-def _preferred(header: str) -> list[str]:
+def _accepted_types(header: str) -> list[str]:
+    """The media types of an Accept header, the most wanted first."""
+
     def quality(entry: str) -> str:
         return entry.partition("q=")[2].strip() or "1"
 
@@ -213,7 +228,7 @@ def _json(shape: Any, status: int, headers: dict[str, str] | None = None) -> Res
     return Response(json.dumps(shape, allow_nan=False), status, headers, "application/json")
 
 
-def _failure(error: Exception) -> Response:
+def _error_response(error: Exception) -> Response:
     assert isinstance(error, KnotenError)
     usual = next((status for family, status in _STATUSES.items() if isinstance(error, family)), 400)
     status = error.status if isinstance(error, Denied) else usual

@@ -1,4 +1,4 @@
-"""The tools behind the Model Context Protocol."""
+"""Serves the tools over the Model Context Protocol."""
 
 from __future__ import annotations
 
@@ -18,21 +18,20 @@ from knoten.version import __version__
 
 
 def mcp_server(workspace: Callable[[], Workspace], toolbox: Toolbox) -> Server[Any]:
-    """The graph is looked for at each call, so that a missing one is told to the model."""
+    """Makes a server. It looks for the graph at each call, so the model hears of a missing one."""
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        hint = types.ToolAnnotations(read_only_hint=True)
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=name,
-                    description=about,
-                    input_schema=schema,
-                    annotations=hint if reads else None,
-                )
-                for name, about, schema, reads in toolbox.listing()
-            ]
-        )
+        read_only = types.ToolAnnotations(read_only_hint=True)
+        tools = [
+            types.Tool(
+                name=tool.name,
+                description=tool.description,
+                input_schema=tool.schema,
+                annotations=read_only if tool.only_reads else None,
+            )
+            for tool in toolbox.listing()
+        ]
+        return types.ListToolsResult(tools=tools)
 
     def answer(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         try:

@@ -7,19 +7,25 @@ from typing import Any
 from knoten.engine.json_schema import Schema, object_schema, parameters
 from knoten.engine.operation import Operation
 from knoten.features.entities.rows import Json
-from knoten.features.requests.offer import KG, KNOTEN, OFFER, summary
+from knoten.features.requests.verb_help import summary
+from knoten.features.requests.verb_registry import KNOTEN, all_verbs, pack_of
 from knoten.serve.tools import REQUEST_SCHEMA
 from knoten.version import __version__
 
+
+def _route(verb: str) -> str:
+    """The path of a verb: `/api/kg/get`, `/api/govern/audit`, or for `knoten.show`, `/api/show`."""
+    pack, name = pack_of(verb), verb.rpartition(".")[2]
+    return f"/api/{name}" if pack == KNOTEN else f"/api/{pack}/{name}"
+
+
 ROUTES: dict[str, Operation[..., Any]] = {
-    f"/api/{(tool if '.' in tool else f'{KG}.{tool}').removeprefix(f'{KNOTEN}.')}".replace(
-        ".", "/"
-    ): operation
-    for tool, operation in OFFER.operations.items()
+    _route(verb): operation for verb, operation in all_verbs().items()
 }
 
 
 def description() -> Json:
+    """The OpenAPI document."""
     paths = {
         path: _post(
             path, summary(operation), object_schema(parameters(operation)), operation.writes
@@ -38,9 +44,14 @@ def description() -> Json:
 
 
 def _post(path: str, about: str, schema: Schema, writes: bool) -> Json:
+    """The description of one route."""
+
     def answer(meaning: str) -> Json:
         return {"description": meaning, "content": {"application/json": {"schema": {}}}}
 
+    security: list[Json] = [{"token": []}]
+    if not writes:
+        security.append({})  # which says that the token is optional
     return {
         "post": {
             "operationId": path.removeprefix("/api").strip("/").replace("/", "_"),
@@ -54,6 +65,6 @@ def _post(path: str, about: str, schema: Schema, writes: bool) -> Json:
                 "200": answer("What --json prints."),
                 "4XX": answer("The error or refusal."),
             },
-            "security": [{"token": []}, *[{}] * (not writes)],
+            "security": security,
         }
     }

@@ -13,8 +13,8 @@ from knoten.engine.operation import Operation
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, suggest
 from knoten.features.entities.rows import Json
-from knoten.features.requests.offer import OFFER, as_json
-from knoten.features.requests.runner import ReadOnly, run_request
+from knoten.features.requests.runner import ReadOnly, as_json, run_request
+from knoten.features.requests.verb_registry import KG, all_verbs, pack_of
 from knoten.text.document import parse
 from knoten.text.values import as_text
 
@@ -23,12 +23,13 @@ REQUEST_SCHEMA = object_schema(
     {"ops": Parameter({"type": "string"}, True), "atomic": Parameter({"type": "boolean"}, False)}
 )
 
-_LOOP = """\
+_INSTRUCTIONS = """\
 A research memory. Ask it before you spend compute, and tell it afterwards, failures above all.
-1. {0}frontier: what to work on. 2. {0}query, then {0}index: was it tried? A miss proves nothing.
-3. {0}{1}: read a close match, and do not build on what is in question.
-4. {0}gates: what a result must survive. 5. {0}commit the claim while it is open.
-6. {0}update it with its results and verdict; a death needs fields.cause and the sections \
+1. {prefix}frontier: what to work on. 2. {prefix}query, then {prefix}index: was it tried? \
+A miss proves nothing.
+3. {prefix}{show}: read a close match, and do not build on what is in question.
+4. {prefix}gates: what a result must survive. 5. {prefix}commit the claim while it is open.
+6. {prefix}update it with its results and verdict; a death needs fields.cause and the sections \
 "Why it died" and "What would reopen this".
 A refusal writes nothing and says what to mend. Links go on the newer node, as {{relation: id}}."""
 _ABOUT_REQUEST = """\
@@ -42,6 +43,8 @@ _UNLISTED = {"valid_at", "valid_from", "valid_to", "frontmatter", "body", "with_
 
 
 class Tool(NamedTuple):
+    """An operation as an MCP tool."""
+
     operation: Operation[..., Any]
     renamed: Mapping[str, str] = MappingProxyType({})
     """The operation's name for each argument that has another here."""
@@ -50,47 +53,63 @@ class Tool(NamedTuple):
 
     @property
     def description(self) -> str:
-        return f"{(self.operation.__doc__ or '').partition(chr(10))[0]} {self.remark}".strip()
+        first_line = (self.operation.__doc__ or "").partition("\n")[0]
+        return f"{first_line} {self.remark}".strip()
 
     @property
     def schema(self) -> Schema:
-        outward = {inner: outer for outer, inner in reversed([*self.renamed.items()])}
-        listed = {
-            outward.get(name, name): each for name, each in parameters(self.operation).items()
-        }
-        return object_schema(
-            {
-                name: each._replace(schema=_lean(each.schema))
-                for name, each in listed.items()
-                if name not in _UNLISTED
-            }
-        )
+        outer_names: dict[str, str] = {}
+        for outer, inner in self.renamed.items():
+            outer_names.setdefault(inner, outer)  # of several names, the first is the one shown
+        listed = {}
+        for name, parameter in parameters(self.operation).items():
+            outer = outer_names.get(name, name)
+            if outer not in _UNLISTED:
+                listed[outer] = parameter._replace(schema=_simplest_form(parameter.schema))
+        return object_schema(listed)
+
+    def call(self, workspace: Workspace, arguments: Json) -> Json:
+        given = dict(self.defaults)
+        given |= {self.renamed.get(key, key): value for key, value in arguments.items()}
+        if self.operation.name == "commit":
+            given = _split_whole_node(given)
+        answer: Json = as_json(self.operation.run(workspace, **checked(self.operation, given)))
+        return answer
 
 
-def _of(name: str, **settings: Any) -> Tool:
-    return Tool(OFFER.operations[f"knoten.{name}"], **settings)
+class ListedTool(NamedTuple):
+    """What a client is told about a tool."""
+
+    name: str
+    description: str
+    schema: Schema
+    only_reads: bool
+
+
+def _tool(name: str, **settings: Any) -> Tool:
+    return Tool(all_verbs()[f"knoten.{name}"], **settings)
 
 
 TOOLS = {
-    "knoten_frontier": _of("frontier", defaults={"limit": 20}),
-    "knoten_index": _of("index"),
-    "knoten_query": _of("query", renamed={"term": "term", "query": "term"}),
-    "knoten_get": _of("show", renamed={"node": "node", "id": "node"}),
-    "knoten_gates": _of("gates"),
-    "knoten_commit": _of(
+    "knoten_frontier": _tool("frontier", defaults={"limit": 20}),
+    "knoten_index": _tool("index"),
+    "knoten_query": _tool("query", renamed={"term": "term", "query": "term"}),
+    "knoten_get": _tool("show", renamed={"node": "node", "id": "node"}),
+    "knoten_gates": _tool("gates"),
+    "knoten_commit": _tool(
         "commit", renamed={"node": "id"}, remark="`node` is its id, or a whole file with an id."
     ),
-    "knoten_update": _of(
+    "knoten_update": _tool(
         "update", renamed={"node": "nodes", "id": "nodes"}, remark="`append` is markdown."
     ),
     "knoten_attach": Tool(attach.attach, remark="`files` are paths on the server's machine."),
-    "knoten_path": _of("path"),
-    "knoten_validate": _of("validate"),
+    "knoten_path": _tool("path"),
+    "knoten_validate": _tool("validate"),
 }
 
 
 class Toolbox:
-    """`local` says that the client is on this machine, and so may name its files."""
+    """The tools of one server. With `local` the client is on this machine, and may name files."""
 
     def __init__(
         self, *, compact: bool = False, read_only: bool = False, local: bool = True
@@ -104,60 +123,58 @@ class Toolbox:
             for name, tool in self._known.items()
             if not (compact or (read_only and tool.operation.writes))
         }
-        self.instructions = _LOOP.format(*(("knoten.", "show") if compact else ("knoten_", "get")))
-        self.instructions += " This server is read-only." * read_only
+        if compact:
+            self.instructions = _INSTRUCTIONS.format(prefix="knoten.", show="show")
+        else:
+            self.instructions = _INSTRUCTIONS.format(prefix="knoten_", show="get")
+        if read_only:
+            self.instructions += " This server is read-only."
 
-    def listing(self) -> list[tuple[str, str, Schema, bool]]:
-        """Each tool's name, description and schema, and whether it only reads."""
-        rows = [
-            (name, t.description, t.schema, not t.operation.writes)
-            for name, t in self.tools.items()
+    def listing(self) -> list[ListedTool]:
+        listed = [
+            ListedTool(name, tool.description, tool.schema, not tool.operation.writes)
+            for name, tool in self.tools.items()
         ]
-        verbs = ", ".join(name for name in OFFER.operations if "." not in name)
-        return [
-            *rows,
-            (REQUEST, _ABOUT_REQUEST.format(verbs=verbs), REQUEST_SCHEMA, self.read_only),
-        ]
+        verbs = ", ".join(name for name in all_verbs() if pack_of(name) == KG)
+        about_request = _ABOUT_REQUEST.format(verbs=verbs)
+        return [*listed, ListedTool(REQUEST, about_request, REQUEST_SCHEMA, self.read_only)]
 
     def call(self, workspace: Workspace, name: str, arguments: Json) -> Json:
         if name == REQUEST:
-            ops, atomic = arguments.get("ops"), arguments.get("atomic", False)
-            ops = json.dumps(ops) if isinstance(ops, list | dict) else ops
-            if not (isinstance(ops, str) and isinstance(atomic, bool)) or arguments.keys() - {
-                "ops",
-                "atomic",
-            }:
-                raise InvalidInput("request takes the text `ops`, and `atomic` as true or false")
-            return run_request(workspace, OFFER, ops, atomic=atomic, read_only=self.read_only)
-        if (tool := self._known.get(name)) and tool.operation.writes and self.read_only:
+            return self._request(workspace, arguments)
+        if self.read_only and name in self._known and self._known[name].operation.writes:
             raise ReadOnly(name)
-        if tool is None or name not in self.tools:
-            raise InvalidInput(
-                f"there is no tool '{name}'", hint=suggest(name, [*self.tools, REQUEST])
-            )
-        given = {
-            **tool.defaults,
-            **{tool.renamed.get(key, key): value for key, value in arguments.items()},
-        }
-        given = _whole_node_apart(given) if tool.operation.name == "commit" else given
-        answer: Json = as_json(tool.operation.run(workspace, **checked(tool.operation, given)))
-        return answer
+        if name not in self.tools:
+            hint = suggest(name, [*self.tools, REQUEST])
+            raise InvalidInput(f"there is no tool '{name}'", hint=hint)
+        return self.tools[name].call(workspace, arguments)
+
+    def _request(self, workspace: Workspace, arguments: Json) -> Json:
+        ops, atomic = arguments.get("ops"), arguments.get("atomic", False)
+        if isinstance(ops, list | dict):
+            ops = json.dumps(ops)
+        unknown = arguments.keys() - {"ops", "atomic"}
+        if unknown or not isinstance(ops, str) or not isinstance(atomic, bool):
+            raise InvalidInput("request takes the text `ops`, and `atomic` as true or false")
+        return run_request(workspace, ops, atomic=atomic, read_only=self.read_only)
 
 
-def _whole_node_apart(arguments: Json) -> Json:
-    if not isinstance(text := arguments.get("id"), str) or "\n" not in text:
+def _split_whole_node(arguments: Json) -> Json:
+    """The arguments of `commit`, where a whole file given as the id becomes an id and a text."""
+    text = arguments.get("id")
+    if not isinstance(text, str) or "\n" not in text:
         return arguments
-    if not (node_id := as_text(parse(text).fields.get("id"))):
-        raise InvalidInput(
-            "the node has no `id`", hint="Add one, or give its id as `node` and the file as `text`."
-        )
+    node_id = as_text(parse(text).fields.get("id"))
+    if not node_id:
+        hint = "Add one, or give its id as `node` and the file as `text`."
+        raise InvalidInput("the node has no `id`", hint=hint)
     return arguments | {"id": node_id, "text": text}
 
 
-def _lean(schema: Schema) -> Schema:
+def _simplest_form(schema: Schema) -> Schema:
     """The plainest of the forms that an argument may take: a list or mapping if there is one."""
-    options: list[Schema] = [
-        each for each in schema.get("anyOf", [schema]) if each.get("type") != "null"
+    forms: list[Schema] = [
+        form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"
     ]
-    chosen = next((each for each in options if each.get("type") in ("object", "array")), options[0])
+    chosen = next((form for form in forms if form.get("type") in ("object", "array")), forms[0])
     return {"type": "object"} if "anyOf" in chosen.get("additionalProperties", {}) else chosen

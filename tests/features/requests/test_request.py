@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from knoten import ParseError
 from knoten.engine.json_schema import parameters
-from knoten.features.requests.offer import OFFER
 from knoten.features.requests.parser import Reference, parse
+from knoten.features.requests.verb_registry import all_verbs
 from knoten.store.folder import Folder
 from tests.lab import DATA, files, needs_data
 
@@ -100,10 +100,8 @@ ODD = st.sampled_from([None, True, 0, -1, 10**30, 0.5, "", " ", "LoRA", "concept
 
 @given(st.data())
 def test_no_arguments_give_anything_but_an_envelope(lab, kg, data):
-    tool = data.draw(
-        st.sampled_from(sorted(OFFER.operations.keys() - {"knoten.viz", "knoten.sparql"}))
-    )
-    known = parameters(OFFER.operations[tool])
+    tool = data.draw(st.sampled_from(sorted(all_verbs().keys() - {"knoten.viz", "knoten.sparql"})))
+    known = parameters(all_verbs()[tool])
     needed = {name: ODD for name, each in known.items() if each.required}
     extra = data.draw(st.dictionaries(st.sampled_from([*known, "help"]), ODD, max_size=3))
     call = {"tool": tool, "args": data.draw(st.fixed_dictionaries(needed)) | extra}

@@ -19,9 +19,11 @@ def late_approvals(remote: CachedSnapshot, joined: CachedSnapshot) -> Iterator[V
     folder = f"{EVENTS}/{PROPOSALS}"
     published = set(filter(is_proposal_file, remote.listing(folder)))
     added = sorted(set(filter(is_proposal_file, joined.listing(folder))) - published)
-    touched = tuple({path.rpartition("/")[0] for path in added})
-    earlier = (path for path in sorted(published) if path.startswith(touched))
-    settled = dict(each for path in earlier for each in decisions(remote.read(path)))
+    touched_folders = tuple({path.rpartition("/")[0] for path in added})
+    settled: dict[str, str] = {}
+    for path in sorted(published):
+        if path.startswith(touched_folders):
+            settled.update(decisions(remote.read(path)))
     for path in added:
         for proposal, decision in decisions(joined.read(path)):
             if decision == "applied" and proposal in settled:

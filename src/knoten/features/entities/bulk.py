@@ -1,4 +1,4 @@
-"""One verb for many items."""
+"""Running one verb for many items."""
 
 from __future__ import annotations
 
@@ -16,14 +16,17 @@ MOST_ITEMS = 1000
 
 
 def check_bulk(key: str, items: Sequence[Json], single: Mapping[str, object]) -> None:
+    """Refuses too many items, and any of the arguments in `single` beside them."""
     if len(items) > MOST_ITEMS:
         raise InvalidInput(f"{key} holds {len(items)}, and the limit is {MOST_ITEMS}")
-    for name in (name for name, value in single.items() if value not in (None, (), [])):
-        raise InvalidInput(f"with {key}, give {name} in each of them")
+    for name, value in single.items():
+        if value not in (None, (), []):
+            raise InvalidInput(f"with {key}, give {name} in each of them")
 
 
 @contextlib.contextmanager
 def numbered(label: str, index: int) -> Iterator[None]:
+    """Starts the message of an error with the item that it is about, as in `item 3: `."""
     try:
         yield
     except KnotenError as error:
@@ -31,33 +34,41 @@ def numbered(label: str, index: int) -> Iterator[None]:
         raise
 
 
-def each_item(
+def run_each(
     call: Call,
-    one: Operation[..., Json],
+    verb: Operation[..., Json],
     items: Sequence[Json],
     space: Space,
+    *,
     atomic: bool,
-    listed: str,
+    list_as: str | None,
 ) -> Json:
-    batch, made, errors = Batch(call), [], []
+    """Runs a verb on each item. Unless it is `atomic`, one that fails stops no other."""
+    batch = Batch(call)
+    created, errors = [], []
     with batch.as_one() if atomic else contextlib.nullcontext():
         for index, item in enumerate(items):
             try:
                 with numbered("item", index):
-                    made.append(batch.run(one, **checked(one, {**space, **item})))
+                    created.append(batch.run(verb, **checked(verb, {**space, **item})))
             except KnotenError as error:
                 if batch.is_atomic:
                     raise
                 errors.append({"index": index, "error": error.with_hint()})
-    return counters(made, listed, None if atomic else errors)
+    return bulk_answer(created, list_as, None if atomic else errors)
 
 
-def counters(made: list[Json], listed: str, errors: list[Json] | None = None) -> Json:
-    """`listed` is the key under which to give what was made, if any."""
+def bulk_answer(created: list[Json], list_as: str | None, errors: list[Json] | None = None) -> Json:
+    """Counts what was created and what failed. The records go under the key `list_as`, if any."""
     failed = len(errors or ())
-    counts = {"attempted": len(made) + failed, "created": len(made), "skipped": 0, "failed": failed}
-    return {
-        **counts,
-        **({} if errors is None else {"errors": errors}),
-        **({listed: made} if listed else {}),
+    answer: Json = {
+        "attempted": len(created) + failed,
+        "created": len(created),
+        "skipped": 0,
+        "failed": failed,
     }
+    if errors is not None:
+        answer["errors"] = errors
+    if list_as:
+        answer[list_as] = created
+    return answer

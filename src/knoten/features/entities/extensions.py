@@ -17,10 +17,11 @@ class EventRecorder(WriteWrapper):
     def more_edits(self, draft: Draft, edits: Sequence[Edit]) -> list[Edit]:
         if not draft.config.keeps_events:
             return []
-        from knoten.features.entities.events import ExtraHappenings, event_file, happenings
+        from knoten.features.entities.edit_events import events_of_edits
+        from knoten.features.entities.events import ExtraEvents, event_file
 
-        from_edits = happenings(draft.before, draft.originals, draft.edited_nodes(), edits)
-        return [event_file(draft.call, [*draft.kept(ExtraHappenings), *from_edits])]
+        from_edits = events_of_edits(draft.before, draft.originals, draft.edited_nodes(), edits)
+        return [event_file(draft.call, [*draft.kept(ExtraEvents), *from_edits])]
 
 
 class LateApprovals(SyncPart):

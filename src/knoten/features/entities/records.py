@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 from knoten.analysis.doubt import in_question
 from knoten.engine.call import Call
 from knoten.errors import Ambiguous, InvalidInput, NotFound
-from knoten.features.entities.events import NODE
 from knoten.features.entities.rows import Json
-from knoten.features.entities.words import one_of
+from knoten.features.entities.spelling import one_of
+from knoten.features.entities.substrates import NODE
 from knoten.model.identity import as_prefix, link_uuid, merged_into, uuid_of
 from knoten.model.node import DELETED, OWN_KEY, Node
+from knoten.model.packs import Kind
 from knoten.model.plain import plain
 from knoten.model.snapshot import Filter
 from knoten.model.things import LOCAL, Wording, namespace_of
@@ -30,16 +31,20 @@ UNLINKED: KeyPath = (OWN_KEY, "unlinked")
 
 
 class Edge(NamedTuple):
+    """A link, as the frontmatter of one node has it."""
+
     holder: Node
+    """The node whose file has it."""
     place: KeyPath
-    """Where its file has it."""
+    """Where that file has it."""
     rel: str
     to: str
     raw: dict[str, Value]
 
     @property
     def weight(self) -> float:
-        return float(weight) if is_number(weight := self.raw.get("weight")) else 1.0
+        weight = self.raw.get("weight")
+        return float(weight) if is_number(weight) else 1.0
 
     @property
     def is_deleted(self) -> bool:
@@ -51,39 +56,46 @@ class Edge(NamedTuple):
 
 
 class Records:
+    """The nodes and edges of one snapshot, as the verbs see them."""
+
     def __init__(self, call: Call, *, namespace: str = LOCAL, as_of: str | None = None) -> None:
         self.snapshot = call.read_whole(as_of)
         self.config = self.snapshot.config
         self.namespace = namespace
         if "kg" not in self.config.packs:
-            for fault in (f for f in self.snapshot.unreadable if not f.path.endswith(".md")):
-                raise fault.error()
+            # Settings that cannot be read may be why the pack is missing.
+            faults = [fault for fault in self.snapshot.unreadable if not fault.path.endswith(".md")]
+            if faults:
+                raise faults[0].error()
             hint = "Add `packs: [kg]` to graph.yaml."
             raise InvalidInput("this graph has no entities or notes", hint=hint)
         self.roles: Json = self.config.packs["kg"]["verbs"]
+        """What the pack tells the verbs, such as which relation annotates."""
         self.catalogue = self.snapshot.catalogue
         self._nodes: dict[str, Node | None] = {}
 
     def load(self, ids: Collection[str]) -> list[Node]:
-        """In the order given, with deleted nodes and without unknown ids."""
+        """The nodes of these ids, in order. Deleted nodes are kept, and unknown ids left out."""
         if lacking := [key for key in ids if key not in self._nodes]:
             self._nodes |= dict.fromkeys(lacking)
             self._nodes |= {node.id: node for node in self.snapshot.nodes(Filter(lacking))}
-            hidden = [key for key in lacking if self._nodes[key] is None]
-            self._nodes |= {node.id: node for node in self.snapshot.files(hidden)} if hidden else {}
+            if hidden := [key for key in lacking if self._nodes[key] is None]:
+                self._nodes |= {node.id: node for node in self.snapshot.files(hidden)}
         return [node for key in ids if (node := self._nodes[key])]
 
+    def ids_of_kinds(self, kinds: Sequence[Kind]) -> list[str]:
+        """The ids of this namespace's nodes of these kinds, oldest first."""
+        return self.catalogue.oldest_first(self.namespace, [kind.type for kind in kinds])
+
     def find(self, name: str, *, deleted: bool = False) -> Node | None:
-        """By id, by UUID or a prefix of it, or by an entity's name."""
-        if not (node_id := self.snapshot.identify(name)):
-            gone = [node.id for node in self.entities_named(name)]
-            if len(gone) > 1:
-                raise Ambiguous(name, gone)
-            node_id = next(iter(gone), None)
-        found = self.load([node_id]) if node_id else []
-        if node_id and (not found or (found[0].is_deleted and not deleted)):
-            self.snapshot.require(node_id)
-        return next(iter(found), None)
+        """Finds a node by id, by UUID or a prefix of it, or by an entity's name."""
+        node_id = self.snapshot.identify(name) or self._id_of_deleted_entity(name)
+        if not node_id:
+            return None
+        node = next(iter(self.load([node_id])), None)
+        if node is None or (node.is_deleted and not deleted):
+            self.snapshot.require(node_id)  # raises the error that says why it cannot be had
+        return node
 
     def entities_named(self, name: str) -> list[Node]:
         named = self.load(self.catalogue.named(name)) if name.strip() else []
@@ -98,15 +110,18 @@ class Records:
         return self.find(name, deleted=deleted) or self._find_edge(name, deleted)
 
     def substrate(self, node: Node) -> str:
-        return kind.substrate if (kind := self.config.kinds.get(node.type)) else NODE
+        kind = self.config.kinds.get(node.type)
+        return kind.substrate if kind else NODE
 
     def kind(self, node: Node) -> str:
-        return kind.name if (kind := self.config.kinds.get(node.type)) else node.type
+        kind = self.config.kinds.get(node.type)
+        return kind.name if kind else node.type
 
     def name(self, node: Node) -> str:
         return Wording.of(node).name or f"[{self.kind(node)}]"
 
     def relation(self, word: str) -> str:
+        """The relation that a word means. One without a prefix is preferred."""
         relations = self.config.words.relations
         return one_of(word, "relation", sorted(relations, key=lambda rel: ":" in rel))
 
@@ -114,41 +129,56 @@ class Records:
         return [self.relation(word) for word in words] if words else None
 
     def is_symmetric(self, rel: str) -> bool:
-        return (relation := self.config.words.relations.get(rel)) is not None and relation.symmetric
+        relation = self.config.words.relations.get(rel)
+        return relation is not None and relation.symmetric
+
+    def ordered_ends(self, rel: str, ends: list[str]) -> list[str]:
+        """An edge's source and target, in one fixed order if the relation is symmetric."""
+        return sorted(ends) if self.is_symmetric(rel) else ends
 
     def written_in(self, node: Node) -> Iterator[Edge]:
-        """All the edges of its file, whatever became of them."""
+        """All the edges of a node's file, whatever became of them."""
         for place in (LINKS, REMARKS, UNLINKED):
-            listed = lookup(node.fields, place)
-            for position, raw in enumerate(listed if isinstance(listed, list) else ()):
-                if isinstance(raw, dict):
-                    to = as_text(raw.get("to"))
-                    to = (
-                        node.links[position].to
-                        if place == LINKS
-                        else self.snapshot.resolve(to) or to
-                    )
-                    yield Edge(node, (*place, position), as_text(raw.get("rel")), to, raw)
+            entries = lookup(node.fields, place)
+            if not isinstance(entries, list):
+                continue
+            for position, raw in enumerate(entries):
+                if not isinstance(raw, dict):
+                    continue
+                if place == LINKS:
+                    to = node.links[position].to
+                else:
+                    written = as_text(raw.get("to"))
+                    to = self.snapshot.resolve(written) or written
+                yield Edge(node, (*place, position), as_text(raw.get("rel")), to, raw)
 
     def touching(self, node: Node) -> list[Edge]:
-        """The links from it and to it, even those whose other end is deleted."""
+        """The edges from a node and to it, even those whose other end is deleted."""
+        edges = list(self.written_in(node))
         citers = dict.fromkeys(link.source for link in self.snapshot.links(targets=[node.id]))
-        inward = (e for n in self.load(citers) if n.id != node.id for e in self.written_in(n))
-        edges = [*self.written_in(node), *(edge for edge in inward if edge.to == node.id)]
+        for citer in self.load(citers):
+            if citer.id != node.id:
+                edges += [edge for edge in self.written_in(citer) if edge.to == node.id]
         return [edge for edge in edges if not edge.is_deleted]
 
     def live(self, edges: Collection[Edge]) -> list[Edge]:
-        ends = {node.id for node in self.load({edge.to for edge in edges}) if not node.is_deleted}
-        standing = (e for e in edges if not e.is_deleted and not e.holder.is_deleted)
-        return [
-            *{self.uuid(e): e for e in standing if e.to in ends or not e.leads_to_a_node}.values()
-        ]
+        """The edges that are not deleted and have no deleted end, each one once."""
+        targets = self.load({edge.to for edge in edges})
+        live_targets = {node.id for node in targets if not node.is_deleted}
+        by_uuid = {}
+        for edge in edges:
+            if edge.is_deleted or edge.holder.is_deleted:
+                continue
+            if edge.to in live_targets or not edge.leads_to_a_node:
+                by_uuid[self.uuid(edge)] = edge
+        return list(by_uuid.values())
 
     def every_edge(self) -> list[Edge]:
         self._nodes |= {node.id: node for node in self.snapshot.files(None)}
-        return [
-            edge for node in filter(None, self._nodes.values()) for edge in self.written_in(node)
-        ]
+        return [edge for node in self._nodes.values() if node for edge in self.written_in(node)]
+
+    def is_in_namespace(self, edge: Edge) -> bool:
+        return namespace_of(edge.holder) == self.namespace
 
     def remarks_on(self, target: str) -> list[Edge]:
         """The edges from notes to the edge or event of this UUID."""
@@ -158,54 +188,68 @@ class Records:
 
     def uuid(self, edge: Edge) -> str:
         relation = self.config.words.relations.get(edge.rel)
-        return link_uuid(edge.raw, uuid_of(edge.holder), self._target(edge), relation)
+        return link_uuid(edge.raw, uuid_of(edge.holder), self._target_uuid(edge), relation)
 
     def shape(self, record: Node | Edge) -> Json:
+        """A record as khive gives it in JSON."""
         shape = self._edge_shape(record) if isinstance(record, Edge) else self._node_shape(record)
-        made: Json = plain(shape)
-        return made
+        plain_shape: Json = plain(shape)
+        return plain_shape
 
     def cautions(self, node: Node) -> Json:
-        """For a row, where its node is not to be built on."""
-        fallen = {"status": node.status} if node.status in self.config.words.fallen else {}
-        return fallen | ({"in_question": True} if node.id in in_question(self.snapshot) else {})
+        """The keys that a row gains if its node is not to be built on."""
+        cautions: Json = {}
+        if node.status in self.config.words.fallen:
+            cautions["status"] = node.status
+        if node.id in in_question(self.snapshot):
+            cautions["in_question"] = True
+        return cautions
+
+    def _id_of_deleted_entity(self, name: str) -> str | None:
+        """Looks for a name that the snapshot does not know, as it knows only live entities."""
+        ids = [node.id for node in self.entities_named(name)]
+        if len(ids) > 1:
+            raise Ambiguous(name, ids)
+        return next(iter(ids), None)
 
     def _find_edge(self, name: str, deleted: bool) -> Edge | None:
-        if not (prefix := as_prefix(name)):
+        prefix = as_prefix(name)
+        if not prefix:
             return None
         edges = [edge for edge in self.every_edge() if self.uuid(edge).startswith(prefix)]
-        found = {self.uuid(edge): edge for edge in (edges if deleted else self.live(edges))}
+        if not deleted:
+            edges = self.live(edges)
+        found = {self.uuid(edge): edge for edge in edges}
         if len(found) > 1:
             raise Ambiguous(name, list(found))
         return next(iter(found.values()), None)
 
-    def _target(self, edge: Edge) -> str:
-        return uuid_of(found[0]) if (found := self.load([edge.to])) else edge.to
+    def _target_uuid(self, edge: Edge) -> str:
+        found = self.load([edge.to])
+        return uuid_of(found[0]) if found else edge.to
 
     def _node_shape(self, node: Node) -> Json:
-        fields, (name, text) = node.fields, Wording.of(node)
-        shape: Json = {"id": uuid_of(node), "node": node.id, "namespace": namespace_of(node)}
-        shape |= {"kind": self.kind(node), "name": name, "tags": node.tags}
-        properties = node.mapping("properties") or None
+        name, text = Wording.of(node)
+        shape: Json = {
+            "id": uuid_of(node),
+            "node": node.id,
+            "namespace": namespace_of(node),
+            "kind": self.kind(node),
+            "name": name,
+            "tags": node.tags,
+        }
         if self.substrate(node) == NOTE:
-            shape |= {"status": "deleted" if node.is_deleted else "active", "content": text}
-            shape |= {key: fields.get(key) for key in ("salience", "decay_factor", "expires_at")}
-            shape["properties"] = (
-                {**(properties or {}), "tags": node.tags} if node.tags else properties
-            )
+            shape |= _note_keys(node, text)
         else:
-            shape |= {"status": node.status} if node.status else {}
-            shape |= {"entity_type": fields.get("entity_type"), "description": text or None}
-            shape |= {
-                "properties": properties,
-                **dict.fromkeys(("merged_into", "merge_event_id", "content_ref")),
-            }
-        shape |= {"merged": absorbed} if (absorbed := merged_into(node)) else {}
-        return shape | _times(fields, lookup(fields, DELETED))
+            shape |= _entity_keys(node, text)
+        if absorbed := merged_into(node):
+            shape["merged"] = absorbed
+        return shape | _times(node.fields, lookup(node.fields, DELETED))
 
     def _edge_shape(self, edge: Edge) -> Json:
-        ends = [uuid_of(edge.holder), self._target(edge)]
-        source, target = sorted(ends) if self.is_symmetric(edge.rel) else ends
+        source, target = self.ordered_ends(
+            edge.rel, [uuid_of(edge.holder), self._target_uuid(edge)]
+        )
         return {
             "id": self.uuid(edge),
             "namespace": namespace_of(edge.holder),
@@ -221,6 +265,31 @@ class Records:
 
 def unknown(name: str) -> NotFound:
     return NotFound(f"no record '{name}'", hint="`search` and `resolve` find one by its words.")
+
+
+def _note_keys(node: Node, text: str) -> Json:
+    properties: Json = dict(node.mapping("properties"))
+    if node.tags:
+        properties["tags"] = node.tags
+    return {
+        "status": "deleted" if node.is_deleted else "active",
+        "content": text,
+        **{key: node.fields.get(key) for key in ("salience", "decay_factor", "expires_at")},
+        "properties": properties or None,
+    }
+
+
+def _entity_keys(node: Node, text: str) -> Json:
+    status = {"status": node.status} if node.status else {}
+    return {
+        **status,
+        "entity_type": node.fields.get("entity_type"),
+        "description": text or None,
+        "properties": node.mapping("properties") or None,
+        "merged_into": None,
+        "merge_event_id": None,
+        "content_ref": None,
+    }
 
 
 def _times(fields: dict[str, Value], deleted: Value) -> Json:

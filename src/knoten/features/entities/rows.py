@@ -19,9 +19,13 @@ class Rows(list[Json]):
 
 
 class Space(TypedDict, total=False):
+    """The argument that every verb takes."""
+
     namespace: str
     """Where records are made, listed and searched. An id is found in any."""
 
 
 class Viewpoint(Space, total=False):
+    """The arguments that every verb which reads records takes."""
+
     as_of: str | None

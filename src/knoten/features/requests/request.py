@@ -9,18 +9,17 @@ from knoten.console.flags import SEMANTIC, text_or_stdin
 from knoten.console.invocation import Invocation
 from knoten.engine.operation import procedure
 from knoten.engine.workspace import Workspace
-from knoten.features.requests.offer import OFFER
 from knoten.features.requests.runner import run_request
 
 
 @procedure("request", needs_files=False)
 def request(workspace: Workspace, ops: str, *, atomic: bool = False) -> dict[str, Any]:
     """Run calls in the request language. With `atomic`, all of them land or none."""
-    return run_request(workspace, OFFER, ops, atomic=atomic)
+    return run_request(workspace, ops, atomic=atomic)
 
 
 def _read_ops(invocation: Invocation, ops: str) -> str:
-    invocation.as_json = True  # even a failure to read them is told in JSON
+    invocation.as_json = True  # even a failure to read them is reported in JSON
     return text_or_stdin(invocation, ops)
 
 
