@@ -9,13 +9,21 @@ from typing import Any
 
 from knoten.model.config import Config
 from knoten.model.node import Head, Link, Node
-from knoten.model.snapshot import ALL, Delta, Filter, Match, Snapshot, Wrapper, file_order
-from knoten.model.vocabulary import ENTITY
+from knoten.model.snapshot import (
+    ALL,
+    Delta,
+    Filter,
+    Match,
+    Snapshot,
+    file_order,
+    sorted_heads,
+    unread_mounts,
+)
 from knoten.text.values import Value
 
 
-class Overlay(Wrapper):
-    """`base` as it would be with these nodes and files. None stands for a removal."""
+class Overlay(Snapshot):
+    """`base` as it would be with these nodes and files changed. None stands for a removal."""
 
     def __init__(
         self,
@@ -24,18 +32,17 @@ class Overlay(Wrapper):
         files: Mapping[str, bytes | None] | None = None,
         config: Config | None = None,
     ) -> None:
-        super().__init__(base)
+        self.base = base
         self.config = config or base.config
         self._paths = {node_id: node.path if node else None for node_id, node in nodes.items()}
-        self._nodes = {key: None if not n or n.is_deleted else n for key, n in nodes.items()}
-        self._listed = self._nodes
-        """Those of the laid nodes that belong in its lists. The rest can only be looked up."""
+        self._changed = {
+            node_id: node if node and not node.is_deleted else None
+            for node_id, node in nodes.items()
+        }
+        self._listed = self._changed
+        """The changed nodes that belong in its lists. The rest can only be looked up."""
         self._files = files or {}
         self.unreadable = [file for file in base.unreadable if file.path not in self._files]
-
-    @property
-    def delta(self) -> Delta:
-        return {node_id: self.base.node(node_id) for node_id in self._nodes}
 
     @property
     def whole(self) -> Snapshot:
@@ -43,34 +50,37 @@ class Overlay(Wrapper):
 
     @functools.cached_property
     def _whole(self) -> Snapshot:
-        return Overlay(self.base.whole, self._nodes, self._files)
+        return Overlay(self.base.whole, self._changed, self._files)
 
     @property
     def missing_mounts(self) -> dict[str, str]:
         added = [name for name in self.config.mounts if name not in self.base.config.mounts]
-        unread = dict.fromkeys(added, "it is not read here")
-        return unread | self.base.missing_mounts
+        return unread_mounts(added) | self.base.missing_mounts
+
+    def remarks(self) -> list[str]:
+        return self.base.remarks()
 
     def require(self, name: str) -> Node:
-        """The base knows best why one of its nodes cannot be had."""
+        """The node of this name. For an unchanged one, the base knows best why there is none."""
         node_id = self.identify(name)
-        is_laid = node_id in self._nodes if node_id else bool(self.base.candidates(name))
-        if is_laid or self.base.whole is self.base:
+        # A name that only the base knows is one that the change took away.
+        is_changed = node_id in self._changed if node_id else bool(self.base.candidates(name))
+        if is_changed or self.base.whole is self.base:
             return super().require(name)
         return self.base.require(node_id or name)
 
     def attachment(self, node: Node, name: str) -> str:
         if self.config.mount_of(node.id):
             return self.base.attachment(node, name)
-        return Snapshot.attachment(self, node, name)
+        return super().attachment(node, name)
 
     def node(self, node_id: str) -> Node | None:
-        return self._nodes[node_id] if node_id in self._nodes else self.base.node(node_id)
+        return self._changed[node_id] if node_id in self._changed else self.base.node(node_id)
 
     def head(self, node_id: str) -> Head | None:
-        if node_id not in self._nodes:
+        if node_id not in self._changed:
             return self.base.head(node_id)
-        node = self._nodes[node_id]
+        node = self._changed[node_id]
         return node.head if node else None
 
     def path(self, node_id: str) -> str | None:
@@ -79,28 +89,29 @@ class Overlay(Wrapper):
     def with_name(self, name: str) -> list[str]:
         from knoten.model.identity import folded, identities
 
-        entities = [kind.type for kind in self.config.kinds.values() if kind.substrate == ENTITY]
-        laid = [
-            node.id
-            for node in self._unmounted
-            if node.type in entities and name.strip()
-            if any(known == folded(name) for _, known in identities(node))
-        ]
         replaced = self._removed | {node.id for node in self._unmounted}
-        kept = [key for key in self.base.with_name(name) if key not in replaced]
-        return sorted([*kept, *laid], key=file_order)
+        found = [node_id for node_id in self.base.with_name(name) if node_id not in replaced]
+        if name.strip():
+            wanted, entity_types = folded(name), self.config.entity_types
+            found += [
+                node.id
+                for node in self._unmounted
+                if node.type in entity_types
+                and any(known == wanted for _, known in identities(node))
+            ]
+        return sorted(found, key=file_order)
 
     def with_uuid(self, text: str) -> list[str]:
         from knoten.model.identity import as_prefix, identities
 
         # A node that is softly deleted keeps its file, and so its UUID.
-        found = {key for key in self.base.with_uuid(text) if self.path(key)}
+        found = {node_id for node_id in self.base.with_uuid(text) if self.path(node_id)}
         found -= {node.id for node in self._unmounted}
         if self.config.kinds and (prefix := as_prefix(text)):
             found |= {
-                n.id
-                for n in self._unmounted
-                if any(key.startswith(prefix) for key, _ in identities(n))
+                node.id
+                for node in self._unmounted
+                if any(uuid.startswith(prefix) for uuid, _ in identities(node))
             }
         return sorted(found)
 
@@ -108,69 +119,51 @@ class Overlay(Wrapper):
         if name in self._other_names:
             return self._other_names[name]
         node_id = self.base.alias_of(name)
-        return None if node_id in self._nodes else node_id
+        return None if node_id in self._changed else node_id
 
-    @functools.cached_property
-    def _unmounted(self) -> list[Node]:
-        """The laid nodes of this graph. A mount's nodes are named by the mount."""
-        return [n for n in self._nodes.values() if n and not self.config.mount_of(n.id)]
-
-    @functools.cached_property
-    def _other_names(self) -> dict[str, str]:
-        return {name: node.id for node in self._nodes.values() if node for name in node.other_names}
-
-    @functools.cached_property
-    def _by_folded_id(self) -> dict[str, list[str]]:
-        ids = defaultdict(list)
-        for node_id in self._nodes:
-            ids[node_id.casefold()].append(node_id)
-        return ids
-
-    @functools.cached_property
-    def _citers(self) -> dict[str, list[str]]:
-        citers = defaultdict(list)
-        for link in (link for node in self._nodes.values() if node for link in node.links):
-            citers[link.to].append(link.source)
-        return citers
+    def namesakes(self, node_id: str) -> list[str]:
+        changed = set(self._by_folded_id.get(node_id.casefold(), ())) - {node_id}
+        others = changed.union(self.base.namesakes(node_id))
+        return sorted(other for other in others if self.path(other))
 
     def statuses(self, where: Filter = ALL) -> dict[str, str]:
         kept = {
-            key: word for key, word in self.base.statuses(where).items() if key not in self._nodes
+            node_id: status
+            for node_id, status in self.base.statuses(where).items()
+            if node_id not in self._changed
         }
-        return kept | {node.id: node.status for node in self._own(where)}
+        return kept | {node.id: node.status for node in self._matching(where)}
 
     def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
-        yield from (pair for pair in self.base.field_values(key) if pair[0] not in self._nodes)
-        yield from ((node.id, node.fields[key]) for node in self._own(Filter(field=key)))
-
-    def namesakes(self, node_id: str) -> list[str]:
-        laid = set(self._by_folded_id.get(node_id.casefold(), ())) - {node_id}
-        return sorted(other for other in {*laid, *self.base.namesakes(node_id)} if self.path(other))
+        for node_id, value in self.base.field_values(key):
+            if node_id not in self._changed:
+                yield node_id, value
+        for node in self._matching(Filter(field=key)):
+            yield node.id, node.fields[key]
 
     def ids(self, where: Filter = ALL) -> list[str]:
-        kept = [node_id for node_id in self.base.ids(where) if node_id not in self._nodes]
-        return sorted([*kept, *(node.id for node in self._own(where))], key=file_order)
+        kept = [node_id for node_id in self.base.ids(where) if node_id not in self._changed]
+        return sorted([*kept, *(node.id for node in self._matching(where))], key=file_order)
 
     def count(self, where: Filter = ALL) -> int:
-        covered = [key for key in self._nodes if where.ids is None or key in where.ids]
+        covered = [
+            node_id for node_id in self._changed if where.ids is None or node_id in where.ids
+        ]
         hidden = self.base.count(where._replace(ids=covered))
-        return self.base.count(where) - hidden + len(self._own(where))
+        return self.base.count(where) - hidden + len(self._matching(where))
 
     def heads(
         self, where: Filter = ALL, *, limit: int | None = None, recent_first: bool = False
     ) -> list[Head]:
-        enough = None if limit is None else limit + len(self._nodes)
+        enough = None if limit is None else limit + len(self._changed)
         kept = self.base.heads(where, limit=enough, recent_first=recent_first)
-        heads = [head for head in kept if head.id not in self._nodes]
-        heads += [node.head for node in self._own(where)]
-        heads.sort(key=lambda head: file_order(head.id))
-        if recent_first:
-            heads.sort(key=lambda head: head.moved, reverse=True)
-        return heads[:limit]
+        heads = [head for head in kept if head.id not in self._changed]
+        heads += [node.head for node in self._matching(where)]
+        return sorted_heads(heads, limit, recent_first)
 
     def nodes(self, where: Filter = ALL) -> Iterator[Node]:
-        kept = (node for node in self.base.nodes(where) if node.id not in self._nodes)
-        return iter(sorted([*kept, *self._own(where)], key=lambda node: file_order(node.id)))
+        kept = (node for node in self.base.nodes(where) if node.id not in self._changed)
+        return iter(sorted([*kept, *self._matching(where)], key=lambda node: file_order(node.id)))
 
     def links(
         self,
@@ -180,38 +173,36 @@ class Overlay(Wrapper):
         targets: Collection[str] | None = None,
     ) -> list[Link]:
         kept = self.base.links(rels, sources=sources, targets=targets)
-        links = [link for link in kept if link.source not in self._nodes]
+        links = [link for link in kept if link.source not in self._changed]
         if targets is not None:
             targets = set(targets)
             if sources is None:
                 sources = [source for to in targets for source in self._citers.get(to, ())]
         links += [
             link
-            for node in self._own(Filter(ids=sources))
+            for node in self._matching(Filter(ids=sources))
             for link in node.links
             if (rels is None or link.rel in rels) and (targets is None or link.to in targets)
         ]
         return sorted(links, key=lambda link: link.source)
 
     def search(self, text: str, weak_limit: int = 0, without: Collection[str] = ()) -> list[Match]:
-        """Searches the nodes as the base has them: a change is looked up once it has landed."""
+        """Search the nodes as the base has them: a change's text is found once it is written."""
         matches = self.base.search(text, weak_limit, {*without, *self._removed})
         return [
-            match._replace(status=node.status) if (node := self._nodes.get(match.id)) else match
+            match._replace(status=node.status) if (node := self._changed.get(match.id)) else match
             for match in matches
         ]
 
     def search_titles(self, text: str, limit: int) -> list[str]:
         found = self.base.search_titles(text, limit + len(self._removed))
-        return [key for key in found if key not in self._removed][:limit]
+        return [node_id for node_id in found if node_id not in self._removed][:limit]
 
     def closest(self, text: str) -> dict[str, float]:
         found = self.base.closest(text)
-        return {key: cosine for key, cosine in found.items() if key not in self._removed}
-
-    @functools.cached_property
-    def _removed(self) -> set[str]:
-        return {key for key, node in self._nodes.items() if node is None}
+        return {
+            node_id: cosine for node_id, cosine in found.items() if node_id not in self._removed
+        }
 
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
         return self.base.matched_words(text, ids)
@@ -227,11 +218,50 @@ class Overlay(Wrapper):
 
     def recall(self, name: str) -> tuple[Any, Delta] | None:
         earlier = self.base.recall(name) if self.config is self.base.config else None
-        return (earlier[0], self.delta | earlier[1]) if earlier else None
+        if earlier is None:
+            return None
+        answer, base_delta = earlier
+        delta = {node_id: self.base.node(node_id) for node_id in self._changed}
+        return answer, delta | base_delta
 
-    def _own(self, where: Filter) -> list[Node]:
-        nodes = map(self._listed.get, self._listed if where.ids is None else set(where.ids))
-        return [node for node in nodes if node and self._passes(node, where)]
+    @functools.cached_property
+    def _written(self) -> list[Node]:
+        """The changed nodes, without those that are removed."""
+        return [node for node in self._changed.values() if node]
+
+    @functools.cached_property
+    def _removed(self) -> set[str]:
+        return {node_id for node_id, node in self._changed.items() if node is None}
+
+    @functools.cached_property
+    def _unmounted(self) -> list[Node]:
+        """The written nodes of this graph. The names of a mount's nodes are left to the mount."""
+        return [node for node in self._written if not self.config.mount_of(node.id)]
+
+    @functools.cached_property
+    def _other_names(self) -> dict[str, str]:
+        return {name: node.id for node in self._written for name in node.other_names}
+
+    @functools.cached_property
+    def _by_folded_id(self) -> dict[str, list[str]]:
+        ids = defaultdict(list)
+        for node_id in self._changed:
+            ids[node_id.casefold()].append(node_id)
+        return ids
+
+    @functools.cached_property
+    def _citers(self) -> dict[str, list[str]]:
+        """The sources of the written nodes' links, by target."""
+        citers = defaultdict(list)
+        for node in self._written:
+            for link in node.links:
+                citers[link.to].append(link.source)
+        return citers
+
+    def _matching(self, where: Filter) -> list[Node]:
+        """The changed nodes that belong in a list with this filter."""
+        ids = self._listed if where.ids is None else set(where.ids)
+        return [node for node in map(self._listed.get, ids) if node and self._passes(node, where)]
 
     def _passes(self, node: Node, where: Filter) -> bool:
         moved = node.head.moved
@@ -243,5 +273,5 @@ class Overlay(Wrapper):
             and (where.since is None or moved >= where.since)
             and (where.until is None or "" < moved[: len(where.until)] <= where.until)
             and (where.field is None or where.field in node.fields)
-            and not (where.reopenable and not node.says(self.config.words.heading.reopen))
+            and (not where.reopenable or bool(node.says(self.config.words.heading.reopen)))
         )

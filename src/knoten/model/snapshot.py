@@ -5,18 +5,19 @@ from __future__ import annotations
 import json
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, nearest
 from knoten.model.config import Config
+from knoten.model.keeper import Keeper
 from knoten.model.names import attachment_path
 from knoten.model.node import Head, Link, Node
 from knoten.text.values import Value
 
-Plain = TypeVar("Plain")
-"""Data that survives a trip through JSON."""
+Answer = TypeVar("Answer")
+"""A computed value that the cache can store: it must survive a trip through JSON."""
 
 Delta = dict[str, Node | None]
 """The ids that differ between two states, each with the node that the earlier state had."""
@@ -59,20 +60,31 @@ ALL = Filter()
 
 
 class Match(NamedTuple):
+    """A node that a search found."""
+
     id: str
     status: str
     weak: bool
-    """It shares parts of words with the query, but no whole word, and is not close in meaning."""
+    """The node shares only parts of words with the query, and is not close to it in meaning."""
 
 
-class Snapshot(ABC):
-    """Lists of nodes come in the order of their file names, and links in the order written."""
+class Snapshot(Keeper, ABC):
+    """A read-only view of a graph at one state.
+
+    A *lookup* (`node`, `path`, `read`, ...) takes one name, and reaches any node, mounted ones too.
+    A *list* (`ids`, `nodes`, `links`, `search`, ...) holds only the nodes that the read is about.
+    Nodes come in the order of their file names, and links in the order written.
+
+    What is computed from a snapshot can be memoised in three ways:
+
+    - `keep` holds any object in memory, for as long as the snapshot lasts.
+    - `remember` also stores it in the cache, for later commands, until any node changes.
+    - `record` stores an answer that outlasts changes. `recall` gives it back with the nodes that
+      have changed since, so that the caller recomputes only their part.
+    """
 
     config: Config
     unreadable: list[Unreadable]
-
-    def __init__(self) -> None:
-        self._answers: dict[str, Any] = {}
 
     @abstractmethod
     def node(self, node_id: str) -> Node | None: ...
@@ -125,33 +137,38 @@ class Snapshot(ABC):
         """The nodes whose id, title or tags share most with `text`, best first."""
 
     @abstractmethod
-    def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]: ...
+    def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
+        """For each of these nodes, the words of `text` that it has."""
 
     @abstractmethod
     def read(self, path: str) -> bytes | None:
         """A file of the graph, straight from its source."""
 
     @abstractmethod
-    def size(self, path: str) -> int | None: ...
+    def size(self, path: str) -> int | None:
+        """A file's length in bytes, or None if it is absent."""
 
     @property
     def whole(self) -> Snapshot:
-        """With all partitions and mounts. Doubt comes from there, whatever a read is about."""
+        """This graph with all partitions and mounts in its lists.
+
+        A node can be put in doubt from any of them, whatever a read is about.
+        """
         return self
 
     @property
     def missing_mounts(self) -> dict[str, str]:
-        """Each with the reason."""
-        return dict.fromkeys(self.config.mounts, "it is not read here")
+        """The mounts that cannot be read, each with the reason."""
+        return unread_mounts(self.config.mounts)
 
     def is_out_of_reach(self, node_id: str) -> bool:
-        """It is in a mount that is missing, so nothing can be said about it."""
+        """Whether the id is in a mount that is missing, so that nothing can be said about it."""
         return ":" in node_id and node_id.startswith(
             tuple(f"{name}:" for name in self.missing_mounts)
         )
 
     def closest(self, text: str) -> dict[str, float]:
-        """Every node with its cosine to `text`, closest first. None unless search is semantic."""
+        """Every node with its cosine to `text`, closest first. Empty unless search is semantic."""
         return {}
 
     def count(self, where: Filter = ALL) -> int:
@@ -161,7 +178,7 @@ class Snapshot(ABC):
         return {head.id: head.status for head in self.heads(where)}
 
     def remarks(self) -> list[str]:
-        """What was odd in the commit history, though it could be read."""
+        """Warnings about what was odd in the commit history, though it could be read."""
         return []
 
     def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
@@ -169,40 +186,35 @@ class Snapshot(ABC):
         return ((node.id, node.fields[key]) for node in self.nodes(Filter(field=key)))
 
     def reopen_conditions(self, where: Filter) -> dict[str, str]:
+        """What would reopen each node that says so, by id."""
         heading = self.config.words.heading.reopen
         return {node.id: text for node in self.nodes(where) if (text := node.says(heading))}
 
-    def remember(self, name: str, compute: Callable[[], Plain]) -> Plain:
-        """An answer that follows from the nodes and the config, kept for as long as they last."""
-        answer: Plain = self.keep(name, lambda: self._derive(name, compute))
-        return answer
+    def remember(self, name: str, compute: Callable[[], Answer]) -> Answer:
+        """Memoise an answer that follows from the nodes and the config, until either changes."""
+        return self.keep(name, lambda: self._load_or_compute(name, compute))
 
-    def keep(self, name: str, compute: Callable[[], Any]) -> Any:
-        """Any object, for as long as this snapshot lasts."""
-        if name not in self._answers:
-            self._answers[name] = compute()
-        return self._answers[name]
-
-    def _derive(self, name: str, compute: Callable[[], object]) -> object:
+    def _load_or_compute(self, name: str, compute: Callable[[], Answer]) -> Answer:
+        """The step of `remember` that a snapshot with a cache overrides."""
         return compute()
 
     def recall(self, name: str) -> tuple[Any, Delta] | None:
         """An answer recorded for an earlier state under the same config, and what changed since."""
         return None
 
-    def record(self, name: str, answer: object) -> None:  # noqa: B027
-        """Offer an answer for `recall` to give back later."""
+    def record(self, name: str, answer: object) -> None:
+        """Store an answer for `recall`, if this snapshot has a cache to store it in."""
 
     def resolve(self, name: str) -> str | None:
         """The id that an id or a former one stands for."""
         return name if self.path(name) or self.head(name) else self.alias_of(name)
 
     def with_uuid(self, text: str) -> list[str]:
-        """The nodes whose UUID starts so."""
+        """The nodes whose UUID starts with `text`."""
         return []
 
     def with_name(self, name: str) -> list[str]:
-        """The entities that are called so, in any case."""
+        """The entities that have this name, in upper or lower case."""
         return []
 
     def candidates(self, name: str) -> list[str]:
@@ -212,8 +224,9 @@ class Snapshot(ABC):
         return self.with_uuid(name) or self.with_name(name)
 
     def identify(self, name: str) -> str | None:
-        """Every name that a user gives passes through here."""
-        if len(found := self.candidates(name)) > 1:
+        """The one id that a name means, if any. Every name that a user gives passes here."""
+        found = self.candidates(name)
+        if len(found) > 1:
             raise Ambiguous(name, found)
         return next(iter(found), None)
 
@@ -221,17 +234,26 @@ class Snapshot(ABC):
         """The node of this name, or an error that says why there is none."""
         node_id = self.identify(name)
         if node_id is None:
-            ids = self.ids()
-            guess = nearest(name, ids)
-            hint = f"Did you mean '{guess}'?" if guess else "`knoten index` lists them all."
-            raise NotFound(f"no node '{name}'", hint=hint, available=ids)
-        if node := self.node(node_id):
-            return node
-        if faults := [file for file in self.unreadable if file.path == self.path(node_id)]:
-            raise faults[0].error()
+            raise self._no_such_node(name)
+        node = self.node(node_id)
+        if node is None:
+            raise self._unreadable_or_deleted(node_id)
+        return node
+
+    def _no_such_node(self, name: str) -> NotFound:
+        ids = self.ids()
+        guess = nearest(name, ids)
+        hint = f"Did you mean '{guess}'?" if guess else "`knoten index` lists them all."
+        return NotFound(f"no node '{name}'", hint=hint, available=ids)
+
+    def _unreadable_or_deleted(self, node_id: str) -> KnotenError:
+        """The error for an id that is taken, but has no node."""
+        for file in self.unreadable:
+            if file.path == self.path(node_id):
+                return file.error()
         restore = f"restore(id={json.dumps(node_id, ensure_ascii=False)})"
         hint = f"Bring it back with: knoten request {shlex.quote(restore)}"
-        raise NotFound(f"'{node_id}' was deleted", hint=hint)
+        return NotFound(f"'{node_id}' was deleted", hint=hint)
 
     def is_unreadable(self, node_id: str) -> bool:
         return any(file.path == self.path(node_id) for file in self.unreadable)
@@ -242,66 +264,30 @@ class Snapshot(ABC):
         return Node(node.id, node.path, node.document, aliases)
 
     def attachment(self, node: Node, name: str) -> str:
-        """Its path. A colleague may have attached it while the node had another id."""
+        """The path of a node's attachment, which may lie under an id that the node once had."""
         own, *former = (attachment_path(owner, name) for owner in (node.id, *node.other_names))
-        found = (path for path in (own, *former) if self.size(path) is not None)
-        return next(found, own) if former else own
+        if not former:
+            return own
+        return next((path for path in (own, *former) if self.size(path) is not None), own)
 
     def citers(self, node_id: str, rel: str) -> list[str]:
+        """The nodes that have a `rel` link to this one."""
         return list(dict.fromkeys(link.source for link in self.links([rel], targets=[node_id])))
 
 
-class Wrapper(Snapshot):
-    """A snapshot made from another. It lists its own choice of nodes, and looks up in `base`.
-
-    Every lookup of a single node or file is forwarded here, so that no subclass can forget one.
-    """
-
-    def __init__(self, base: Snapshot) -> None:
-        super().__init__()
-        self.base = base
-
-    @property
-    def whole(self) -> Snapshot:
-        return self.base.whole
-
-    @property
-    def missing_mounts(self) -> dict[str, str]:
-        return self.base.missing_mounts
-
-    def node(self, node_id: str) -> Node | None:
-        return self.base.node(node_id)
-
-    def head(self, node_id: str) -> Head | None:
-        return self.base.head(node_id)
-
-    def path(self, node_id: str) -> str | None:
-        return self.base.path(node_id)
-
-    def alias_of(self, name: str) -> str | None:
-        return self.base.alias_of(name)
-
-    def with_uuid(self, text: str) -> list[str]:
-        return self.base.with_uuid(text)
-
-    def with_name(self, name: str) -> list[str]:
-        return self.base.with_name(name)
-
-    def namesakes(self, node_id: str) -> list[str]:
-        return self.base.namesakes(node_id)
-
-    def attachment(self, node: Node, name: str) -> str:
-        return self.base.attachment(node, name)
-
-    def read(self, path: str) -> bytes | None:
-        return self.base.read(path)
-
-    def size(self, path: str) -> int | None:
-        return self.base.size(path)
-
-    def remarks(self) -> list[str]:
-        return self.base.remarks()
-
-
 def file_order(node_id: str) -> str:
+    """The key that sorts ids as their file names sort: `a-b` comes before `a`."""
     return f"{node_id}.md"
+
+
+def sorted_heads(heads: Iterable[Head], limit: int | None, recent_first: bool) -> list[Head]:
+    """Heads from several places, ordered and cut as `Snapshot.heads` gives them."""
+    ordered = sorted(heads, key=lambda head: file_order(head.id))
+    if recent_first:
+        ordered.sort(key=lambda head: head.moved, reverse=True)
+    return ordered[:limit]
+
+
+def unread_mounts(names: Iterable[str]) -> dict[str, str]:
+    """`missing_mounts` for mounts that are declared, but that a snapshot has not opened."""
+    return dict.fromkeys(names, "it is not read here")

@@ -6,13 +6,18 @@ import copy
 import functools
 import json
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, TypeVar
 
 from knoten.errors import InvalidInput, KnotenError, NotFound
 from knoten.features.mounts.composition import Composition
-from knoten.features.mounts.prefixes import prefixed_head, prefixed_node
-from knoten.features.mounts.stores import lineage, mounted
+from knoten.features.mounts.prefixes import (
+    prefixed_head,
+    prefixed_ids,
+    prefixed_node,
+    prefixed_path,
+)
+from knoten.features.mounts.stores import MountedStore, lineage, mounted
 from knoten.features.mounts.union import Part, Union
 from knoten.model.config import CONFIG_FILE, Config
 from knoten.model.node import Head, Node
@@ -27,9 +32,11 @@ if TYPE_CHECKING:
     from knoten.store.git.moments import Moment
     from knoten.store.store import Store
 
+Found = TypeVar("Found")
+
 
 class MountRefused(KnotenError):
-    """Unlike a mount that is missing, this stops every command."""
+    """A mount that must not be read. Unlike one that is missing, it stops every command."""
 
 
 class Mounting(CachedSnapshot):
@@ -43,63 +50,109 @@ class Mounting(CachedSnapshot):
         faults: list[Unreadable],
         mounts: Mapping[str, CachedSnapshot | str],
     ) -> None:
-        """A mount that is missing has the reason in its place."""
+        """`mounts` has each mount's snapshot by its name, or else the reason why it is missing."""
         super().__init__(view, source, config, faults)
-        self.mounts = {key: each for key, each in mounts.items() if not isinstance(each, str)}
-        self._missing = {key: each for key, each in mounts.items() if isinstance(each, str)}
+        self.mounts: dict[str, CachedSnapshot] = {}
+        self._missing: dict[str, str] = {}
+        for name, mount in mounts.items():
+            if isinstance(mount, str):
+                self._missing[name] = mount
+            else:
+                self.mounts[name] = mount
         for name in self.mounts:
-            targets = view.link_targets(f"{name}:")
-            self._aliases |= {
-                to: key for to in targets if (key := self.resolve(to)) not in (None, to)
-            }
+            self._aliases |= self._aliases_among(view.link_targets(f"{name}:"))
         states = {name: mount.state for name, mount in self.mounts.items()}
         self._premises = json.dumps([self._premises, self._aliases, states])
 
+    def _aliases_among(self, targets: list[str]) -> dict[str, str]:
+        """The targets that name a node otherwise than by its id, each with that id."""
+        aliases = {}
+        for target in targets:
+            node_id = self.resolve(target)
+            if node_id is not None and node_id != target:
+                aliases[target] = node_id
+        return aliases
+
     @property
     def missing_mounts(self) -> dict[str, str]:
-        inner = (
-            (name, each)
+        nested = {
+            f"{name}:{inner}": reason
             for name, mount in self.mounts.items()
-            for each in mount.missing_mounts.items()
-        )
-        return self._missing | {f"{name}:{key}": why for name, (key, why) in inner}
-
-    @property
-    def whole(self) -> Snapshot:
-        return self._whole
+            for inner, reason in mount.missing_mounts.items()
+        }
+        return self._missing | nested
 
     @functools.cached_property
-    def _whole(self) -> Union:
-        return Union(self, [Part(prefix, each) for prefix, each in self.members().items()], None)
+    def whole(self) -> Snapshot:
+        return Union(self, [Part(prefix, graph) for prefix, graph in self.members().items()], None)
 
     def members(self) -> dict[str, CachedSnapshot]:
         found: dict[str, CachedSnapshot] = {"": self}
         for name, mount in self.mounts.items():
-            found |= {f"{name}:{prefix}": each for prefix, each in mount.members().items()}
+            found |= {f"{name}:{prefix}": graph for prefix, graph in mount.members().items()}
         return found
 
     @functools.cached_property
     def wider_config(self) -> Config:
-        """With the words of the mounts too. Where both have a word, this graph's meaning counts."""
         config = copy.copy(self.config)
         config.words = self.config.words.beside(
-            each.config.words for each in self.members().values()
+            graph.config.words for graph in self.members().values()
         )
         return config
 
+    def _route(self, name: str) -> tuple[CachedSnapshot | None, str, str]:
+        """Split `bio:x` into the mount `bio`, if it is open, the prefix `bio:` and the name `x`."""
+        mount, colon, inner = name.partition(":")
+        return (self.mounts.get(mount), mount + colon, inner) if colon else (None, "", name)
+
+    def _from_mount(
+        self,
+        name: str,
+        look_up: Callable[[Snapshot, str], Found | None],
+        prefixed: Callable[[Found, str], Found],
+    ) -> Found | None:
+        """Look a name up in the mount that it starts with, and put the prefix on what is found."""
+        mount, prefix, inner = self._route(name)
+        found = look_up(mount, inner) if mount else None
+        return prefixed(found, prefix) if found else None
+
+    # An id or a name of this graph's own may have a colon too, so these lookups try both.
+
     def node(self, node_id: str) -> Node | None:
-        mount, prefix, inner = self._route(node_id)
-        found = mount.node(inner) if mount else None
-        return prefixed_node(found, prefix) if found else super().node(node_id)
+        found = self._from_mount(node_id, lambda mount, inner: mount.node(inner), prefixed_node)
+        return found or super().node(node_id)
 
     def head(self, node_id: str) -> Head | None:
-        mount, prefix, inner = self._route(node_id)
-        found = mount.head(inner) if mount else None
-        return prefixed_head(found, prefix) if found else super().head(node_id)
+        found = self._from_mount(node_id, lambda mount, inner: mount.head(inner), prefixed_head)
+        return found or super().head(node_id)
+
+    def with_uuid(self, text: str) -> list[str]:
+        found = self._from_mount(text, lambda mount, inner: mount.with_uuid(inner), prefixed_ids)
+        return found or super().with_uuid(text)
+
+    def with_name(self, name: str) -> list[str]:
+        found = self._from_mount(name, lambda mount, inner: mount.with_name(inner), prefixed_ids)
+        return found or super().with_name(name)
+
+    def namesakes(self, node_id: str) -> list[str]:
+        found = self._from_mount(node_id, lambda mount, inner: mount.namesakes(inner), prefixed_ids)
+        return found or super().namesakes(node_id)
+
+    def attachment(self, node: Node, name: str) -> str:
+        def in_mount(mount: Snapshot, inner: str) -> str | None:
+            owner = mount.node(inner)
+            return mount.attachment(owner, name) if owner else None
+
+        return self._from_mount(node.id, in_mount, prefixed_path) or super().attachment(node, name)
+
+    # For these, a name that starts with a mount's prefix is that mount's alone.
 
     def path(self, node_id: str) -> str | None:
         mount, prefix, inner = self._route(node_id)
-        return (found := mount.path(inner)) and prefix + found if mount else super().path(node_id)
+        if not mount:
+            return super().path(node_id)
+        found = mount.path(inner)
+        return prefix + found if found else None
 
     def alias_of(self, name: str) -> str | None:
         mount, prefix, inner = self._route(name)
@@ -107,46 +160,6 @@ class Mounting(CachedSnapshot):
             return super().alias_of(name)
         found = mount.candidates(inner)
         return prefix + found[0] if len(found) == 1 else None
-
-    def with_uuid(self, text: str) -> list[str]:
-        mount, prefix, inner = self._route(text)
-        return (
-            [prefix + key for key in mount.with_uuid(inner)] if mount else super().with_uuid(text)
-        )
-
-    def with_name(self, name: str) -> list[str]:
-        mount, prefix, inner = self._route(name)
-        found = mount.with_name(inner) if mount else []
-        return [prefix + key for key in found] or super().with_name(name)
-
-    def namesakes(self, node_id: str) -> list[str]:
-        mount, prefix, inner = self._route(node_id)
-        found = mount.namesakes(inner) if mount else []
-        return [prefix + key for key in found] or super().namesakes(node_id)
-
-    def require(self, name: str) -> Node:
-        mount, prefix, inner = self._route(self.identify(name) or name)
-        if why := self._missing.get(prefix[:-1]):
-            raise NotFound(f"the mount '{prefix[:-1]}' is missing: {why}")
-        try:
-            return prefixed_node(mount.require(inner), prefix) if mount else super().require(name)
-        except NotFound as error:
-            if mount:
-                error.message += f" in the mount '{prefix[:-1]}'"
-            elif elsewhere := [
-                f"{key}:{name}" for key, each in self.mounts.items() if each.head(name)
-            ]:
-                error.hint = f"Did you mean '{elsewhere[0]}'?"
-            raise
-
-    def attachment(self, node: Node, name: str) -> str:
-        mount, prefix, inner = self._route(node.id)
-        own = mount.node(inner) if mount else None
-        return (
-            prefix + mount.attachment(own, name)
-            if mount and own
-            else super().attachment(node, name)
-        )
 
     def read(self, path: str) -> bytes | None:
         mount, _, inner = self._route(path)
@@ -156,15 +169,37 @@ class Mounting(CachedSnapshot):
         mount, _, inner = self._route(path)
         return mount.size(inner) if mount else super().size(path)
 
-    def _route(self, name: str) -> tuple[CachedSnapshot | None, str, str]:
-        mount, colon, inner = name.partition(":")
-        return (self.mounts.get(mount), mount + colon, inner) if colon else (None, "", name)
+    def require(self, name: str) -> Node:
+        mount, prefix, inner = self._route(self.identify(name) or name)
+        mount_name = prefix.removesuffix(":")
+        if reason := self._missing.get(mount_name):
+            raise NotFound(f"the mount '{mount_name}' is missing: {reason}")
+        if not mount:
+            return self._require_own(name)
+        try:
+            return prefixed_node(mount.require(inner), prefix)
+        except NotFound as error:
+            error.message += f" in the mount '{mount_name}'"
+            raise
+
+    def _require_own(self, name: str) -> Node:
+        """A node of this graph. If only a mount has that id, the error suggests it."""
+        try:
+            return super().require(name)
+        except NotFound as error:
+            owners = [mount_name for mount_name, mount in self.mounts.items() if mount.head(name)]
+            if owners:
+                error.hint = f"Did you mean '{owners[0]}:{name}'?"
+            raise
 
 
 def open_mounts(
     store: Store, config: Config, then: tuple[Moment, str] | None
 ) -> dict[str, CachedSnapshot | str]:
-    """`then` is the moment that the mounting graph is read at, and the role of that snapshot."""
+    """Each mount's snapshot by its name, or else the reason why it is missing.
+
+    `then` is the moment that the mounting graph is read at, and the role of that snapshot.
+    """
     opened: dict[str, CachedSnapshot | str] = {}
     for name, mount in Composition(config).mounts.items():
         try:
@@ -179,18 +214,9 @@ def open_mounts(
 
 def _open(store: Store, name: str, mount: Mount, then: tuple[Moment, str] | None) -> CachedSnapshot:
     path = os.path.realpath(os.path.join(store.home, os.path.expanduser(mount.path)))
-    above = lineage(store)
-    if path in above:
-        cycle = [*above[above.index(path) :], path]
-        hint = "Take one of these mounts out, and read both from a third graph that mounts each."
-        raise MountRefused(f"mounts form a cycle: {' → '.join(cycle)}", hint=hint)
+    _refuse_cycle(store, path)
     if os.path.isfile(path):
-        from knoten.features.mounts.archive import mounted_bundle
-
-        try:
-            return mounted_bundle(mounted(store, name, path), mount.expect, then and then[0].time)
-        except InvalidInput as error:
-            raise MountRefused(error.message, path=mount.path, hint=error.hint) from None
+        return _open_bundle(mounted(store, name, path), mount, then[0].time if then else None)
     if not is_graph(path):
         raise NotFound(f"there is no graph or bundle at {mount.path}")
     if mount.expect:
@@ -198,12 +224,36 @@ def _open(store: Store, name: str, mount: Mount, then: tuple[Moment, str] | None
     inner = mounted(store, name, path)
     if then is None:
         return inner.work_tree()
+    return _open_in_the_past(inner, mount, *then)
+
+
+def _refuse_cycle(store: Store, path: str) -> None:
+    above = lineage(store)
+    if path in above:
+        cycle = [*above[above.index(path) :], path]
+        hint = "Take one of these mounts out, and read both from a third graph that mounts each."
+        raise MountRefused(f"mounts form a cycle: {' → '.join(cycle)}", hint=hint)
+
+
+def _open_bundle(store: MountedStore, mount: Mount, as_of: int | None) -> CachedSnapshot:
+    from knoten.features.mounts.archive import mounted_bundle
+
+    try:
+        return mounted_bundle(store, mount.expect, as_of)
+    except InvalidInput as error:
+        raise MountRefused(error.message, path=mount.path, hint=error.hint) from None
+
+
+def _open_in_the_past(
+    store: MountedStore, mount: Mount, moment: Moment, role: str
+) -> CachedSnapshot:
+    """A mounted folder at the same commit or, in another repository, at its last one by then."""
     from knoten.store.git.moments import commit_by
 
-    moment, role = then
-    if (repository := inner.repository()).top != store.repository().top:
+    repository = store.repository()
+    if repository.top != store.outer.repository().top:
         moment = moment._replace(commit=commit_by(repository, moment.time or 0))
-    snapshot = inner.at(moment, role, mounts_too=True)
+    snapshot = store.at(moment, role, mounts_too=True)
     if snapshot.size(CONFIG_FILE) is None:
         raise NotFound(f"no commit of {mount.path} held a graph by then")
     return snapshot

@@ -17,19 +17,35 @@ def prefixed_node(node: Node, prefix: str) -> Node:
 
 
 def prefixed_field(key: str, value: Value, prefix: str) -> Value:
-    """A series has it too, so that the runs of two graphs stay apart."""
+    """A frontmatter value with the prefix before each id in it.
+
+    A series gets the prefix too, so that the runs of two graphs stay apart.
+    """
     if key in ("id", "series"):
         return prefix + as_text(value)
     if key == "links" and isinstance(value, list):
         return [raw | {"to": prefix + as_text(raw["to"])} for raw in value if isinstance(raw, dict)]
     if key == OWN_KEY and isinstance(value, dict):
-        own = dict(value)
-        if "aliases" in own:
-            own["aliases"] = [prefix + name for name in comma_list(own["aliases"])]
-        if isinstance(excused := own.get("despite"), dict):
-            own["despite"] = {prefix + fallen: entry for fallen, entry in excused.items()}
-        return own
+        return _prefixed_own_key(value, prefix)
     return value
+
+
+def _prefixed_own_key(value: dict[str, Value], prefix: str) -> Value:
+    own = dict(value)
+    if "aliases" in own:
+        own["aliases"] = [prefix + name for name in comma_list(own["aliases"])]
+    excused = own.get("despite")
+    if isinstance(excused, dict):
+        own["despite"] = {prefix + fallen: entry for fallen, entry in excused.items()}
+    return own
+
+
+def prefixed_ids(ids: list[str], prefix: str) -> list[str]:
+    return [prefix + node_id for node_id in ids]
+
+
+def prefixed_path(path: str, prefix: str) -> str:
+    return prefix + path
 
 
 def prefixed_head(head: Head, prefix: str) -> Head:

@@ -6,7 +6,7 @@ import heapq
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from knoten.errors import NotFound
 from knoten.features.mounts.prefixes import (
@@ -16,43 +16,67 @@ from knoten.features.mounts.prefixes import (
     prefixed_node,
 )
 from knoten.model.node import Head, Link, Node
-from knoten.model.snapshot import ALL, Filter, Match, Wrapper, file_order
+from knoten.model.snapshot import ALL, Answer, Filter, Match, Snapshot, file_order, sorted_heads
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.text.values import Value
 
-if TYPE_CHECKING:
-    from knoten.store.cache.search import SearchIndex
-
 
 class Part(NamedTuple):
+    """One graph in a union: the home graph, whose prefix is empty, or a mount."""
+
     prefix: str
     snapshot: CachedSnapshot
     only: Collection[str] | None = None
     """The ids of the chosen partitions, unless all are chosen."""
 
-    def own(self, ids: Collection[str] | None) -> list[str] | None:
-        """Those that could be this graph's, as it spells them."""
-        if ids is None or not self.prefix:
-            return None if ids is None else list(ids)
-        return [key[len(self.prefix) :] for key in ids if key.startswith(self.prefix)]
+    def unprefixed(self, ids: Collection[str] | None) -> list[str] | None:
+        """Those of the ids that could be this graph's, as it spells them. None means all."""
+        if ids is None:
+            return None
+        if not self.prefix:
+            return list(ids)
+        return [node_id[len(self.prefix) :] for node_id in ids if node_id.startswith(self.prefix)]
 
     def chosen(self, ids: Collection[str] | None) -> Collection[str] | None:
-        if (own := self.own(ids)) is None or self.only is None:
-            return self.only if own is None else own
-        return [key for key in own if key in self.only]
+        """Like `unprefixed`, but within the chosen partitions."""
+        own = self.unprefixed(ids)
+        if own is None:
+            return self.only
+        if self.only is None:
+            return own
+        return [node_id for node_id in own if node_id in self.only]
+
+    def links(
+        self,
+        rels: Collection[str] | None,
+        sources: Collection[str] | None,
+        targets: Collection[str] | None,
+    ) -> list[Link]:
+        """The links that start at its chosen nodes. Ids go in and come out with the prefix."""
+        sources, targets = self.unprefixed(sources), self.unprefixed(targets)
+        if sources == [] or targets == []:
+            return []
+        links = self.snapshot.links(rels, sources=sources, targets=targets)
+        if self.only is not None:
+            links = [link for link in links if link.source in self.only]
+        if self.prefix:
+            links = [prefixed_link(link, self.prefix) for link in links]
+        return links
 
     def left_out(self) -> set[str]:
         """The ids of the graph's nodes that were not chosen."""
         return set() if self.only is None else set(self.snapshot.ids()).difference(self.only)
 
 
-class Union(Wrapper):
-    """Its lists hold the nodes of its parts. Any other node can still be looked up by its id."""
+class Union(Snapshot):
+    """A snapshot whose lists hold the nodes of its parts.
+
+    Its lookups are those of the home graph, so any other node can still be found by its id.
+    """
 
     def __init__(self, home: CachedSnapshot, parts: Sequence[Part], name: str | None) -> None:
-        """`name` tells its remembered answers apart. With None it is the whole."""
-        super().__init__(home)
-        self._parts, self._name = parts, name
+        """`name` says which parts these are, in messages and in the cache. None means all."""
+        self._home, self._parts, self._name = home, parts, name
         self.config = home.wider_config
         self.unreadable = [
             replace(file, path=part.prefix + file.path)
@@ -61,62 +85,59 @@ class Union(Wrapper):
         ]
 
     def candidates(self, name: str) -> list[str]:
-        """Of several nodes with one name, those in its parts count, if there are any."""
-        found = self.base.candidates(name)
-        return (self.ids(Filter(found)) or found) if len(found) > 1 else found
+        """The ids that a name could mean. Of several, those in its parts count, if any are."""
+        found = self._home.candidates(name)
+        if len(found) > 1:
+            return self.ids(Filter(ids=found)) or found
+        return found
 
     def require(self, name: str) -> Node:
-        node = self.base.require(self.identify(name) or name)
-        if not self.count(Filter([node.id])):
+        node = self._home.require(self.identify(name) or name)
+        if not self.count(Filter(ids=[node.id])):
             raise NotFound(
                 f"'{node.id}' is not in {self._name}", hint="Widen --in, or leave it out."
             )
         return node
 
+    # Lists, gathered from the parts.
+
     def ids(self, where: Filter = ALL) -> list[str]:
-        found = (prefix + key for prefix, each, own in self._asked(where) for key in each.ids(own))
+        found = (
+            prefix + node_id
+            for prefix, graph, narrowed in self._split(where)
+            for node_id in graph.ids(narrowed)
+        )
         return sorted(found, key=file_order)
 
     def count(self, where: Filter = ALL) -> int:
-        return sum(each.count(own) for _, each, own in self._asked(where))
+        return sum(graph.count(narrowed) for _, graph, narrowed in self._split(where))
 
     def statuses(self, where: Filter = ALL) -> dict[str, str]:
-        return {
-            prefix + key: status
-            for prefix, each, own in self._asked(where)
-            for key, status in each.statuses(own).items()
-        }
+        return self._gather(where, lambda graph, narrowed: graph.statuses(narrowed))
 
     def reopen_conditions(self, where: Filter) -> dict[str, str]:
-        return {
-            prefix + key: text
-            for prefix, each, own in self._asked(where)
-            for key, text in each.reopen_conditions(own).items()
-        }
+        return self._gather(where, lambda graph, narrowed: graph.reopen_conditions(narrowed))
 
     def heads(
         self, where: Filter = ALL, *, limit: int | None = None, recent_first: bool = False
     ) -> list[Head]:
         heads = [
             prefixed_head(head, prefix)
-            for prefix, each, own in self._asked(where)
-            for head in each.heads(own, limit=limit, recent_first=recent_first)
+            for prefix, graph, narrowed in self._split(where)
+            for head in graph.heads(narrowed, limit=limit, recent_first=recent_first)
         ]
-        heads.sort(key=lambda head: file_order(head.id))
-        if recent_first:
-            heads.sort(key=lambda head: head.moved, reverse=True)
-        return heads[:limit]
+        return sorted_heads(heads, limit, recent_first)
 
     def nodes(self, where: Filter = ALL) -> Iterator[Node]:
-        each_part = (
-            map(prefixed_node, each.nodes(own), itertools.repeat(prefix))
-            for prefix, each, own in self._asked(where)
+        by_part = (
+            map(prefixed_node, graph.nodes(narrowed), itertools.repeat(prefix))
+            for prefix, graph, narrowed in self._split(where)
         )
-        return iter(heapq.merge(*each_part, key=lambda node: file_order(node.id)))
+        return iter(heapq.merge(*by_part, key=lambda node: file_order(node.id)))
 
     def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
-        for prefix, each, only in self._parts:
-            for node_id, value in each.field_values(key):
+        for prefix, graph, only in self._parts:
+            for node_id, value in graph.field_values(key):
                 if only is None or node_id in only:
                     yield prefix + node_id, prefixed_field(key, value, prefix) if prefix else value
 
@@ -129,18 +150,14 @@ class Union(Wrapper):
     ) -> list[Link]:
         found: list[Link] = []
         for part in self._parts:
-            starts, ends = part.own(sources), part.own(targets)
-            if starts != [] and ends != []:
-                links = part.snapshot.links(rels, sources=starts, targets=ends)
-                links = links if part.only is None else [k for k in links if k.source in part.only]
-                found += [prefixed_link(k, part.prefix) for k in links] if part.prefix else links
+            found += part.links(rels, sources, targets)
         return sorted(found, key=lambda link: link.source)
 
     def search(self, text: str, weak_limit: int = 0, without: Collection[str] = ()) -> list[Match]:
         from knoten.store.cache.search import search
 
-        indexes: dict[str, SearchIndex] = {p.prefix: p.snapshot.search_index for p in self._parts}
-        left_out = [part.prefix + key for part in self._parts for key in part.left_out()]
+        indexes = {part.prefix: part.snapshot.search_index for part in self._parts}
+        left_out = [part.prefix + node_id for part in self._parts for node_id in part.left_out()]
         return search(indexes, text, weak_limit, {*without, *left_out})
 
     def search_titles(self, text: str, limit: int) -> list[str]:
@@ -149,29 +166,86 @@ class Union(Wrapper):
         for part in self._parts:
             left_out = part.left_out()
             found = part.snapshot.search_titles(text, limit + len(left_out))
-            ranked += enumerate(part.prefix + key for key in found if key not in left_out)
-        return [key for _, key in sorted(ranked)[:limit]]
+            chosen = [part.prefix + node_id for node_id in found if node_id not in left_out]
+            ranked += enumerate(chosen)
+        return [node_id for _, node_id in sorted(ranked)[:limit]]
 
     def closest(self, text: str) -> dict[str, float]:
         cosines = [
-            (prefix + key, cosine)
-            for prefix, each, only in self._parts
-            for key, cosine in each.closest(text).items()
-            if only is None or key in only
+            (prefix + node_id, cosine)
+            for prefix, graph, only in self._parts
+            for node_id, cosine in graph.closest(text).items()
+            if only is None or node_id in only
         ]
         return dict(sorted(cosines, key=lambda pair: (-pair[1], pair[0])))
 
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
-        matched: dict[str, list[str]] = {key: [] for key in ids}
-        for prefix, each, own in self._asked(Filter(ids)):
-            found = each.matched_words(text, own.ids or ())
-            matched |= {prefix + key: words for key, words in found.items() if words}
-        return matched
+        def in_graph(graph: Snapshot, narrowed: Filter) -> dict[str, list[str]]:
+            matched = graph.matched_words(text, narrowed.ids or ())
+            return {node_id: words for node_id, words in matched.items() if words}
 
-    def _derive(self, name: str, compute: Callable[[], object]) -> object:
-        return self.base.remember(f"{name} in {self._name or '*'}", compute)
+        found = self._gather(Filter(ids=ids), in_graph)
+        return {node_id: found.get(node_id, []) for node_id in ids}
 
-    def _asked(self, where: Filter) -> Iterator[tuple[str, CachedSnapshot, Filter]]:
+    def _split(self, where: Filter) -> Iterator[tuple[str, CachedSnapshot, Filter]]:
+        """Each part that a filter can match: its prefix, its graph, and the filter to give it."""
         for part in self._parts:
-            if (ids := part.chosen(where.ids)) != []:
+            ids = part.chosen(where.ids)
+            if ids != []:
                 yield part.prefix, part.snapshot, where._replace(ids=ids)
+
+    def _gather(
+        self, where: Filter, ask: Callable[[Snapshot, Filter], dict[str, Answer]]
+    ) -> dict[str, Answer]:
+        """Ask each part for values by id, and join them under the prefixed ids."""
+        return {
+            prefix + node_id: value
+            for prefix, graph, narrowed in self._split(where)
+            for node_id, value in ask(graph, narrowed).items()
+        }
+
+    # All else is the home graph's.
+
+    @property
+    def whole(self) -> Snapshot:
+        return self._home.whole
+
+    @property
+    def missing_mounts(self) -> dict[str, str]:
+        return self._home.missing_mounts
+
+    def node(self, node_id: str) -> Node | None:
+        return self._home.node(node_id)
+
+    def head(self, node_id: str) -> Head | None:
+        return self._home.head(node_id)
+
+    def path(self, node_id: str) -> str | None:
+        return self._home.path(node_id)
+
+    def alias_of(self, name: str) -> str | None:
+        return self._home.alias_of(name)
+
+    def with_uuid(self, text: str) -> list[str]:
+        return self._home.with_uuid(text)
+
+    def with_name(self, name: str) -> list[str]:
+        return self._home.with_name(name)
+
+    def namesakes(self, node_id: str) -> list[str]:
+        return self._home.namesakes(node_id)
+
+    def attachment(self, node: Node, name: str) -> str:
+        return self._home.attachment(node, name)
+
+    def read(self, path: str) -> bytes | None:
+        return self._home.read(path)
+
+    def size(self, path: str) -> int | None:
+        return self._home.size(path)
+
+    def remarks(self) -> list[str]:
+        return self._home.remarks()
+
+    def _load_or_compute(self, name: str, compute: Callable[[], Answer]) -> Answer:
+        return self._home.remember(f"{name} in {self._name or '*'}", compute)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import sqlite3
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, Any
@@ -13,15 +14,14 @@ from knoten.model.node import OWN_KEY, Head, Link, Node
 from knoten.model.partitions import ROOT
 from knoten.model.snapshot import (
     ALL,
+    Answer,
     Delta,
     Filter,
     Match,
-    Plain,
     Snapshot,
     Unreadable,
     file_order,
 )
-from knoten.model.vocabulary import ENTITY
 from knoten.store.cache.documents import load, unpack, unpack_value
 from knoten.store.cache.view import View
 from knoten.store.source import Source, digest
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _HEAD = "id, type, status, title, tags, created, moved"
 _INDEXED_FIELDS = ("attachments", OWN_KEY)  # few nodes have them, and every write asks
+# `partition_of` in SQL: the folder after "nodes/", whose name starts at the 7th character.
 _PARTITION = (
     f"coalesce(nullif(substr(path, 7, max(instr(substr(path, 7), '/') - 1, 0)), ''), '{ROOT}')"
 )
@@ -41,43 +42,46 @@ _link = functools.partial(tuple.__new__, Link)  # `Link._make`, without a call i
 
 
 class CachedSnapshot(Snapshot):
+    """A snapshot that answers with SQL from a view of the cache, and reads files from `source`."""
+
     def __init__(
         self, view: View, source: Source, config: Config, faults: list[Unreadable]
     ) -> None:
         """`faults` are those of the config and the history, which the view knows nothing of."""
-        super().__init__()
         self.config = config
         self.unreadable = [*faults, *view.unreadable()]
         self._view = view
         self._db = view.db
         self._source = source
+        # Not through `keep`: a check asks for a head once for each link, and that costs two calls.
         self._heads: dict[str, Head | None] = {}
         self._aliases = view.aliases_in_use()
-        # All that a derived answer depends on besides the nodes.
+        # All that a stored answer depends on besides the nodes.
         self._premises = json.dumps([config.premises, self._aliases])
 
     @property
     def state(self) -> str:
-        """It differs whenever an answer about it may."""
+        """A fingerprint of this snapshot, which differs whenever an answer about it may."""
         return f"{self._view.name} {self._view.generation} {zlib.crc32(self._premises.encode())}"
 
     @property
     def wider_config(self) -> Config:
+        """The config with the mounts' words too. Where both have a word, this graph's counts."""
         return self.config
 
     def members(self) -> dict[str, CachedSnapshot]:
-        """Itself and all that it mounts, at any depth, by the prefix of their ids."""
+        """This graph and all that it mounts, at any depth, by the prefix of their ids."""
         return {"": self}
 
-    @functools.cached_property
+    @property
     def partitions(self) -> dict[str, int]:
-        """Those that have nodes, with how many."""
+        """The number of nodes in each partition that has any."""
         query = f"SELECT {_PARTITION} AS name, count(*) FROM nodes WHERE view = ? GROUP BY 1"
         return self.remember("partitions", lambda: dict(self._db.execute(query, [self._view.name])))
 
     def ids_in(self, partition: str) -> list[str]:
         query = f"SELECT id FROM nodes WHERE view = ? AND {_PARTITION} = ?"
-        return [key for (key,) in self._db.execute(query, [self._view.name, partition])]
+        return [node_id for (node_id,) in self._db.execute(query, [self._view.name, partition])]
 
     def node(self, node_id: str) -> Node | None:
         return next(self.nodes(Filter(ids=[node_id])), None)
@@ -112,29 +116,57 @@ class CachedSnapshot(Snapshot):
         return self.catalogue.with_prefix(prefix) if prefix else []
 
     def with_name(self, name: str) -> list[str]:
-        types = [kind.type for kind in self.config.kinds.values() if kind.substrate == ENTITY]
-        return self.ids(Filter(self.catalogue.named(name), types)) if types and name.strip() else []
+        types = self.config.entity_types
+        if not types or not name.strip():
+            return []
+        return self.ids(Filter(ids=self.catalogue.named(name), types=types))
 
     def files(self, ids: Collection[str] | None) -> list[Node]:
         """The nodes that have a file, deleted ones too."""
-        return [Node(n.id, n.path, n.document, self._aliases) for n in self._view.files(ids)]
+        return [
+            Node(node.id, node.path, node.document, self._aliases) for node in self._view.files(ids)
+        ]
 
     def listing(self, folder: str) -> list[str]:
         return self._source.listing(folder)
 
     def paths_differing_from(self, other: CachedSnapshot, folder: str) -> list[str]:
-        """Those files of `other` in a folder that are gone here, or have other lines."""
+        """The files of `other` in a folder that are gone here, or differ in more than spacing."""
         ours, theirs = self._source.known_digests(folder), other._source.known_digests(folder)
-        suspects = (p for p in other.listing(folder) if p not in ours or ours[p] != theirs.get(p))
-        return [
-            p for p in suspects if (self.read(p) or b"").split() != (other.read(p) or b"").split()
-        ]
+        differing = []
+        for path in other.listing(folder):
+            if path in ours and ours[path] == theirs.get(path):
+                continue
+            if (self.read(path) or b"").split() != (other.read(path) or b"").split():
+                differing.append(path)
+        return differing
+
+    def ids_differing_from(self, other: CachedSnapshot) -> list[str]:
+        """The ids whose file or claim is not the same in another view of this cache."""
+        query = " UNION ".join(
+            f"SELECT id FROM (SELECT {row} WHERE view = {a} EXCEPT SELECT {row} WHERE view = {b})"
+            for row in ("path, id, digest FROM files", "id, digest FROM claims")
+            for a, b in ((":a", ":b"), (":b", ":a"))
+        )
+        rows = self._db.execute(query, {"a": self._view.name, "b": other._view.name})
+        return [node_id for (node_id,) in rows]
+
+    def digests(self) -> dict[str, str | None]:
+        """Each node file's path, with git's id for its content."""
+        query = "SELECT path, digest FROM files WHERE view = ?"
+        return dict(self._db.execute(query, [self._view.name]))
 
     @functools.cached_property
     def catalogue(self) -> Catalogue:
         from knoten.store.cache.catalogue import Catalogue
 
         return Catalogue(self._view)
+
+    @functools.cached_property
+    def search_index(self) -> SearchIndex:
+        from knoten.store.cache.search import SearchIndex
+
+        return SearchIndex(self._view)
 
     def namesakes(self, node_id: str) -> list[str]:
         return sorted({other for other, _ in self._view.files_like(node_id)} - {node_id})
@@ -152,11 +184,12 @@ class CachedSnapshot(Snapshot):
         return [_head(row) for row in self._select(_HEAD, where, order=order, limit=limit)]
 
     def nodes(self, where: Filter = ALL) -> Iterator[Node]:
-        for node_id, path, *packed in self._select("id, path, fields, rest", where, whole=True):
+        rows = self._select("id, path, fields, rest", where, documents=True)
+        for node_id, path, *packed in rows:
             yield Node(node_id, path, unpack(*packed), self._aliases)
 
     def field_values(self, key: str) -> Iterator[tuple[str, Value]]:
-        for node_id, fields in self._select("id, fields", Filter(field=key), whole=True):
+        for node_id, fields in self._select("id, fields", Filter(field=key), documents=True):
             yield node_id, unpack_value(fields)[key]
 
     def reopen_conditions(self, where: Filter) -> dict[str, str]:
@@ -171,20 +204,12 @@ class CachedSnapshot(Snapshot):
     ) -> list[Link]:
         if targets is not None and self._aliases:
             wanted = set(targets)
-            targets = [*wanted, *(name for name, key in self._aliases.items() if key in wanted)]
-        asked = [("source", sources), ("target", targets), ("rel", rels)]
-        given = [(column, among) for column, among in asked if among is not None]
-        # Without statistics SQLite would walk the whole view to spare itself the sort.
-        narrowest = given[0][0] if given else "source"
-        index = "" if narrowest == "source" else f"INDEXED BY links_by_{narrowest}"
-        tests = "".join(
-            f" AND {'' if column == narrowest else '+'}{column} {_AMONG}" for column, _ in given
-        )
-        rows = self._db.execute(
-            f"SELECT source, rel, target FROM links {index} WHERE view = ?{tests}"
-            " ORDER BY source, position",
-            [self._view.name, *(json.dumps(list(among)) for _, among in given)],
-        )
+            aliases = [name for name, node_id in self._aliases.items() if node_id in wanted]
+            targets = [*wanted, *aliases]
+        asked = {"source": sources, "target": targets, "rel": rels}
+        given = {column: among for column, among in asked.items() if among is not None}
+        values = [json.dumps(list(among)) for among in given.values()]
+        rows = self._db.execute(_links_query(list(given)), [self._view.name, *values])
         if self._aliases:
             return [Link(source, rel, self._aliases.get(to, to)) for source, rel, to in rows]
         return list(map(_link, rows))
@@ -195,13 +220,13 @@ class CachedSnapshot(Snapshot):
         return search({"": self.search_index}, text, weak_limit, without)
 
     def closest(self, text: str) -> dict[str, float]:
-        if (embeddings := self._view.embeddings) is None:
+        embeddings = self._view.embeddings
+        if embeddings is None:
             return {}
         cosines = embeddings.cosines(text, [self._view])
-        ranked = sorted(
-            (-cosines[number], key) for number, key in self._select("number, id", ALL, order="NULL")
-        )
-        return {key: -cosine for cosine, key in ranked}
+        rows = self._select("number, id", ALL, order="NULL")
+        ranked = sorted((-cosines[number], node_id) for number, node_id in rows)
+        return {node_id: -negated for negated, node_id in ranked}
 
     def search_titles(self, text: str, limit: int) -> list[str]:
         return self.search_index.search_titles(text, limit)
@@ -215,71 +240,6 @@ class CachedSnapshot(Snapshot):
     def size(self, path: str) -> int | None:
         return self._source.size(path)
 
-    def _derive(self, name: str, compute: Callable[[], object]) -> object:
-        stored = self._stored(name)
-        fresh = stored and stored[0] == self._view.generation
-        return stored[1] if stored and fresh else self._store(name, compute())
-
-    def recall(self, name: str) -> tuple[Any, Delta] | None:
-        stored, backlog = self._stored(name), self._view.backlog(name)
-        if stored is None or backlog is None:
-            return None
-        return stored[1], {old.id: old.node and self.resolved(old.node) for old in backlog}
-
-    def record(self, name: str, answer: object) -> None:
-        self._view.caught_up(name)
-        self._store(name, answer)
-
-    def ids_differing_from(self, other: CachedSnapshot) -> list[str]:
-        query = " UNION ".join(
-            f"SELECT id FROM (SELECT {row} WHERE view = {a} EXCEPT SELECT {row} WHERE view = {b})"
-            for row in ("path, id, digest FROM files", "id, digest FROM claims")
-            for a, b in ((":a", ":b"), (":b", ":a"))
-        )
-        rows = self._db.execute(query, {"a": self._view.name, "b": other._view.name})
-        return [node_id for (node_id,) in rows]
-
-    def digests(self) -> dict[str, str | None]:
-        """Each node file's path, with git's id for its content."""
-        query = "SELECT path, digest FROM files WHERE view = ?"
-        return dict(self._db.execute(query, [self._view.name]))
-
-    def remember_while(self, name: str, state: str, compute: Callable[[], Plain]) -> Plain:
-        """Like `remember`, for an answer that depends on some outside `state` as well."""
-        return self._while(name, f"{state} {self._view.generation}", compute)
-
-    def remember_across_edits(self, name: str, state: str, compute: Callable[[], Plain]) -> Plain:
-        """For an answer that depends on `state` and on the names of the nodes alone."""
-        query = "SELECT alias, id FROM aliases WHERE view = ?"
-        known = [self.ids(), self._db.execute(query, [self._view.name]).fetchall()]
-        return self._while(name, f"{state} {digest(json.dumps(known).encode())}", compute)
-
-    def _while(self, name: str, state: str, compute: Callable[[], Plain]) -> Plain:
-        stored = self._stored(name)
-        kept = stored[1] if stored and stored[1][0] == state else None
-        answer: Plain = (kept or self._store(name, [state, compute()]))[1]
-        return answer
-
-    @functools.cached_property
-    def search_index(self) -> SearchIndex:
-        from knoten.store.cache.search import SearchIndex
-
-        return SearchIndex(self._view)
-
-    def _stored(self, name: str) -> tuple[int, Any] | None:
-        row = self._db.execute(
-            "SELECT generation, answer FROM answers WHERE view = ? AND name = ? AND config = ?",
-            [self._view.name, name, self._premises],
-        ).fetchone()
-        return (row[0], load(row[1])) if row else None
-
-    def _store(self, name: str, answer: object) -> Any:
-        """Gives the answer back as a later command will find it."""
-        stored = json.dumps(answer)
-        row = [self._view.name, name, self._view.generation, self._premises, stored]
-        self._db.execute("REPLACE INTO answers VALUES (?, ?, ?, ?, ?)", row)
-        return json.loads(stored)
-
     def _select(
         self,
         columns: str,
@@ -287,18 +247,96 @@ class CachedSnapshot(Snapshot):
         *,
         order: str = "name",
         limit: int | None = None,
-        whole: bool = False,
-    ) -> Any:
-        tests, values = zip(("view = ?", [self._view.name]), *_conditions(where), strict=True)
-        joined = "CROSS JOIN documents USING (digest)" if whole else ""
+        documents: bool = False,
+    ) -> sqlite3.Cursor:
+        """Rows of `nodes`. With `documents`, the columns of each node's parsed file can be had."""
+        tests = ["view = ?"]
+        values: list[object] = [self._view.name]
+        for test, its_values in _conditions(where):
+            tests.append(test)
+            values += its_values
+        joined = "CROSS JOIN documents USING (digest)" if documents else ""
         return self._db.execute(
             f"SELECT {columns} FROM nodes {_best_index(where)} {joined}"
             f" WHERE {' AND '.join(tests)} ORDER BY {order} LIMIT ?",
-            [*(value for some in values for value in some), -1 if limit is None else limit],
+            [*values, -1 if limit is None else limit],
         )
+
+    # Answers that are stored for later commands. Any change to the config voids them all.
+
+    def remember_while(self, name: str, state: str, compute: Callable[[], Answer]) -> Answer:
+        """Memoise an answer until any node changes, or some outside `state` does."""
+        return self._remember_for(name, f"{state} {self._view.generation}", compute)
+
+    def remember_across_edits(self, name: str, state: str, compute: Callable[[], Answer]) -> Answer:
+        """Memoise an answer until the ids or aliases of the nodes change, or `state` does."""
+        query = "SELECT alias, id FROM aliases WHERE view = ?"
+        names = [self.ids(), self._db.execute(query, [self._view.name]).fetchall()]
+        return self._remember_for(name, f"{state} {digest(json.dumps(names).encode())}", compute)
+
+    def recall(self, name: str) -> tuple[Any, Delta] | None:
+        stored, backlog = self._load(name), self._view.backlog(name)
+        if stored is None or backlog is None:
+            return None
+        _, answer = stored
+        return answer, {old.id: old.node and self.resolved(old.node) for old in backlog}
+
+    def record(self, name: str, answer: object) -> None:
+        self._view.caught_up(name)
+        self._store(name, answer)
+
+    def _load_or_compute(self, name: str, compute: Callable[[], Answer]) -> Answer:
+        answer: Answer
+        if stored := self._load(name):
+            generation, answer = stored
+            if generation == self._view.generation:
+                return answer
+        answer = self._store(name, compute())
+        return answer
+
+    def _remember_for(self, name: str, state: str, compute: Callable[[], Answer]) -> Answer:
+        """The answer that was stored together with this `state`, or else a new one."""
+        answer: Answer
+        if stored := self._load(name):
+            _, (stored_state, answer) = stored
+            if stored_state == state:
+                return answer
+        _, answer = self._store(name, [state, compute()])
+        return answer
+
+    def _load(self, name: str) -> tuple[int, Any] | None:
+        """The view's generation at the time when an answer was stored, and that answer."""
+        row = self._db.execute(
+            "SELECT generation, answer FROM answers WHERE view = ? AND name = ? AND config = ?",
+            [self._view.name, name, self._premises],
+        ).fetchone()
+        return (row[0], load(row[1])) if row else None
+
+    def _store(self, name: str, answer: object) -> Any:
+        """Store an answer, and give it back as a later command will find it."""
+        stored = json.dumps(answer)
+        row = [self._view.name, name, self._view.generation, self._premises, stored]
+        self._db.execute("REPLACE INTO answers VALUES (?, ?, ?, ?, ?)", row)
+        return json.loads(stored)
+
+
+def _links_query(columns: list[str]) -> str:
+    """The query for links by a list of values for each of these columns, narrowest first."""
+    narrowest = columns[0] if columns else "source"
+    # Without statistics SQLite would walk the whole view to spare itself the sort.
+    index = "" if narrowest == "source" else f"INDEXED BY links_by_{narrowest}"
+    tests = ["view = ?"]
+    for column in columns:
+        # A plus keeps SQLite from using an index for that column.
+        tests.append(f"{column} {_AMONG}" if column == narrowest else f"+{column} {_AMONG}")
+    return (
+        f"SELECT source, rel, target FROM links {index} WHERE {' AND '.join(tests)}"
+        " ORDER BY source, position"
+    )
 
 
 def _conditions(where: Filter) -> Iterator[tuple[str, list[object]]]:
+    """A filter as SQL tests on `nodes`, each with the values of its parameters."""
     names = None if where.ids is None else map(file_order, where.ids)
     for column, among in (("name", names), ("type", where.types), ("status", where.statuses)):
         if among is not None:
@@ -312,7 +350,7 @@ def _conditions(where: Filter) -> Iterator[tuple[str, list[object]]]:
         yield "moved >= ?", [where.since]
     if where.until is not None:
         yield "moved != '' AND substr(moved, 1, ?) <= ?", [len(where.until), where.until]
-    if where.field in _INDEXED_FIELDS:
+    if where.field in _INDEXED_FIELDS:  # the very words of the partial index, so that it applies
         yield f"instr(keys, '\"{where.field}\"')", []
     if where.field is not None:
         yield "EXISTS (SELECT 1 FROM json_each(keys) WHERE value = ?)", [where.field]
