@@ -21,6 +21,8 @@ class Edit(NamedTuple):
 
 
 class Change(NamedTuple):
+    """The edits of one write, with the operation, actor and time that made them."""
+
     edits: Collection[Edit]
     operation: str
     arguments: Mapping[str, object]
@@ -39,12 +41,12 @@ class Change(NamedTuple):
                 room -= size
                 parts += _diff(edit)
             elif edit.before != edit.after:
-                old, new = _labels(edit)
+                old, new = _diff_names(edit)
                 parts.append(f"Files {old} and {new} differ ({size:,} bytes, not shown)\n")
         return "".join(parts)
 
 
-def _labels(edit: Edit) -> tuple[str, str]:
+def _diff_names(edit: Edit) -> tuple[str, str]:
     old = f"a/{edit.path}" if edit.before is not None else "/dev/null"
     new = f"b/{edit.path}" if edit.after is not None else "/dev/null"
     return old, new
@@ -53,17 +55,18 @@ def _labels(edit: Edit) -> tuple[str, str]:
 def _diff(edit: Edit) -> Iterator[str]:
     import difflib
 
-    old, new = _labels(edit)
+    old, new = _diff_names(edit)
     try:
-        before, after = (
-            [line.decode() for line in (data or b"").splitlines(keepends=True)]
-            for data in (edit.before, edit.after)
-        )
+        before, after = _lines(edit.before), _lines(edit.after)
     except UnicodeDecodeError:
         yield f"Binary files {old} and {new} differ\n"
         return
     for line in difflib.unified_diff(before, after, old, new):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+
+def _lines(data: bytes | None) -> list[str]:
+    return [line.decode() for line in (data or b"").splitlines(keepends=True)]
 
 
 def without_carriage_returns(data: bytes) -> bytes:

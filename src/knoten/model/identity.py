@@ -16,26 +16,28 @@ MERGED = (OWN_KEY, "merged")
 _NAMESPACE = uuid.UUID("5d0c2f1e-6b7a-4c58-9a53-0e6b1c7f42d9")
 
 
-def derived(*parts: str) -> str:
+def _derived_uuid(*parts: str) -> str:
     return str(uuid.uuid5(_NAMESPACE, "\n".join(parts)))
 
 
 def uuid_of(node: Node) -> str:
-    """From its first id, so that a rename keeps it."""
+    """A node's UUID: as written, or else derived from its first id, so that a rename keeps it."""
     written = as_text(node.fields.get(UUID_KEY)).lower()
-    return written or derived(next(iter(node.other_names), node.id))
+    return written or _derived_uuid(next(iter(node.other_names), node.id))
 
 
 def link_uuid(link: dict[str, Value], source: str, target: str, relation: Relation | None) -> str:
-    """From the UUIDs of its ends. It is written down only once those, or its relation, change."""
+    """A link's UUID: as written, or else derived from its relation and the UUIDs of its ends.
+
+    It is written down only once one of those changes.
+    """
     ends = sorted([source, target]) if relation and relation.symmetric else [source, target]
-    return as_text(link.get(UUID_KEY)) or derived(as_text(link.get("rel")), *ends)
+    return as_text(link.get(UUID_KEY)) or _derived_uuid(as_text(link.get("rel")), *ends)
 
 
 def merged_into(node: Node) -> list[dict[str, Value]]:
-    """The records that this one has absorbed, each as it was."""
-    entries = node.mapping(OWN_KEY).get(MERGED[1])
-    return [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []
+    """The entities or notes that were merged into this one, each as it was."""
+    return node.own_entries(MERGED[1])
 
 
 def folded(text: str) -> str:
@@ -44,15 +46,18 @@ def folded(text: str) -> str:
 
 
 def identities(node: Node) -> list[tuple[str, str]]:
-    """The UUID and folded name of a node, and then of each record that it has absorbed."""
-    absorbed = [(as_text(e.get(UUID_KEY)), as_text(e.get("name"))) for e in merged_into(node)]
+    """The UUID and folded name of a node, and then of each that was merged into it."""
     own = uuid_of(node), Wording.of(node).name or ""
+    absorbed = [
+        (as_text(entry.get(UUID_KEY)), as_text(entry.get("name"))) for entry in merged_into(node)
+    ]
     return [(key, folded(name)) for key, name in (own, *absorbed)]
 
 
 def as_prefix(text: str) -> str | None:
-    """Eight or more hex digits, with a UUID's dashes in their places."""
-    if not re.fullmatch("[0-9a-f]{8,32}", digits := text.lower().replace("-", "")):
+    """The start of a UUID, with its dashes in place. None unless `text` has 8 to 32 hex digits."""
+    digits = text.lower().replace("-", "")
+    if not re.fullmatch("[0-9a-f]{8,32}", digits):
         return None
-    cuts = (0, 8, 12, 16, 20, 32)
-    return "-".join(filter(None, (digits[a:b] for a, b in itertools.pairwise(cuts))))
+    groups = [digits[start:end] for start, end in itertools.pairwise((0, 8, 12, 16, 20, 32))]
+    return "-".join(group for group in groups if group)

@@ -32,7 +32,7 @@ def attachment_path(node_id: str, name: str) -> str:
 
 
 def is_node_path(path: str) -> bool:
-    """Dot files belong to editors and file systems, and a README describes its folder."""
+    """Whether a path is a node's: markdown under `nodes/`, and neither a dot file nor a README."""
     return (
         path[-3:] == ".md"
         and path[:6] == "nodes/"
@@ -59,7 +59,7 @@ def unportable(name: str) -> str | None:
 
 
 def slug(text: str, length: int | None = None) -> str:
-    """What of a text can stand in an id."""
+    """A text reduced to the characters that an id may have."""
     import unicodedata
 
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
@@ -74,5 +74,6 @@ def check_id(name: str, what: str = "id") -> None:
         )
     if len(name) > _LONGEST_ID:
         raise InvalidInput(f"the {what} is longer than {_LONGEST_ID} characters")
-    if reason := unportable(name) or (name == "readme" and "that file is never read as a node"):
+    reason = "that file is never read as a node" if name == "readme" else unportable(name)
+    if reason:
         raise InvalidInput(f"'{name}' is not a valid {what}: {reason}", hint=f"Try '{name}-1'.")

@@ -38,10 +38,11 @@ class Head(NamedTuple):
     tags: list[str]
     created: str
     moved: str
+    """The later of `created` and `updated`."""
 
 
 class Node:
-    """One with no `path` is a claim made in a commit. `aliases` resolves its links' targets."""
+    """A parsed node. One with no `path` has no file, like a claim made in a commit."""
 
     def __init__(
         self,
@@ -50,6 +51,7 @@ class Node:
         document: Document,
         aliases: Mapping[str, str] = MappingProxyType({}),
     ) -> None:
+        """`aliases` has the id for each other name that a link's target may be written as."""
         self._aliases = aliases
         self.id = node_id
         self.path = path
@@ -79,11 +81,12 @@ class Node:
 
     @property
     def other_names(self) -> list[str]:
+        """The node's aliases: the ids that it had before."""
         return comma_list(self.mapping(OWN_KEY).get("aliases"))
 
     @property
     def is_deleted(self) -> bool:
-        """Softly: its file stays and its id is taken, but no snapshot has it."""
+        """Whether it is softly deleted: its file stays and takes its id, but no snapshot has it."""
         return OWN_KEY in self.fields and bool(self.mapping(OWN_KEY).get(DELETED[1]))
 
     @property
@@ -93,12 +96,21 @@ class Node:
         return Head(self.id, self.type, self.status, self.title, self.tags, created, moved)
 
     def listed(self, key: str) -> list[Value]:
+        """A key's value if that is a list, or else an empty one."""
         value = self.fields.get(key)
         return value if isinstance(value, list) else []
 
     def mapping(self, key: str) -> dict[str, Value]:
+        """A key's value if that is a mapping, or else an empty one."""
         value = self.fields.get(key)
         return value if isinstance(value, dict) else {}
+
+    def own_entries(self, key: str) -> list[dict[str, Value]]:
+        """The mappings that knoten has listed under `knoten: {KEY: [...]}`."""
+        entries = self.mapping(OWN_KEY).get(key)
+        if not isinstance(entries, list):
+            return []
+        return [entry for entry in entries if isinstance(entry, dict)]
 
     def targets(self, rel: str) -> list[str]:
         return list(dict.fromkeys(link.to for link in self.links if link.rel == rel))
@@ -113,6 +125,7 @@ class Node:
         return None if text is None or is_missing(text) else one_line(text, limit)
 
     def line(self, key: str) -> int:
+        """The line of the file on which a top-level key stands, or else 1."""
         return self.document.lines.get(key, 1)
 
     def with_fields(self, **fields: Value) -> Node:

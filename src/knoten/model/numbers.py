@@ -17,21 +17,22 @@ UNNAMED_METRIC = "metric"
 
 
 def is_measure(value: object) -> TypeGuard[int | float]:
+    """Whether a value is a finite number."""
     return is_number(value) and math.isfinite(value)
 
 
 def nested_results(results: Mapping[str, Value], names: Iterable[str]) -> dict[str, Value]:
     """The values that dotted names reach inside `results`: `val.acc` in {"val": {"acc": 0.5}}."""
-    found = {name: _reached(results, name) for name in names if name not in results}
+    found = {name: _nested_value(results, name) for name in names if name not in results}
     return {name: value for name, value in found.items() if value is not None}
 
 
-def _reached(results: Mapping[str, Value], name: str) -> Value:
+def _nested_value(results: Mapping[str, Value], name: str) -> Value:
     if name in results:
         return results[name]
     for key, inner in results.items():
         if isinstance(inner, dict) and name.startswith(f"{key}."):
-            value = _reached(inner, name.removeprefix(f"{key}."))
+            value = _nested_value(inner, name.removeprefix(f"{key}."))
             if value is not None:
                 return value
     return None
@@ -43,7 +44,7 @@ def score(value: float, goal: Goal) -> float:
 
 
 def difference(value: float, other: float) -> float:
-    """As on paper: 5.1 less 2.1 is 3, with no binary residue."""
+    """`value` less `other`, as on paper: 5.1 less 2.1 is 3, with no binary residue."""
     from decimal import Decimal
 
     if isinstance(value, int) and isinstance(other, int):
@@ -52,7 +53,7 @@ def difference(value: float, other: float) -> float:
 
 
 def metric_and_goal(text: str) -> tuple[str, Goal | None]:
-    """From `NAME:min`, `NAME:max` or a bare name."""
+    """Parse `NAME:min`, `NAME:max` or a bare name."""
     name, _, goal = text.strip().rpartition(":")
     if name and goal.lower() in ("min", "max"):
         return name, "min" if goal.lower() == "min" else "max"
@@ -60,9 +61,11 @@ def metric_and_goal(text: str) -> tuple[str, Goal | None]:
 
 
 def tolerances(setting: float | str | None) -> dict[str, Tolerance]:
-    """From `2%, seconds=50%`, by the name of the result. The empty name stands for all others."""
+    """Parse `2%, seconds=50%` into a tolerance for each result. "" stands for all the others."""
+    if setting is None:
+        return {}
     parts = (part.rpartition("=") for part in re.split(r",(?!\d)", as_text(setting)))
-    return {} if setting is None else {name.strip(): Tolerance(text) for name, _, text in parts}
+    return {name.strip(): Tolerance(text) for name, _, text in parts}
 
 
 class Tolerance:
@@ -70,7 +73,8 @@ class Tolerance:
 
     def __init__(self, setting: Value = 0) -> None:
         self.text = as_text(setting).strip()
-        if not is_measure(amount := scalar(self.text.removesuffix("%").strip())) or amount < 0:
+        amount = scalar(self.text.removesuffix("%").strip())
+        if not is_measure(amount) or amount < 0:
             hint = "Write a difference such as 0.01, or a share such as 2%."
             raise InvalidInput(f"'{self.text}' is not a tolerance", hint=hint)
         self._amount = amount

@@ -16,11 +16,12 @@ def partition_of(node_path: str) -> str:
 
 
 def is_misfiled(node_path: str) -> bool:
-    """It lies in a folder whose name means something else."""
+    """Whether a node lies in a folder whose name is reserved: `root`, `meta` or `*`."""
     return node_path.count("/") > 1 and partition_of(node_path).casefold() in (ROOT, META, EVERY)
 
 
 def path_in(partition: str | None, node_id: str) -> str:
+    """The path of a node's file in a partition."""
     if partition in (None, ROOT):
         return f"{NODES}/{node_id}.md"
     if partition == META:
@@ -30,10 +31,13 @@ def path_in(partition: str | None, node_id: str) -> str:
 
 
 def covers(held: Collection[str], wanted: Collection[str]) -> bool:
+    """Whether authority over the partitions `held` extends to all those `wanted`."""
     return EVERY in held or all(partition in held for partition in wanted)
 
 
 def intersection(one: Collection[str], other: Collection[str]) -> frozenset[str]:
-    if EVERY in one or EVERY in other:
-        return frozenset(other if EVERY in one else one)
+    if EVERY in one:
+        return frozenset(other)
+    if EVERY in other:
+        return frozenset(one)
     return frozenset(one) & frozenset(other)

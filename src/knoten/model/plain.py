@@ -7,7 +7,10 @@ from typing import Any
 
 
 def plain(value: object) -> Any:
-    """A field whose default is None is left out while it is None. JSON has no NaN or infinity."""
+    """A value, or a tree of dataclasses, as the dicts and lists that JSON can hold.
+
+    A field whose default is None is left out while it is None.
+    """
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):
@@ -25,9 +28,13 @@ def plain(value: object) -> Any:
 
 
 def _not_finite(number: float) -> str | None:
-    return None if math.isnan(number) else ".inf" if number > 0 else "-.inf"
+    """JSON has no NaN or infinity, so they become null and YAML's spellings."""
+    if math.isnan(number):
+        return None
+    return ".inf" if number > 0 else "-.inf"
 
 
 @functools.cache
 def _fields(kind: type) -> list[tuple[str, bool]]:
+    """The name of each field of a dataclass, and whether it is optional."""
     return [(field.name, field.default is None) for field in dataclasses.fields(kind)]

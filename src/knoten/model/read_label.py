@@ -26,7 +26,7 @@ class ReadLabel:
     durability: Folded | None = None
     obligations: Folded | None = None
     error: str | None = None
-    """It stands in place of the axes if trust comes from several chains."""
+    """Why there are no axes: trust comes from several chains."""
 
     def in_words(self) -> str:
         if self.error:

@@ -1,4 +1,4 @@
-"""What knoten records in a node about amendments and holds."""
+"""Amendments and holds, which knoten records in a node under its own key."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ HELD = (OWN_KEY, "held")
 
 
 class Hold(NamedTuple):
+    """An actor's notice that it is working on a node, until some time."""
+
     by: str
     until: str
     clone: str = ""
@@ -24,6 +26,7 @@ class Hold(NamedTuple):
 
     @classmethod
     def of(cls, records: Value) -> Hold | None:
+        """The hold in the value of a node's `knoten` key, if there is one."""
         entry = records.get(HELD[1]) if isinstance(records, dict) else None
         if not isinstance(entry, dict):
             return None
@@ -39,9 +42,11 @@ class Hold(NamedTuple):
 
 
 def amendments(node: Node) -> list[dict[str, Value]]:
-    """Each has `was`, `reason`, and one of `result`, `section` and `title` to say what it is of."""
-    entries = node.mapping(OWN_KEY).get(AMENDED[1])
-    return [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []
+    """The recorded corrections to a node.
+
+    Each has `was`, `reason`, and one of `result`, `section` and `title` to say what it is of.
+    """
+    return node.own_entries(AMENDED[1])
 
 
 def describe_amendment(entry: dict[str, Value], limit: int | None) -> str:
@@ -53,41 +58,56 @@ def describe_amendment(entry: dict[str, Value], limit: int | None) -> str:
 def entries_beyond(node: Node, other: Node | None) -> list[dict[str, Value]]:
     """The amendments that `node` has and `other` lacks."""
     known: dict[tuple[str, ...], list[Value]] = defaultdict(list)
-    for entry in amendments(other) if other else ():
-        known[_texts(entry)].append(entry)
-    return [e for e in amendments(node) if not any(same(e, old) for old in known[_texts(e)])]
+    if other:
+        for entry in amendments(other):
+            known[_bucket_key(entry)].append(entry)
+    return [
+        entry
+        for entry in amendments(node)
+        if not any(same(entry, old) for old in known[_bucket_key(entry)])
+    ]
 
 
-def _texts(entry: dict[str, Value]) -> tuple[str, ...]:
+def _bucket_key(entry: dict[str, Value]) -> tuple[str, ...]:
     """A key that equal entries share, so that not every pair of entries is compared."""
     return tuple(sorted(value for value in entry.values() if isinstance(value, str)))
 
 
 def replaced_results(old: Node, new: Node) -> list[str]:
     """The results that were changed or removed. Filling in a missing one is neither."""
-    return [key for key, value in old.results.items() if not _kept(value, new.results.get(key))]
+    return [
+        key for key, value in old.results.items() if not _is_preserved(value, new.results.get(key))
+    ]
 
 
 def rewritten_results(old: Node, new: Node) -> list[str]:
-    """Those that no amendment accounts for, and those whose amendment was struck out."""
-    fresh = defaultdict(list)
+    """The results replaced with no amendment to account for it, or whose amendment is gone."""
+    added = defaultdict(list)
     for entry in entries_beyond(new, old):
-        if isinstance(name := entry.get("result"), str) and not is_missing(entry.get("reason")):
-            fresh[name].append(entry)
-    rewritten = []
-    for name in replaced_results(old, new):
-        value = old.results[name]
-        for entry in fresh[name]:
-            value = entry.get("now") if _kept(value, entry.get("was")) else value
-        if not _kept(value, new.results.get(name)):
-            rewritten.append(name)
-    struck = (as_text(entry["result"]) for entry in entries_beyond(old, new) if "result" in entry)
-    return list(dict.fromkeys([*rewritten, *struck]))
+        name = entry.get("result")
+        if isinstance(name, str) and not is_missing(entry.get("reason")):
+            added[name].append(entry)
+    unexplained = [
+        name
+        for name in replaced_results(old, new)
+        if not _is_preserved(_amended(old.results[name], added[name]), new.results.get(name))
+    ]
+    struck = [as_text(entry["result"]) for entry in entries_beyond(old, new) if "result" in entry]
+    return list(dict.fromkeys([*unexplained, *struck]))
 
 
-def _kept(old: Value, new: Value) -> bool:
+def _amended(value: Value, entries: list[dict[str, Value]]) -> Value:
+    """A result after each of these amendments that starts from the value that it then had."""
+    for entry in entries:
+        if _is_preserved(value, entry.get("was")):
+            value = entry.get("now")
+    return value
+
+
+def _is_preserved(old: Value, new: Value) -> bool:
+    """Whether `new` says all that `old` did. It may fill in what was missing."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return all(_kept(value, new.get(name)) for name, value in old.items())
+        return all(_is_preserved(value, new.get(name)) for name, value in old.items())
     if isinstance(old, list) and isinstance(new, list):
-        return (len(old) == len(new) and all(map(_kept, old, new))) or is_missing(old)
+        return (len(old) == len(new) and all(map(_is_preserved, old, new))) or is_missing(old)
     return is_missing(old) or same(old, new)

@@ -16,8 +16,12 @@ _FORM = "Write `NAME: {inverse: OTHER, carries: [dead, retracted]}` under `relat
 
 
 def read_relations(declared: Value, words: Vocabulary, types: Collection[str]) -> Pack:
-    """They are to join `words`. With no `types`, a pair may name any."""
-    if not isinstance(declared := declared or {}, dict):
+    """Check the relations that are to be added to `words`, and give them as a pack has them.
+
+    A pair must name some of `types`, or any type if there are none.
+    """
+    declared = declared or {}
+    if not isinstance(declared, dict):
         raise InvalidInput("`relations` must be a mapping", hint=_FORM)
     relations = {}
     for name, traits in declared.items():
@@ -27,44 +31,68 @@ def read_relations(declared: Value, words: Vocabulary, types: Collection[str]) -
             relations[name] = _relation(name, traits, words, types)
         except InvalidInput as error:
             raise InvalidInput(f"the relation '{name}' {error.message}", hint=error.hint) from None
-    known = {name: relation.inverse for name, relation in words.relations.items()}
-    inverses = known | {name: t["inverse"] for name, t in relations.items() if "inverse" in t}
-    symmetric = {name for name, traits in relations.items() if traits.get("symmetric")}
-    symmetric.update(words.relations_that("symmetric"))
-    spellings = [*inverses, *(word for name, word in inverses.items() if name not in symmetric)]
-    for word in (word for word in spellings if spellings.count(word) > 1):
-        raise InvalidInput(f"'{word}' names more than one relation or inverse")
+    _check_distinct(relations, words)
     return relations
+
+
+def _check_distinct(relations: Pack, words: Vocabulary) -> None:
+    """Refuse a word that would name two relations, or a relation and an inverse."""
+    inverses = {name: relation.inverse for name, relation in words.relations.items()}
+    symmetric = set(words.relations_that("symmetric"))
+    for name, traits in relations.items():
+        if "inverse" in traits:
+            inverses[name] = traits["inverse"]
+        if traits.get("symmetric"):
+            symmetric.add(name)
+    spellings = [*inverses, *(word for name, word in inverses.items() if name not in symmetric)]
+    for word in spellings:
+        if spellings.count(word) > 1:
+            raise InvalidInput(f"'{word}' names more than one relation or inverse")
 
 
 def _relation(
     name: str, traits: dict[str, Value], words: Vocabulary, types: Collection[str]
 ) -> dict[str, Value]:
-    for key in traits.keys() - RELATION_KEYS:
-        raise InvalidInput(f"has the unknown key '{key}'", hint=suggest(key, RELATION_KEYS))
-    for key in (key for key in FLAGS if not isinstance(traits.get(key, False), bool)):
-        raise InvalidInput(f"takes true or false for `{key}`")
-    read = dict(traits)
-    if traits.get("symmetric") and read.setdefault("inverse", name) != name:
+    """The checked traits of one relation. An error's message follows "the relation 'NAME'"."""
+    _check_keys(traits)
+    checked = dict(traits)
+    if traits.get("symmetric") and checked.setdefault("inverse", name) != name:
         raise InvalidInput("is symmetric, and so its own inverse")
-    inverse = read.get("inverse", "kept" if name in words.relations else None)
-    if not inverse or not isinstance(inverse, str):
+    inverse = checked.get("inverse")
+    keeps_its_inverse = "inverse" not in checked and name in words.relations
+    if not keeps_its_inverse and not (inverse and isinstance(inverse, str)):
         raise InvalidInput("needs an `inverse`")
     if "carries" in traits:
-        kinds = comma_list(traits["carries"])
-        for kind in (kind for kind in kinds if kind not in words.falls):
-            raise InvalidInput(f"cannot carry '{kind}'", hint=suggest(kind, words.falls))
-        read |= {"carries": list(kinds), "general": False}
+        checked |= {"carries": _carried_falls(traits["carries"], words), "general": False}
     if "pairs" in traits:
-        read["pairs"] = _pairs(traits["pairs"], types)
-    return read
+        checked["pairs"] = _pairs(traits["pairs"], types)
+    return checked
+
+
+def _check_keys(traits: dict[str, Value]) -> None:
+    for key in traits:
+        if key not in RELATION_KEYS:
+            raise InvalidInput(f"has the unknown key '{key}'", hint=suggest(key, RELATION_KEYS))
+    for key in FLAGS:
+        if not isinstance(traits.get(key, False), bool):
+            raise InvalidInput(f"takes true or false for `{key}`")
+
+
+def _carried_falls(declared: Value, words: Vocabulary) -> Value:
+    falls = comma_list(declared)
+    for fall in falls:
+        if fall not in words.falls:
+            raise InvalidInput(f"cannot carry '{fall}'", hint=suggest(fall, words.falls))
+    return list(falls)
 
 
 def _pairs(declared: Value, types: Collection[str]) -> Value:
     if not declared or not isinstance(declared, dict):
         raise InvalidInput("has malformed `pairs`", hint="Write `pairs: {SOURCE: [TARGET, ...]}`.")
-    pairs = [[source, to] for source, targets in declared.items() for to in comma_list(targets)]
+    pairs = [(source, to) for source, targets in declared.items() for to in comma_list(targets)]
     legal = [*types, ENTITY, NOTE, ANY]
-    for word in (word for pair in pairs for word in pair if types and word not in legal):
+    unknown = [word for pair in pairs for word in pair if word not in legal]
+    if types and unknown:
+        word = unknown[0]
         raise InvalidInput(f"pairs the unknown type '{word}'", hint=suggest(word, legal))
-    return [[*pair] for pair in pairs]
+    return [[source, to] for source, to in pairs]

@@ -17,6 +17,8 @@ UNTITLED = "untitled"
 
 
 class Wording(NamedTuple):
+    """The name and the text of an entity or a note, which together make its file's body."""
+
     name: str | None
     text: str
 
@@ -26,10 +28,9 @@ class Wording(NamedTuple):
         if not node.title or node.fields.get(UNTITLED):
             return cls(None, body.removesuffix("\n"))
         first, _, rest = body.lstrip("\n").partition("\n")
-        opens_with_title = first.startswith("# ") and node.title in first
-        return cls(
-            node.title, (rest.removeprefix("\n") if opens_with_title else body).removesuffix("\n")
-        )
+        if first.startswith("# ") and node.title in first:
+            body = rest.removeprefix("\n")
+        return cls(node.title, body.removesuffix("\n"))
 
     @property
     def body(self) -> str:
@@ -37,12 +38,14 @@ class Wording(NamedTuple):
         if self.name is None:
             return text
         heading = f"\n{heading_line(1, self.name)}\n"
-        if not (title := outline(heading).title) or title.heading != self.name:
+        title = outline(heading).title
+        if not title or title.heading != self.name:
             raise InvalidInput(f"the name {self.name!r} must be one line of text")
         return heading + text
 
     @property
     def needs_marking(self) -> bool:
+        """Whether the node must be marked `UNTITLED`."""
         return self.name is None and outline(self.body).title is not None
 
 

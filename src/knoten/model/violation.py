@@ -12,6 +12,8 @@ from knoten.model.plain import plain
 
 @dataclass
 class Violation:
+    """One way in which a node breaks a rule."""
+
     node: str
     rule: str
     message: str
@@ -74,11 +76,12 @@ class Refused(KnotenError):
     def because(
         cls, node: str, reasons: Sequence[Violation], hint: str, flags: Sequence[str] = ()
     ) -> Refused:
-        return cls(node, _told(reasons), hint=hint, violations=reasons, flags=flags)
+        """A refusal whose message lists these violations."""
+        return cls(node, _summary(reasons), hint=hint, violations=reasons, flags=flags)
 
     def add(self, reasons: Sequence[Violation]) -> None:
         self.violations += reasons
-        self.message = "; ".join(filter(None, [self.message, _told(reasons)]))
+        self.message = "; ".join(part for part in (self.message, _summary(reasons)) if part)
 
     def to_json(self) -> dict[str, object]:
         governed = {"verdict_id": self.verdict_id, "approval_request": self.approval_request}
@@ -92,5 +95,5 @@ class Refused(KnotenError):
         }
 
 
-def _told(reasons: Sequence[Violation]) -> str:
+def _summary(reasons: Sequence[Violation]) -> str:
     return "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in reasons)

@@ -14,11 +14,17 @@ ENTITY, NOTE, ANY = "entity", "note", "any"
 
 
 class Relation(NamedTuple):
+    """What a type of link means. Its traits say how links of that type count."""
+
     inverse: str
     roots: bool = False
+    """Following it leads towards the question of its source."""
     carries: Sequence[str] = ()
+    """The kinds of fall that pass from its target to its source."""
     general: bool = False
+    """It carries a fall only to a node that has two or more such links."""
     rests: bool = False
+    """Its source is no better established than its target."""
     closes: bool = False
     """Its source is one of the proofs of its target."""
     replaces: bool = False
@@ -38,6 +44,8 @@ class Statuses(SimpleNamespace):
 
 
 class Outcomes(SimpleNamespace):
+    """The statuses of a run."""
+
     kept: str
     discarded: str
     crashed: str
@@ -57,6 +65,8 @@ class Types(SimpleNamespace):
 
 
 class Headings(SimpleNamespace):
+    """The headings of the sections that knoten reads or writes."""
+
     death: str
     reopen: str
     covers: str
@@ -68,6 +78,8 @@ class Headings(SimpleNamespace):
 
 
 class Roles(SimpleNamespace):
+    """The relations that the code knows, by what each is for."""
+
     survived: str
     killed: str
     blocked: str
@@ -81,6 +93,8 @@ class Roles(SimpleNamespace):
 
 
 class Vocabulary:
+    """A graph's statuses, types, headings and relations: the core pack's, with additions."""
+
     def __init__(self, core: Pack, *additions: Pack) -> None:
         """Later packs add relations, ranks and statuses, and change the traits that they name."""
         self.status = status = Statuses(**core["statuses"])
@@ -97,33 +111,37 @@ class Vocabulary:
         """The statuses that a fall beneath them does not lower."""
         traits: dict[str, dict[str, Any]] = {}
         for pack in (core, *additions):
-            self.skip_falls.update(pack["ranks"] if pack.get("ranks_skip_falls") else ())
+            if pack.get("ranks_skip_falls"):
+                self.skip_falls.update(pack["ranks"])
             self.ranks |= pack.get("ranks", {})
             self.meaning |= pack.get("meanings", {})
             for name, declared in pack.get("relations", {}).items():
-                pairs = [*traits.get(name, {}).get("pairs", ()), *declared.get("pairs", ())]
-                traits[name] = traits.get(name, {}) | declared | {"pairs": pairs}
+                earlier = traits.get(name, {})
+                pairs = [*earlier.get("pairs", ()), *declared.get("pairs", ())]
+                traits[name] = earlier | declared | {"pairs": pairs}
         self.relations = {name: Relation(**declared) for name, declared in traits.items()}
-        self._derive()
+        self._group_words()
 
     def beside(self, others: Iterable[Vocabulary]) -> Vocabulary:
-        """With the words that only the others have."""
+        """A copy of this vocabulary, with the words added that only the others have."""
         wider = copy.copy(self)
         for other in others:
-            wider.relations, wider.ranks = (
-                other.relations | wider.relations,
-                other.ranks | wider.ranks,
-            )
-            wider.meaning, wider.skip_falls = (
-                other.meaning | wider.meaning,
-                other.skip_falls | wider.skip_falls,
-            )
-        wider._derive()
+            wider.relations = other.relations | wider.relations
+            wider.ranks = other.ranks | wider.ranks
+            wider.meaning = other.meaning | wider.meaning
+            wider.skip_falls = other.skip_falls | wider.skip_falls
+        wider._group_words()
         return wider
 
-    def _derive(self) -> None:
+    def _group_words(self) -> None:
+        """Work out the tables that follow from the relations and the meanings of statuses."""
         status = self.status
-        self.written_as = {r.inverse: name for name, r in self.relations.items() if not r.symmetric}
+        self.written_as = {
+            relation.inverse: name
+            for name, relation in self.relations.items()
+            if not relation.symmetric
+        }
+        """For each inverse, the relation that such a link is written with."""
         self.rooting = self.relations_that("roots")
         self.falls = (status.dead, status.retracted)
         """The kinds of fall."""
@@ -139,7 +157,9 @@ class Vocabulary:
 
     def verdict(self, status: str) -> str:
         """A status as it is shown: the core verdicts in capitals, and a dash for none."""
-        return status.upper() if status in (self.status.alive, *self.falls) else status or "-"
+        if status in (self.status.alive, *self.falls):
+            return status.upper()
+        return status or "-"
 
     def inverse(self, rel: str) -> str:
         return self.relations[rel].inverse if rel in self.relations else f"←{rel}"
