@@ -17,15 +17,17 @@ from knoten.store.source import UNSETTLED, Stamp, symbolic_link
 SETTLING_NS = 2_000_000_000
 # On Windows `st_ctime` is the time of creation, and nothing betrays an edit that restores mtime.
 _HAS_CHANGE_TIME = os.name != "nt"
-_README = len("README.md")
+_README_LENGTH = len("README.md")
 
 
 def settled_before() -> int:
-    """Only a time of change before this one is sure to differ after the next edit."""
+    """The time before which a file must have changed for its next edit to show in its stamp."""
     return time.time_ns() - SETTLING_NS if _HAS_CHANGE_TIME else 0
 
 
 class Folder:
+    """The `Source` that reads a graph's folder."""
+
     def __init__(self, root: str, pending: Mapping[str, bytes | None] | None = None) -> None:
         """`pending` is what an unfinished change has yet to write. It is laid over the files."""
         self.root = root
@@ -72,11 +74,10 @@ class Folder:
 
     def listing(self, folder: str) -> list[str]:
         found = set()
-        for inside, _, files in (
-            os.walk(os.path.join(self.root, folder)) if self._status(folder) else ()
-        ):
-            prefix = os.path.relpath(inside, self.root).replace(os.sep, "/")
-            found |= {f"{prefix}/{name}" for name in files if name[0] != "."}
+        if self._status(folder):
+            for inside, _, files in os.walk(os.path.join(self.root, folder)):
+                prefix = os.path.relpath(inside, self.root).replace(os.sep, "/")
+                found |= {f"{prefix}/{name}" for name in files if name[0] != "."}
         found |= {path for path in self._pending if path.startswith(f"{folder}/")}
         return sorted(path for path in found if self._pending.get(path, b"") is not None)
 
@@ -86,15 +87,18 @@ class Folder:
     def folders(self, folder: str) -> dict[str, int | None]:
         horizon = settled_before()
         stamps: dict[str, int | None] = {}
-        if (status := self._status(folder)) and stat.S_ISDIR(status.st_mode):
+        status = self._status(folder)
+        if status and stat.S_ISDIR(status.st_mode):
             with _entries(os.path.join(self.root, folder)) as entries:
-                for entry in (each for each in entries if each.is_dir(follow_symlinks=False)):
-                    changed = entry.stat().st_ctime_ns
-                    stamps[f"{folder}/{entry.name}"] = changed if changed < horizon else None
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        changed = entry.stat().st_ctime_ns
+                        stamps[f"{folder}/{entry.name}"] = changed if changed < horizon else None
         pending = (path for path in self._pending if path.startswith(f"{folder}/"))
         return stamps | dict.fromkeys(path.rpartition("/")[0] for path in pending)
 
     def _status(self, path: str) -> os.stat_result | None:
+        """A path's `lstat`, or None if it is absent. A link anywhere on the way is refused."""
         if not stays_inside(path):
             raise InvalidInput("not a path that knoten may use inside a graph", path=path)
         folder = path.rpartition("/")[0]
@@ -111,7 +115,10 @@ class Folder:
         return status
 
     def _scan(self, folder: str, horizon: int, stamps: dict[str, Stamp]) -> None:
-        """Every command spends most of its time here, so the loop calls as little as it can."""
+        """Add the stamps of the node files in a folder, at any depth.
+
+        Every command spends most of its time here, so the loop calls as little as it can.
+        """
         prefix = f"{folder}/"
         with _entries(os.path.join(self.root, folder)) as entries:
             for entry in entries:
@@ -123,7 +130,9 @@ class Folder:
                         stamps[prefix + name] = UNSETTLED
                     else:
                         self._scan(prefix + name, horizon, stamps)
-                elif name[-3:] == ".md" and (len(name) != _README or is_node_path(prefix + name)):
+                elif name[-3:] == ".md" and (
+                    len(name) != _README_LENGTH or is_node_path(prefix + name)
+                ):
                     try:
                         seen = entry.stat(follow_symlinks=False)
                     except FileNotFoundError:
@@ -138,10 +147,11 @@ class Folder:
 
 @contextlib.contextmanager
 def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """Where it can, by descriptor, which spares each stat the walk down from the root."""
+    """A folder's entries: by descriptor if possible, which spares each stat the walk down."""
     with contextlib.ExitStack() as cleanup:
         if os.scandir not in os.supports_fd:
             yield cleanup.enter_context(os.scandir(folder))
             return
-        cleanup.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+        descriptor = os.open(folder, os.O_RDONLY)
+        cleanup.callback(os.close, descriptor)
         yield cleanup.enter_context(os.scandir(descriptor))

@@ -37,6 +37,8 @@ class _Entry(NamedTuple):
 
 
 class _Step(NamedTuple):
+    """One file that a journal has yet to write or remove. `number` names its staged content."""
+
     number: int
     path: str
     content: bytes | None
@@ -59,7 +61,8 @@ def publish(root: str, edits: list[Edit]) -> None:
 @contextlib.contextmanager
 def scratch_folder(root: str) -> Iterator[str]:
     """An empty folder in which to prepare files for `publish_files`. The caller holds the lock."""
-    os.mkdir(folder := os.path.join(root, _SCRATCH_FOLDER))
+    folder = os.path.join(root, _SCRATCH_FOLDER)
+    os.mkdir(folder)
     try:
         _write(os.path.join(folder, ".gitignore"), b"*\n")
         yield folder
@@ -91,11 +94,12 @@ def recover(root: str) -> str | None:
     if not os.path.lexists(os.path.join(root, JOURNAL)):
         return None
     steps = _remaining(root)
-    for number, path, content in steps or []:
+    if steps is None:
+        _close(root)
+        return "The rest of an interrupted write was dropped, because its files have changed since."
+    for number, path, content in steps:
         _take_step(root, number, path, removes=content is None)
     _close(root)
-    if steps is None:
-        return "The rest of an interrupted write was dropped, because its files have changed since."
     return None
 
 
@@ -107,7 +111,7 @@ def pending(root: str) -> dict[str, bytes | None]:
 
 
 def activity(root: str) -> tuple[int, bool]:
-    """Differs before and after a read if a change to several files began or ended during it."""
+    """A value that changes whenever a write to several files begins or ends."""
     return os.stat(root).st_mtime_ns, os.path.lexists(os.path.join(root, JOURNAL))
 
 
@@ -150,7 +154,10 @@ def _refuse_if_tracked(root: str) -> None:
 
 
 def _publish(root: str, manifest: list[_Entry], stage: Callable[[int, str], None]) -> None:
-    """`stage` puts the new content of the entry with that number into the file that it is given."""
+    """Stage the files, rename them into a journal, and move each into place.
+
+    `stage` puts the new content of the entry with that number into the file that it is given.
+    """
     staging = os.path.join(root, _STAGING)
     os.mkdir(staging)
     try:
@@ -177,21 +184,26 @@ def _take_step(root: str, number: int, path: str, *, removes: bool) -> None:
 
 
 def _close(root: str) -> None:
+    """Remove the journal, by way of a rename so that no reader sees a part of it."""
     os.rename(os.path.join(root, JOURNAL), os.path.join(root, _STAGING))
     _clear(root, _STAGING)
 
 
 def _clear(root: str, name: str) -> None:
-    if os.path.lexists(folder := os.path.join(root, name)):
+    folder = os.path.join(root, name)
+    if os.path.lexists(folder):
         import shutil
 
         shutil.rmtree(folder)
 
 
 def _remove_empty_folders(root: str, path: str) -> None:
+    """Remove the folders of attachments that this file's removal has left empty."""
+    folder = path.rpartition("/")[0]
     with contextlib.suppress(OSError):
-        while (path := path.rpartition("/")[0]).startswith(ATTACHMENTS):
-            os.rmdir(os.path.join(root, path))
+        while folder.startswith(ATTACHMENTS):
+            os.rmdir(os.path.join(root, folder))
+            folder = folder.rpartition("/")[0]
 
 
 def _replace(root: str, edit: Edit) -> None:
@@ -206,8 +218,9 @@ def _replace(root: str, edit: Edit) -> None:
 
 
 def _check_writable(root: str, path: str) -> None:
-    """Found out now, while the change can still be given up whole."""
-    os.makedirs(folder := os.path.dirname(os.path.join(root, path)), exist_ok=True)
+    """Make a file's folder and check that it is writable, while the change can be given up."""
+    folder = os.path.dirname(os.path.join(root, path))
+    os.makedirs(folder, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), folder)
 

@@ -10,6 +10,7 @@ GIT_SETTING = "knoten.graph"
 
 
 def starting_folder(path: str | os.PathLike[str] | None) -> str:
+    """Where the search for a graph starts: `path`, else KNOTEN_GRAPH, else the current folder."""
     named = path or os.environ.get("KNOTEN_GRAPH")
     folder = os.path.realpath(os.path.expanduser(named or "."))
     if not os.path.isdir(folder):
@@ -25,8 +26,10 @@ def find_root(start: str) -> str:
     """
     folder = start
     while not is_graph(folder):
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return _named_by_git(start)
+        folder = parent
     return folder
 
 
@@ -46,9 +49,9 @@ def _named_by_git(start: str) -> str:
     from knoten.store.git.repository import Repository
 
     repository = Repository.around(start)
-    named = repository.ask("config", "--type=path", GIT_SETTING) if repository else None
     if not repository:
         raise no_graph(start)
+    named = repository.ask("config", "--type=path", GIT_SETTING)
     if not named:
         return repository.top
     root = os.path.realpath(os.path.join(repository.main_top, named))
@@ -69,6 +72,7 @@ def is_overlay(root: str) -> bool:
 
 
 def is_governed(root: str) -> bool:
+    """Whether the graph has a numbered folder of verdicts, such as `verdicts/0000`."""
     try:
         folders = os.listdir(os.path.join(root, VERDICTS))
     except (FileNotFoundError, NotADirectoryError):

@@ -18,6 +18,7 @@ _SOFT = ".soft"
 
 @contextlib.contextmanager
 def locked(folder: str, name: str = LOCK_FILE) -> Iterator[None]:
+    """Hold a lock file in a folder, after waiting for it if another process has it."""
     deadline, path = time.monotonic() + PATIENCE_SECONDS, os.path.join(folder, name)
     with contextlib.ExitStack() as holding:
         while not _try_lock(path, holding):
@@ -32,7 +33,10 @@ def locked(folder: str, name: str = LOCK_FILE) -> Iterator[None]:
 
 
 def _try_filelock(path: str, holding: contextlib.ExitStack, *, soft: bool) -> bool:
-    """A soft lock is a file that exists while it is held, and names its holder's process."""
+    """Take the lock through `filelock`, if it is free.
+
+    A soft lock is a file that exists while it is held, and names its holder's process.
+    """
     import filelock
 
     lock = filelock.SoftFileLock(path + _SOFT) if soft else filelock.FileLock(path)

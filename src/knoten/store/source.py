@@ -7,18 +7,20 @@ from typing import Protocol
 from knoten.errors import InvalidInput
 
 Stamp = int | str
-"""Differs whenever a file's content may differ. A string is the digest of that content."""
+"""A value that differs whenever a file's content may. A string is the digest of that content."""
 
 UNSETTLED = -1
 """The stamp of a file that must be read again every time. `hash` never returns it."""
 
 
 class Source(Protocol):
+    """The files of a graph at one state, by their paths in the graph."""
+
     def stamps(self) -> dict[str, Stamp]:
-        """Every node file by its path in the graph."""
+        """The stamp of every node file."""
 
     def read(self, path: str, limit: int | None = None) -> bytes | None:
-        """None for a file that is absent. With `limit`, one byte past it is enough."""
+        """A file's content, or None if it is absent. It may be cut one byte past `limit`."""
 
     def size(self, path: str) -> int | None: ...
 
@@ -26,10 +28,10 @@ class Source(Protocol):
         """The paths of the files in a folder, at any depth."""
 
     def known_digests(self, folder: str) -> dict[str, str]:
-        """Of those files whose digest can be had without reading them."""
+        """The digests of those files in a folder that need not be read to find them out."""
 
     def folders(self, folder: str) -> dict[str, int | None]:
-        """Those directly in it, each with a number that differs once its listing may, or None."""
+        """The folders directly in a folder, each with a stamp of its listing, or else None."""
 
 
 class NoFiles:
@@ -62,6 +64,7 @@ def digest(data: bytes) -> str:
 
 
 def symbolic_link(path: str) -> InvalidInput:
+    """The error for a path that is a symbolic link."""
     return InvalidInput(
         "a symbolic link, which could lead out of the graph",
         path=path,

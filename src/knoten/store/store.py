@@ -64,6 +64,14 @@ class Reading(NamedTuple):
     """The moment and the role with which its mounts are read, if not as they are now."""
 
 
+class _Undo(NamedTuple):
+    """What was pending for a path before a file was laid there."""
+
+    path: str
+    was_pending: bool
+    data: bytes | None
+
+
 class Store(Keeper):
     """Takes snapshots of one graph: of its work tree, of git's index and of commits.
 
@@ -84,13 +92,15 @@ class Store(Keeper):
         self.progress = progress
         self.cleanup = cleanup
         self.embeddings = embeddings
-        self._repository: Repository | None = None
-        self._blobs: Blobs | None = None
-        self._last_commit: CachedSnapshot | None = None
-        self._work: tuple[View, CachedSnapshot | None] | None = None
+        self._work_view: View | None = None
+        """The work tree's view, once the folder has been scanned."""
+        self._work_snapshot: CachedSnapshot | None = None
+        """The work tree's snapshot, unless files were laid since it was taken."""
         self._pending: dict[str, bytes | None] = {}
-        self._undo: list[tuple[str, bool, bytes | None]] = []
+        """The files that the work tree is read with, though they are not written yet."""
+        self._undo: list[_Undo] = []
         self._stale: set[str] = set()
+        """The paths that the work tree's view must read again."""
 
     @functools.cached_property
     def _layout(self) -> Layout:
@@ -120,22 +130,24 @@ class Store(Keeper):
             if not provided.heads(limit=1):
                 raise self.nothing_found()
             return provided
-        view, snapshot = self._scanned()
-        if snapshot is None:
+        view = self._scanned_view()
+        if self._work_snapshot is None:
             source = self._layout.source(self._pending)
             view.reread(source, filter(is_node_path, self._stale))
             self._stale.clear()
-            snapshot = self._configured(view, source)
-        self._work = view, snapshot
-        return snapshot
+            self._work_snapshot = self._configured(view, source)
+        return self._work_snapshot
 
     def lay(self, files: Files) -> None:
-        """From now on the work tree reads as if these were written. Earlier snapshots are void."""
+        """Make the work tree read as if these files were written. Earlier snapshots are void."""
         if not files:
             return
-        self._work = self._scanned()[0], None
+        self._scanned_view()
+        self._work_snapshot = None
         files = self._layout.stored_files(files, self._pending)
-        self._undo += [(path, path in self._pending, self._pending.get(path)) for path in files]
+        self._undo += [
+            _Undo(path, path in self._pending, self._pending.get(path)) for path in files
+        ]
         self._pending |= files
         self._stale.update(files)
 
@@ -144,32 +156,33 @@ class Store(Keeper):
         return len(self._undo)
 
     def return_to(self, mark: int) -> None:
-        """Takes back all that was laid since the mark."""
-        while len(self._undo) > mark and self._work:
+        """Take back all that was laid since the mark."""
+        while len(self._undo) > mark:
             path, was_pending, data = self._undo.pop()
             if was_pending:
                 self._pending[path] = data
             else:
                 del self._pending[path]
             self._stale.add(path)
-            self._work = self._work[0], None
+            self._work_snapshot = None
 
     def settle(self) -> None:
-        """Saves the work tree's view. This is a call's last step."""
-        if self._work:
-            self._work[0].save()
+        """Save the work tree's view. This is a call's last step."""
+        if self._work_view:
+            self._work_view.save()
 
-    def _scanned(self) -> tuple[View, CachedSnapshot | None]:
-        """The work tree's view, and its snapshot unless files were laid since it was taken."""
-        if self._work:
-            return self._work
+    def _scanned_view(self) -> View:
+        """The work tree's view. The first call scans the folder, again if a writer overlaps."""
+        if self._work_view:
+            return self._work_view
         view = self.view("work")
         for attempt in range(_READ_ATTEMPTS):
             activity = journal.activity(self.root)
             self._pending = journal.pending(self.root)
             snapshot = self._snapshot(view, self._layout.source(self._pending))
             if journal.activity(self.root) == activity:
-                return view, snapshot
+                self._work_view, self._work_snapshot = view, snapshot
+                return view
             time.sleep(0.001 * attempt)
         raise StorageError("the graph keeps changing while it is read", hint="Try again.")
 
@@ -203,19 +216,21 @@ class Store(Keeper):
         return self._from_git("staged", tree)
 
     def last_commit(self) -> CachedSnapshot:
+        """The graph as HEAD had it at the first such call."""
         from knoten.store.git.tree import Tree
 
-        if self._last_commit is None:
+        def read() -> CachedSnapshot:
             head = self.repository().commit_id("HEAD")
-            self._last_commit = self._from_git("head", Tree.of_commit(self.root, head))
-        return self._last_commit
+            return self._from_git("head", Tree.of_commit(self.root, head))
+
+        return self.keep("last commit", read)
 
     def next_parents(self) -> list[CachedSnapshot]:
-        """What the next commit will stand on."""
+        """The graph in each parent of the next commit: HEAD, and whatever is being merged."""
         return list(self.next_parents_by_commit().values())
 
     def next_parents_by_commit(self) -> dict[str | None, CachedSnapshot]:
-        """The same by commit. The first commit of all stands on an empty graph, keyed None."""
+        """`next_parents` by commit. The first commit of all has an empty graph, keyed None."""
         from knoten.store.git.moments import Moment
 
         parents = {self.repository().commit_id("HEAD"): self.last_commit()}
@@ -248,12 +263,11 @@ class Store(Keeper):
 
         if self.parent:
             raise overlay_has_no_history()
-        self._repository = self._repository or Repository.required(self.root)
-        return self._repository
+        return self.keep("repository", lambda: Repository.required(self.root))
 
     def folder(self) -> Folder:
         """The files, with whatever is about to be written."""
-        return Folder(self.root, self._pending if self._work else journal.pending(self.root))
+        return Folder(self.root, self._pending if self._work_view else journal.pending(self.root))
 
     def documents(self) -> Documents:
         return Documents(self.cache.db)
@@ -263,11 +277,13 @@ class Store(Keeper):
         return documents.get(blob) or documents.add(blob, self.committed_file(blob))
 
     def committed_file(self, blob: str) -> bytes:
+        return self._blobs.read(blob, SIZE_LIMIT)
+
+    @functools.cached_property
+    def _blobs(self) -> Blobs:
         from knoten.store.git.blobs import Blobs
 
-        if self._blobs is None:
-            self._blobs = self.cleanup.enter_context(contextlib.closing(Blobs(self.repository())))
-        return self._blobs.read(blob, SIZE_LIMIT)
+        return self.cleanup.enter_context(contextlib.closing(Blobs(self.repository())))
 
     def pack(self, name: str) -> Pack:
         return self.documents().pack(name)
@@ -279,13 +295,14 @@ class Store(Keeper):
     def _snapshot(
         self, view: View, source: Source, at: Moment | None = None, role: str | None = None
     ) -> CachedSnapshot:
+        """Bring a view up to date with its source, and take a snapshot of it."""
         view.follow(source, source.stamps())
         return self._configured(view, source, at, role)
 
     def _configured(
         self, view: View, source: Source, at: Moment | None = None, role: str | None = None
     ) -> CachedSnapshot:
-        """Reads graph.yaml, and makes the snapshot. With a `role`, mounts are read `at` too."""
+        """Read graph.yaml, and make the snapshot. With a `role`, mounts are read `at` too."""
         faults = []
         config = Config(None, {}, view.documents.pack)
         try:
@@ -301,11 +318,12 @@ class Store(Keeper):
         return CachedSnapshot(view, source, config, faults)
 
     def _follow_sources(self, view: View, config: Config, at: Moment | None) -> None:
-        """Brings the view's nodes that have no file up to date."""
+        """Bring the view's nodes that have no file up to date."""
         opened = [source.open(self, config, at) for source in config.sources]
 
         def gathered() -> Claims:
-            all_nodes, all_remarks = dict[str, Document](), []
+            all_nodes: dict[str, Document] = {}
+            all_remarks = []
             for provided in opened:
                 nodes, remarks = provided.claims(config.words)
                 all_nodes |= nodes

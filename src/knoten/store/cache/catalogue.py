@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from knoten.model.identity import folded, identities
 from knoten.model.node import Node
@@ -15,6 +15,8 @@ _LIVE = "NOT deleted AND namespace = ? AND type IN (SELECT value FROM json_each(
 
 
 class Catalogue:
+    """An index of a view's entities and notes, which is brought up to date when it is opened."""
+
     def __init__(self, view: View) -> None:
         self._view = view
         self._db = view.db
@@ -30,6 +32,7 @@ class Catalogue:
         return [node_id for (node_id,) in self._db.execute(query, [prefix, prefix])]
 
     def named(self, name: str) -> list[str]:
+        """The ids of the nodes that have this name, or absorbed one that did."""
         query = f"SELECT DISTINCT id FROM {self._names} WHERE name = ? ORDER BY id"
         return [node_id for (node_id,) in self._db.execute(query, [folded(name)])]
 
@@ -41,28 +44,22 @@ class Catalogue:
         return [row[0] for row in self._db.execute(query, [namespace, json.dumps([*types])])]
 
     def containing(self, text: str, namespace: str, types: Collection[str]) -> list[str]:
-        """Those that hold every word somewhere: first by their name, then the shortest."""
-        if not (terms := sorted(set(folded(text).split()), key=len, reverse=True)):
+        """The ids that hold every word of `text`: matches by name first, then the shortest."""
+        terms = sorted(set(folded(text).split()), key=len, reverse=True)
+        if not terms:
             return []
-        every = "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(text, value))"
+        has_every_term = "NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(text, value))"
         # Trigrams find a word of three letters or more without reading every record.
-        long = ['"{}"'.format(term.replace('"', '""')) for term in terms if len(term) > 2]
-        among = (
-            f"rowid IN (SELECT rowid FROM {self._trigrams}(?))"
-            if long and "\0" not in text
-            else "? NOT NULL"
-        )
+        phrases = ['"{}"'.format(term.replace('"', '""')) for term in terms if len(term) > 2]
+        if phrases and "\0" not in text:
+            among = f"rowid IN (SELECT rowid FROM {self._trigrams}(?))"
+        else:
+            among = "? NOT NULL"  # always true, and takes the same parameter
+        where_values = [" ".join(phrases), json.dumps(terms), namespace, json.dumps([*types])]
         rows = self._db.execute(
-            f"SELECT id FROM {self._records} WHERE {among} AND {every} AND {_LIVE}"
+            f"SELECT id FROM {self._records} WHERE {among} AND {has_every_term} AND {_LIVE}"
             " ORDER BY name != ?, NOT instr(name, ?), length(name), length(text), created, id",
-            [
-                " ".join(long),
-                json.dumps(terms),
-                namespace,
-                json.dumps([*types]),
-                folded(text),
-                terms[0],
-            ],
+            [*where_values, folded(text), terms[0]],
         )
         return [node_id for (node_id,) in rows]
 
@@ -72,40 +69,45 @@ class Catalogue:
             return
         if backlog is None:
             self._create_tables()
-        ids = None if backlog is None else [earlier.id for earlier in backlog]
-        for node_id in ids or ():
-            row = f"(SELECT rowid FROM {self._records} WHERE id = ?)"
-            self._db.execute(f"DELETE FROM {self._trigrams} WHERE rowid = {row}", [node_id])
-            for table in (self._records, self._names):
-                self._db.execute(f"DELETE FROM {table} WHERE id = ?", [node_id])
-        self._insert(self._view.files(ids))
+            changed = None
+        else:
+            changed = [earlier.id for earlier in backlog]
+            for node_id in changed:
+                self._delete(node_id)
+        for node in self._view.files(changed):
+            self._insert(node)
         self._view.caught_up(_FOLLOWER)
 
     def _create_tables(self) -> None:
         records, names = self._records, self._names
         columns = "text, id PRIMARY KEY, uuid, type, namespace, deleted, created, name"
-        for statement in (
-            f"TABLE {records} ({columns})",
-            f"TABLE {names} (id, uuid, name)",
-            f"VIRTUAL TABLE {self._trigrams} USING fts5(text, tokenize='trigram case_sensitive 1')",
-            *(
-                f"INDEX {names}_by_{column} ON {names} ({column})"
-                for column in ("id", "uuid", "name")
-            ),
-        ):
-            self._db.execute(f"CREATE {statement}")
+        self._db.execute(f"CREATE TABLE {records} ({columns})")
+        self._db.execute(f"CREATE TABLE {names} (id, uuid, name)")
+        self._db.execute(
+            f"CREATE VIRTUAL TABLE {self._trigrams}"
+            " USING fts5(text, tokenize='trigram case_sensitive 1')"
+        )
+        for column in ("id", "uuid", "name"):
+            self._db.execute(f"CREATE INDEX {names}_by_{column} ON {names} ({column})")
 
-    def _insert(self, nodes: Sequence[Node]) -> None:
-        for node in nodes:
-            text, known = Wording.of(node).text, identities(node)
-            searched = " ".join([*(each for _, each in known), folded(text)])
-            about = node.type, namespace_of(node), node.is_deleted, node.head.created, known[0][1]
-            self._db.execute(
-                f"INSERT INTO {self._records} VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                [searched, node.id, known[0][0], *about],
-            )
-            insert = f"INSERT INTO {self._trigrams} (rowid, text) VALUES (last_insert_rowid(), ?)"
-            self._db.execute(insert, [searched])
-            self._db.executemany(
-                f"INSERT INTO {self._names} VALUES (?, ?, ?)", [(node.id, *each) for each in known]
-            )
+    def _delete(self, node_id: str) -> None:
+        row = f"(SELECT rowid FROM {self._records} WHERE id = ?)"
+        self._db.execute(f"DELETE FROM {self._trigrams} WHERE rowid = {row}", [node_id])
+        for table in (self._records, self._names):
+            self._db.execute(f"DELETE FROM {table} WHERE id = ?", [node_id])
+
+    def _insert(self, node: Node) -> None:
+        known = identities(node)
+        own_uuid, own_name = known[0]
+        searched = " ".join([*(name for _, name in known), folded(Wording.of(node).text)])
+        traits = node.type, namespace_of(node), node.is_deleted, node.head.created
+        self._db.execute(
+            f"INSERT INTO {self._records} VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [searched, node.id, own_uuid, *traits, own_name],
+        )
+        insert = f"INSERT INTO {self._trigrams} (rowid, text) VALUES (last_insert_rowid(), ?)"
+        self._db.execute(insert, [searched])
+        self._db.executemany(
+            f"INSERT INTO {self._names} VALUES (?, ?, ?)",
+            [(node.id, uuid, name) for uuid, name in known],
+        )

@@ -29,7 +29,10 @@ _found_locked: set[str] = set()
 
 
 class Cache:
-    """One transaction, so that a command sees one state. It opens at its first use."""
+    """One transaction on a graph's cache, so that a command sees one state.
+
+    It opens at its first use. With no `root`, it lies in memory.
+    """
 
     def __init__(self, root: str | None, *, exclusive: bool) -> None:
         self._root = root
@@ -38,17 +41,19 @@ class Cache:
 
     @property
     def db(self) -> sqlite3.Connection:
-        if self._connection is None:
-            root, path = self._root, ":memory:"
-            if root and prepare(cache_folder(root), root):
-                path = _database(root)
-            db = sqlite3.connect(path, timeout=patience(path), isolation_level=None)
-            self._connection = db
-            db.execute("PRAGMA synchronous = NORMAL")
-            db.execute("PRAGMA cache_size = -128000")
-            db.execute("BEGIN IMMEDIATE" if self._exclusive else "BEGIN")
-            _check_version(db)
-        return self._connection
+        return self._connection or self._open()
+
+    def _open(self) -> sqlite3.Connection:
+        root, path = self._root, ":memory:"
+        if root and prepare(cache_folder(root), root):
+            path = _database(root)
+        db = sqlite3.connect(path, timeout=patience(path), isolation_level=None)
+        self._connection = db  # at once, so that `close` finds it if a later step fails
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA cache_size = -128000")
+        db.execute("BEGIN IMMEDIATE" if self._exclusive else "BEGIN")
+        _check_version(db)
+        return db
 
     def close(self, *, keep: bool) -> None:
         if db := self._connection:
@@ -116,6 +121,7 @@ def _attempt(work: Callable[[Cache], Answer], cache: Cache) -> Answer:
 
 
 def _check_version(db: sqlite3.Connection) -> None:
+    """Create the tables of an empty cache, and refuse one that another build wrote."""
     version = code_version()
     if db.execute("PRAGMA user_version").fetchone()[0] == version:
         return

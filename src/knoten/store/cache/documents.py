@@ -10,6 +10,7 @@ from typing import Any
 from knoten import registry
 from knoten.errors import InvalidInput
 from knoten.model.config import CONFIG_FILE, Config
+from knoten.model.keeper import Keeper
 from knoten.model.vocabulary import Pack
 from knoten.resources import resource
 from knoten.store.source import digest
@@ -19,10 +20,11 @@ from knoten.text.markdown import Section
 from knoten.text.values import KeyPath, Spelled, Value, leaves, lookup
 
 
-class Documents:
+class Documents(Keeper):
+    """The parsed node files and settings in the cache, which all views share."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._packs: dict[str, Pack] = {}
 
     def get(self, digest: str | None) -> Document | None:
         found = self._db.execute("SELECT fields, rest FROM documents WHERE digest = ?", [digest])
@@ -30,12 +32,13 @@ class Documents:
         return unpack(*row) if row else None
 
     def add(self, digest: str, data: bytes) -> Document:
+        """Parse a node's file and store it."""
         document = parse(decode(data))
         row = digest, _pack_value(document.fields), json.dumps(document[1:])
         self._db.execute("INSERT INTO documents VALUES (?, ?, ?)", row)
         return document
 
-    def keep(self, documents: Iterable[Document]) -> list[str]:
+    def add_parsed(self, documents: Iterable[Document]) -> list[str]:
         """Store documents that come from no file, and give their digests."""
         dump = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
         packed = ((dump([document.fields]), dump(document[1:])) for document in documents)
@@ -44,7 +47,10 @@ class Documents:
         return [row[0] for row in rows]
 
     def drop_unused(self) -> None:
-        """Once they outnumber those in use, which keeps the cost of an edit constant on average."""
+        """Delete the documents that no view uses, once they outnumber those in use.
+
+        Waiting for that keeps the cost of an edit constant on average.
+        """
         held, used = self._db.execute(
             "SELECT (SELECT count(*) FROM documents), (SELECT count(*) FROM nodes)"
         ).fetchone()
@@ -57,27 +63,35 @@ class Documents:
             )
 
     def pack(self, name: str) -> Pack:
-        if name not in self._packs:
-            self._packs[name] = self.settings(resource(registry.pack_file(name)).encode())[0]
-        return self._packs[name]
+        """A pack that comes with knoten."""
+
+        def parse_pack() -> Pack:
+            pack: Pack = self.settings(resource(registry.pack_file(name)).encode())[0]
+            return pack
+
+        return self.keep(name, parse_pack)
 
     def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
-        """`read` gives the graph's other files."""
+        """The config that this content of `graph.yaml` makes. `read` gives the graph's packs."""
 
-        def pack(name: str) -> Pack | None:
-            if "/" not in name:
-                return self.pack(name)
-            try:
-                return None if (own := read(name)) is None else self.settings(own)[0] or {}
-            except InvalidInput as error:
-                raise InvalidInput(
-                    f"{name}:{error.line or 1}: {error.message}", hint=error.hint
-                ) from None
+        def load_pack(name: str) -> Pack | None:
+            return self._own_pack(name, read) if "/" in name else self.pack(name)
 
         settings, lines = self.settings(data)
-        return Config(settings, lines, pack)
+        return Config(settings, lines, load_pack)
+
+    def _own_pack(self, path: str, read: Callable[[str], bytes | None]) -> Pack | None:
+        try:
+            data = read(path)
+            if data is None:
+                return None
+            return self.settings(data)[0] or {}
+        except InvalidInput as error:
+            message = f"{path}:{error.line or 1}: {error.message}"
+            raise InvalidInput(message, hint=error.hint) from None
 
     def settings(self, data: bytes) -> Any:
+        """What `parse_settings` gives for this content, from the cache if it is there."""
         row = self._db.execute("SELECT parsed FROM settings WHERE source = ?", [data]).fetchone()
         if row:
             return unpack_value(row[0])
@@ -88,6 +102,7 @@ class Documents:
 
 
 def parse_settings(data: bytes) -> tuple[Value, dict[str, int]]:
+    """The YAML of a config or a pack, and the line of each top-level key."""
     from knoten.text.yaml_read import read_yaml
 
     try:
@@ -100,12 +115,14 @@ def parse_settings(data: bytes) -> tuple[Value, dict[str, int]]:
 
 
 def _is_word(path: KeyPath) -> bool:
+    """Whether a value is an item of a top-level list, such as a tag, and so always text."""
     return len(path) == 2 and isinstance(path[1], int)
 
 
 def unpack(fields: str, rest: str) -> Document:
+    """A document from the two columns in which it is stored."""
     lines, body, title, sections = load(rest)
-    return Document(unpack_value(fields), lines, body, title, [Section(*at) for at in sections])
+    return Document(unpack_value(fields), lines, body, title, [Section(*row) for row in sections])
 
 
 def _pack_value(value: Value) -> str:

@@ -79,7 +79,8 @@ def code_version() -> int:
         below[:] = [name for name in below if name not in _FILLS_NO_CACHE]
         files += [os.path.join(folder, name) for name in names]
     stamps = sorted((seen.st_size, seen.st_mtime_ns) for seen in map(os.stat, files))
-    return zlib.crc32(repr((sys.version, sqlite3.sqlite_version, stamps)).encode()) >> 1 or 1
+    checksum = zlib.crc32(repr((sys.version, sqlite3.sqlite_version, stamps)).encode())
+    return checksum >> 1 or 1  # SQLite's `user_version` is signed, and 0 in a new database
 
 
 def prepare(folder: str, root: str) -> bool:
@@ -125,9 +126,10 @@ def _remove_caches_of_unused_builds(root: str) -> None:
     import shutil
 
     shared, oldest = shared_folder(root), time.time() - _DAYS_KEPT * _DAY
-    others = [f for f in _folders() if f.startswith(f"{shared}-") and f != cache_folder(root)]
+    builds = [folder for folder in _folders() if folder.startswith(f"{shared}-")]
+    others = [folder for folder in builds if folder != cache_folder(root)]
     others.sort(key=_last_use, reverse=True)
-    for rank, folder in enumerate(others, start=2):
+    for rank, folder in enumerate(others, start=2):  # this build is the first
         if rank > _BUILDS_KEPT or _last_use(folder) < oldest:
             shutil.rmtree(folder, ignore_errors=True)
     # Older releases keep their database in the shared folder.

@@ -19,77 +19,112 @@ from knoten.text.values import as_text, leaves
 _FOLLOWER = "search"
 _TITLE_WEIGHT = 2
 _GRAM_WEIGHT = 0.5
-_MEANING_WEIGHT, _BY_MEANING = 0.7, 20
+_MEANING_WEIGHT = 0.7
+_BY_MEANING = 20
+"""How many of the best nodes a semantic search gives at least, whether or not they share a word."""
 _RERANKED = 500
+"""With this many hits by whole words, 4-grams only reorder the best of those."""
 _TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
              "repro", "attachments", "series", "step", "metric", "logged"}  # fmt: skip
 
 
 Scores = dict[int, float]
-"""By the number of a node's row, which no two views share."""
+"""A score for each node by the number of its row, which no two views share."""
 
 
 def search(
     indexes: Mapping[str, SearchIndex], text: str, weak_limit: int, without: Collection[str]
 ) -> list[Match]:
     """Search one or several graphs, given by the prefix of their ids, but for the ids `without`."""
-    terms, every = query_terms(text), list(indexes.values())
-    if not every:
+    terms, graphs = query_terms(text), list(indexes.values())
+    if not graphs:
         return []
-    hidden = {
-        number
-        for prefix, index in indexes.items()
-        for number in index.numbers(
-            [key[len(prefix) :] for key in without if key.startswith(prefix)]
-        )
-    }
-    whole = _scaled(_except(_by_words(every, terms), hidden), 1)
-    # Nearly every node shares some 4-gram, and scoring them all would double a query's time.
-    # So where whole words give plenty of hits, 4-grams only reorder the best of those.
-    bar = heapq.nlargest(_RERANKED, whole.values())[_RERANKED - 1 :]
-    among = (
-        json.dumps([number for number, score in whole.items() if score >= bar[0]]) if bar else None
-    )
-    pieces, partial = {gram for term in terms for gram in grams(term)}, Scores()
-    for index in every:
-        partial |= index.scores(pieces, whole=False, among=among)
-    partial = _scaled(_except(partial, hidden), _GRAM_WEIGHT)
-    scores = {number: score + partial.pop(number, 0) for number, score in whole.items()}
-    if embeddings := every[0].view.embeddings:
-        cosines = _except(embeddings.cosines(text, [index.view for index in every]), hidden)
-        scores, partial = _with_meaning(scores, partial, cosines, max(weak_limit, _BY_MEANING)), {}
+    hidden = _hidden_rows(indexes, without)
+    by_words = _scaled(_except(_by_words(graphs, terms), hidden), 1)
+    by_grams = _scaled(_except(_by_grams(graphs, terms, by_words), hidden), _GRAM_WEIGHT)
+    scores = {number: score + by_grams.pop(number, 0) for number, score in by_words.items()}
+    weak = by_grams  # what is left of them shares no whole word
+    if embeddings := graphs[0].view.embeddings:
+        cosines = _except(embeddings.cosines(text, [index.view for index in graphs]), hidden)
+        scores = _with_meaning(scores, weak, cosines, max(weak_limit, _BY_MEANING))
+        weak = {}
+    return _ranked(indexes, scores, weak, weak_limit)
+
+
+def _hidden_rows(indexes: Mapping[str, SearchIndex], without: Collection[str]) -> set[int]:
+    hidden: set[int] = set()
+    for prefix, index in indexes.items():
+        own = [node_id[len(prefix) :] for node_id in without if node_id.startswith(prefix)]
+        hidden.update(index.numbers(own))
+    return hidden
+
+
+def _ranked(
+    indexes: Mapping[str, SearchIndex], scores: Scores, weak: Scores, weak_limit: int
+) -> list[Match]:
+    """All of `scores` and the best of `weak` as matches, by score and then by id."""
     # Ties with the last weak match stay in, until the ids have settled their order.
-    cut = min(heapq.nlargest(weak_limit, partial.values()), default=math.inf)
-    scores |= {number: score for number, score in partial.items() if score >= cut}
+    cut = min(heapq.nlargest(weak_limit, weak.values()), default=math.inf)
+    scores |= {number: score for number, score in weak.items() if score >= cut}
     prefixes = {index.view.name: prefix for prefix, index in indexes.items()}
-    rows = every[0].view.db.execute(
+    db = next(iter(indexes.values())).view.db  # all views lie in one cache
+    rows = db.execute(
         "SELECT number, view, n.id, status FROM json_each(?)"
         " CROSS JOIN nodes n INDEXED BY nodes_as_hits ON number = value",
         [json.dumps(list(scores))],
     )
     ranked = sorted(
-        (-scores[n], prefixes[view] + key, status, n in partial) for n, view, key, status in rows
+        (-scores[number], prefixes[view] + node_id, status, number in weak)
+        for number, view, node_id, status in rows
     )
-    spare = {row[1] for row in [row for row in ranked if row[3]][weak_limit:]}
-    return [Match._make(row[1:]) for row in ranked if row[1] not in spare]
+    weak_ids = [node_id for _, node_id, _, is_weak in ranked if is_weak]
+    surplus = set(weak_ids[weak_limit:])
+    return [
+        Match(node_id, status, is_weak)
+        for _, node_id, status, is_weak in ranked
+        if node_id not in surplus
+    ]
 
 
-def _with_meaning(whole: Scores, partial: Scores, cosines: Scores, most: int) -> Scores:
-    """Those that share a word, and those of the best that share none."""
+def _with_meaning(strong: Scores, weak: Scores, cosines: Scores, most: int) -> Scores:
+    """Scores that blend words with meaning, for the `strong` matches and the `most` best of all."""
     low, high = min(cosines.values(), default=0), max(cosines.values(), default=0)
-    worded = _scaled(whole | partial, 1 - _MEANING_WEIGHT)
+    by_words = _scaled(strong | weak, 1 - _MEANING_WEIGHT)
     weight = _MEANING_WEIGHT / ((high - low) or 1)
-    fused = {n: worded.get(n, 0) + (cosine - low) * weight for n, cosine in cosines.items()}
-    best = heapq.nlargest(most, fused, key=fused.__getitem__)
-    return {number: fused[number] for number in (*whole, *best)}
+    blended = {
+        number: by_words.get(number, 0) + (cosine - low) * weight
+        for number, cosine in cosines.items()
+    }
+    best = heapq.nlargest(most, blended, key=blended.__getitem__)
+    return {number: blended[number] for number in (*strong, *best)}
+
+
+def _by_grams(indexes: list[SearchIndex], terms: Collection[str], by_words: Scores) -> Scores:
+    """Scores by 4-grams: of all nodes, or of only the best hits by words if there are plenty.
+
+    Nearly every node shares some 4-gram, and scoring them all would double a query's time.
+    """
+    among = None
+    if len(by_words) >= _RERANKED:
+        lowest = heapq.nlargest(_RERANKED, by_words.values())[-1]
+        among = json.dumps([number for number, score in by_words.items() if score >= lowest])
+    pieces = {gram for term in terms for gram in grams(term)}
+    scores: Scores = {}
+    for index in indexes:
+        scores |= index.scores(pieces, whole=False, among=among)
+    return scores
 
 
 def _by_words(indexes: list[SearchIndex], terms: Collection[str]) -> Scores:
-    """A word weighs by its rarity in all the graphs, or a small graph's hits would never lead."""
+    """Scores by whole words.
+
+    A word weighs by its rarity in all the graphs, or a small graph's hits would never lead.
+    """
     if len(indexes) == 1:
         return indexes[0].scores(terms, whole=True)
-    total, size = defaultdict[int, float](float), sum(index.size for index in indexes)
+    total: Scores = defaultdict(float)
+    size = sum(index.size for index in indexes)
     for term in terms:
         found = [index.scores([term], whole=True) for index in indexes]
         rarity = _rarity(sum(map(len, found)), size)
@@ -101,22 +136,28 @@ def _by_words(indexes: list[SearchIndex], terms: Collection[str]) -> Scores:
 
 
 def _rarity(hits: int, size: int) -> float:
-    """As FTS5's bm25() has it."""
+    """A word's inverse document frequency, as FTS5's bm25() has it."""
     rarity = math.log((size - hits + 0.5) / (hits + 0.5))
     return rarity if rarity > 0 else 1e-6
 
 
 def _except(scores: Scores, hidden: Collection[int]) -> Scores:
-    return {n: score for n, score in scores.items() if n not in hidden} if hidden else scores
+    if not hidden:
+        return scores
+    return {number: score for number, score in scores.items() if number not in hidden}
 
 
 def _scaled(scores: Scores, best: float) -> Scores:
+    """The scores in proportion, so that the highest is `best`."""
     scale = best / max(scores.values(), default=1)
     return {number: score * scale for number, score in scores.items()}
 
 
 class SearchIndex:
-    """The tables hold the view's nodes and no others, since BM25 weighs a word by all of them."""
+    """The full-text tables of one view, which are brought up to date when it is opened.
+
+    They hold the view's nodes and no others, since BM25 weighs a word by all of them.
+    """
 
     def __init__(self, view: View) -> None:
         self.view = view
@@ -162,7 +203,7 @@ class SearchIndex:
         return [number for (number,) in rows]
 
     def scores(self, terms: Collection[str], *, whole: bool, among: str | None = None) -> Scores:
-        """By whole words, or else by 4-grams. `among` is a JSON list of rows."""
+        """BM25 by whole words, or else by 4-grams. `among` is a JSON list of the rows to score."""
         if not terms:
             return {}
         table = self._words if whole else self._grams
@@ -176,6 +217,7 @@ class SearchIndex:
 
     @functools.cached_property
     def size(self) -> int:
+        """The number of nodes in the index."""
         return int(self._db.execute(f"SELECT count(*) FROM {self._words}_docsize").fetchone()[0])
 
     def _catch_up(self) -> None:
@@ -203,6 +245,7 @@ class SearchIndex:
         self.view.caught_up(_FOLLOWER)
 
     def _write(self, number: int | None, node: Node | None, command: str | None = None) -> None:
+        """Add a node to both tables, or take it out with the FTS5 `command` "delete"."""
         if node is None:
             return
         columns = zip(*map(indexed_terms, _searchable(node, self.view.words)), strict=True)
@@ -214,6 +257,7 @@ class SearchIndex:
 
 
 def _searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
+    """The text of a node's two columns: its id, title and tags, and all the rest."""
     texts = []
     for path, value in leaves(node.fields):
         if path[0] not in ("id", "tags") and (path[0], path[-1]) != ("links", "rel"):
@@ -226,5 +270,5 @@ def _searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
 
 
 def _any_of(terms: Iterable[str]) -> str:
-    """Quoted, so that no word of the user's is ever read as an operator."""
+    """An FTS5 query for any of the terms, quoted so that none is read as an operator."""
     return " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms)

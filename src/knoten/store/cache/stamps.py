@@ -9,16 +9,17 @@ import zlib
 
 from knoten.store.source import Stamp
 
-_WHOLE, _RECENT, _SUMMARY = 0, 1, 2
+_WHOLE, _RECENT, _CHECKSUM = 0, 1, 2
 _MOST_RECENT = 500
 _GONE = ""
 
 
 class SeenStamps:
-    """As rows, these would cost a command half as much as its scan.
+    """The stamp of each of a view's files, by which a scan tells what to read again.
 
-    So they are one blob, with a small one beside it that spares each edit rewriting that, and a
-    checksum that spares loading either while nothing changes.
+    As rows they would cost a command half as much as its scan, so they are three blobs: the whole
+    table, the recent changes to it, which spare each edit rewriting the whole, and a checksum,
+    which spares loading either while nothing changes.
     """
 
     def __init__(self, db: sqlite3.Connection, view: str) -> None:
@@ -28,29 +29,31 @@ class SeenStamps:
 
     @functools.cached_property
     def by_path(self) -> dict[str, Stamp | None]:
-        """None stands for a file that must be read again."""
-        stamps = _thaw(self._load(_WHOLE))
+        """The stamp that each file had. None stands for a file that must be read again."""
+        stamps = _unpack(self._load(_WHOLE))
         stamps |= self._recent
-        for path in (path for path, stamp in self._recent.items() if stamp == _GONE):
-            del stamps[path]
+        for path, stamp in self._recent.items():
+            if stamp == _GONE:
+                del stamps[path]
         return stamps
 
     @functools.cached_property
     def _recent(self) -> dict[str, Stamp | None]:
-        return _thaw(self._load(_RECENT))
+        return _unpack(self._load(_RECENT))
 
     def differing(self, stamps: dict[str, Stamp]) -> list[str]:
         """The paths that are new, changed or gone."""
-        summary = None if self._unsaved else self._load(_SUMMARY)
-        if summary and summary == _summary(stamps):
+        checksum = None if self._unsaved else self._load(_CHECKSUM)
+        if checksum and checksum == _checksum(stamps):
             return []
         seen = self.by_path
         paths = [path for path, stamp in stamps.items() if seen.get(path) != stamp]
-        if len(seen) + sum(path not in seen for path in paths) != len(stamps):
+        added = sum(path not in seen for path in paths)
+        if len(seen) + added != len(stamps):  # then some are gone
             paths += seen.keys() - stamps.keys()
         if not paths:
             self.save()
-            self._store(_SUMMARY, _summary(stamps))
+            self._store(_CHECKSUM, _checksum(stamps))
         return sorted(paths)
 
     def note(self, path: str, stamp: Stamp | None) -> None:
@@ -68,9 +71,9 @@ class SeenStamps:
             return
         if len(self._recent) > _MOST_RECENT:
             self._recent = {}
-            self._store(_WHOLE, _freeze(self.by_path))
-        self._store(_RECENT, _freeze(self._recent))
-        self._store(_SUMMARY, b"")
+            self._store(_WHOLE, _pack(self.by_path))
+        self._store(_RECENT, _pack(self._recent))
+        self._store(_CHECKSUM, b"")
         self._unsaved = False
 
     def _load(self, part: int) -> bytes | None:
@@ -78,21 +81,21 @@ class SeenStamps:
         row = self._db.execute(query, [self._view, part]).fetchone()
         return row[0] if row else None
 
-    def _store(self, part: int, frozen: bytes) -> None:
-        self._db.execute("REPLACE INTO stamps VALUES (?, ?, ?)", [self._view, part, frozen])
+    def _store(self, part: int, blob: bytes) -> None:
+        self._db.execute("REPLACE INTO stamps VALUES (?, ?, ?)", [self._view, part, blob])
 
 
-def _summary(stamps: dict[str, Stamp]) -> bytes:
+def _checksum(stamps: dict[str, Stamp]) -> bytes:
     data = marshal.dumps(stamps, 2)  # later versions depend on which objects are shared
     return b"%x %x %x" % (len(data), zlib.crc32(data), zlib.adler32(data))
 
 
-def _freeze(stamps: dict[str, Stamp | None]) -> bytes:
-    return zlib.compress(marshal.dumps(stamps), level=0)  # for the checksum
+def _pack(stamps: dict[str, Stamp | None]) -> bytes:
+    return zlib.compress(marshal.dumps(stamps), level=0)  # for its check against damage
 
 
-def _thaw(frozen: bytes | None) -> dict[str, Stamp | None]:
+def _unpack(blob: bytes | None) -> dict[str, Stamp | None]:
     try:
-        return {} if frozen is None else marshal.loads(zlib.decompress(frozen))
+        return {} if blob is None else marshal.loads(zlib.decompress(blob))
     except (zlib.error, TypeError) as error:
         raise sqlite3.DatabaseError("damaged stamps") from error

@@ -26,6 +26,7 @@ Progress = Callable[[Collection[str], str], Iterable[str]]
 Remark = tuple[str, str | None]
 """A warning, and the id of a node file that would make it moot."""
 Claims = tuple[dict[str, Document], list[Remark]]
+"""Nodes that have no file, such as the claims made in commits, by id, and warnings about them."""
 
 
 class Embeddings(Protocol):
@@ -52,6 +53,12 @@ class _Content(NamedTuple):
 
 
 class View:
+    """The rows of the cache that hold one state of a graph, such as its work tree or a commit.
+
+    Its `generation` rises whenever a node changes. A *follower*, such as the search index, is kept
+    up to date step by step: the view notes each change in that follower's *backlog*.
+    """
+
     def __init__(
         self,
         db: sqlite3.Connection,
@@ -76,17 +83,22 @@ class View:
         for path in self.progress(self._seen.differing(stamps), "Reading nodes"):
             stamp = stamps.get(path)
             content = _Content() if stamp is None else self._read(source, path, stamp)
-            self.generation += self._replace(path, content)
+            self._replace(path, content)
             if stamp is None:
                 self._seen.forget(path)
-            else:  # a failure to read may pass without any change to the file
-                self._seen.note(path, stamp if content.digest and stamp != UNSETTLED else None)
+            elif content.digest and stamp != UNSETTLED:
+                self._seen.note(path, stamp)
+            else:  # read it again next time: a failure may pass without any change to the file
+                self._seen.note(path, None)
         self.save()
 
     def reread(self, source: Source, paths: Iterable[str]) -> None:
-        """For content that may never reach the disk. `save` must follow, and has it read again."""
+        """Parse files whose content may never reach the disk. `save` must follow.
+
+        The next `follow` reads them again.
+        """
         for path in paths:
-            self.generation += self._replace(path, self._read(source, path, UNSETTLED))
+            self._replace(path, self._read(source, path, UNSETTLED))
             self._seen.note(path, None)
 
     def save(self) -> None:
@@ -98,55 +110,67 @@ class View:
 
     def files(self, ids: Collection[str] | None) -> list[Node]:
         """The readable nodes that have a file, deleted ones too."""
-        query = "SELECT id, path, digest FROM files WHERE view = ? AND NOT shadowed"
-        arguments = [self.name]
-        if ids is not None:
-            query = query.replace("files", "files INDEXED BY files_by_id")
-            query += " AND folded IN (SELECT value FROM json_each(?))"
-            arguments.append(json.dumps([node_id.casefold() for node_id in ids]))
-        wanted = None if ids is None else set(ids)
-        rows = self.db.execute(query, arguments).fetchall()
-        return [
-            n for row in rows if (wanted is None or row[0] in wanted) and (n := self.node(*row))
-        ]
+        if ids is None:
+            query = "SELECT id, path, digest FROM files WHERE view = ? AND NOT shadowed"
+            rows = self.db.execute(query, [self.name]).fetchall()
+        else:
+            alike = self.db.execute(
+                "SELECT id, path, digest FROM files INDEXED BY files_by_id"
+                " WHERE view = ? AND NOT shadowed AND folded IN (SELECT value FROM json_each(?))",
+                [self.name, json.dumps([node_id.casefold() for node_id in ids])],
+            )
+            wanted = set(ids)
+            rows = [row for row in alike if row[0] in wanted]
+        nodes = [self.node(*row) for row in rows]
+        return [node for node in nodes if node]
 
     def follow_history(self, state: str, read: Callable[[], Claims]) -> None:
-        """Hold the claims of a commit history, which is read only if its `state` is a new one."""
+        """Bring the nodes that have no file up to date. They are read only if `state` is new."""
         row = self.db.execute("SELECT state FROM histories WHERE view = ?", [self.name]).fetchone()
-        if (row[0] if row else "") == state:
+        last_state = row[0] if row else ""
+        if state == last_state:
             return
         documents, remarks = read()
         self.db.execute(
             "REPLACE INTO histories VALUES (?, ?, ?)", [self.name, state, json.dumps(remarks)]
         )
+        self._replace_claims(documents)
+        self.save()
+
+    def _replace_claims(self, documents: dict[str, Document]) -> None:
         old = dict(self.db.execute("SELECT id, digest FROM claims WHERE view = ?", [self.name]))
-        new = dict(zip(documents, self.documents.keep(documents.values()), strict=True))
+        new = dict(zip(documents, self.documents.add_parsed(documents.values()), strict=True))
         changed = sorted({node_id for node_id, _ in old.items() ^ new.items()})
+        if not changed:
+            return
         self._note_in_backlogs(changed)
         gone = [(self.name, node_id) for node_id in old.keys() - new.keys()]
         self.db.executemany("DELETE FROM claims WHERE view = ? AND id = ?", gone)
         rows = [(self.name, node_id, new[node_id]) for node_id in changed if node_id in new]
         self.db.executemany("REPLACE INTO claims VALUES (?, ?, ?)", rows)
-        contested = old.keys() | map(names.node_id, self._seen.by_path)
-        for node_id in contested.intersection(changed):
-            self._elect(node_id)
-        fresh = (node_id for node_id in changed if node_id not in contested)
-        self._insert([(Node(key, None, documents[key]), new[key]) for key in fresh])
-        self.generation += bool(changed)
-        self.save()
+        taken = old.keys() | map(names.node_id, self._seen.by_path)
+        for node_id in taken.intersection(changed):
+            self._rebuild(node_id)
+        fresh = (node_id for node_id in changed if node_id not in taken)
+        self._insert([(Node(node_id, None, documents[node_id]), new[node_id]) for node_id in fresh])
+        self.generation += 1
 
     def remarks(self) -> list[str]:
+        """The warnings that came with the claims, and one for each claim that a file overrules."""
         row = self.db.execute(
             "SELECT remarks FROM histories WHERE view = ?", [self.name]
         ).fetchone()
         if not row:
             return []
         remarks = [text for text, node_id in load(row[0]) if not (node_id and self.path(node_id))]
-        query = (
-            "SELECT id, c.digest FROM files f CROSS JOIN claims c USING (view, id) WHERE view = ?"
+        overruled = self.db.execute(
+            "SELECT id, c.digest FROM files f CROSS JOIN claims c USING (view, id)"
+            " WHERE view = ? ORDER BY id",
+            [self.name],
         )
-        for node_id, key in self.db.execute(f"{query} ORDER BY id", [self.name]).fetchall():
-            if (claim := self.node(node_id, None, key)) and claim.status:
+        for node_id, key in overruled.fetchall():
+            claim = self.node(node_id, None, key)
+            if claim and claim.status:
                 remarks.append(f"a commit makes '{node_id}' {claim.status}, but its file decides")
         return remarks
 
@@ -160,6 +184,7 @@ class View:
         return {alias: node_id for alias, node_id in rows if not self._is_taken(alias)}
 
     def link_targets(self, prefix: str) -> list[str]:
+        """The targets of links, as written, that start with `prefix`."""
         query = (
             "SELECT DISTINCT target FROM links WHERE view = ?1 AND target BETWEEN ?2 AND ?2 || ?3"
         )
@@ -172,11 +197,12 @@ class View:
             [self.name],
         )
         return [
-            Unreadable(path, *load(problem)) if problem else self._twin(path, node_id)
+            Unreadable(path, *load(problem)) if problem else self._duplicate(path, node_id)
             for path, node_id, problem in rows.fetchall()
         ]
 
     def path(self, node_id: str) -> str | None:
+        """The file that has this id: of several, the one that lies least deep."""
         paths = (path for other, path in self.files_like(node_id) if other == node_id)
         return min(paths, key=_shallow_first, default=None)
 
@@ -198,41 +224,43 @@ class View:
         ]
 
     def caught_up(self, follower: str) -> None:
+        """Empty a follower's backlog, and note changes for it from here on."""
         place = [self.name, follower]
         self.db.execute("INSERT OR IGNORE INTO followers VALUES (?, ?)", place)
         self.db.execute("DELETE FROM backlog WHERE view = ? AND name = ?", place)
 
     def node(self, node_id: str, path: str | None, key: str | None) -> Node | None:
+        """A node made from the document whose digest is `key`, if the cache has that."""
         document = self.documents.get(key)
         return Node(node_id, path, document) if document else None
 
     def _is_taken(self, node_id: str) -> bool:
-        return bool(self.path(node_id) or self._claim(node_id))
+        return bool(self.path(node_id) or self._claim_digest(node_id))
 
-    def _claim(self, node_id: str) -> str | None:
+    def _claim_digest(self, node_id: str) -> str | None:
         query = "SELECT digest FROM claims WHERE view = ? AND id = ?"
         row = self.db.execute(query, [self.name, node_id]).fetchone()
         return row[0] if row else None
 
-    def _replace(self, path: str, content: _Content) -> bool:
-        """Bring one file up to date, and say whether it differed."""
+    def _replace(self, path: str, content: _Content) -> None:
+        """Bring the rows of one file up to date, if its content differs."""
         place, node_id = [self.name, path], names.node_id(path)
         query = "SELECT digest, problem FROM files WHERE view = ? AND path = ?"
         old = self.db.execute(query, place).fetchone() if path in self._seen.by_path else None
         if (old or (None, None)) == (content.digest, content.problem):
-            return False
+            return
         self._note_in_backlogs([node_id])
-        contested = old or self._is_taken(node_id)
+        was_taken = old or self._is_taken(node_id)
         if old:
             self.db.execute("DELETE FROM files WHERE view = ? AND path = ?", place)
         if content.digest or content.problem:
             row = [*place, node_id, node_id.casefold(), content.digest, content.problem]
             self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, 0)", row)
-        if contested:
-            self._elect(node_id)
+        if was_taken:
+            self._rebuild(node_id)
         elif content.digest and content.document:
             self._insert([(Node(node_id, path, content.document), content.digest)])
-        return True
+        self.generation += 1
 
     def _note_in_backlogs(self, ids: list[str]) -> None:
         self.db.execute(
@@ -254,7 +282,7 @@ class View:
         except InvalidInput as error:
             return _Content(problem=json.dumps([error.line or 1, error.message, error.hint]))
 
-    def _elect(self, node_id: str) -> None:
+    def _rebuild(self, node_id: str) -> None:
         """Make the node of this id anew, from the first file that has it, or else from a claim."""
         self.db.execute("DELETE FROM aliases WHERE view = ? AND id = ?", [self.name, node_id])
         self.db.execute("DELETE FROM links WHERE view = ? AND source = ?", [self.name, node_id])
@@ -269,12 +297,14 @@ class View:
             f"UPDATE {files} SET shadowed = path != ? WHERE {with_this_id}", [first, *place]
         )
         rows = self.db.execute(f"SELECT path, digest FROM {files} WHERE {with_this_id}", place)
-        key = dict(rows).get(first) if first else self._claim(node_id)
+        key = dict(rows).get(first) if first else self._claim_digest(node_id)
         if key and (node := self.node(node_id, first, key)):
             self._insert([(node, key)])
 
     def _insert(self, nodes: list[tuple[Node, str]]) -> None:
-        view, nodes = self.name, [(node, key) for node, key in nodes if not node.is_deleted]
+        """Add nodes, each with its digest, to `nodes`, `links` and `aliases`."""
+        view = self.name
+        nodes = [(node, key) for node, key in nodes if not node.is_deleted]
         self.db.executemany(
             "INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [self._row(node, key) for node, key in nodes],
@@ -282,9 +312,9 @@ class View:
         self.db.executemany(
             "INSERT INTO links VALUES (?, ?, ?, ?, ?)",
             [
-                (view, link.source, at, *link[1:])
+                (view, link.source, position, link.rel, link.to)
                 for node, _ in nodes
-                for at, link in enumerate(node.links)
+                for position, link in enumerate(node.links)
             ],
         )
         self.db.executemany(
@@ -306,7 +336,7 @@ class View:
             node.says(self.words.heading.reopen) if node.document.sections else None,
         )
 
-    def _twin(self, path: str, node_id: str) -> Unreadable:
+    def _duplicate(self, path: str, node_id: str) -> Unreadable:
         message = f"duplicate id '{node_id}': {self.path(node_id)} has it too"
         return Unreadable(path, 1, message, "Rename or remove one of the two files.")
 
