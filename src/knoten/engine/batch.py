@@ -36,7 +36,10 @@ class Batch:
     """Runs operations in turn. Each sees what those before it wrote, though nothing is on disk."""
 
     def __init__(self, call: Call, *, apart: bool = False) -> None:
-        """With `apart`, each operation is a write of its own, unless it is run within `as_one`."""
+        """Starts an empty batch.
+
+        With `apart`, each operation is a write of its own, unless it is run within `as_one`.
+        """
         self._call = call
         self._apart = apart
         self._edits: dict[str, Edit] = {}
@@ -48,15 +51,17 @@ class Batch:
     def run(self, operation: Operation[..., Answer], /, **arguments: Any) -> Answer:
         """Runs one operation. If it fails it leaves no trace, but for its record of the failure."""
         self.last = call = _Step(self._call, operation.name, arguments, self.is_atomic)
-        earlier = call.store.mark()
+        mark = call.store.mark()
         perform = functools.partial(operation.perform, call, **arguments)
         is_wrapped = self._apart and operation.is_wrapped and not self.is_atomic
         try:
             answer = call.wrapped(perform) if is_wrapped else perform()
         except KnotenError as error:
             if error.drafted:
-                error.drafted = _following(dict(self._edits), error.drafted).values()
-            call.store.return_to(earlier)
+                drafted = dict(self._edits)
+                _merge_edits(drafted, error.drafted)
+                error.drafted = drafted.values()
+            call.store.return_to(mark)
             self.add(call.left_by_failure)
             raise
         if call.change and not arguments.get("dry_run"):
@@ -68,50 +73,55 @@ class Batch:
         call = self._call
         if alone:
             self._edits = {}
-        _following(self._edits, edits)
+        _merge_edits(self._edits, edits)
         call.store.lay({edit.path: edit.after for edit in edits})
         # The change holds a live view, since copying it at each step would take quadratic time.
-        who, when = call.workspace.actor, call.workspace.clock()
-        call.change = Change(self._edits.values(), call.name, call.arguments, who, when)
+        actor, time = call.workspace.actor, call.workspace.clock()
+        call.change = Change(self._edits.values(), call.name, call.arguments, actor, time)
 
     @contextlib.contextmanager
     def as_one(self, *, keep: bool = True) -> Iterator[None]:
-        """All that is run within lands or none of it, and the result is judged once."""
-        store, edits, was_atomic = self._call.store, dict(self._edits), self.is_atomic
-        laid, config = store.mark(), self._call.read_whole().config
-        self.is_atomic, landed = True, False
+        """Makes one change of the operations that run within: all land or none, judged once.
+
+        Without `keep` they are judged and then taken back, as in a dry run.
+        """
+        store = self._call.store
+        earlier_edits, was_atomic = dict(self._edits), self.is_atomic
+        mark, earlier_config = store.mark(), self._call.read_whole().config
+        is_judged_by_outer_block = was_atomic and keep
+        self.is_atomic = True
+        landed = False
         try:
             yield
-            if not (was_atomic and keep):
-                self._judge(edits, config)
+            if not is_judged_by_outer_block:
+                self._judge(earlier_edits, earlier_config)
             landed = keep
         finally:
             self.is_atomic = was_atomic
             if not landed:
-                self._edits = edits
-                store.return_to(laid)
-                self.add([])
+                self._edits = earlier_edits
+                store.return_to(mark)
+                self.add([])  # so that the call's change holds the earlier edits again
 
-    def _judge(self, earlier: dict[str, Edit], config: Config) -> None:
+    def _judge(self, earlier_edits: dict[str, Edit], earlier_config: Config) -> None:
+        """Refuses the edits made since `earlier_edits`, if they add a violation."""
         after = self._call.read_whole()
-        olds = {
-            path: earlier[path].after if path in earlier else edit.before
+        old_files = {
+            path: earlier_edits[path].after if path in earlier_edits else edit.before
             for path, edit in self._edits.items()
-            if edit is not earlier.get(path)
+            if edit is not earlier_edits.get(path)
         }
-
         violations(after)  # so that the state before is checked only where it differs
-        same_rules = config.premises == after.config.premises
-        before = laid_over(after, olds, None if same_rules else config)
-        changed = [names.node_id(path) for path in olds if names.is_node_path(path)]
+        same_rules = earlier_config.premises == after.config.premises
+        before = laid_over(after, old_files, None if same_rules else earlier_config)
+        changed = [names.node_id(path) for path in old_files if names.is_node_path(path)]
         if reasons := judge(before, after, changed).added:
             error = refusal([reasons[0].node], reasons, after)
             error.drafted = list(self._edits.values())
             raise error
 
 
-def _following(earlier: dict[str, Edit], edits: Collection[Edit]) -> dict[str, Edit]:
+def _merge_edits(earlier: dict[str, Edit], edits: Collection[Edit]) -> None:
     """Adds `edits` to `earlier`. A file keeps one edit, from its first state to its last."""
     for edit in edits:
         earlier[edit.path] = edit._replace(before=earlier.get(edit.path, edit).before)
-    return earlier

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
 from knoten import extensions
 from knoten.analysis.doubt import in_question
-from knoten.analysis.evidence import kill_trials, killing_trial
 from knoten.analysis.unblocked import unblocked
 from knoten.engine.call import Call
+from knoten.engine.kill_notes import kill_notes
 from knoten.engine.result import Report
 from knoten.errors import InvalidInput, NotFound, nearest
 from knoten.extensions import WriteWrapper
@@ -20,10 +20,10 @@ from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.config import CONFIG_FILE
 from knoten.model.keeper import Keeper
-from knoten.model.node import KILL_IF, Node
+from knoten.model.node import Node
 from knoten.model.overlay import Overlay
 from knoten.model.partitions import path_in
-from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.snapshot import Snapshot
 from knoten.model.times import timestamp
 from knoten.model.violation import Refused, Violation
 from knoten.rules.judge import Judgement, judge
@@ -75,11 +75,13 @@ class Draft(Keeper):
         self.objections: list[Violation] = []
         """Reasons to refuse that lie in the change itself and not in the state that results."""
         self.unmet: list[Violation] = []
+        """The violations that it adds, but that the caller of `submit` or `land` excused."""
         self.refusal_hint: str | None = None
-        """For a write that no flag of `commit` can mend."""
+        """What a refusal advises, for a write that no flag of `commit` can mend."""
         self.call = call
         self.time = call.workspace.clock()
         self._editors: dict[str, tuple[str, NodeEditor]] = {}
+        """The path and the editor of each new or edited node, by id."""
         self._files: dict[str, Edit] = {}
         self._removed: list[str] = []
         self.originals: list[Node] = []
@@ -91,18 +93,19 @@ class Draft(Keeper):
         return self.time.date().isoformat()
 
     def create(self, node_id: str, data: bytes = BLANK_NODE) -> NodeEditor:
+        """Starts a new node, and gives its editor."""
         self._check_free(node_id)
         return self._open(node_id, path_in(self.partition, node_id), data)
 
     def move(self, node: Node, node_id: str) -> NodeEditor:
-        """The node under another id, in the same folder. It may take back a former one."""
+        """Gives a node another id, in the same folder. It may take back a former one."""
         data = self.edit(node).to_bytes()
         self._check_free(node_id, but_for=node.id)
         folder = self.remove(node).rpartition("/")[0]
         return self._open(node_id, f"{folder}/{node_id}.md", data)
 
     def remove(self, node: Node) -> str:
-        """Delete its file, and give the path."""
+        """Deletes a node's file, and gives the path."""
         self.edit(node)
         path, _ = self._editors.pop(node.id)
         self.put(path, None)
@@ -110,12 +113,16 @@ class Draft(Keeper):
         return path
 
     def _check_free(self, node_id: str, but_for: str | None = None) -> None:
-        rivals = map(self.before.resolve, [node_id, *self.before.namesakes(node_id)])
-        for taken in (rival for rival in rivals if rival and rival != but_for):
-            if (claim := self.before.node(taken)) and not claim.path:
-                if not claim.status and not claim.listed("commits"):
+        """Refuses an id that is malformed, or taken by a node other than `but_for`."""
+        for name in [node_id, *self.before.namesakes(node_id)]:
+            taken = self.before.resolve(name)
+            if not taken or taken == but_for:
+                continue
+            holder = self.before.node(taken)
+            if holder and not holder.path:
+                if not holder.status and not holder.listed("commits"):
                     continue  # only depended on so far, so a file may be what was meant
-                raise self.has_no_file(claim)
+                raise self.has_no_file(holder)
             raise InvalidInput(
                 f"'{node_id}' is taken: {self.before.path(taken)} already exists",
                 hint=f"Change that node with `knoten update {shlex.quote(taken)}`, or choose "
@@ -125,25 +132,29 @@ class Draft(Keeper):
             raise no_graph(self.call.store.root)
         names.check_id(node_id)
 
-    def _open(self, node_id: str, path: str, data: bytes) -> NodeEditor:
-        self._files[path] = Edit(path, None, None)
-        self._editors[node_id] = path, NodeEditor(data)
-        return self._editors[node_id][1]
+    def _open(
+        self, node_id: str, path: str, data: bytes, before: bytes | None = None
+    ) -> NodeEditor:
+        """Starts editing `data` as a node. `before` is what its file holds, if it has one."""
+        self._files[path] = Edit(path, before, before)
+        editor = NodeEditor(data)
+        self._editors[node_id] = path, editor
+        return editor
 
     def edit(self, node: Node) -> NodeEditor:
-        if node.id not in self._editors:
-            if mount := self.config.mount_of(node.id):
-                hint = "Change it in its own graph, or retract or challenge it from here."
-                raise InvalidInput(
-                    f"'{node.id}' is in the mount '{mount}', which is read-only", hint=hint
-                )
-            if node.path is None:
-                raise self.has_no_file(node)
-            self.originals.append(node)
-            data = self.before.read(node.path)
-            self._files[node.path] = Edit(node.path, data, data)
-            self._editors[node.id] = node.path, NodeEditor(data or b"")
-        return self._editors[node.id][1]
+        """The editor of a node's file. It is the same one for as long as the draft lasts."""
+        if node.id in self._editors:
+            return self._editors[node.id][1]
+        if mount := self.config.mount_of(node.id):
+            raise InvalidInput(
+                f"'{node.id}' is in the mount '{mount}', which is read-only",
+                hint="Change it in its own graph, or retract or challenge it from here.",
+            )
+        if node.path is None:
+            raise self.has_no_file(node)
+        self.originals.append(node)
+        data = self.before.read(node.path)
+        return self._open(node.id, node.path, data or b"", before=data)
 
     def has_no_file(
         self,
@@ -160,7 +171,7 @@ class Draft(Keeper):
         return InvalidInput(f"'{node.id}' has no file to change")
 
     def stamp(self, node_id: str, when: str | None = None) -> None:
-        """Date an edited node, unless the edit turned out to change nothing."""
+        """Dates an edited node, unless the edit turned out to change nothing."""
         path, editor = self._editors[node_id]
         if editor.to_bytes() == self._files[path].before:
             return
@@ -169,11 +180,11 @@ class Draft(Keeper):
         editor.frontmatter.set(("updated",), when or self.today)
 
     def put(self, path: str, data: bytes | None, *, executable: bool = False) -> None:
-        """Write a file that is not a node, or remove it."""
+        """Writes a file that is not a node. With None for `data`, removes it."""
         self._files[path] = Edit(path, self.before.read(path), data, executable)
 
     def replace(self, path: str, data: bytes | None, *, executable: bool = False) -> None:
-        """Give any file this content. A node that moves must be removed first."""
+        """Gives any file this content, or removes it. A node that moves must be removed first."""
         node_id, old = names.node_id(path), self.before.read(path)
         if data == old:
             return
@@ -182,19 +193,24 @@ class Draft(Keeper):
         elif not names.is_node_path(path):
             self.put(path, data, executable=executable)
         elif old is None:
-            if node_id not in self._removed:
-                self._check_free(
-                    node_id, but_for=self.before.alias_of(node_id) if self._removed else None
-                )
-            self._removed = [key for key in self._removed if key != node_id]
-            self._open(node_id, path, data or b"")
+            self._add_node_file(node_id, path, data or b"")
         elif data is None:
             self.remove(Node(node_id, path, NodeEditor(old).document()))
         else:
             self.edit(self.before.resolved(Node(node_id, path, NodeEditor(old).document())))
             self._editors[node_id] = path, NodeEditor(data)
 
+    def _add_node_file(self, node_id: str, path: str, data: bytes) -> None:
+        if node_id in self._removed:  # it moves to another folder
+            self._removed = [removed for removed in self._removed if removed != node_id]
+        elif self._removed:  # it may be a node that takes back a former id
+            self._check_free(node_id, but_for=self.before.alias_of(node_id))
+        else:
+            self._check_free(node_id)
+        self._open(node_id, path, data)
+
     def reconfigure(self, data: bytes) -> None:
+        """Replaces `graph.yaml`. The draft is then judged by the new one."""
         self.put(CONFIG_FILE, data)
         self.config = self.call.store.documents().config(data, self.read)
 
@@ -210,12 +226,15 @@ class Draft(Keeper):
         return Node(node_id, path, editor.document())
 
     def edited_nodes(self) -> list[Node]:
+        """The new and the edited nodes, as they stand in this draft."""
         return [self.require(node_id) for node_id in self._editors]
 
     def require(self, node_id: str) -> Node:
+        """A node as it stands in this draft. It is an error if there is none."""
         return self.node(node_id) or self.before.require(node_id)
 
     def after(self) -> Overlay:
+        """The graph as it would be with this draft written."""
         drafted = {node_id: self.node(node_id) for node_id in self._editors}
         drafted = dict.fromkeys(self._removed) | drafted
         resolver = Overlay(self.before, drafted)
@@ -229,24 +248,41 @@ class Draft(Keeper):
         subjects: Sequence[str],
         excused: Callable[[Violation], bool] = lambda _: False,
     ) -> Outcome:
-        """Judge the draft. If it passes it will be written, and `outcome` is completed."""
-        after, call = self.after(), self.call
+        """Judges the draft. If it passes it will be written, and `outcome` is completed.
+
+        `subjects` are the nodes that the write is about. An `excused` violation does not block it.
+        """
+        after = self.after()
         judgement = self.land(subjects, excused, after)
-        assert call.change
-        older = sorted(judgement.older, key=lambda found: found.node not in self._editors)
-        visible = call.change._replace(edits=self._edits())
-        outcome.changed = [edit.path for edit in visible.edits]
-        outcome.diff = visible.diff() if self.dry_run else None
-        doubted, freed = in_question(self.before), unblocked(self.before)
-        moved = {after.resolve(key): key for key in self._removed}
-        outcome.shaken = [key for key in in_question(after) if moved.get(key, key) not in doubted]
-        outcome.unblocked = [key for key in unblocked(after) if moved.get(key, key) not in freed]
-        outcome.consequences = judgement.consequences
-        outcome.older_violations = older[:_OLDER_SHOWN]
-        outcome.older_violations_total = len(older)
-        outcome.warnings = [found for found in judgement.warnings if found.node in self._editors]
-        outcome.notes = [*call.notes, *self._kills(after)]
+        self._report_files(outcome)
+        self._report_doubts(outcome, after)
+        self._report_violations(outcome, judgement)
+        outcome.notes = [*self.call.notes, *kill_notes(self.before, after, self._editors.keys())]
         return outcome
+
+    def _report_files(self, outcome: Written) -> None:
+        """Lists the draft's own files, without those that features add to the change."""
+        assert self.call.change
+        own_change = self.call.change._replace(edits=self._edits())
+        outcome.changed = [edit.path for edit in own_change.edits]
+        outcome.diff = own_change.diff() if self.dry_run else None
+
+    def _report_doubts(self, outcome: Written, after: Overlay) -> None:
+        """Lists the nodes that are newly in question or unblocked. A new id alone is no news."""
+        former_ids = {after.resolve(node_id): node_id for node_id in self._removed}
+
+        def newly(earlier: Collection[str], later: Collection[str]) -> list[str]:
+            return [node_id for node_id in later if former_ids.get(node_id, node_id) not in earlier]
+
+        outcome.shaken = newly(in_question(self.before), in_question(after))
+        outcome.unblocked = newly(unblocked(self.before), unblocked(after))
+
+    def _report_violations(self, outcome: Written, judgement: Judgement) -> None:
+        own_first = sorted(judgement.older, key=lambda found: found.node not in self._editors)
+        outcome.consequences = judgement.consequences
+        outcome.older_violations = own_first[:_OLDER_SHOWN]
+        outcome.older_violations_total = len(own_first)
+        outcome.warnings = [found for found in judgement.warnings if found.node in self._editors]
 
     def land(
         self,
@@ -254,7 +290,7 @@ class Draft(Keeper):
         excused: Callable[[Violation], bool] = lambda _: False,
         after: Overlay | None = None,
     ) -> Judgement:
-        """Judge the draft, and leave it with the call to be written."""
+        """Judges the draft, and leaves it with the call to be written. It reports nothing."""
         judgement = Judgement([], [], [], [])
         if self.call.is_judged_alone:
             judgement = judge(self.before, after or self.after(), [*self._editors, *self._removed])
@@ -272,23 +308,8 @@ class Draft(Keeper):
         call.change = Change(edits, call.name, call.arguments, call.workspace.actor, self.time)
         return judgement
 
-    def _kills(self, after: Overlay) -> Iterator[str]:
-        """An open hypothesis breaks no rule by meeting its criterion, so it is only pointed out."""
-        tested = (link.to for link in after.links([self.words.rel.tests], sources=self._editors))
-        waiting = Filter(
-            {*self._editors, *tested}, statuses=[self.words.status.open], field=KILL_IF
-        )
-        for node in after.nodes(waiting):
-            if trial := killing_trial(node, after):
-                yield f"{node.id} has met its kill criterion ({trial}), and is still open."
-        alive = self.words.status.alive
-        for node in after.nodes(Filter(self._editors, statuses=[alive], field=KILL_IF)):
-            was, tried = self.before.head(node.id), kill_trials(node, after)
-            is_news = was is None or was.status != alive
-            if is_news and tried and all(trial.outcome.holds is None for trial in tried):
-                yield f"{node.id} is alive, though no result decides its kill criterion: {tried[0]}"
-
     def _edits(self) -> list[Edit]:
+        """An edit for each file that the draft changes."""
         edited = {path: editor.to_bytes() for path, editor in self._editors.values()}
         edits = (
             edit._replace(after=edited.get(path, edit.after)) for path, edit in self._files.items()
@@ -298,7 +319,7 @@ class Draft(Keeper):
 
 @contextlib.contextmanager
 def refusing(node: str) -> Iterator[None]:
-    """Turn bad input into a refusal, so that a write is turned down in one way only."""
+    """Turns bad input into a refusal, so that a write is turned down in one way only."""
     try:
         yield
     except (InvalidInput, NotFound) as error:
@@ -308,13 +329,21 @@ def refusing(node: str) -> Iterator[None]:
 def refusal(
     subjects: Sequence[str], reasons: list[Violation], known: Snapshot, hint: str | None = None
 ) -> Refused:
-    for found in [found for found in reasons if found.rule == "dangling-edge"][:_GUESSES]:
-        target = found.subject.partition("=")[2]
-        if guess := nearest(target, (key for key in known.whole.ids() if key != target)):
-            found.message += f" Did you mean '{guess}'?"
+    """The error that turns a write down. Without a `hint`, it names the flags that mend it."""
+    _suggest_link_targets(reasons, known)
     if hint:
         return Refused.because(subjects[0], reasons, hint)
     mends = dict.fromkeys(found.mend for found in reasons if found.mend and found.node in subjects)
     hint = "Nothing was written. Mend the above and run it again"
     hint += f", adding: {' '.join(mends)}" if mends else "."
     return Refused.because(subjects[0], reasons, hint, list(mends))
+
+
+def _suggest_link_targets(reasons: list[Violation], known: Snapshot) -> None:
+    """Adds the nearest id to the message of each link that leads nowhere."""
+    dangling = [found for found in reasons if found.rule == "dangling-edge"]
+    for found in dangling[:_GUESSES]:
+        target = found.subject.partition("=")[2]
+        others = (node_id for node_id in known.whole.ids() if node_id != target)
+        if guess := nearest(target, others):
+            found.message += f" Did you mean '{guess}'?"
