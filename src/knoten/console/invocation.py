@@ -1,4 +1,4 @@
-"""One command line: the graph that it is about, and how its result is printed."""
+"""The state of one command line, and how its result is printed."""
 
 from __future__ import annotations
 
@@ -18,11 +18,15 @@ if TYPE_CHECKING:
 
 Shown = TypeVar("Shown", bound="Result")
 
-_LONG_JOB, _LONG_JOBS = 500, {"Embedding nodes": 50}  # steps
+# A job gets a progress bar if it has this many steps. Those with slow steps get one sooner.
+_STEPS_FOR_A_BAR = 500
+_STEPS_FOR_A_BAR_BY_JOB = {"Embedding nodes": 50}
 _UNREADABLE_SHOWN = 20
 
 
 class Invocation:
+    """One command line: its words, its flags about the workspace, and its exit code."""
+
     def __init__(self, words: list[str]) -> None:
         self.words = words
         self.folder: str | None = None
@@ -36,6 +40,7 @@ class Invocation:
 
     @property
     def workspace(self) -> Workspace:
+        """The graph that the command line is about. Each use looks for it anew."""
         from knoten.engine.workspace import Workspace
 
         return Workspace(
@@ -65,15 +70,12 @@ class Invocation:
         if commit := getattr(result, "as_of", None):
             warn(f"as of commit {commit[:7]}")
         say(prose(result))
-        if (label := getattr(result, "label", None)) and (said := label.in_words()):
-            warn(f"label of {some(label.members, 8)}: {said}")
-        told = " ".join(file.message for file in unreadable)
-        for name, why in (getattr(result, "missing_mounts", None) or {}).items():
-            if (remark := f"the mount '{name}' is missing: {why}") not in told:
-                warn(f"warning: {remark}")
+        _warn_of_label(result)
+        _warn_of_missing_mounts(result, unreadable)
         self.name_unreadable(unreadable)
 
     def name_unreadable(self, unreadable: list[Unreadable]) -> None:
+        """Warns of the files that could not be read."""
         for file in unreadable[:_UNREADABLE_SHOWN]:
             warn(f"cannot read {file.error()}", file.hint)
         if len(unreadable) > _UNREADABLE_SHOWN:
@@ -84,8 +86,26 @@ class Invocation:
             sys.stdout.write(json.dumps(shape, indent=2, allow_nan=False) + "\n")
 
 
+def _warn_of_label(result: Result) -> None:
+    label = getattr(result, "label", None)
+    if label and label.in_words():
+        warn(f"label of {some(label.members, 8)}: {label.in_words()}")
+
+
+def _warn_of_missing_mounts(result: Result, unreadable: list[Unreadable]) -> None:
+    """Warns of each missing mount, unless the message of an unreadable file does so."""
+    messages = " ".join(file.message for file in unreadable)
+    missing_mounts = getattr(result, "missing_mounts", None) or {}
+    for name, reason in missing_mounts.items():
+        remark = f"the mount '{name}' is missing: {reason}"
+        if remark not in messages:
+            warn(f"warning: {remark}")
+
+
 def _progress(steps: Collection[str], label: str) -> Iterator[str]:
-    if len(steps) < _LONG_JOBS.get(label, _LONG_JOB) or not sys.stderr.isatty():
+    """Yields the steps. If the job is long, a terminal shows a progress bar meanwhile."""
+    is_short = len(steps) < _STEPS_FOR_A_BAR_BY_JOB.get(label, _STEPS_FOR_A_BAR)
+    if is_short or not sys.stderr.isatty():
         yield from steps
         return
     import click

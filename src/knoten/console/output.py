@@ -1,4 +1,4 @@
-"""A document on its way to a file, or to standard output."""
+"""Writing a whole document to a file, or to standard output."""
 
 import contextlib
 import sys
@@ -7,6 +7,7 @@ from knoten.store.output import replace_file
 
 
 def deliver(text: str, path: str | None) -> None:
+    """Writes the text to the file. With no path, or with `-`, it goes to standard output."""
     if path is None or path == "-":
         with contextlib.suppress(BrokenPipeError):
             sys.stdout.write(text)

@@ -5,16 +5,11 @@ from __future__ import annotations
 import itertools
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from knoten.text.markdown import one_line
 
 if TYPE_CHECKING:
-    from knoten.daily.affected import AffectedNode
-    from knoten.daily.index import IndexRow
-    from knoten.daily.query import Hit
-    from knoten.daily.summary import Summary
-    from knoten.daily.writing.look_alikes import LookAlike
     from knoten.engine.draft import Written
     from knoten.model.violation import Violation
 
@@ -24,27 +19,45 @@ CHALLENGED = "! CHALLENGED"
 _MARKS = {"ALIVE": "✓ ", "DEAD": "✗ ", "RETRACTED": "⊘ "}
 _WIDEST_COLUMN = 40
 _VIOLATIONS_SHOWN = 50
+_NODES_SHOWN = 20
+_OLDER_VIOLATIONS_SHOWN = 3
 
 
-def badge(row: Summary | Hit | IndexRow | LookAlike | AffectedNode) -> str:
+class _Row(Protocol):
+    """A node in any answer. Some kinds of row also have `retracted` and `in_question`."""
+
+    verdict: str
+    challenged: bool
+
+
+def badge(row: _Row) -> str:
     """A row's verdict, with whichever warnings that kind of row carries."""
     if getattr(row, "retracted", False) and row.verdict != "RETRACTED":
         return f"⊘ RETRACTED, filed as {row.verdict}"
-    warnings = ", ? IN QUESTION" * getattr(row, "in_question", False)
-    return _MARKS.get(row.verdict, "") + row.verdict + warnings + f", {CHALLENGED}" * row.challenged
+    text = _MARKS.get(row.verdict, "") + row.verdict
+    if getattr(row, "in_question", False):
+        text += ", ? IN QUESTION"
+    if row.challenged:
+        text += f", {CHALLENGED}"
+    return text
 
 
 def route(ids: Sequence[str], relations: Sequence[str]) -> str:
+    """A chain of links, without the node that it starts from."""
     return " → ".join(f"{rel} {node_id}" for rel, node_id in zip(relations, ids[1:], strict=True))
 
 
 def counted(number: int, noun: str) -> str:
+    """A number with its noun: `1 node`, `2 nodes`."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def some(words: Sequence[str], limit: int | None) -> str:
-    more = len(words) - limit if limit else 0
-    return ", ".join(words[:limit]) + (f" and {more} more" if more > 0 else "")
+    """The first words and a count of the rest: `a, b and 3 more`."""
+    shown = ", ".join(words[:limit])
+    if limit and len(words) > limit:
+        return f"{shown} and {len(words) - limit} more"
+    return shown
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
@@ -61,73 +74,71 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
 
 
 def fact(label: str, text: str | None, indent: str = "  ") -> list[str]:
+    """The line `label : text`, or no line if there is no text."""
     return [f"{indent}{label:<12} : {text}"] if text else []
-
-
-def fate(summary: Summary, indent: str, width: int | None = None) -> Iterator[str]:
-    """What became of a node, and at whose hand."""
-    for label, ids in (
-        ("killed by", summary.killed_by),
-        ("survived", summary.survived_gates),
-        ("blocked by", summary.blocked_by),
-        ("retracts", summary.retracts),
-        ("RETRACTED by", summary.retracted_by),
-        ("superseded by", summary.superseded_by),
-        ("challenged by", summary.challenged_by),
-    ):
-        yield from fact(label, some(ids or [], 8), indent)
-    yield from (
-        fact("in question", summary.rests_on_fallen and f"{summary.rests_on_fallen} fell", indent)
-        if width
-        else ()
-    )
-    yield from fact("UNBLOCKED", summary.unblocked, indent)
-    yield from fact("cause", summary.cause, indent)
-    if width:
-        yield from fact("why it died", one_line(summary.why_it_died or "", width), indent)
-    yield from fact("reopen if", one_line(summary.what_would_reopen_this or "", width), indent)
 
 
 def violation_lines(
     violations: Sequence[Violation], *, limit: int | None = _VIOLATIONS_SHOWN, places: bool = True
 ) -> Iterator[str]:
-    """With `places`, each node gets its file and line, and the command that would mend it."""
-    for node, group in itertools.groupby(violations[:limit], lambda found: found.node):
-        found = list(group)
-        place = f"  ({found[0].path}:{found[0].line})" if places and found[0].path else ""
-        yield f"  {'!' if found[0].warning else '✗'} {node}{place}"
-        yield from (f"      [{each.rule}] {one_line(each.message)}" for each in found)
-        if places and (mends := dict.fromkeys(each.mend for each in found if each.mend)):
-            yield f"      mend: knoten update {shlex.quote(node)} {' '.join(mends)}"
+    """Violations, grouped by node.
+
+    With `places`, each node gets its file and line, and the command that would mend it.
+    """
+    for node, group in itertools.groupby(violations[:limit], lambda violation: violation.node):
+        yield from _violations_of_node(node, list(group), places)
     if limit and len(violations) > limit:
         how = "`knoten validate --all`" if places else "--json"
         yield f"  … and {len(violations) - limit} more; {how} lists them"
 
 
+def _violations_of_node(node: str, violations: list[Violation], places: bool) -> Iterator[str]:
+    first = violations[0]
+    mark = "!" if first.warning else "✗"
+    place = f"  ({first.path}:{first.line})" if places and first.path else ""
+    yield f"  {mark} {node}{place}"
+    for violation in violations:
+        yield f"      [{violation.rule}] {one_line(violation.message)}"
+    mends = dict.fromkeys(violation.mend for violation in violations if violation.mend)
+    if places and mends:
+        yield f"      mend: knoten update {shlex.quote(node)} {' '.join(mends)}"
+
+
 def headed(
     heading: str, violations: Sequence[Violation] | None, limit: int | None = 20
 ) -> Iterator[str]:
+    """Violations under a heading, or nothing if there are none."""
     if violations:
         yield heading
         yield from violation_lines(violations, limit=limit)
 
 
 def aftermath(written: Written) -> Iterator[str]:
-    """What any write has to add to its own first line."""
+    """What every write prints after its own first line: its diff, its effects and its notes."""
     if written.diff is not None:
         yield from (line.removesuffix("\r") for line in written.diff.split("\n")[:-1])
         yield "Dry run: nothing was written."
     if written.shaken:
-        yield f"Now in question: {some(written.shaken, 20)}"
+        yield f"Now in question: {some(written.shaken, _NODES_SHOWN)}"
     if written.unblocked:
-        yield f"Now unblocked: {some(written.unblocked, 20)}"
+        yield f"Now unblocked: {some(written.unblocked, _NODES_SHOWN)}"
     yield from headed("Because of this, these now need attention:", written.consequences)
-    unchecked = [each for each in written.warnings if each.rule == "missing-mount"]
-    yield from headed("Still to fill in:", [w for w in written.warnings if w not in unchecked])
-    yield from headed("Not checked:", unchecked)
-    if total := written.older_violations_total:
-        heading = f"{counted(total, 'older violation')}, which did not block this write:"
-        yield from headed(heading, written.older_violations[:3])
-        if total > 3:
-            yield f"  … and {total - 3} more; `knoten validate` lists them"
+    yield from _warning_lines(written.warnings)
+    yield from _older_violation_lines(written.older_violations, written.older_violations_total)
     yield from written.notes
+
+
+def _warning_lines(warnings: list[Violation]) -> Iterator[str]:
+    unchecked = [warning for warning in warnings if warning.rule == "missing-mount"]
+    unfilled = [warning for warning in warnings if warning not in unchecked]
+    yield from headed("Still to fill in:", unfilled)
+    yield from headed("Not checked:", unchecked)
+
+
+def _older_violation_lines(violations: list[Violation], total: int) -> Iterator[str]:
+    if not total:
+        return
+    heading = f"{counted(total, 'older violation')}, which did not block this write:"
+    yield from headed(heading, violations[:_OLDER_VIOLATIONS_SHOWN])
+    if total > _OLDER_VIOLATIONS_SHOWN:
+        yield f"  … and {total - _OLDER_VIOLATIONS_SHOWN} more; `knoten validate` lists them"

@@ -1,4 +1,4 @@
-"""How runs are told, wherever they appear."""
+"""The prose for runs, in whichever command they appear."""
 
 from __future__ import annotations
 
@@ -14,32 +14,36 @@ if TYPE_CHECKING:
 
 
 def measured(run: Run) -> str:
-    """Its value, and its difference from the run that it built on."""
+    """A run's value, and its difference from the run that it built on."""
     value = "" if run.value is None else f"{run.metric} {run.value}"
     return value if run.difference is None else f"{value} ({signed(run.difference)})"
 
 
 def signed(difference: float) -> str:
-    """Never with an exponent, so that differences can be compared at a glance."""
+    """A difference with its sign. It has no exponent, so that it can be compared at a glance."""
     from decimal import Decimal
 
     return f"{Decimal(repr(difference)):+f}"
 
 
 def standing(run: Run) -> str:
-    return ", ".join(filter(None, [measured(run), f"{counted(run.keeps_since, 'keep')} since"]))
+    """A run's value, and how many runs were kept after it."""
+    value, keeps = measured(run), f"{counted(run.keeps_since, 'keep')} since"
+    return f"{value}, {keeps}" if value else keeps
 
 
 def placed(run: Run | None) -> str | None:
+    """A run's step and series, with its `standing`. None for a node that is no run."""
     return f"step {run.step} of {run.series}: {standing(run)}" if run else None
 
 
 def run_rows(runs: Sequence[Run], indent: str) -> list[str]:
-    return table(
-        [(r.id, r.status, standing(r), one_line(r.title, TITLE_WIDTH)) for r in runs], indent
-    )
+    """A table with a line for each run."""
+    rows = [(run.id, run.status, standing(run), one_line(run.title, TITLE_WIDTH)) for run in runs]
+    return table(rows, indent)
 
 
 def tally(kept: int, discarded: int, crashed: int) -> str:
+    """A count of runs, in all and by outcome."""
     counts = f"{kept} kept, {discarded} discarded, {crashed} crashed"
     return f"{counted(kept + discarded + crashed, 'run')} ({counts})"

@@ -18,7 +18,7 @@ from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.model.node import Link
-from knoten.model.snapshot import Filter
+from knoten.model.snapshot import Filter, Snapshot
 
 _ROWS = 50
 
@@ -31,7 +31,7 @@ class AffectedNode:
     title: str
     distance: int
     route: list[str]
-    """From this node to the one asked about. A long route is cut short before its last id."""
+    """The ids from this node to the one asked about. A long route is cut before its last id."""
     relations: list[str]
     challenged: bool
     run: Run | None = None
@@ -43,8 +43,9 @@ class Affected(Report):
     affected: list[AffectedNode]
     total: int
     retracted: bool
-    """Whether it is so already."""
+    """Whether the node is retracted already."""
     fallen: bool
+    """Whether it has fallen already, in any way."""
     note: str | None = None
 
 
@@ -55,39 +56,63 @@ def affected(
     """What would be in question if this node were retracted, nearest first."""
     check_limit(limit)
     snapshot = call.read(about=[node], **scope)
-    words = snapshot.config.words
     asked = snapshot.require(node)
-    fall = Fall(asked.id, words.status.retracted)
+    fall = Fall(asked.id, snapshot.config.words.status.retracted)
     grounds = grounds_of(snapshot, kinds=[fall.kind], towards=fall.id)
     trail = grounds.spread(then=fall)
-    chosen = trail.keys() if snapshot.whole is snapshot else {*snapshot.ids(Filter(trail))}
-    standing = chosen - grounds.fallen.keys()
-    distances, nearest = {fall.id: 0}, list[tuple[int, str]]()
-    for key, (_, link) in trail.items():
-        distances[key] = distances[link.other_end(key)] + 1
-        if limit and len(nearest) >= limit and distances[key] > nearest[-1][0]:
-            break
-        nearest += [(distances[key], key)] * (key in standing)
-    shown = [key for _, key in sorted(nearest)[:limit]]
-    heads = {head.id: head for head in snapshot.heads(Filter(ids=shown))}
-    rows = []
-    for head in map(heads.__getitem__, shown):
-        chain = chain_along(words, head.id, _way_back(trail, head.id), fall, distances[head.id])
-        rows.append(
-            AffectedNode(
-                *(head.id, head.status, words.verdict(head.status), head.title),
-                *(chain.distance, chain.route, chain.relations),
-                head.id in challengers(snapshot),
-                as_run(snapshot, head.id, head.status),
-            )
+    in_scope = trail.keys() if snapshot.whole is snapshot else set(snapshot.ids(Filter(trail)))
+    still_standing = in_scope - grounds.fallen.keys()
+    nearest = _nearest(trail, fall, still_standing, limit)
+    actual_falls = grounds.fallen.get(fall.id, [])
+    return Affected(
+        id=fall.id,
+        affected=list(_rows(snapshot, trail, fall, nearest)),
+        total=len(still_standing),
+        retracted=fall.kind in actual_falls,
+        fallen=bool(actual_falls),
+        note=inherited_code(snapshot, fall.id, asked.status),
+    )
+
+
+def _nearest(trail: Trail, fall: Fall, wanted: set[str], limit: int | None) -> dict[str, int]:
+    """The wanted nodes that are nearest to the fall, in order, each with its distance."""
+    distances = {fall.id: 0}
+    found: list[tuple[int, str]] = []
+    for node_id, (_, link) in trail.items():
+        distance = distances[link.other_end(node_id)] + 1
+        distances[node_id] = distance
+        if limit and len(found) >= limit and distance > found[-1][0]:
+            break  # the trail is in order of distance, so no nearer node is left
+        if node_id in wanted:
+            found.append((distance, node_id))
+    return {node_id: distance for distance, node_id in sorted(found)[:limit]}
+
+
+def _rows(
+    snapshot: Snapshot, trail: Trail, fall: Fall, distances: dict[str, int]
+) -> Iterator[AffectedNode]:
+    words = snapshot.config.words
+    heads = {head.id: head for head in snapshot.heads(Filter(ids=distances))}
+    for node_id, distance in distances.items():
+        head = heads[node_id]
+        chain = chain_along(words, node_id, _links_to_fall(trail, node_id), fall, distance)
+        yield AffectedNode(
+            id=node_id,
+            status=head.status,
+            verdict=words.verdict(head.status),
+            title=head.title,
+            distance=chain.distance,
+            route=chain.route,
+            relations=chain.relations,
+            challenged=node_id in challengers(snapshot),
+            run=as_run(snapshot, node_id, head.status),
         )
-    kinds, note = grounds.fallen.get(fall.id, []), inherited_code(snapshot, fall.id, asked.status)
-    return Affected(fall.id, rows, len(standing), fall.kind in kinds, bool(kinds), note)
 
 
-def _way_back(trail: Trail, node_id: str) -> Iterator[Link]:
+def _links_to_fall(trail: Trail, node_id: str) -> Iterator[Link]:
     while node_id in trail:
-        yield (link := trail[node_id][1])
+        _, link = trail[node_id]
+        yield link
         node_id = link.other_end(node_id)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Unpack
 
@@ -14,6 +15,8 @@ from knoten.analysis.evidence import (
     killing_trial,
     trials,
 )
+from knoten.console.command import Command
+from knoten.console.prose import fact
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
@@ -21,12 +24,19 @@ from knoten.model.node import CHECK, KILL_IF, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.values import as_text, is_missing
 
+Outcome = Literal["passes", "fails", "lacks", "needs judgement"]
+
+_MARKS = {"passes": "✓", "fails": "✗"}
+
 
 @dataclass
 class GateCheck:
+    """How a node fares against one gate."""
+
     gate: str
-    outcome: Literal["passes", "fails", "lacks", "needs judgement"]
+    outcome: Outcome
     missing: list[str]
+    """The results that the check needs, and that the node lacks."""
     check: str | None = None
     numbers: str | None = None
     rule: str | None = None
@@ -37,7 +47,7 @@ class GateCheck:
 class Checked(Report):
     id: str
     ok: bool
-    """No gate fails it, and its kill criterion is not met."""
+    """Whether no gate fails it, and its kill criterion is not met."""
     gates: list[GateCheck]
     kill_if: str | None = None
     killed: str | None = None
@@ -51,37 +61,78 @@ def check(call: Call, node: str, **scope: Unpack[Scope]) -> Checked:
     """Try a node's results against every gate, and against its own kill criterion."""
     snapshot = call.read(about=[node], **scope)
     claim = snapshot.require(node)
-    withdrawn = retracted(snapshot)
+    retracted_ids = retracted(snapshot)
     gates = [
-        _against(gate, claim, snapshot)
+        _check_gate(gate, claim, snapshot)
         for gate in snapshot.nodes(Filter(types=[snapshot.config.gate_type]))
-        if gate.id not in withdrawn and gate.status not in snapshot.config.words.fallen
+        if gate.id not in retracted_ids and gate.status not in snapshot.config.words.fallen
     ]
     killing = killing_trial(claim, snapshot)
-    ok = not killing and all(gate.outcome != "fails" for gate in gates)
-    criterion = as_text(claim.fields.get(KILL_IF)) or None
-    tried = kill_trials(claim, snapshot)
-    undecided = "; ".join(map(str, tried)) * all(trial.outcome.holds is None for trial in tried)
     return Checked(
-        claim.id, ok, gates, criterion, str(killing) if killing else None, undecided or None
+        id=claim.id,
+        ok=not killing and all(gate.outcome != "fails" for gate in gates),
+        gates=gates,
+        kill_if=as_text(claim.fields.get(KILL_IF)) or None,
+        killed=str(killing) if killing else None,
+        undecided=_why_undecided(kill_trials(claim, snapshot)),
     )
 
 
-def _against(gate: Node, claim: Node, snapshot: Snapshot) -> GateCheck:
-    if is_missing(text := gate.fields.get(CHECK)):
+def _check_gate(gate: Node, claim: Node, snapshot: Snapshot) -> GateCheck:
+    text = gate.fields.get(CHECK)
+    if is_missing(text):
         rule = gate.says(snapshot.config.words.heading.rule) or gate.title
         return GateCheck(gate.id, "needs judgement", [], rule=rule)
-    failed, written = gate_failures(gate, claim, snapshot), expression_in(gate, CHECK)
-    told = failed or (trials(written, claim, snapshot) if written else [])
-    missing = list(dict.fromkeys(name for trial in failed for name in trial.outcome.missing))
-    return GateCheck(
-        gate.id,
-        "fails" if any(map(_is_decided, failed)) else "lacks" if failed else "passes",
-        missing,
-        as_text(text),
-        "; ".join(map(str, told)),
-    )
+    failures, expression = gate_failures(gate, claim, snapshot), expression_in(gate, CHECK)
+    shown = failures
+    if expression and not failures:
+        shown = trials(expression, claim, snapshot)
+    missing = list(dict.fromkeys(name for trial in failures for name in trial.outcome.missing))
+    return GateCheck(gate.id, _outcome(failures), missing, as_text(text), _listed(shown))
+
+
+def _outcome(failures: list[Trial]) -> Outcome:
+    if any(map(_is_decided, failures)):
+        return "fails"
+    return "lacks" if failures else "passes"
 
 
 def _is_decided(failure: Trial) -> bool:
     return failure.outcome.holds is False or not failure.outcome.missing
+
+
+def _why_undecided(attempts: list[Trial]) -> str | None:
+    if attempts and all(trial.outcome.holds is None for trial in attempts):
+        return _listed(attempts)
+    return None
+
+
+def _listed(attempts: list[Trial]) -> str:
+    return "; ".join(map(str, attempts))
+
+
+def _prose(result: Checked) -> Iterator[str]:
+    for gate in result.gates:
+        line = f"{_MARKS.get(gate.outcome, '·')} {gate.gate}: {gate.outcome}"
+        if gate.outcome == "lacks":
+            line += f" {', '.join(gate.missing)}"
+        yield line
+        yield from fact("check", gate.check)
+        yield from fact("numbers", gate.numbers)
+        yield from fact("the rule", gate.rule)
+    if not result.gates:
+        yield "There is no gate to try it against."
+    if result.killed:
+        yield f"✗ kill_if `{result.kill_if}` is met: {result.killed}"
+    elif result.undecided:
+        yield f"? kill_if `{result.kill_if}` is undecided: {result.undecided}"
+    elif result.kill_if:
+        yield f"· kill_if `{result.kill_if}` is not met"
+
+
+COMMAND = Command(
+    check,
+    _prose,
+    help="Try a node against every gate. The exit code is 1 if one fails it, or if kill_if is met.",
+    succeeds=lambda result: result.ok and not result.unreadable,
+)

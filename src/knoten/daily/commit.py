@@ -11,10 +11,7 @@ from typing import Unpack
 from knoten.console.command import Command, Flag
 from knoten.console.flags import PARTITION, SEMANTIC
 from knoten.console.prose import aftermath
-from knoten.daily.writing.content import (
-    Content,
-    fill,
-)
+from knoten.daily.writing.content import Content, fill
 from knoten.daily.writing.content_flags import ADDITION_FLAGS, FILE_FLAGS
 from knoten.daily.writing.look_alikes import LookAlike, look_alikes, repetition_warning
 from knoten.daily.writing.prose import compression_lines, look_alike_lines
@@ -66,12 +63,13 @@ def commit(
 
 
 def start_node(draft: Draft, node_id: str, content: Content) -> NodeEditor:
+    """Creates a node from the file or the halves that `content` gives, or else a blank one."""
     data = _node_file(content.get("frontmatter"), content.get("body"), content.get("text"))
     return draft.create(node_id, data)
 
 
 def file_node(draft: Draft, node_id: str) -> Committed:
-    """Submit a draft whose main business is one new node."""
+    """Submits a draft whose main business is one new node."""
     node = draft.require(node_id)
     compressed = None if node.status in draft.words.fallen else retire_targets(draft, node)
     outcome = Committed(
@@ -89,6 +87,7 @@ def file_node(draft: Draft, node_id: str) -> Committed:
 
 
 def next_step(node: Node, draft: Draft) -> str:
+    """What to type after a write to this node."""
     if node.status == draft.words.status.open:
         return f"When you know how it went: knoten update {shlex.quote(node.id)} --status ..."
     return "Save it with `knoten sync`; `knoten frontier` shows what is left."
@@ -99,7 +98,16 @@ def _node_file(frontmatter: str | None, body: str | None, text: str | None) -> b
         if frontmatter is not None or body is not None:
             raise InvalidInput("give either a whole node, or its frontmatter and body")
         return encode(text.removeprefix(BOM))
-    fields, prose = (unix_lines((half or "").removeprefix(BOM)) for half in (frontmatter, body))
+    file = f"---\n{_checked_frontmatter(frontmatter or '')}---\n"
+    prose = unix_lines((body or "").removeprefix(BOM))
+    if prose.strip():
+        file += f"\n{trim(prose)}\n"
+    return encode(file)
+
+
+def _checked_frontmatter(text: str) -> str:
+    """The YAML as whole lines, without any `---` around it. It is an error if it is malformed."""
+    fields = unix_lines(text.removeprefix(BOM))
     fields = re.sub(r"\A\s*---[ \t]*\n|^---\s*\Z", "", fields, flags=re.MULTILINE)
     try:
         refuse_conflict_markers(fields)
@@ -107,8 +115,9 @@ def _node_file(frontmatter: str | None, body: str | None, text: str | None) -> b
     except InvalidInput as error:
         error.path = "frontmatter"
         raise
-    fields += "\n" * (fields[-1:] not in ("", "\n"))
-    return encode(f"---\n{fields}---\n" + (f"\n{trim(prose)}\n" if prose.strip() else ""))
+    if fields and not fields.endswith("\n"):
+        fields += "\n"
+    return fields
 
 
 def committed_lines(result: Committed) -> Iterator[str]:

@@ -1,13 +1,13 @@
 """Completion of commands, flags and node ids in the shell."""
 
-import click
-from click.shell_completion import get_completion_class
-
 from knoten.console.command import Argument, Command
 from knoten.console.invocation import Invocation
 
 
 def _run(invocation: Invocation, shell: str) -> None:
+    import click
+    from click.shell_completion import get_completion_class
+
     completion = get_completion_class(shell)
     assert completion
     knoten = click.get_current_context().find_root().command

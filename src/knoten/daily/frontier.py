@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Unpack
@@ -13,6 +14,10 @@ from knoten.analysis.doubt import challengers, in_question
 from knoten.analysis.metrics import MetricSummary
 from knoten.analysis.runs import Run, Series, all_series, as_run
 from knoten.analysis.unblocked import unblocked
+from knoten.console.command import Command
+from knoten.console.flags import capped
+from knoten.console.prose import CHALLENGED, TITLE_WIDTH, counted, some, table
+from knoten.console.run_prose import placed, run_rows, tally
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -23,12 +28,29 @@ from knoten.model.records import Hold
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.uncommitted import uncommitted
+from knoten.text.markdown import one_line
 
 _NOTE = "knoten does not judge whether a condition for reopening is met. That is the research."
+_ROWS = 10
+_CLUSTER_IDS = 8
+_REOPEN_WIDTH = 120
+_HEADINGS = {
+    "in_question": "IN QUESTION: settle each, or record update ID --despite FALLEN=reason",
+    "challenged": "CHALLENGED: settle each, or retract the challenge",
+    "compressible": "COMPRESSIBLE: could one general claim stand for these?",
+    "unblocked": "UNBLOCKED: what stopped these may not hold",
+    "open": "OPEN: started and not settled",
+    "unchecked": "UNCHECKED: alive, but through no gate",
+    "reopenable": "REOPENABLE: dead, with a way back",
+    "untested_gates": "UNTESTED GATES: no claim has faced them",
+    "runs": "RUNS: a near miss, many keeps ago, is worth another try",
+}
 
 
 @dataclass
 class Shape:
+    """How far the findings are generalised, and the best value of each metric."""
+
     rules: int
     specifics: int
     metrics: list[MetricSummary]
@@ -52,6 +74,8 @@ class FrontierRow:
 
 @dataclass
 class Frontier(Report):
+    """The work that is waiting, in lists that are called bands."""
+
     shape: Shape
     in_question: list[FrontierRow]
     challenged: list[FrontierRow]
@@ -81,36 +105,22 @@ def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) ->
     snapshot = call.read(**scope)
     result = survey(snapshot, limit)
     _mark_holds(result.open, snapshot, call.workspace.clock())
-    if isinstance(snapshot, CachedSnapshot) and not call.moment and call.store.place.has_files:
-        result.uncommitted = [] if call.store.parent else uncommitted(call.store.root, snapshot)
-        result.drafts = sorted(n for n in os.listdir(call.store.root) if n.startswith(DRAFT_PREFIX))
+    store = call.store
+    if isinstance(snapshot, CachedSnapshot) and not call.moment and store.place.has_files:
+        result.uncommitted = [] if store.parent else uncommitted(store.root, snapshot)
+        result.drafts = sorted(
+            name for name in os.listdir(store.root) if name.startswith(DRAFT_PREFIX)
+        )
     return result
 
 
 def survey(snapshot: Snapshot, limit: int | None) -> Frontier:
     """All of the frontier that depends on neither the time nor git."""
-    words = snapshot.config.words
     rules, specifics, clusters = snapshot.remember("compression", lambda: _compression(snapshot))
-    doubted, freed = in_question(snapshot), unblocked(snapshot)
-    standing = [*words.statuses_meaning(words.status.alive), words.outcome.kept]
-    bands = {
-        "in_question": Filter(ids=doubted),
-        "challenged": Filter(ids=challengers(snapshot), statuses=standing),
-        "unblocked": Filter(ids=freed),
-        "open": Filter(statuses=words.statuses_meaning(words.status.open)),
-        "unchecked": Filter(ids=snapshot.remember("unchecked", lambda: _unchecked(snapshot))),
-        "reopenable": Filter(statuses=words.fallen, reopenable=True),
-        "untested_gates": Filter(ids=snapshot.remember("untested", lambda: _untested(snapshot))),
-    }
-    rows = {name: _rows(snapshot, members, limit) for name, members in bands.items()}
+    bands = _band_filters(snapshot)
+    rows = {name: _band_rows(snapshot, members, limit) for name, members in bands.items()}
     totals = {name: snapshot.count(members) for name, members in bands.items()}
-    for row in rows["in_question"]:
-        row.because = f"it rests on {doubted[row.id]}, which fell"
-    for row in rows["unblocked"]:
-        row.because = freed[row.id]
-    killed = snapshot.remember("killed", lambda: _killed(snapshot))
-    for row in rows["open"]:
-        row.because = killed.get(row.id)
+    _add_reasons(rows, snapshot)
     series = all_series(snapshot)
     return Frontier(
         uncommitted=[],
@@ -124,19 +134,69 @@ def survey(snapshot: Snapshot, limit: int | None) -> Frontier:
     )
 
 
+def _band_filters(snapshot: Snapshot) -> dict[str, Filter]:
+    """Which nodes belong in each band of nodes, by its field of `Frontier`."""
+    words = snapshot.config.words
+    standing = [*words.statuses_meaning(words.status.alive), words.outcome.kept]
+    unchecked = snapshot.remember("unchecked", lambda: _unchecked_claims(snapshot))
+    untested = snapshot.remember("untested", lambda: _untested_gates(snapshot))
+    return {
+        "in_question": Filter(ids=in_question(snapshot)),
+        "challenged": Filter(ids=challengers(snapshot), statuses=standing),
+        "unblocked": Filter(ids=unblocked(snapshot)),
+        "open": Filter(statuses=words.statuses_meaning(words.status.open)),
+        "unchecked": Filter(ids=unchecked),
+        "reopenable": Filter(statuses=words.fallen, reopenable=True),
+        "untested_gates": Filter(ids=untested),
+    }
+
+
+def _band_rows(snapshot: Snapshot, members: Filter, limit: int | None) -> list[FrontierRow]:
+    heads = snapshot.heads(members, limit=limit, recent_first=limit is not None)
+    heads.sort(key=lambda head: file_order(head.id))
+    shown = members if limit is None else Filter(ids=[head.id for head in heads])
+    conditions = snapshot.reopen_conditions(shown) if members.reopenable else {}
+    challenged_by = challengers(snapshot)
+    return [
+        FrontierRow(
+            head.id,
+            head.title,
+            moved=head.moved or None,
+            reopen_if=conditions.get(head.id),
+            challenged_by=challenged_by.get(head.id),
+            run=as_run(snapshot, head.id, head.status),
+        )
+        for head in heads
+    ]
+
+
+def _add_reasons(rows: dict[str, list[FrontierRow]], snapshot: Snapshot) -> None:
+    fallen_under, why_unblocked = in_question(snapshot), unblocked(snapshot)
+    met_criteria = snapshot.remember("killed", lambda: _met_kill_criteria(snapshot))
+    for row in rows["in_question"]:
+        row.because = f"it rests on {fallen_under[row.id]}, which fell"
+    for row in rows["unblocked"]:
+        row.because = why_unblocked[row.id]
+    for row in rows["open"]:
+        row.because = met_criteria.get(row.id)
+
+
 def _mark_holds(rows: list[FrontierRow], snapshot: Snapshot, now: datetime) -> None:
     records = dict(snapshot.field_values(OWN_KEY))
     for row in rows:
-        if (hold := Hold.of(records.get(row.id))) and hold.lasts_at(now):
+        hold = Hold.of(records.get(row.id))
+        if hold and hold.lasts_at(now):
             row.held_by, row.held_until = hold.by, hold.until
 
 
 def _compression(snapshot: Snapshot) -> list[Any]:
+    """The numbers of rules and specifics, and the clusters, as plain data for the cache."""
     clusters = [vars(cluster) for cluster in compression.clusters(snapshot)]
     return [*compression.rules_and_specifics(snapshot), clusters]
 
 
-def _killed(snapshot: Snapshot) -> dict[str, str]:
+def _met_kill_criteria(snapshot: Snapshot) -> dict[str, str]:
+    """The open nodes that meet their kill criterion, each with a sentence that says so."""
     waiting = Filter(statuses=[snapshot.config.words.status.open], field=KILL_IF)
     if not snapshot.count(waiting):
         return {}
@@ -146,7 +206,7 @@ def _killed(snapshot: Snapshot) -> dict[str, str]:
     return {key: f"its kill criterion is met: {trial}" for key, trial in trials.items() if trial}
 
 
-def _unchecked(snapshot: Snapshot) -> list[str]:
+def _unchecked_claims(snapshot: Snapshot) -> list[str]:
     words = snapshot.config.words
     claims = Filter(
         types=[words.type.hypothesis, words.type.finding], statuses=[words.status.alive]
@@ -155,31 +215,103 @@ def _unchecked(snapshot: Snapshot) -> list[str]:
     return [node_id for node_id in snapshot.ids(claims) if node_id not in checked]
 
 
-def _untested(snapshot: Snapshot) -> list[str]:
+def _untested_gates(snapshot: Snapshot) -> list[str]:
     rel = snapshot.config.words.rel
     gates = snapshot.ids(Filter(types=[snapshot.config.gate_type]))
-    tested = {link.to for link in _survivals(snapshot)}
-    idle = [gate for gate in gates if gate not in tested]
-    killers = {link.to for link in snapshot.links([rel.killed], targets=idle)}
-    return [gate for gate in idle if gate not in killers]
+    survived = {link.to for link in _survivals(snapshot)}
+    never_survived = [gate for gate in gates if gate not in survived]
+    killers = {link.to for link in snapshot.links([rel.killed], targets=never_survived)}
+    return [gate for gate in never_survived if gate not in killers]
 
 
 def _survivals(snapshot: Snapshot) -> list[Link]:
+    """The links from claims to the gates that they survived."""
     survived = [snapshot.config.words.rel.survived]
     links: list[Link] = snapshot.keep("survivals", lambda: snapshot.links(survived))
     return links
 
 
-def _rows(snapshot: Snapshot, members: Filter, limit: int | None) -> list[FrontierRow]:
-    heads = snapshot.heads(members, limit=limit, recent_first=limit is not None)
-    heads.sort(key=lambda head: file_order(head.id))
-    shown = members if limit is None else Filter(ids=[head.id for head in heads])
-    offers = snapshot.reopen_conditions(shown) if members.reopenable else {}
-    return [
-        FrontierRow(
-            *(head.id, head.title, head.moved or None, offers.get(head.id)),
-            challenged_by=challengers(snapshot).get(head.id),
-            run=as_run(snapshot, head.id, head.status),
-        )
-        for head in heads
-    ]
+def _prose(result: Frontier) -> Iterator[str]:
+    yield _shape_line(result.shape)
+    for band, heading in _HEADINGS.items():
+        if result.totals[band]:
+            yield from ["", heading]
+            yield from _band_lines(result, band)
+    if not any(result.totals.values()):
+        yield 'Nothing is waiting. File an idea: knoten idea "..."'
+    if result.drafts:
+        yield from ["", f"Runs under way, or never filed: {some(result.drafts, 3)}"]
+    if result.uncommitted:
+        files = counted(len(result.uncommitted), "file")
+        yield from ["", f"Not committed: {files}. `knoten sync` saves the work."]
+
+
+def _shape_line(shape: Shape) -> str:
+    parts = [counted(shape.rules, "general rule"), counted(shape.specifics, "specific finding")]
+    if shape.clusters:
+        parts.append(counted(shape.clusters, "cluster"))
+    for metric in shape.metrics:
+        if metric.best_id:
+            parts.append(f"best {metric.name} {metric.best} ({metric.best_id})")
+    return " · ".join(parts)
+
+
+def _band_lines(result: Frontier, band: str) -> Iterator[str]:
+    members = getattr(result, band)
+    if band == "compressible":
+        yield from _cluster_lines(members)
+    elif band == "runs":
+        for series in members:
+            yield from _series_lines(series)
+    else:
+        yield from _row_lines(members)
+    if more := result.totals[band] - len(members):
+        yield f"  … and {more} more; --all lists them"
+
+
+def _cluster_lines(clusters: list[Cluster]) -> Iterator[str]:
+    for cluster in clusters:
+        ((kind, key),) = cluster.shared.items()
+        members = f"{len(cluster.ids)} × {cluster.type}"
+        yield f"  {members} on {cluster.question}, sharing the {kind} {key}"
+        yield f"    {some(cluster.ids, _CLUSTER_IDS)}"
+
+
+def _series_lines(series: Series) -> Iterator[str]:
+    counts = tally(series.kept, series.discarded, series.crashed)
+    if series.uncited:
+        counts += f", {counted(series.uncited, 'discard')} that no claim cites"
+    yield f"  {series.name}: {counts}"
+    for label, runs in (
+        ("best", [series.best] if series.best else []),
+        ("latest keeps", series.latest_keeps),
+        ("nearest misses", series.nearest_misses),
+    ):
+        if runs:
+            yield f"    {label}"
+            yield from run_rows(runs, "      ")
+
+
+def _row_lines(rows: list[FrontierRow]) -> Iterator[str]:
+    rows = sorted(rows, key=lambda row: row.moved or "", reverse=True)
+    lines = table([(row.id, one_line(row.title, TITLE_WIDTH)) for row in rows], "  ")
+    for row, line in zip(rows, lines, strict=True):
+        yield line
+        if row.run:
+            yield f"    {placed(row.run)}"
+        if row.challenged_by:
+            yield f"    {CHALLENGED} by {some(row.challenged_by, 3)}"
+        if row.held_by:
+            yield f"    held by {row.held_by} until {row.held_until}"
+        if row.because:
+            yield f"    {row.because}"
+        if row.reopen_if:
+            yield f"    reopen if : {one_line(row.reopen_if, _REOPEN_WIDTH)}"
+
+
+COMMAND = Command(
+    frontier,
+    _prose,
+    help="What to work on next, most recent first.",
+    flags={"limit": capped(_ROWS, "Every row, and not ten to a band.")},
+)

@@ -21,6 +21,8 @@ _NOTE = "Read these before you design an experiment: its result will have to fac
 
 @dataclass
 class Gate:
+    """A test that claims must face, with the claims that it killed and those that survived it."""
+
     id: str
     title: str
     killed: list[str]

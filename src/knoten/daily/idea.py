@@ -30,10 +30,7 @@ def idea(call: Call, text: str, *, source: Words = (), dry_run: bool = False) ->
     title = one_line(text)
     node_id = _id_for(title, draft)
     with refusing(node_id):
-        questions = draft.before.ids(Filter(types=[words.type.question]))
-        origins = questions if len(questions) == 1 else []
-        named = [draft.before.require(name).id for name in several(source)]
-        origins += named or [_own_intuition(call, draft)]
+        origins = _origins(draft, source)
         editor = draft.create(node_id)
         set_fields(
             editor, {"type": words.type.idea, "status": words.status.open, "created": draft.today}
@@ -45,24 +42,40 @@ def idea(call: Call, text: str, *, source: Words = (), dry_run: bool = False) ->
 
 
 def _id_for(title: str, draft: Draft) -> str:
-    """Where the words do not tell two ideas apart, a hash does, so that clones never collide."""
+    """An id made of the title's words.
+
+    Where the words do not tell two ideas apart, a hash does, so that clones never collide.
+    """
     first, *rest = re.findall(r"[a-z0-9]+", title.lower()) or ["untitled"]
-    wanted = [word for word in rest if word not in FUNCTION_WORDS]
+    unused = [word for word in rest if word not in FUNCTION_WORDS]
     slug = first
-    while wanted and len(slug) <= _SLUG_LENGTH:
-        slug += f"-{wanted.pop(0)}"
+    while unused and len(slug) <= _SLUG_LENGTH:
+        slug += f"-{unused.pop(0)}"
     node_id = f"idea-{slug[: 2 * _SLUG_LENGTH]}"
-    taken = draft.before.head(node_id)
-    lossy = wanted or any(character.isalpha() and not character.isascii() for character in title)
-    if lossy or (taken and taken.title != title):
+    namesake = draft.before.head(node_id)
+    loses_letters = any(character.isalpha() and not character.isascii() for character in title)
+    if unused or loses_letters or (namesake and namesake.title != title):
         return f"{node_id}-{zlib.crc32(title.encode(errors='replace')):08x}"
     return node_id
 
 
-def _own_intuition(call: Call, draft: Draft) -> str:
-    """It is undated, so that two clones that each make it write the same bytes and merge."""
+def _origins(draft: Draft, source: Words) -> list[str]:
+    """What the idea derives from: the graph's question, if it has just one, and its sources."""
+    questions = draft.before.ids(Filter(types=[draft.words.type.question]))
+    sources = [draft.before.require(name).id for name in several(source)]
+    if not sources:
+        sources = [_own_intuition(draft)]
+    return [*questions, *sources] if len(questions) == 1 else sources
+
+
+def _own_intuition(draft: Draft) -> str:
+    """The id of the source that stands for own intuition, which is created if need be.
+
+    It is undated, so that two clones that each make it write the same bytes and merge.
+    """
     if not draft.before.resolve(_INTUITION):
-        call.notes.append(f"Its source is {_INTUITION}, which is new too. --from names another.")
+        note = f"Its source is {_INTUITION}, which is new too. --from names another."
+        draft.call.notes.append(note)
         editor = draft.create(_INTUITION)
         fields = {"type": draft.words.type.source, "status": draft.words.status.alive}
         set_fields(editor, fields | {"origin": "own intuition"})

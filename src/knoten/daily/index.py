@@ -5,11 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from knoten.analysis.compression import general_ids
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.runs import Run, as_run
+from knoten.console.command import Command, Flag
+from knoten.console.flags import SEMANTIC, grouped
+from knoten.console.prose import TITLE_WIDTH, badge, table
+from knoten.console.run_prose import standing
+from knoten.console.terminal import warn
 from knoten.engine.arguments import Words, check_limit, several
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -17,9 +22,16 @@ from knoten.engine.result import Report
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.text.markdown import one_line
 from knoten.text.values import Spelled, Value, as_text, key_path, lookup, same, scalar
 
+if TYPE_CHECKING:
+    from knoten.console.invocation import Invocation
+
 DEFAULT_LIMIT = 1000
+
+_NODE_COLUMNS = ("id", "type", "status", "title", "tags", "in_question", "retracted", "challenged")
+_RUN_COLUMNS = ("series", "step", "commit", "built_on", "difference", "keeps_since")
 
 
 @dataclass
@@ -27,7 +39,7 @@ class IndexRow:
     id: str
     type: str
     verdict: str
-    """`rule` for a general node, whatever its status."""
+    """Its status as a badge shows it. For a general node it is `rule`, whatever the status."""
     tags: list[str]
     title: str
     status: str
@@ -42,7 +54,7 @@ class IndexRow:
 class IndexResult(Report):
     total: int
     hidden: int
-    """Superseded nodes that were left out."""
+    """How many superseded nodes were left out."""
     truncated: bool
     nodes: list[IndexRow]
     declared_tags: list[str]
@@ -72,37 +84,100 @@ def index(
     """
     check_limit(limit)
     snapshot = call.read(**scope)
-    words = snapshot.config.words
     ranked = None if query is None else [match.id for match in snapshot.search(query)]
     matching = Filter(
-        ids=_narrowed(snapshot, ranked, where or {}),
+        ids=_passing_where(snapshot, ranked, where or {}),
         types=several(types) or None,
         statuses=several(statuses) or None,
         tags=several(tags) or None,
-        since=_date(since),
-        until=_date(until),
+        since=_checked_date(since),
+        until=_checked_date(until),
     )
     hidden = 0
     if not (all or statuses):
-        hidden = snapshot.count(matching._replace(statuses=[words.status.superseded]))
-        matching = matching._replace(except_status=words.status.superseded)
-    ids = snapshot.ids(matching)
-    if ranked is not None:
-        ids = list(filter(set(ids).__contains__, ranked))
+        superseded = snapshot.config.words.status.superseded
+        hidden = snapshot.count(matching._replace(statuses=[superseded]))
+        matching = matching._replace(except_status=superseded)
     general = set(general_ids(snapshot))
-    shown = (sorted(ids, key=lambda node_id: node_id not in general) if general else ids)[:limit]
-    heads = {head.id: head for head in snapshot.heads(Filter(ids=shown))}
-    notes = list(_undeclared(matching, snapshot.config))
-    if len(shown) < len(ids):
-        notes.append(f"{len(ids) - len(shown)} more: narrow the list, or use --limit {len(ids)}.")
-    if hidden:
-        notes.append(f"{hidden} superseded left out; --all shows them.")
-    if query is not None and not ids:
-        notes.append("A miss proves nothing: it may have been tried in other words.")
-    doubted, withdrawn = in_question(snapshot), retracted(snapshot)
-    challenged = challengers(snapshot)
-    results = {n.id: n.results for n in snapshot.nodes(Filter(shown))} if with_results else {}
-    rows = [
+    ids = _in_order(snapshot.ids(matching), ranked, general)
+    rows = _rows(snapshot, ids[:limit], general, with_results)
+    notes = [*_undeclared_words(matching, snapshot.config), *_omissions(ids, rows, hidden, query)]
+    return IndexResult(
+        total=len(ids),
+        hidden=hidden,
+        truncated=len(rows) < len(ids),
+        nodes=rows,
+        declared_tags=snapshot.config.tags,
+        note=" ".join(notes) or None,
+    )
+
+
+def _passing_where(
+    snapshot: Snapshot, ids: Collection[str] | None, where: Mapping[str, Words]
+) -> Collection[str] | None:
+    """Those of the ids that pass every condition. None stands for all nodes."""
+    for dotted, wanted in where.items():
+        passing = set(_nodes_with_value(snapshot, dotted, several(wanted)))
+        ids = passing if ids is None else passing.intersection(ids)
+    return ids
+
+
+def _nodes_with_value(snapshot: Snapshot, dotted: str, wanted: list[str]) -> Iterator[str]:
+    for key in {dotted, dotted.partition(".")[0]}:  # a key may have a dot in its own name
+        for node_id, field in snapshot.field_values(key):
+            value = lookup({key: field}, key_path({key: field}, dotted))
+            if any(_equals(value, text, is_result=key == "results") for text in wanted):
+                yield node_id
+
+
+def _equals(value: Value, text: str, *, is_result: bool) -> bool:
+    """Whether a value, or any item of a list, equals the text as written or as a value.
+
+    Outside results a final zero counts: version 1.10 is not 1.1.
+    """
+    if isinstance(value, list):
+        return any(_equals(item, text, is_result=is_result) for item in value)
+    if value is None:
+        return False
+    if as_text(value) == text:
+        return True
+    asked = scalar(text)
+    if not same(value, asked):
+        return False
+    return is_result or not (_has_final_zero(value) or _has_final_zero(asked))
+
+
+def _has_final_zero(value: Value) -> bool:
+    return isinstance(value, Spelled) and bool(re.fullmatch(r"\d+\.\d+0", value.text))
+
+
+def _checked_date(text: str | None) -> str | None:
+    if text is None or re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?", text):
+        return text
+    raise InvalidInput(f"'{text}' is not a date", hint="Write YYYY-MM-DD, YYYY-MM or YYYY.")
+
+
+def _in_order(ids: list[str], ranked: list[str] | None, general: set[str]) -> list[str]:
+    """The ids with the general nodes first, and otherwise as the search ranked them."""
+    if ranked is not None:
+        matching = set(ids)
+        ids = [node_id for node_id in ranked if node_id in matching]
+    if general:
+        ids = sorted(ids, key=lambda node_id: node_id not in general)
+    return ids
+
+
+def _rows(
+    snapshot: Snapshot, ids: list[str], general: set[str], with_results: bool
+) -> list[IndexRow]:
+    words = snapshot.config.words
+    heads = {head.id: head for head in snapshot.heads(Filter(ids=ids))}
+    ids_in_question, retracted_ids = in_question(snapshot), retracted(snapshot)
+    challenged_ids = challengers(snapshot)
+    results = {}
+    if with_results:
+        results = {node.id: node.results for node in snapshot.nodes(Filter(ids))}
+    return [
         IndexRow(
             head.id,
             head.type,
@@ -110,63 +185,115 @@ def index(
             head.tags,
             head.title,
             head.status,
-            head.id in doubted,
-            head.id in withdrawn,
-            head.id in challenged,
+            head.id in ids_in_question,
+            head.id in retracted_ids,
+            head.id in challenged_ids,
             as_run(snapshot, head.id, head.status),
             results.get(head.id),
         )
-        for head in map(heads.__getitem__, shown)
+        for head in [heads[node_id] for node_id in ids]
     ]
-    truncated = len(shown) < len(ids)
-    return IndexResult(
-        len(ids), hidden, truncated, rows, snapshot.config.tags, " ".join(notes) or None
-    )
 
 
-def _narrowed(
-    snapshot: Snapshot, ids: Collection[str] | None, where: Mapping[str, Words]
-) -> Collection[str] | None:
-    for dotted, wanted in where.items():
-        having = set(_having(snapshot, dotted, several(wanted)))
-        ids = having if ids is None else having.intersection(ids)
-    return ids
-
-
-def _having(snapshot: Snapshot, dotted: str, wanted: list[str]) -> Iterator[str]:
-    for key in {dotted, dotted.partition(".")[0]}:
-        for node_id, field in snapshot.field_values(key):
-            value = lookup({key: field}, key_path({key: field}, dotted))
-            if any(_equals(value, text, measured=key == "results") for text in wanted):
-                yield node_id
-
-
-def _equals(value: Value, text: str, *, measured: bool) -> bool:
-    """As written, or by value. Outside results a final zero counts: version 1.10 is not 1.1."""
-    if isinstance(value, list):
-        return any(_equals(item, text, measured=measured) for item in value)
-    if value is None or as_text(value) == text:
-        return value is not None
-    asked = scalar(text)
-    labels = (
-        isinstance(side, Spelled) and re.fullmatch(r"\d+\.\d+0", side.text)
-        for side in (value, asked)
-    )
-    return same(value, asked) and (measured or not any(labels))
-
-
-def _date(text: str | None) -> str | None:
-    if text is None or re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?", text):
-        return text
-    raise InvalidInput(f"'{text}' is not a date", hint="Write YYYY-MM-DD, YYYY-MM or YYYY.")
-
-
-def _undeclared(asked: Filter, config: Config) -> Iterator[str]:
+def _undeclared_words(asked: Filter, config: Config) -> Iterator[str]:
+    """A note on each tag, status or type that was asked for, but that the graph lacks."""
+    statuses = [*config.statuses, *config.words.meaning] if config.statuses else []
     for kind, given, known in (
         ("tag", asked.tags, config.tags),
-        ("status", asked.statuses, config.statuses and [*config.statuses, *config.words.meaning]),
+        ("status", asked.statuses, statuses),
         ("type", asked.types, config.node_types),
     ):
         for word in given or ():
             if known and word not in known:
                 yield f"The graph declares no {kind} '{word}'. {suggest(word, known)}"
+
+
+def _omissions(
+    ids: list[str], rows: list[IndexRow], hidden: int, query: str | None
+) -> Iterator[str]:
+    """Notes on what the rows may lack. `ids` are all the nodes that match."""
+    if len(rows) < len(ids):
+        yield f"{len(ids) - len(rows)} more: narrow the list, or use --limit {len(ids)}."
+    if hidden:
+        yield f"{hidden} superseded left out; --all shows them."
+    if query is not None and not ids:
+        yield "A miss proves nothing: it may have been tried in other words."
+
+
+def _prose(result: IndexResult) -> Iterator[str]:
+    yield from table([(row.id, badge(row), _description(row)) for row in result.nodes])
+    if not result.nodes:
+        yield "No node matches."
+    if result.note:
+        yield result.note
+
+
+def _description(row: IndexRow) -> str:
+    text = one_line(row.title, TITLE_WIDTH)
+    if row.tags:
+        text = f"[{','.join(row.tags)}] {text}"
+    if row.run:
+        text += f"  ({standing(row.run)})"
+    return text
+
+
+def _id_lines(result: IndexResult) -> list[str]:
+    if result.note and not result.nodes:
+        warn(result.note)
+    return [row.id for row in result.nodes]
+
+
+def _csv_lines(result: IndexResult) -> Iterator[str]:
+    from knoten.console.spreadsheet import csv_line
+
+    if result.note:
+        warn(result.note)
+    run_columns = _RUN_COLUMNS if any(row.run for row in result.nodes) else ()
+    columns = [*_NODE_COLUMNS, *run_columns]
+    result_names = dict.fromkeys(name for row in result.nodes for name in row.results or {})
+    result_columns = [f"results.{name}" if name in columns else name for name in result_names]
+    yield csv_line([*columns, *result_columns])
+    for row in result.nodes:
+        fields = vars(row) | {"tags": ", ".join(row.tags)}
+        cells = [fields[column] for column in _NODE_COLUMNS]
+        cells += [getattr(row.run, column, None) for column in run_columns]
+        cells += map((row.results or {}).get, result_names)
+        yield csv_line(cells)
+
+
+def _run(invocation: Invocation, limit: int | None, ids: bool, style: str, **filters: Any) -> None:
+    as_csv = style == "csv"
+    if not limit:
+        limit = None if ids or as_csv else DEFAULT_LIMIT
+    result = index.run(invocation.workspace, limit=limit, with_results=as_csv, **filters)
+    if ids:
+        invocation.report(result, _id_lines)
+    else:
+        invocation.report(result, _csv_lines if as_csv else _prose)
+
+
+COMMAND = Command(
+    index,
+    help="List the graph, one line for each node. Repeat a filter to allow several values.",
+    flags={
+        "query": Flag("Only nodes that share a word with this, best first."),
+        "tags": Flag("Only nodes with this tag.", spelling="--tag"),
+        "statuses": Flag("Only this status.", spelling="--status"),
+        "types": Flag("Only this type.", spelling="--type"),
+        "where": Flag("KEY may be dotted.", "KEY=VALUE", convert=lambda _, pairs: grouped(pairs)),
+        "since": Flag("Created or updated on this day or later.", "DATE"),
+        "until": Flag("Last created or updated on this day or earlier.", "DATE"),
+        "limit": Flag(f"Rows: {DEFAULT_LIMIT}.", "N", default=None, at_least=0),
+        "all": Flag("Include superseded nodes."),
+        "ids": Flag("Print every matching id and nothing else.", kind=bool),
+        "style": Flag(
+            "CSV has every match, with its results as columns.",
+            spelling="--format",
+            choices=["text", "csv"],
+            default="text",
+        ),
+        "semantic": SEMANTIC,
+    },
+    omit=["with_results"],
+    run=_run,
+)

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from knoten import extensions
-from knoten.daily.hook import guard
+from knoten.console.command import Command, Flag
+from knoten.daily.hook import install_hooks
 from knoten.engine.result import Result
 from knoten.engine.workspace import Clock, local_time
 from knoten.errors import InvalidInput, StorageError, storage_errors, suggest
@@ -27,6 +30,9 @@ from knoten.text.editor import NodeEditor
 from knoten.text.files import encode
 from knoten.text.markdown import one_line
 from knoten.text.yaml_write import inline, pair
+
+if TYPE_CHECKING:
+    from knoten.console.invocation import Invocation
 
 
 @dataclass
@@ -55,72 +61,91 @@ def init(
     """
     names.check_id(name, "name for a graph")
     root = Path(parent, name).absolute()
-    if overlay is None:
-        files = _starter_files(name, one_line(question or ""), strict, clock().date().isoformat())
-        files[CONFIG_FILE] = _with_packs(files[CONFIG_FILE], packs)
-    elif question or strict or packs:
-        raise InvalidInput("an overlay has its parent's question, rules and packs")
-    elif not (files := extensions.service("overlay starter")(root, name, Path(parent, overlay))):
-        return Initialised(str(root.resolve()), [], notes=["It is bound to that parent already."])
-    if os.path.lexists(root):
-        raise InvalidInput(f"{root} already exists", hint="Choose another name.")
+    if overlay is not None:
+        if question or strict or packs:
+            raise InvalidInput("an overlay has its parent's question, rules and packs")
+        return _start_overlay(root, name, Path(parent, overlay))
+    files = _starter_files(name, one_line(question or ""), strict, clock().date().isoformat())
+    files[CONFIG_FILE] = _with_packs(files[CONFIG_FILE], packs)
     with storage_errors():
-        root.mkdir()
-        root = root.resolve()
-        try:
-            for path, data in files.items():
-                (root / path).parent.mkdir(parents=True, exist_ok=True)
-                (root / path).write_bytes(data)
-        except OSError:
-            shutil.rmtree(root)
-            raise
-        outcome = Initialised(str(root), list(files))
-        if overlay is not None:
-            outcome.notes.append(
-                "It is scratch. `knoten promote` offers its changes to the parent."
-            )
-        elif git:
-            _make_repository(root, outcome)
+        outcome = _write_folder(root, files)
+        if git:
+            _make_repository(Path(outcome.path), outcome)
     return outcome
 
 
+def _start_overlay(root: Path, name: str, parent_graph: Path) -> Initialised:
+    files = extensions.service("overlay starter")(root, name, parent_graph)
+    if not files:
+        return Initialised(str(root.resolve()), [], notes=["It is bound to that parent already."])
+    with storage_errors():
+        outcome = _write_folder(root, files)
+    outcome.notes.append("It is scratch. `knoten promote` offers its changes to the parent.")
+    return outcome
+
+
+def _write_folder(root: Path, files: dict[str, bytes]) -> Initialised:
+    """Makes a new folder with all these files, or leaves nothing behind."""
+    if os.path.lexists(root):
+        raise InvalidInput(f"{root} already exists", hint="Choose another name.")
+    root.mkdir()
+    root = root.resolve()
+    try:
+        for path, data in files.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(data)
+    except OSError:
+        shutil.rmtree(root)
+        raise
+    return Initialised(str(root), list(files))
+
+
 def _with_packs(config: bytes, packs: Sequence[str]) -> bytes:
-    for pack in (pack for pack in packs if pack not in BUILT_IN):
-        raise InvalidInput(f"there is no pack '{pack}'", hint=suggest(pack, BUILT_IN))
+    """The starter's `graph.yaml`, with a line that turns these packs on."""
+    if not packs:
+        return config
+    for pack in packs:
+        if pack not in BUILT_IN:
+            raise InvalidInput(f"there is no pack '{pack}'", hint=suggest(pack, BUILT_IN))
     line = f"\n{pair('packs', [*packs])}\n\nnode_types:"
-    return config.replace(b"\n\nnode_types:", line.encode(), 1) if packs else config
+    return config.replace(b"\n\nnode_types:", line.encode(), 1)
+
+
+def _optional_rules(strict: bool) -> str:
+    """The rules that `strict` turns on. Without it, the gate rule is there as a comment."""
+    gate_rule = resource("daily/starter/gate-rule.yaml")
+    if strict:
+        return f"{gate_rule}\n{resource('daily/starter/strict-rules.yaml')}"
+    advice = "  # Remove the # signs to refuse what `knoten frontier` lists as unchecked.\n"
+    return advice + re.sub(r"(?m)^  ", "  # ", gate_rule)
 
 
 def _starter_files(name: str, question: str, strict: bool, today: str) -> dict[str, bytes]:
-    gate_rule = resource("daily/starter/gate-rule.yaml")
-    if strict:
-        more_rules = f"{gate_rule}\n{resource('daily/starter/strict-rules.yaml')}"
-    else:
-        more_rules = "  # Remove the # signs to refuse what `knoten frontier` lists as unchecked.\n"
-        more_rules += re.sub(r"(?m)^  ", "  # ", gate_rule)
-    values = {"name": inline(name), "rules": more_rules, "today": today, "source": _own_source()}
+    rules = _optional_rules(strict)
+    values = {"name": inline(name), "rules": rules, "today": today, "source": _install_url()}
 
     def filled(template: str) -> bytes:
         return encode(Template(resource(f"daily/starter/{template}")).safe_substitute(values))
 
-    asked = NodeEditor(filled("question.md"))
+    question_node = NodeEditor(filled("question.md"))
     if question:
-        asked.set_title(question)
+        question_node.set_title(question)
     return {
         CONFIG_FILE: filled("graph.yaml"),
-        names.node_path(f"question-{name}"): asked.to_bytes(),
+        names.node_path(f"question-{name}"): question_node.to_bytes(),
         names.node_path("gate-example"): filled("gate.md"),
         ".gitignore": b".knoten.*\nknoten.html\n",
         ".github/workflows/knoten.yml": filled("workflow.yml"),
     }
 
 
-def _own_source() -> str:
+def _install_url() -> str:
     """The public git URL that this knoten came from, or nothing. It is on no package index."""
-    from importlib import metadata
+    from importlib import metadata  # slow to import, and servers import this module too
 
     installed = next(iter(metadata.distributions(name="knoten-graph")), None)
-    origin = json.loads((installed and installed.read_text("direct_url.json")) or "{}")
+    record = installed.read_text("direct_url.json") if installed else None
+    origin = json.loads(record or "{}")
     url = urlsplit(origin.get("url", ""))
     if url.scheme != "https" or url.username or "vcs_info" not in origin:
         return ""
@@ -128,6 +153,7 @@ def _own_source() -> str:
 
 
 def _make_repository(root: Path, outcome: Initialised) -> None:
+    """Puts the new graph under git. A step that fails leaves a note, and is no error."""
     outer = Repository.around(str(root.parent))
     repository = Repository(str(root))
     try:
@@ -138,7 +164,7 @@ def _make_repository(root: Path, outcome: Initialised) -> None:
         outcome.notes.append(f"The graph is not under git: {error}")
         return
     if outer:
-        outcome.notes += _nest(root, outer)
+        outcome.notes += _nest_in_outer(root, outer)
     try:
         repository.run("add", "--force", "--", *outcome.files)
         repository.run("commit", "--quiet", "-m", f"Start the graph {root.name}")
@@ -146,7 +172,7 @@ def _make_repository(root: Path, outcome: Initialised) -> None:
     except StorageError as error:
         outcome.notes.append(f"Make the first commit yourself; {str(error).splitlines()[0]}")
     try:
-        guard(repository, str(root))
+        install_hooks(repository, str(root))
     except StorageError as error:
         outcome.notes.append(f"No hook was installed: {error}. {error.hint}")
     outcome.notes.append(
@@ -155,20 +181,47 @@ def _make_repository(root: Path, outcome: Initialised) -> None:
     )
 
 
-def _nest(root: Path, outer: Repository) -> list[str]:
-    """Hide the graph from the repository around it, and let all of that one's worktrees find it."""
+def _nest_in_outer(root: Path, outer: Repository) -> list[str]:
+    """Hides the graph from the repository around it, and lets that one's worktrees find it."""
     exclude = Path(outer.git_path("info/exclude"))
     exclude.parent.mkdir(exist_ok=True)
     pattern = re.sub(r"([\\*?\[])", r"\\\1", outer.relative(str(root)))
     with exclude.open("ab") as file:
         file.write(os.fsencode(f"\n/{pattern}/\n"))
     notes = ["It is a repository of its own, so `git reset --hard` and `git clean -fdx` spare it."]
-    named = outer.ask("config", "--local", GIT_SETTING)
-    if (
-        named
-        and Path(outer.main_top, named, CONFIG_FILE).exists()
-        and Path(outer.main_top, named) != root
-    ):
-        return [*notes, f"The outer repository still leads to {named}; use -C for this one."]
+    other_graph = outer.ask("config", "--local", GIT_SETTING)
+    if other_graph:
+        other_root = Path(outer.main_top, other_graph)
+        if (other_root / CONFIG_FILE).exists() and other_root != root:
+            advice = f"The outer repository still leads to {other_graph}; use -C for this one."
+            return [*notes, advice]
     outer.run("config", GIT_SETTING, Repository(outer.main_top).relative(str(root)))
     return [*notes, "knoten finds it from anywhere in the outer repository and its worktrees."]
+
+
+def _prose(result: Initialised, name: str) -> Iterator[str]:
+    if result.files:
+        yield f"+ {name}/ with {', '.join(result.files[:3])}"
+    for note in result.notes:
+        yield from note.split("\n")
+    yield f"Next: cd {name}, then knoten frontier"
+
+
+def _run(invocation: Invocation, name: str, no_git: bool, **arguments: Any) -> None:
+    result = init(name, git=not no_git, parent=invocation.folder or ".", **arguments)
+    invocation.report(result, functools.partial(_prose, name=name))
+
+
+COMMAND = Command(
+    init,
+    help="Start a graph in a new folder, as a git repository of its own.",
+    flags={
+        "question": Flag("What the graph sets out to answer."),
+        "strict": Flag("Demand gates, and each step from question to finding."),
+        "no_git": Flag("Make a plain folder.", kind=bool),
+        "packs": Flag("More words: kg, or workspace.", spelling="--pack"),
+        "overlay": Flag("Make it a scratch graph over that one.", "PARENT"),
+    },
+    omit=["git", "parent", "clock"],
+    run=_run,
+)

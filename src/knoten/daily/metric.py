@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from knoten.analysis.lineage import ancestors
 from knoten.analysis.metrics import MetricSummary, Point, points, record_holder, summaries
 from knoten.analysis.runs import by_series, runs
+from knoten.console.command import Command, Flag
+from knoten.console.flags import show_all
+from knoten.console.prose import CHALLENGED, counted, some, table
+from knoten.console.run_prose import signed
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.errors import NotFound, suggest
 from knoten.model.numbers import Goal, score
 from knoten.model.snapshot import Snapshot
+from knoten.text.markdown import one_line
+
+if TYPE_CHECKING:
+    from knoten.console.invocation import Invocation
 
 _LINEAGE_HOPS = 6
+_POINTS_SHOWN = 200
 _DECLARE = "Declare one in graph.yaml: `metrics: {NAME: {goal: max}}`."
 
 
@@ -27,6 +38,8 @@ class Metrics(Report):
 
 @dataclass
 class MetricSeries(Report):
+    """All the points of one metric, from the oldest on."""
+
     name: str
     goal: Goal
     points: list[Point]
@@ -42,8 +55,8 @@ def metric(
     """The record of every declared metric, or with `name`, all its points from the oldest on."""
     snapshot = call.read(**scope)
     declared = snapshot.config.metrics
-    if series is not None and series not in (known := by_series(runs(snapshot).values())):
-        raise NotFound(f"no series '{series}'", hint=suggest(series, known), available=list(known))
+    if series is not None:
+        _require_series(snapshot, series)
     if name is None:
         note = "`knoten metric NAME` lists the points." if declared else f"No metrics. {_DECLARE}"
         return Metrics(summaries(snapshot, series), note)
@@ -53,23 +66,115 @@ def metric(
     return track(snapshot, name, series)
 
 
+def _require_series(snapshot: Snapshot, series: str) -> None:
+    known = by_series(runs(snapshot).values())
+    if series not in known:
+        raise NotFound(f"no series '{series}'", hint=suggest(series, known), available=list(known))
+
+
 def track(snapshot: Snapshot, name: str, series: str | None) -> MetricSeries:
+    """The points of a declared metric, in the whole graph or in one series of runs."""
     found = points(snapshot, name, series)
-    reached = ancestors(snapshot, [point.id for point in found], _LINEAGE_HOPS)
+    _mark_lineage(found, snapshot)
+    goals = {
+        point.run.series: point.run.goal
+        for point in found
+        if point.run and point.run.metric == name
+    }
+    goal = goals.get(series or "") or snapshot.config.metrics[name]
+    return MetricSeries(
+        name, goal, found, record_holder(found), _best_by_series(found, goals, goal)
+    )
+
+
+def _mark_lineage(found: list[Point], snapshot: Snapshot) -> None:
+    """Tells each point which of the earlier ones it builds on."""
+    ancestors_of = ancestors(snapshot, [point.id for point in found], _LINEAGE_HOPS)
     earlier: set[str] = set()
     for point in found:
-        point.builds_on = sorted(reached[point.id] & earlier)
+        point.builds_on = sorted(ancestors_of[point.id] & earlier)
         earlier.add(point.id)
-    goals = {p.run.series: p.run.goal for p in found if p.run and p.run.metric == name}
-    goal = goals.get(series or "") or snapshot.config.metrics[name]
-    return MetricSeries(name, goal, found, record_holder(found), _records(found, goals, goal))
 
 
-def _records(found: list[Point], goals: dict[str, Goal | None], usual: Goal) -> dict[str, Point]:
-    records: dict[str, Point] = {}
+def _best_by_series(
+    found: list[Point], goals: dict[str, Goal | None], default_goal: Goal
+) -> dict[str, Point]:
+    best: dict[str, Point] = {}
     for point in found:
         if point.run and point.counts:
-            goal = goals.get(series := point.run.series) or usual
-            if score(point.value, goal) > score(records.setdefault(series, point).value, goal):
-                records[series] = point
-    return records
+            series = point.run.series
+            goal = goals.get(series) or default_goal
+            if series not in best or score(point.value, goal) > score(best[series].value, goal):
+                best[series] = point
+    return best
+
+
+def _prose(result: Metrics | MetricSeries, everything: bool) -> Iterator[str]:
+    if isinstance(result, Metrics):
+        yield from table([_summary_cells(summary) for summary in result.metrics])
+        yield result.note
+    else:
+        yield from _series_lines(result, everything)
+
+
+def _summary_cells(summary: MetricSummary) -> tuple[str, ...]:
+    best = f"best {summary.best} by {summary.best_id}" if summary.best_id else ""
+    return f"{summary.name} ({summary.goal})", counted(summary.count, "point"), best
+
+
+def _series_lines(series: MetricSeries, everything: bool) -> Iterator[str]:
+    record = f"best {series.best.value} by {series.best.id}" if series.best else "no record yet"
+    yield f"{series.name} ({series.goal}): {record}"
+    if len(series.records) > 1:
+        yield from table([_record_cells(name, best) for name, best in series.records.items()], "  ")
+    shown = series.points if everything else series.points[-_POINTS_SHOWN:]
+    if earlier := len(series.points) - len(shown):
+        yield f"  … {earlier} earlier; --all lists them"
+    yield from table([_point_cells(point) for point in shown], "  ")
+
+
+def _record_cells(series: str, best: Point) -> tuple[str, ...]:
+    remark = "stands apart" if best.apart else ""
+    return f"series {series}", f"best {best.value} by {best.id}", remark
+
+
+def _point_cells(point: Point) -> tuple[str, ...]:
+    value = f"{point.value} ★" if point.best else str(point.value)
+    remark = _remark(point)
+    if point.challenged:
+        remark = f"{CHALLENGED}  {remark}"
+    return point.created or "undated", value, _difference(point), point.id, remark
+
+
+def _difference(point: Point) -> str:
+    """How far a point moved the metric. A run is compared with the run that it built on."""
+    run, difference = point.run, point.delta
+    if run and run.metric and run.value == point.value:
+        difference = run.difference
+    return "baseline" if difference is None else signed(difference)
+
+
+def _remark(point: Point) -> str:
+    run = point.run
+    if run and (point.counts or run.status != "kept"):
+        return f"{run.status}, {counted(run.keeps_since, 'keep')} since: {one_line(run.title, 60)}"
+    if not point.counts:
+        reason = "a replication" if point.type == "replication" else "retracted or in question"
+        return f"{reason}: holds no record"
+    return f"builds on {some(point.builds_on, 3)}" if point.builds_on else ""
+
+
+def _run(invocation: Invocation, everything: bool, **arguments: Any) -> None:
+    result = metric.run(invocation.workspace, **arguments)
+    invocation.report(result, functools.partial(_prose, everything=everything))
+
+
+COMMAND = Command(
+    metric,
+    help="Each declared metric's record, or all the points of one. A star marks the best so far.",
+    flags={
+        "everything": show_all(f"Every point, not the last {_POINTS_SHOWN}."),
+        "series": Flag("Only the runs of this series.", "NAME"),
+    },
+    run=_run,
+)

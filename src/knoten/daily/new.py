@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from knoten.console.command import Command, Flag
+from knoten.console.flags import PARTITION
+from knoten.console.prose import aftermath, headed
 from knoten.daily.writing.content import set_fields, set_value
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation
+from knoten.model.node import Node
 from knoten.model.violation import Violation
 from knoten.rules.demands.base import Blank
 from knoten.text.editor import NodeEditor
@@ -21,6 +26,7 @@ class Scaffolded(Written):
     type: str
     node_status: str
     prefilled: list[str]
+    """The sections and fields that were given a TODO."""
     unmet: list[Violation] = field(default_factory=list)
     """Demands that `validate` will fail on until they are met."""
 
@@ -45,23 +51,48 @@ def new(
         prefilled = scaffold(draft, id, editor)
         declared = {rule.id for rule in draft.rules}
         outcome = Scaffolded(id, draft.after().path(id), type, status, prefilled)
-        draft.submit(outcome, [id], lambda found: found.node == id and found.rule in declared)
+        draft.submit(
+            outcome, [id], excused=lambda found: found.node == id and found.rule in declared
+        )
         outcome.unmet = draft.unmet
         return outcome
 
 
 def scaffold(draft: Draft, node_id: str, editor: NodeEditor) -> list[str]:
-    """Leave a placeholder for each blank, and name them."""
-    node = draft.require(node_id)
-    demands = (demand for rule in draft.rules if rule.selects(node) for demand in rule.demands)
-    blanks: dict[Blank, None] = {blank: None for demand in demands for blank in demand.blanks()}
-    if node.type == draft.before.config.gate_type:
-        blanks |= dict.fromkeys(
-            [Blank(draft.words.heading.rule), Blank(draft.words.heading.reason)]
-        )
+    """Puts a TODO in each section and field that the rules demand, and gives their names."""
+    blanks = _blanks(draft, draft.require(node_id))
     for heading, path in blanks:
         if heading:
             editor.add_to_section(heading, PLACEHOLDER)
         elif lookup(editor.fields(), path) is None:
             set_value(editor, path, PLACEHOLDER)
     return [f"## {heading}" if heading else ".".join(path) for heading, path in blanks]
+
+
+def _blanks(draft: Draft, node: Node) -> list[Blank]:
+    demands = (demand for rule in draft.rules if rule.selects(node) for demand in rule.demands)
+    blanks = [blank for demand in demands for blank in demand.blanks()]
+    if node.type == draft.before.config.gate_type:
+        blanks += [Blank(draft.words.heading.rule), Blank(draft.words.heading.reason)]
+    return list(dict.fromkeys(blanks))
+
+
+def _prose(result: Scaffolded) -> Iterator[str]:
+    if result.diff is None:
+        yield f"+ {result.path}  ({result.type}, {result.node_status})"
+    if result.prefilled:
+        yield f"  pre-filled for this graph's rules: {', '.join(result.prefilled)}"
+    yield from headed("`knoten validate` fails until these are met:", result.unmet)
+    yield from aftermath(result)
+
+
+COMMAND = Command(
+    new,
+    _prose,
+    help="Scaffold a node, with a TODO for each thing that this graph's rules demand.",
+    flags={
+        "status": Flag("The default is open."),
+        "title": Flag("The claim, in one line."),
+        "partition": PARTITION,
+    },
+)

@@ -23,6 +23,8 @@ class Hop:
 
 @dataclass
 class Route(Report):
+    """A chain of links. Its `path` is None if nothing joins the two nodes."""
+
     path: list[Hop] | None
     hops: int | None = None
     note: str | None = None

@@ -1,25 +1,29 @@
-"""Moving nodes through their life."""
+"""Changing the status of nodes, and adding to them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Unpack
 
 from knoten.analysis.doubt import retractors
 from knoten.analysis.runs import inherited_code
+from knoten.console.command import Argument, Command, Flag
+from knoten.console.flags import expand_ids, text_file
+from knoten.console.prose import aftermath, some
 from knoten.daily.commit import next_step
 from knoten.daily.writing.amend import record_amendment
 from knoten.daily.writing.content import (
-    Fields,
+    Additions,
     Links,
-    Sections,
-    add_content,
-    add_links,
-    add_tags,
+    extend_node,
     link_pairs,
+    resolved_pairs,
     set_fields,
 )
+from knoten.daily.writing.content_flags import ADDITION_FLAGS, read_links
 from knoten.daily.writing.despite import stand_despite
+from knoten.daily.writing.prose import compression_lines
 from knoten.daily.writing.supersede import Compression, retire_targets
 from knoten.engine.arguments import Words, several
 from knoten.engine.call import Call
@@ -28,11 +32,13 @@ from knoten.engine.operation import operation
 from knoten.errors import InvalidInput, suggest
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import HELD, Hold
-from knoten.model.validity import FROM, TO
 from knoten.rules.record import check_edit
 from knoten.text.editor import NodeEditor
 from knoten.text.files import BOM
 from knoten.text.values import is_missing
+
+if TYPE_CHECKING:
+    from knoten.console.invocation import Invocation
 
 
 @dataclass
@@ -52,20 +58,12 @@ def update(
     call: Call,
     nodes: Words,
     *,
-    status: str | None = None,
-    title: str | None = None,
     append: str | None = None,
-    sections: Sections | None = None,
-    links: Links = (),
-    valid_from: str | None = None,
-    valid_to: str | None = None,
     unlink: Links = (),
-    results: Fields | None = None,
-    fields: Fields | None = None,
-    tags: Words = (),
     despite: Mapping[str, str] | None = None,
     amend: str | None = None,
     dry_run: bool = False,
+    **additions: Unpack[Additions],
 ) -> Updated:
     """Change the status of one node or several, and add to them, as one change.
 
@@ -79,79 +77,118 @@ def update(
     with refusing(names[0] if names else ""):
         if not names:
             raise InvalidInput("no node was named")
-        if not any(
-            [status, title, append, sections, links, unlink, results, fields, tags, despite]
-        ) and not (valid_from or valid_to):
-            hint = (
-                "Give --status, --section, --append, --link, --unlink, --result, --field or --tag."
-            )
-            raise InvalidInput("there is nothing to change", hint=hint)
-        olds = list({old.id: old for old in map(draft.before.require, names)}.values())
-        for claim in (old for old in olds if old.path is None):
-            drops_link = bool(unlink or despite)
-            raise draft.has_no_file(claim, status, link_pairs(links), drops_link=drops_link)
-        unlink = [(rel, draft.before.identify(to) or to) for rel, to in link_pairs(unlink)]
-        _check_linked(olds, unlink)
+        if not any([append, unlink, despite, *additions.values()]):
+            raise _nothing_to_change()
+        originals = _editable_nodes(draft, names, additions, drops_link=bool(unlink or despite))
+        unwanted_links = _existing_links(draft, originals, unlink)
         for fallen, reason in (despite or {}).items():
-            stand_despite(draft, olds, fallen, reason)
-        for old in olds:
-            editor = draft.edit(old)
-            _unlink(editor, old, unlink)
-            set_fields(editor, {"status": status} if status else {})
-            fill_title(editor, old, title if amend is None else None)
-            editor.append((append or "").removeprefix(BOM))
-            add_tags(editor, tags)
-            add_links(editor, links, {FROM: valid_from, TO: valid_to}, draft.before)
-            add_content(editor, results or {}, sections or {} if amend is None else {})
-            set_fields(editor, fields or {})
-            if amend is not None:
-                record_amendment(draft, old, amend, title, sections or {})
-            release_hold(editor, old, status)
-            if "updated" not in (fields or {}):
-                draft.stamp(old.id)
-        compressed, edited = None, draft.after()
-        for old in olds:
-            new = draft.require(old.id)
-            draft.objections += check_edit(old, new, draft.before, edited)
-            if new.status == draft.words.status.alive:
-                compressed = retire_targets(draft, new) or compressed
-        ids = [old.id for old in olds]
-        if status == draft.words.status.alive:
-            call.notes += [
-                f"{key} stays retracted for as long as {other} is alive and retracts it."
-                for key, other in retractors(draft.after()).items()
-                if key in ids
-            ]
-        if status == draft.words.status.retracted:
-            call.notes += filter(None, [inherited_code(draft.before, olds[0].id, olds[0].status)])
+            stand_despite(draft, originals, fallen, reason)
+        for original in originals:
+            _remove_links(draft.edit(original), original, unwanted_links)
+            _edit_node(draft, original, additions, append, amend)
+        compressed = _check_and_supersede(draft, originals)
+        call.notes += _status_notes(draft, originals, additions.get("status"))
+        ids = [original.id for original in originals]
         first = draft.require(ids[0])
-        done = "DRY_RUN" if dry_run else "UPDATED"
-        outcome = Updated(done, first.id, first.status, ids, next_step(first, draft), compressed)
+        status = "DRY_RUN" if dry_run else "UPDATED"
+        outcome = Updated(status, first.id, first.status, ids, next_step(first, draft), compressed)
         return draft.submit(outcome, ids)
 
 
-def _check_linked(nodes: list[Node], unlink: Links) -> None:
+def _nothing_to_change() -> InvalidInput:
+    hint = "Give --status, --section, --append, --link, --unlink, --result, --field or --tag."
+    return InvalidInput("there is nothing to change", hint=hint)
+
+
+def _editable_nodes(
+    draft: Draft, names: list[str], additions: Additions, *, drops_link: bool
+) -> list[Node]:
+    """The named nodes, each once. One without a file is refused, with advice for this change."""
+    nodes = {node.id: node for node in map(draft.before.require, names)}
+    for node in nodes.values():
+        if node.path is None:
+            links = link_pairs(additions.get("links", ()))
+            raise draft.has_no_file(node, additions.get("status"), links, drops_link=drops_link)
+    return list(nodes.values())
+
+
+def _existing_links(draft: Draft, nodes: list[Node], links: Links) -> list[tuple[str, str]]:
+    """The links to remove, as pairs. It is an error if none of the nodes has one of them."""
+    pairs = resolved_pairs(links, draft.before)
     present = {f"{link.rel}={link.to}" for node in nodes for link in node.links}
-    for rel, to in link_pairs(unlink):
-        if (link := f"{rel}={to}") not in present:
-            raise InvalidInput(
-                f"there is no link {link} to remove", hint=suggest(link, sorted(present))
-            )
+    for rel, to in pairs:
+        link = f"{rel}={to}"
+        if link not in present:
+            hint = suggest(link, sorted(present))
+            raise InvalidInput(f"there is no link {link} to remove", hint=hint)
+    return pairs
 
 
-def _unlink(editor: NodeEditor, node: Node, unlink: Links) -> None:
-    unwanted = link_pairs(unlink)
+def _remove_links(editor: NodeEditor, node: Node, unwanted: list[tuple[str, str]]) -> None:
     for position, link in reversed(list(enumerate(node.links))):
         if (link.rel, link.to) in unwanted:
             editor.frontmatter.delete(("links", position))
 
 
+def _edit_node(
+    draft: Draft, original: Node, additions: Additions, append: str | None, amend: str | None
+) -> None:
+    editor = draft.edit(original)
+    status, title = additions.get("status"), additions.get("title")
+    fields, sections = additions.get("fields") or {}, additions.get("sections") or {}
+    if status:
+        set_fields(editor, {"status": status})
+    if amend is None:
+        fill_title(editor, original, title)
+    else:
+        additions = {**additions, "sections": None}  # the amendment replaces them instead
+    if append:
+        editor.append(append.removeprefix(BOM))
+    extend_node(editor, additions, draft.before)
+    set_fields(editor, fields)
+    if amend is not None:
+        record_amendment(draft, original, amend, title, sections)
+    release_hold(editor, original, status)
+    if "updated" not in fields:
+        draft.stamp(original.id)
+
+
+def _check_and_supersede(draft: Draft, originals: list[Node]) -> Compression | None:
+    """Objects to edits that rewrite the record, and retires what the alive nodes supersede."""
+    edited_graph = draft.after()
+    compressed = None
+    for original in originals:
+        edited = draft.require(original.id)
+        draft.objections += check_edit(original, edited, draft.before, edited_graph)
+        if edited.status == draft.words.status.alive:
+            compressed = retire_targets(draft, edited) or compressed
+    return compressed
+
+
+def _status_notes(draft: Draft, originals: list[Node], status: str | None) -> Iterator[str]:
+    """Notes on what the new status does not achieve."""
+    if status == draft.words.status.alive:
+        ids = {original.id for original in originals}
+        for node_id, retractor in retractors(draft.after()).items():
+            if node_id in ids:
+                yield (
+                    f"{node_id} stays retracted for as long as {retractor} is alive and "
+                    "retracts it."
+                )
+    if status == draft.words.status.retracted:
+        first = originals[0]
+        if note := inherited_code(draft.before, first.id, first.status):
+            yield note
+
+
 def release_hold(editor: NodeEditor, old: Node, status: str | None) -> None:
+    """Ends the hold that `knoten take` put on a node, if its status changes."""
     if status not in (None, old.status) and Hold.of(editor.fields().get(OWN_KEY)):
         editor.frontmatter.delete(HELD)
 
 
 def fill_title(editor: NodeEditor, node: Node, title: str | None) -> None:
+    """Gives a node the title that it lacks. It is an error to change one that it has."""
     if title is None or title.strip() == node.title:
         return
     if not is_missing(node.title):
@@ -161,3 +198,41 @@ def fill_title(editor: NodeEditor, node: Node, title: str | None) -> None:
             "supersede or retract this one.",
         )
     editor.set_title(title)
+
+
+def _prose(result: Updated) -> Iterator[str]:
+    if not result.changed:
+        yield "Nothing changed: it was so already."
+    elif result.diff is None:
+        line = f"~ {some(result.nodes, 10)}"
+        if len(result.nodes) == 1 and result.node_status:
+            line += f" ({result.node_status})"
+        yield line
+    yield from compression_lines(result.compressed)
+    yield from aftermath(result)
+
+
+def _read_ids(invocation: Invocation, names: Sequence[str]) -> list[str]:
+    return [node_id for name in names for node_id in expand_ids(invocation, name)]
+
+
+COMMAND = Command(
+    update,
+    _prose,
+    help="""Change one node or several, all or none. - reads their ids from stdin.
+
+    --section fills a section that is missing, empty or TODO, and adds to any other. --title fills
+    a title that is missing or TODO. A result that is on record changes only with --amend.
+    """,
+    flags={
+        "nodes": Argument(is_node=True, convert=_read_ids),
+        **ADDITION_FLAGS,
+        "append": text_file("Markdown for the end of the body; - is stdin."),
+        "unlink": Flag("Remove a link.", "REL=TO", convert=read_links),
+        "despite": Flag("It stands without that node.", "FALLEN=REASON"),
+        "amend": Flag(
+            "Let --result, --title and --section replace a slip. The old value stays in the node.",
+            "REASON",
+        ),
+    },
+)

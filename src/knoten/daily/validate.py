@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import functools
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from knoten import extensions
 from knoten.analysis.runs import mixed_series
+from knoten.console.command import Command, Flag
+from knoten.console.flags import show_all
+from knoten.console.prose import counted, headed, violation_lines
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
-from knoten.errors import InvalidInput
+from knoten.errors import InvalidInput, storage_errors
 from knoten.extensions import Validator
 from knoten.model.violation import Violation
 from knoten.rules.engine import violations
@@ -18,8 +24,12 @@ from knoten.store.locate import is_graph, no_graph
 from knoten.text.values import as_text
 
 if TYPE_CHECKING:
+    from knoten.console.invocation import Invocation
     from knoten.daily.record.review import Blame, Review
+    from knoten.engine.workspace import Workspace
     from knoten.store.cache.snapshot import CachedSnapshot
+
+_SHOWN = 200
 
 
 @dataclass
@@ -33,7 +43,7 @@ class Validation(Report):
     older_violations: list[Violation] | None = None
     """When a change is judged: those that were there before it. These do not block."""
     amended: list[Violation] | None = None
-    """What it did to the record, with a reason given."""
+    """When a change is judged: what it did to the record, with a reason given."""
     hint: str | None = None
 
 
@@ -60,28 +70,40 @@ def validate(
     if staged and as_of:
         raise InvalidInput("the index has no past: give either --staged or --as-of")
     if against is not None:
-        return _since(call, against, staged, as_of)
+        return _judge_since(call, against, staged, as_of)
     if staged:
-        return _next_commit(call, commit_message)
-    snapshot = call.read_whole(as_of)
+        return _judge_next_commit(call, commit_message)
+    return _judge_whole_graph(call.read_whole(as_of))
+
+
+def _judge_whole_graph(snapshot: CachedSnapshot) -> Validation:
     found = violations(snapshot)
     broken = [violation for violation in found if not violation.warning]
     warnings = [violation for violation in found if violation.warning]
-    warnings += [Violation("commits", "history", text, warning=True) for text in snapshot.remarks()]
+    warnings += [_history_warning(remark) for remark in snapshot.remarks()]
     for validator in extensions.active(Validator, settings=snapshot.config.settings):
         warnings += validator.warnings(snapshot)
-    warnings += [*_oddities(snapshot), *mixed_series(snapshot)]
+    warnings += [*_graph_warnings(snapshot), *mixed_series(snapshot)]
     return Validation(snapshot.count(), not broken and not snapshot.unreadable, broken, warnings)
 
 
+def _history_warning(message: str) -> Violation:
+    return Violation("commits", "history", message, warning=True)
+
+
 def _is_on_other_branches(folder: str) -> bool:
-    """Hooks are shared by all branches, and so run on those that never had the graph too."""
+    """Whether the graph is missing here, but exists on another branch.
+
+    Hooks are shared by all branches, and so run on those that never had the graph too.
+    """
     from knoten.store.git.hooks import graph_is_elsewhere
 
     return not is_graph(folder) and graph_is_elsewhere(folder)
 
 
-def _oddities(snapshot: CachedSnapshot) -> list[Violation]:
+def _graph_warnings(snapshot: CachedSnapshot) -> list[Violation]:
+    """Warnings of nodes that rest on themselves or share a UUID."""
+
     def find() -> list[list[Any]]:
         from knoten.rules.graph_warnings import self_dependencies, shared_uuids
 
@@ -94,7 +116,7 @@ def _oddities(snapshot: CachedSnapshot) -> list[Violation]:
     return [Violation(*row) for row in snapshot.remember("oddities", find)]
 
 
-def _next_commit(call: Call, message: str | None) -> Validation:
+def _judge_next_commit(call: Call, message: str | None) -> Validation:
     from knoten.daily.record.review import Blame, hidden_offences, review, staged_faults
     from knoten.store.git.messages import as_recorded
     from knoten.text.commits import reason_in
@@ -103,14 +125,14 @@ def _next_commit(call: Call, message: str | None) -> Validation:
     found = review(call.store.next_parents(), after)
     found.judgement.added.extend(staged_faults(call.store))
     if message is None:
-        return _outcome(call, after, found, None)
+        return _validation_of_change(call, after, found, None)
     found.offences.extend(hidden_offences(call.store, after, found))
-    excused = reason_in(as_recorded(message, call.store.repository()))
-    blamed = Blame(found.offences, [], []) if excused else Blame([], found.offences, [])
-    return _outcome(call, after, found, blamed)
+    has_reason = reason_in(as_recorded(message, call.store.repository()))
+    blamed = Blame(found.offences, [], []) if has_reason else Blame([], found.offences, [])
+    return _validation_of_change(call, after, found, blamed)
 
 
-def _since(call: Call, against: str, staged: bool, as_of: str | None) -> Validation:
+def _judge_since(call: Call, against: str, staged: bool, as_of: str | None) -> Validation:
     from knoten.daily.record.review import blame, review
 
     store = call.store
@@ -118,19 +140,103 @@ def _since(call: Call, against: str, staged: bool, as_of: str | None) -> Validat
     after = store.staged() if staged else call.read_whole(as_of)
     found = review([store.at(since._replace(time=None), "base")], after)
     tip = call.moment.commit if call.moment else None
-    return _outcome(call, after, found, blame(store, found.offences, since.commit, tip, after))
+    return _validation_of_change(
+        call, after, found, blame(store, found.offences, since.commit, tip, after)
+    )
 
 
-def _outcome(call: Call, after: CachedSnapshot, found: Review, blamed: Blame | None) -> Validation:
+def _validation_of_change(
+    call: Call, after: CachedSnapshot, found: Review, blamed: Blame | None
+) -> Validation:
     call.unreadable = after.unreadable
     added, consequences, older, warnings = found.judgement
     broken = [*added, *blamed.unexplained] if blamed else added
     valid = not broken and not found.unreadable
-    warnings = [*warnings, *_oddities(after)]
+    warnings = [*warnings, *_graph_warnings(after)]
     if blamed and blamed.is_cut_off:
         message = "This clone is shallow, so some commits of the range were not checked."
-        warnings.append(Violation("commits", "history", message, warning=True))
+        warnings.append(_history_warning(message))
     result = Validation(after.count(), valid, broken, warnings, consequences, older)
     if blamed:
         result.amended, result.hint = blamed.amended, blamed.advice()
     return result
+
+
+def _prose(result: Validation, limit: int | None, is_commit: bool) -> Iterator[str]:
+    yield from violation_lines(result.violations, limit=limit)
+    for file in result.unreadable[:limit]:
+        yield f"  ✗ {file.path}:{file.line} is unreadable"
+    yield from headed("Warnings:", result.warnings, limit)
+    if result.amended:
+        yield "Changes to the record that a reason or a merge accounts for; `knoten log` has them:"
+        for amended in result.amended[:limit]:
+            yield f"  {amended.node}  [{amended.rule}] {amended.subject}".rstrip()
+    yield from headed("Left to settle by the bad news in this change:", result.consequences)
+    yield from headed("Older violations, which do not block it:", result.older_violations)
+    if result.valid:
+        verdict = "all rules pass" if result.consequences is None else "nothing newly broken"
+        yield result.hint or f"✓ {counted(result.nodes, 'node')}, {verdict}"
+    else:
+        yield from _failure_lines(result, is_commit)
+
+
+def _failure_lines(result: Validation, is_commit: bool) -> Iterator[str]:
+    if result.hint:
+        yield from result.hint.split("\n")
+    counts = {"violation": len(result.violations), "unreadable file": len(result.unreadable)}
+    faults = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
+    if is_commit:
+        yield f"{faults}: commit REJECTED"
+    else:
+        yield f"{faults} in {counted(result.nodes, 'node')}"
+
+
+def _run(invocation: Invocation, everything: bool, **arguments: Any) -> None:
+    workspace = invocation.workspace
+    result = validate.run(workspace, **arguments)
+    has_message = arguments["commit_message"] is not None
+    is_commit = arguments["staged"] or has_message
+    if result.valid and is_commit and _means_whole_graph(workspace):
+        result, is_commit = validate.run(workspace), False
+    elif result.valid and has_message and not invocation.as_json:
+        return  # the pre-commit hook has said it all
+    prose = functools.partial(_prose, limit=None if everything else _SHOWN, is_commit=is_commit)
+    invocation.report(result, prose, ok=result.valid)
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        from knoten.daily.github import annotate
+
+        annotate(result, workspace.root, beside_json=invocation.as_json)
+
+
+def _means_whole_graph(workspace: Workspace) -> bool:
+    """Whether `pre-commit run --all-files` runs the hook, in which case nothing need be staged."""
+    from knoten.store.git.hooks import is_manual_framework_run
+
+    return is_manual_framework_run() and workspace.place.has_files
+
+
+def _read_message(invocation: Invocation, path: str | None) -> str | None:
+    """The text of a commit message, in whichever encoding: only a trailer's presence counts."""
+    if path is None:
+        return None
+    with storage_errors(), open(path, encoding="utf-8", errors="replace") as file:
+        return file.read()
+
+
+COMMAND = Command(
+    validate,
+    help="Check the graph against its own rules. Warnings do not change the exit code.",
+    flags={
+        "staged": Flag("Judge what `git commit` would record, as one write."),
+        "against": Flag("Judge the change since REV as one write, and protect the record.", "REV"),
+        "commit_message": Flag(
+            "The same for the commit that has this message.",
+            "FILE",
+            "--commit-msg",
+            os.PathLike,
+            convert=_read_message,
+        ),
+        "everything": show_all(f"List more than {_SHOWN} violations."),
+    },
+    run=_run,
+)

@@ -14,7 +14,7 @@ from knoten.text.values import Value, is_missing
 def record_amendment(
     draft: Draft, old: Node, reason: str, title: str | None, sections: Sections
 ) -> None:
-    """Replace the title and sections, and account for them and for the results already set."""
+    """Replaces the title and sections, and records their old values and those of set results."""
     if is_missing(reason):
         raise InvalidInput("give the reason for the amendment")
     editor, new = draft.edit(old), draft.require(old.id)
@@ -24,10 +24,12 @@ def record_amendment(
     ]
     if title is not None and title.strip() != old.title:
         editor.set_title(title)
-        entries += [{"title": True, "was": old.title}] * (not is_missing(old.title))
+        if not is_missing(old.title):
+            entries.append({"title": True, "was": old.title})
     for heading, text in sections.items():
-        if was := editor.replace_section(heading, "\n\n".join(several(text))):
-            entries.append({"section": heading, "was": was})
+        old_text = editor.replace_section(heading, "\n\n".join(several(text)))
+        if old_text:
+            entries.append({"section": heading, "was": old_text})
     if entries:
         why: dict[str, Value] = {"reason": reason.strip(), "date": draft.today}
         editor.frontmatter.extend(AMENDED, [entry | why for entry in entries])

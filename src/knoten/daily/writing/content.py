@@ -46,82 +46,105 @@ class Content(Additions, total=False):
 
 
 def fill(editor: NodeEditor, draft: Draft, content: Content) -> None:
+    """Writes the content into a node, and dates the node if it has no `created` yet."""
     named = {"type": content.get("type"), "status": content.get("status")}
     set_fields(editor, {key: word for key, word in named.items() if word is not None})
     if not editor.fields().get("created"):
         set_fields(editor, {"created": draft.today})
-    if (title := content.get("title")) is not None:
+    title = content.get("title")
+    if title is not None:
         editor.set_title(title)
     set_fields(editor, content.get("fields") or {})
-    add_tags(editor, content.get("tags", ()))
-    bounds = {FROM: content.get("valid_from"), TO: content.get("valid_to")}
-    add_links(editor, content.get("links", ()), bounds, draft.before)
-    add_content(editor, content.get("results") or {}, content.get("sections") or {})
+    extend_node(editor, content, draft.before)
+
+
+def extend_node(editor: NodeEditor, additions: Additions, snapshot: Snapshot) -> None:
+    """Adds the tags, links, results and sections, which a new and an old node take alike."""
+    _add_tags(editor, additions.get("tags", ()))
+    interval = {FROM: additions.get("valid_from"), TO: additions.get("valid_to")}
+    add_links(editor, additions.get("links", ()), interval, snapshot)
+    for name, value in (additions.get("results") or {}).items():
+        set_value(editor, ("results", name), value)
+    for heading, text in (additions.get("sections") or {}).items():
+        for paragraph in several(text):
+            editor.add_to_section(heading, paragraph)
 
 
 def link_pairs(links: Links) -> list[tuple[str, str]]:
+    """Links in either form as (relation, target) pairs, without repeats."""
     if isinstance(links, Mapping):
         return [(rel, to) for rel, targets in links.items() for to in several(targets)]
     return list(dict.fromkeys((rel, to) for rel, to in links))
 
 
 def set_value(editor: NodeEditor, path: tuple[str, ...], value: Value) -> None:
-    """A value that is there already keeps its spelling."""
+    """Sets one value in the frontmatter. An equal value that is there keeps its spelling."""
     if not all(key.strip() for key in path):
         raise InvalidInput("a field or result needs a name")
     if is_name(path) and not isinstance(value, list | dict | None):
         value = as_text(value)
     fields = editor.fields()
-    if (
-        len(path) > 1
-        and isinstance(holder := lookup(fields, path[:-1]), str)
-        and is_missing(holder)
-    ):
+    parent = lookup(fields, path[:-1]) if len(path) > 1 else None
+    if isinstance(parent, str) and is_missing(parent):  # such as `repro: TODO`
         editor.frontmatter.set(path[:-1], None)
     if value is None or not same(lookup(fields, path), value):
         editor.frontmatter.set(path, value)
 
 
 def set_fields(editor: NodeEditor, fields: Fields) -> None:
+    """Sets values in the frontmatter. A key may be dotted, as `repro.cmd` is."""
     for dotted, value in fields.items():
         path = key_path(editor.fields(), dotted.strip())
         set_value(editor, path, value.strip() if isinstance(value, str) else value)
 
 
-def add_links(editor: NodeEditor, links: Links, bounds: Fields, snapshot: Snapshot) -> None:
-    """`bounds` is their interval. It closes a link that is there, or starts that link anew."""
-    given = {key: as_text(value) for key, value in bounds.items() if value is not None}
-    if given and not links:
-        hint = f"For the node's own interval, write --field {next(iter(given))}=DATE."
+def add_links(editor: NodeEditor, links: Links, interval: Fields, snapshot: Snapshot) -> None:
+    """Adds the links that the node lacks.
+
+    `interval` says when they hold. It closes a link that is there, or starts that link anew.
+    """
+    bounds = {key: as_text(value) for key, value in interval.items() if value is not None}
+    if bounds and not links:
+        hint = f"For the node's own interval, write --field {next(iter(bounds))}=DATE."
         raise InvalidInput("an interval was given, but no link to give it to", hint=hint)
     node = snapshot.resolved(Node("", None, editor.document()))
-    latest = {link[1:]: position for position, link in enumerate(node.links)}
-    new: list[Value] = []
-    for rel, to in dict.fromkeys(
-        (rel, snapshot.identify(to) or to) for rel, to in link_pairs(links)
-    ):
-        position = latest.get((rel, to))
-        present = {} if position is None else node.listed("links")[position]
-        assert isinstance(present, dict)
-        ended = as_text(present.get(TO))
-        if position is None or (ended and FROM in given and instant(given[FROM]) >= instant(ended)):
-            new.append({"rel": rel, "to": to, **given})
-            continue
-        for key in (key for key in given if given[key] != as_text(present.get(key))):
-            editor.frontmatter.set(("links", position, key), given[key])
-    if new:
-        editor.frontmatter.extend(("links",), new)
+    last_positions = {(link.rel, link.to): position for position, link in enumerate(node.links)}
+    new_links: list[Value] = []
+    for rel, to in dict.fromkeys(resolved_pairs(links, snapshot)):
+        position = last_positions.get((rel, to))
+        if position is None or _starts_after_end(bounds, _link_at(node, position)):
+            new_links.append({"rel": rel, "to": to, **bounds})
+        else:
+            _set_bounds(editor, node, position, bounds)
+    if new_links:
+        editor.frontmatter.extend(("links",), new_links)
 
 
-def add_tags(editor: NodeEditor, tags: Words) -> None:
+def resolved_pairs(links: Links, snapshot: Snapshot) -> list[tuple[str, str]]:
+    """Links as (relation, target) pairs, with each known target under its present id."""
+    return [(rel, snapshot.identify(to) or to) for rel, to in link_pairs(links)]
+
+
+def _link_at(node: Node, position: int) -> dict[str, Value]:
+    link = node.listed("links")[position]
+    assert isinstance(link, dict)
+    return link
+
+
+def _starts_after_end(bounds: dict[str, str], link: dict[str, Value]) -> bool:
+    end = as_text(link.get(TO))
+    return bool(end) and FROM in bounds and instant(bounds[FROM]) >= instant(end)
+
+
+def _set_bounds(editor: NodeEditor, node: Node, position: int, bounds: dict[str, str]) -> None:
+    link = _link_at(node, position)
+    for key, date in bounds.items():
+        if date != as_text(link.get(key)):
+            editor.frontmatter.set(("links", position, key), date)
+
+
+def _add_tags(editor: NodeEditor, tags: Words) -> None:
     node = Node("", None, editor.document())
-    if new_tags := [tag for tag in several(tags) if tag not in node.tags]:
-        editor.frontmatter.extend(("tags",), list(new_tags))
-
-
-def add_content(editor: NodeEditor, results: Fields, sections: Sections) -> None:
-    for name, value in results.items():
-        set_value(editor, ("results", name), value)
-    for heading, text in sections.items():
-        for paragraph in several(text):
-            editor.add_to_section(heading, paragraph)
+    new_tags: list[Value] = [tag for tag in several(tags) if tag not in node.tags]
+    if new_tags:
+        editor.frontmatter.extend(("tags",), new_tags)

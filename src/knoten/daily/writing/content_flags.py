@@ -27,10 +27,11 @@ def _read_results(invocation: Invocation, results: Pairs) -> dict[str, Value]:
     for name, texts in grouped(results).items():
         if len(set(texts)) > 1:
             raise InvalidInput(f"the result '{name}' is given twice: {' and '.join(texts)}")
-    return {name: _result(name, text.strip()) for name, text in results}
+    return {name: _result_value(name, text.strip()) for name, text in results}
 
 
-def _result(name: str, text: str) -> Value:
+def _result_value(name: str, text: str) -> Value:
+    """A typed result as a number, if it is one. A result that names something stays text."""
     return text if is_name(("results", name)) else measurement(text)
 
 
@@ -45,11 +46,11 @@ ADDITION_FLAGS: dict[str, Spec] = {
     "fields": Flag("Frontmatter, such as cause or repro.cmd.", "KEY=VALUE", "--field"),
     "tags": Flag("A tag.", "TAG", "--tag"),
 }
-"""For the keys of `Additions`."""
+"""The flags for the keys of `Additions`."""
 
 FILE_FLAGS: dict[str, Spec] = {
     "text": text_file("A whole node; - is stdin.", "NODE.md", "--file"),
     "frontmatter": text_file("The node's YAML; - is stdin."),
     "body": text_file("The node's markdown; - is stdin."),
 }
-"""For the keys of `Content` that come from a file."""
+"""The flags for the keys of `Content` that come from a file."""

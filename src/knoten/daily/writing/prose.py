@@ -1,4 +1,4 @@
-"""What `commit`, `update` and `run` print about the nodes that a write touched on."""
+"""What `commit`, `update` and `run` print about the nodes that a write supersedes or resembles."""
 
 from collections.abc import Iterator
 
