@@ -10,14 +10,13 @@ from knoten.analysis.runs import Series as Series
 from knoten.daily.affected import Affected as Affected
 from knoten.daily.affected import AffectedNode as AffectedNode
 from knoten.daily.affected import affected as _affected
-from knoten.daily.attach import Attachments as Attachments
 from knoten.daily.attach import attach as _attach
-from knoten.daily.attach import detach as _detach
 from knoten.daily.check import Checked as Checked
 from knoten.daily.check import GateCheck as GateCheck
 from knoten.daily.check import check as _check
 from knoten.daily.commit import Committed as Committed
 from knoten.daily.commit import commit as _commit
+from knoten.daily.detach import detach as _detach
 from knoten.daily.frontier import Frontier as Frontier
 from knoten.daily.frontier import FrontierRow as FrontierRow
 from knoten.daily.frontier import Shape as Shape
@@ -56,6 +55,7 @@ from knoten.daily.update import Updated as Updated
 from knoten.daily.update import update as _update
 from knoten.daily.validate import Validation as Validation
 from knoten.daily.validate import validate as _validate
+from knoten.daily.writing.attachments import Attachments as Attachments
 from knoten.daily.writing.look_alikes import LookAlike as LookAlike
 from knoten.daily.writing.supersede import Compression as Compression
 from knoten.errors import Ambiguous as Ambiguous

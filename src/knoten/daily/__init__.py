@@ -22,8 +22,8 @@ DAILY = Feature(
         Entry("metric", "Read", exports=("Metrics", "MetricSeries")),
         Entry("new", "Write", exports=("Scaffolded",)),
         Entry("idea", "Write"),
-        Entry("attach", "Write", exports=("Attachments",)),
-        Entry("detach", "Write", module="attach"),
+        Entry("attach", "Write"),
+        Entry("detach", "Write"),
         Entry("rename", "Write", exports=("Renamed",)),
         Entry("init", "Set up", exports=("Initialised",)),
         Entry("hook", "Set up", exports=("HookStatus",)),
@@ -33,6 +33,7 @@ DAILY = Feature(
     exports=(
         "record.chronicle:Event",
         "summary:Summary",
+        "writing.attachments:Attachments",
         "writing.look_alikes:LookAlike",
         "writing.supersede:Compression",
     ),

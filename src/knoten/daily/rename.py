@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from knoten.console.command import Command
+from knoten.console.flags import NODE
+from knoten.console.prose import aftermath, some
+from knoten.daily.writing.attachments import is_executable
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation
@@ -33,13 +37,7 @@ def rename(call: Call, old: str, new: str, *, dry_run: bool = False) -> Renamed:
     draft = Draft(call, dry_run)
     with refusing(old):
         node = draft.before.require(old)
-        if new == node.id:
-            raise InvalidInput(f"its id is '{new}' already")
-        if new.casefold() == node.id.casefold():
-            raise InvalidInput(
-                f"'{new}' is the same file as '{node.id}', at least on macOS and Windows",
-                hint="To change only its case, rename it twice.",
-            )
+        _check_differs(node.id, new)
         editor = draft.move(node, new)
         if node.fields.get("id"):
             editor.frontmatter.set(("id",), new)
@@ -47,13 +45,18 @@ def rename(call: Call, old: str, new: str, *, dry_run: bool = False) -> Renamed:
         editor.frontmatter.set(ALIASES, [name for name in former if name != new])
         _move_attachments(draft, call.store.root, former, new)
         _mend(editor, node, former, new)
-        mended = [
-            other.id
-            for other in draft.before.nodes()
-            if other.path and other.id != node.id and _names_any(other, former)
-            if _mend(draft.edit(other), other, former, new)
-        ]
+        mended = _mend_other_nodes(draft, node, former, new)
         return draft.submit(Renamed(new, node.id, draft.after().path(new), mended), [new])
+
+
+def _check_differs(old: str, new: str) -> None:
+    if new == old:
+        raise InvalidInput(f"its id is '{new}' already")
+    if new.casefold() == old.casefold():
+        raise InvalidInput(
+            f"'{new}' is the same file as '{old}', at least on macOS and Windows",
+            hint="To change only its case, rename it twice.",
+        )
 
 
 def _move_attachments(draft: Draft, root: str, former: list[str], new: str) -> None:
@@ -63,36 +66,77 @@ def _move_attachments(draft: Draft, root: str, former: list[str], new: str) -> N
             continue
         for file in sorted(file for file in folder.rglob("*") if not file.is_dir()):
             inside = file.relative_to(folder).as_posix()
-            source, target = (names.attachment_path(owner, inside) for owner in (name, new))
+            source, target = names.attachment_path(name, inside), names.attachment_path(new, inside)
             if draft.before.size(target) is not None:
                 raise InvalidInput(f"{target} exists already", hint="Move it out of the way.")
-            executable = os.name != "nt" and os.access(file, os.X_OK)
-            draft.put(target, draft.before.read(source), executable=executable)
+            draft.put(target, draft.before.read(source), executable=is_executable(file))
             draft.put(source, None)
 
 
-def _names_any(node: Node, former: list[str]) -> bool:
+def _mend_other_nodes(draft: Draft, renamed: Node, former: list[str], new: str) -> list[str]:
+    """Mends every other node that has a file, and gives the ids of those that changed."""
+    mended = []
+    for other in draft.before.nodes():
+        if other.path and other.id != renamed.id and _mentions_any(other, former):
+            has_changed = _mend(draft.edit(other), other, former, new)
+            if has_changed:
+                mended.append(other.id)
+    return mended
+
+
+def _mentions_any(node: Node, former: list[str]) -> bool:
     text = f"{node.fields}{node.body}"
     return any(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text) for name in former)
 
 
 def _mend(editor: NodeEditor, node: Node, former: list[str], new: str) -> bool:
-    """Links, excused falls, and paths in the prose and in `repro`. Says whether any was there."""
+    """Puts the new id wherever a node refers to a former one. Says whether anything changed."""
     before = editor.to_bytes()
+    _mend_links(editor, node, former, new)
+    _mend_excused_falls(editor, node, former, new)
+    _mend_paths(editor, node, former, new)
+    return editor.to_bytes() != before
+
+
+def _mend_links(editor: NodeEditor, node: Node, former: list[str], new: str) -> None:
     for position, link in enumerate(node.listed("links")):
         if isinstance(link, dict) and link["to"] in former and link["to"] != new:
             editor.frontmatter.set(("links", position, "to"), new)
+
+
+def _mend_excused_falls(editor: NodeEditor, node: Node, former: list[str], new: str) -> None:
     excused = node.mapping(OWN_KEY).get("despite")
-    for name, entry in excused.items() if isinstance(excused, dict) else ():
+    if not isinstance(excused, dict):
+        return
+    for name, entry in excused.items():
         if name in former and name != new:
             editor.frontmatter.set((OWN_KEY, "despite", new), entry)
             editor.frontmatter.delete((OWN_KEY, "despite", name))
+
+
+def _mend_paths(editor: NodeEditor, node: Node, former: list[str], new: str) -> None:
+    """Mends the paths of attachments and node files, in `repro` and in the prose."""
     ids = "|".join(map(re.escape, former))
-    paths = re.compile(
-        rf"(?<={names.ATTACHMENTS}/)(?:{ids})(?=/)|(?<=[(/])(?:{ids})(?=\.md(?:#[^)\s]*)?\))"
-    )
+    attachment_folder = rf"(?<={names.ATTACHMENTS}/)(?:{ids})(?=/)"
+    markdown_link = rf"(?<=[(/])(?:{ids})(?=\.md(?:#[^)\s]*)?\))"
+    pattern = re.compile(f"{attachment_folder}|{markdown_link}")
     for path, value in leaves(node.mapping("repro"), ("repro",)):
-        if isinstance(value, str) and paths.search(value):
-            editor.frontmatter.set(path, paths.sub(new, value))
-    editor.substitute(paths, new)
-    return editor.to_bytes() != before
+        if isinstance(value, str) and pattern.search(value):
+            editor.frontmatter.set(path, pattern.sub(new, value))
+    editor.substitute(pattern, new)
+
+
+def _prose(result: Renamed) -> Iterator[str]:
+    if result.diff is None:
+        yield f"~ {result.former} → {result.path}"
+    if result.mended:
+        yield f"  mended: {some(result.mended, 20)}"
+    yield from aftermath(result)
+
+
+COMMAND = Command(
+    rename,
+    _prose,
+    help="Give a node another id, and mend every link. The old id keeps leading to it.",
+    flags={"old": NODE},
+)
