@@ -64,7 +64,7 @@ def test_a_metric_too_large_for_a_float_is_a_crash_that_keeps_its_digits(code, g
 
 
 def test_the_draft_has_the_results_even_if_filing_fails_unexpectedly(code, monkeypatch):
-    monkeypatch.setattr("knoten.features.runs.run._verdict", lambda *_: 1 / 0)
+    monkeypatch.setattr("knoten.features.runs.filing._outcome", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         code.graph.run("""echo '{"n": 3}' > $KNOTEN_RESULTS""")
     (draft,) = code.graph.root.glob(".knoten.draft-*/run.json")

@@ -7,18 +7,19 @@ import json
 import re
 import shlex
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput, suggest
-from knoten.features.imports.dialects.log import Row, Segment
+from knoten.features.imports.segments import Row, Segment
 from knoten.model.config import Config
 from knoten.model.numbers import UNNAMED_METRIC, Goal, is_measure
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.files import without_controls
 from knoten.text.markdown import one_line
-from knoten.text.values import Value, as_text, is_missing
+from knoten.text.values import Value, as_text, is_missing, is_number
 
 TITLE, STATUS, COMMIT = "description", "status", "commit"
 
@@ -29,7 +30,7 @@ _MILLISECONDS_FROM = 1e11
 
 
 class Entry(NamedTuple):
-    """A row, understood."""
+    """What a row says of its run."""
 
     line: int
     title: str
@@ -38,17 +39,22 @@ class Entry(NamedTuple):
     day: str | None
     results: dict[str, Value]
     others: dict[str, Value]
+    """The cells that are no results."""
 
     @property
     def fingerprint(self) -> str:
-        """The same after a trip through a spreadsheet."""
-        numbers = {k.casefold(): v / 1 for k, v in self.results.items() if is_measure(v)}
-        told = json.dumps([self.title, self.status, self.commit, numbers], sort_keys=True)
-        return f"{zlib.crc32(told.encode()):08x}"
+        """A hash of the row, which stays the same after a trip through a spreadsheet."""
+        numbers = {
+            name.casefold(): float(value)
+            for name, value in self.results.items()
+            if is_measure(value)
+        }
+        content = json.dumps([self.title, self.status, self.commit, numbers], sort_keys=True)
+        return f"{zlib.crc32(content.encode()):08x}"
 
 
-class Reading:
-    """One segment of a log. `inferred` gathers what had to be worked out."""
+class SegmentReading:
+    """Works out the entries, the metric and the goal of one segment of a log."""
 
     def __init__(
         self,
@@ -56,32 +62,32 @@ class Reading:
         config: Config,
         title_column: str | None,
         status_column: str | None,
-        statuses: Mapping[str, str],
+        statuses: Mapping[str, str] | None,
     ) -> None:
-        self.inferred: list[str] = []
-        self._segment = segment
+        self.segment = segment
         self._config = config
         self._columns = segment.columns
-        self._title = self._needed(title_column or TITLE, "--title-column NAME")
-        self._status = self._needed(status_column or STATUS, "--status-column NAME")
+        self._title = self._required_column(title_column or TITLE, "--title-column NAME")
+        self._status = self._required_column(status_column or STATUS, "--status-column NAME")
         self._commit = self._column(COMMIT)
-        self._meanings = _meanings(config.words, statuses)
+        self._meanings = _status_meanings(config.words, statuses or {})
         self.entries = [self._entry(row) for row in segment.rows]
-        self.inferred += [f"the title is the column {self._title}"] * (not title_column)
-        used = {self._word(row) for row in segment.rows} - set(map(str.casefold, statuses))
-        unusual = sorted(used & {"baseline", "checks_failed"})
-        self.inferred += [f"{word} is {self._meanings[word]}" for word in unusual]
-        texts = {n: None for e in self.entries for n, v in e.others.items() if isinstance(v, str)}
-        if shown := [name for name in texts if name not in (self._commit, _TIME)]:
-            self.inferred.append(f"text in {', '.join(shown)} is kept, and is no result")
+        self.inferred: list[str] = []
+        """What had to be worked out, in words for the user."""
+        if not title_column:
+            self.inferred.append(f"the title is the column {self._title}")
+        self._note_unusual_statuses(statuses or {})
+        self._note_text_columns()
 
-    def metric(self, named: str | None) -> str | None:
-        """None if nothing was measured. The column then goes by the name that is returned."""
+    def metric(self, named: str) -> str | None:
+        """The metric's name, or None if nothing was measured. Its column is renamed to match."""
         name = named or self._inferred_metric()
         if name is None:
             return None
-        column = self._column(name) or self._needed(UNNAMED_METRIC, "--metric NAME:min|max", name)
-        name = _among(name, self._config.metrics) or name
+        column = self._column(name) or self._column(UNNAMED_METRIC)
+        if not column:
+            raise self._no_column(name, "--metric NAME:min|max")
+        name = _find_ignoring_case(name, self._config.metrics) or name
         for entry in self.entries:
             if column in entry.others and entry.status != self._config.words.outcome.crashed:
                 message = f"{column} is '{one_line(as_text(entry.others[column]), 40)}', no number"
@@ -92,42 +98,47 @@ class Reading:
         return name
 
     def goal(self, metric: str, known: Goal | None) -> Goal | None:
-        """None for as long as all values are equal, so that nothing depends on it."""
-        if goal := self._segment.goal or known:
-            where = "the log" if self._segment.goal else "the graph"
-            self.inferred.append(f"the goal is {goal}, as {where} says")
-            return goal
-        kept, votes, last = self._config.words.outcome.kept, {"min": 0, "max": 0}, None
-        values = [(e.status, v) for e in self.entries if is_measure(v := e.results.get(metric))]
-        for status, value in values:
-            if last is not None and value != last:
-                votes["min" if (value < last) == (status == kept) else "max"] += 1
-            last = value if status == kept else last
-        if len({value for _, value in values}) < 2:
+        """The goal that the log declares, else the `known` one, else what the keeps show.
+
+        None for as long as all values are equal, so that nothing depends on it.
+        """
+        for goal, source in ((self.segment.goal, "the log"), (known, "the graph")):
+            if goal:
+                self.inferred.append(f"the goal is {goal}, as {source} says")
+                return goal
+        measured = self._measurements(metric)
+        if len({value for value, _ in measured}) < 2:
             self.inferred.append("the goal is not known yet")
             return None
+        votes = _votes_for_goal(measured)
         goal = "min" if votes["min"] > votes["max"] else "max"
-        if votes[goal] <= 2 * min(votes.values()):
+        if 3 * votes[goal] <= 2 * votes.total():
+            quoted = shlex.quote(metric)
             raise InvalidInput(
                 f"the runs that were kept do not show whether a lower or higher {metric} is better",
-                hint=f"Say it with --metric {shlex.quote(metric)}:min or "
-                f"--metric {shlex.quote(metric)}:max.",
+                hint=f"Say it with --metric {quoted}:min or --metric {quoted}:max.",
             )
-        told = f"as {votes[goal]} of {sum(votes.values())} keeps and discards show"
-        self.inferred.append(f"the goal is {goal}, {told}")
+        self.inferred.append(
+            f"the goal is {goal}, as {votes[goal]} of {votes.total()} keeps and discards show"
+        )
         return goal
+
+    def _measurements(self, metric: str) -> list[tuple[float, bool]]:
+        """Each value of the metric, and whether its run was kept."""
+        measured: list[tuple[float, bool]] = []
+        for entry in self.entries:
+            value = entry.results.get(metric)
+            if is_measure(value):
+                measured.append((value, entry.status == self._config.words.outcome.kept))
+        return measured
 
     def _inferred_metric(self) -> str | None:
         declared = [name for name in self._config.metrics if self._column(name)]
-        after = (
-            self._columns[self._columns.index(self._commit) :] if self._commit else self._columns
-        )
-        numeric = [name for name in after if any(name in entry.results for entry in self.entries)]
         for names, reason in (
-            ([self._segment.metric], "the log declares"),
+            ([self.segment.metric], "the log declares"),
             ([name for name in declared if name != UNNAMED_METRIC], "the graph declares"),
             ([self._column(UNNAMED_METRIC)], "is the column of that name"),
-            (numeric[:1] if self._commit else numeric, "is the first column of numbers"),
+            (self._numeric_candidates(), "is the first column of numbers"),
         ):
             if len(names) > 1:
                 message = f"the metric could be {' or '.join(map(str, names))}"
@@ -137,53 +148,117 @@ class Reading:
                 return names[0]
         return None
 
+    def _numeric_candidates(self) -> list[str]:
+        """The first column of numbers after the commit's, or all if the log has no commits."""
+        numeric = {name for entry in self.entries for name in entry.results}
+        if not self._commit:
+            return [name for name in self._columns if name in numeric]
+        after_commit = self._columns[self._columns.index(self._commit) :]
+        return [name for name in after_commit if name in numeric][:1]
+
+    def _note_unusual_statuses(self, mapped_by_user: Iterable[str]) -> None:
+        used = {self._status_word(row) for row in self.segment.rows}
+        used -= {word.casefold() for word in mapped_by_user}
+        for word in ("baseline", "checks_failed"):
+            if word in used:
+                self.inferred.append(f"{word} is {self._meanings[word]}")
+
+    def _note_text_columns(self) -> None:
+        columns = dict.fromkeys(
+            name
+            for entry in self.entries
+            for name, value in entry.others.items()
+            if isinstance(value, str) and name not in (self._commit, _TIME)
+        )
+        if columns:
+            self.inferred.append(f"text in {', '.join(columns)} is kept, and is no result")
+
     def _column(self, name: str) -> str | None:
-        return _among(name, self._columns)
+        return _find_ignoring_case(name, self._columns)
 
-    def _needed(self, name: str, flag: str, asked: str | None = None) -> str:
-        if column := self._column(name):
-            return column
-        hint = f"Name the right one with {flag}. {suggest(asked or name, self._columns)}"
-        raise InvalidInput(f"there is no column '{asked or name}'", hint=hint)
+    def _required_column(self, name: str, flag: str) -> str:
+        column = self._column(name)
+        if not column:
+            raise self._no_column(name, flag)
+        return column
 
-    def _word(self, row: Row) -> str:
+    def _no_column(self, name: str, flag: str) -> InvalidInput:
+        hint = f"Name the right one with {flag}. {suggest(name, self._columns)}"
+        return InvalidInput(f"there is no column '{name}'", hint=hint)
+
+    def _status_word(self, row: Row) -> str:
         return as_text(row.cells.get(self._status)).strip().casefold()
 
+    def _status_of(self, row: Row) -> str:
+        word = self._status_word(row)
+        if word in self._meanings:
+            return self._meanings[word]
+        if not word:
+            raise InvalidInput("this row has no status", line=row.line)
+        choices = "|".join(self._config.words.outcomes)
+        hint = f"Say what it means with --map {shlex.quote(word)}={choices}."
+        raise InvalidInput(f"the status '{word}' is unknown", line=row.line, hint=hint)
+
     def _entry(self, row: Row) -> Entry:
-        if not (status := self._meanings.get(word := self._word(row))):
-            choices = "|".join(self._config.words.outcomes)
-            hint = f"Say what it means with --map {shlex.quote(word)}={choices}."
-            message = f"the status '{word}' is unknown" if word else "this row has no status"
-            raise InvalidInput(message, line=row.line, hint=hint if word else None)
-        cells = {k: v for k, v in row.cells.items() if k not in (self._title, self._status)}
-        commit = as_text(cells.get(self._commit or "")).strip().lower()
-        if is_commit := bool(re.fullmatch(r"[0-9a-f]{4,64}(-dirty)?", commit)):
-            del cells[self._commit or ""]
-        day = _day(cells.get(_TIME))
-        results: dict[str, Value] = {}
-        others: dict[str, Value] = {}
-        crashed = status == self._config.words.outcome.crashed
-        for name, value in cells.items():
-            if is_missing(value) or as_text(value).casefold() in _BLANKS:
-                continue
-            if (
-                isinstance(value, bool)
-                or not isinstance(value, int | float)
-                or name in _BOOKKEEPING
-            ):
-                others[name] = value
-            elif value or not crashed:
-                results[name] = float(value) if isinstance(value, float) else value
+        status = self._status_of(row)
         title = one_line(without_controls(as_text(row.cells.get(self._title))))
-        return Entry(row.line, title, status, commit if is_commit else None, day, results, others)
+        cells = {
+            name: value
+            for name, value in row.cells.items()
+            if name not in (self._title, self._status)
+        }
+        commit = None
+        if self._commit:
+            commit = _commit_hash(cells.get(self._commit))
+            if commit:
+                del cells[self._commit]
+        results, others = _split_cells(cells, status == self._config.words.outcome.crashed)
+        return Entry(row.line, title, status, commit, _day(cells.get(_TIME)), results, others)
 
 
-def _among(name: str, names: Iterable[str]) -> str | None:
-    alike: Sequence[str] = [other for other in names if other.casefold() == name.casefold()]
+def _commit_hash(cell: Value) -> str | None:
+    text = as_text(cell).strip().lower()
+    return text if re.fullmatch(r"[0-9a-f]{4,64}(-dirty)?", text) else None
+
+
+def _split_cells(
+    cells: Mapping[str, Value], crashed: bool
+) -> tuple[dict[str, Value], dict[str, Value]]:
+    """The cells that are results, and the others. Blanks and the zeros of a crash are neither."""
+    results: dict[str, Value] = {}
+    others: dict[str, Value] = {}
+    for name, value in cells.items():
+        if is_missing(value) or as_text(value).casefold() in _BLANKS:
+            continue
+        if not is_number(value) or name in _BOOKKEEPING:
+            others[name] = value
+        elif value or not crashed:
+            # A plain float drops the spelling, which a spreadsheet may change.
+            results[name] = float(value) if isinstance(value, float) else value
+    return results, others
+
+
+def _votes_for_goal(measured: Iterable[tuple[float, bool]]) -> Counter[Goal]:
+    """A keep below the last keep speaks for min, and so does a discard above it."""
+    votes: Counter[Goal] = Counter()
+    last_kept = None
+    for value, is_kept in measured:
+        if last_kept is not None and value != last_kept:
+            is_lower = value < last_kept
+            votes["min" if is_lower == is_kept else "max"] += 1
+        if is_kept:
+            last_kept = value
+    return votes
+
+
+def _find_ignoring_case(name: str, names: Iterable[str]) -> str | None:
+    """The name as `names` spells it. An exact match comes first."""
+    alike = [other for other in names if other.casefold() == name.casefold()]
     return name if name in alike else next(iter(alike), None)
 
 
-def _meanings(words: Vocabulary, given: Mapping[str, str]) -> dict[str, str]:
+def _status_meanings(words: Vocabulary, given: Mapping[str, str]) -> dict[str, str]:
+    """The graph's status for each word that a log may use."""
     kept, discarded, crashed = words.outcome.kept, words.outcome.discarded, words.outcome.crashed
     meanings = {word: word for word in words.outcomes}
     meanings |= {"keep": kept, "baseline": kept, "crash": crashed}
@@ -197,6 +272,7 @@ def _meanings(words: Vocabulary, given: Mapping[str, str]) -> dict[str, str]:
 
 
 def _day(stamp: Value) -> str | None:
+    """The date in a timestamp: an ISO date, or seconds or milliseconds since 1970."""
     with contextlib.suppress(ValueError, OverflowError, OSError):
         if is_measure(stamp):
             seconds = stamp / 1000 if stamp > _MILLISECONDS_FROM else stamp

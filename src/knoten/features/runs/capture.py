@@ -24,7 +24,7 @@ _WHOLE_PIPE = 1024 * 1024  # no pipe holds more, so one read empties it
 _QUIET_SECONDS = 0.25
 
 
-def compiled(captures: Mapping[str, str]) -> dict[str, re.Pattern[str]]:
+def compile_patterns(captures: Mapping[str, str]) -> dict[str, re.Pattern[str]]:
     patterns = {}
     for name, source in captures.items():
         try:
@@ -35,10 +35,13 @@ def compiled(captures: Mapping[str, str]) -> dict[str, re.Pattern[str]]:
 
 
 class Output:
-    """What is kept of both streams. It takes many lines at a time, to keep up with any command."""
+    """What is kept of a command's two streams: the last lines, and what the patterns find.
+
+    It takes many lines at a time, to keep up with any command.
+    """
 
     def __init__(self, captures: Mapping[str, str], secrets: Secrets) -> None:
-        self._patterns = compiled(captures)
+        self._patterns = compile_patterns(captures)
         self._secrets = secrets
         self._lines: deque[str] = deque(maxlen=TAIL_LINES)
         self.captured: dict[str, Value] = {}
@@ -54,15 +57,16 @@ class Output:
         self._lines.extend(text.rsplit("\n", TAIL_LINES)[-TAIL_LINES:])
 
     def capture(self, text: str) -> None:
-        """Note each pattern's last match within a line."""
+        """Notes each pattern's last match within a line."""
         if not self._patterns:
             return
         lines = self._plain(text).replace("\r", "\n").split("\n")
         for name, pattern in self._patterns.items():
             line = next(filter(pattern.search, reversed(lines)), None)
             if line is not None:
-                *_, found = pattern.finditer(line)
-                self.captured[name] = measurement(found[min(pattern.groups, 1)] or "")
+                *_, last_match = pattern.finditer(line)
+                group = 1 if pattern.groups else 0
+                self.captured[name] = measurement(last_match[group] or "")
 
     def _plain(self, text: str) -> str:
         """Text without colours. It is masked again, since a colour code may have split a secret."""
@@ -87,14 +91,15 @@ class Pump:
         self._thread.start()
 
     def finish(self, deadline: float) -> bool:
-        """Take in all that the command wrote before it ended. Says whether the pipe was closed.
+        """Takes in all that the command wrote before it ended. Says whether the pipe was closed.
 
         A process that the command left behind may hold the pipe open for ever, so what comes
         after `deadline` is ignored.
         """
         enough = self._chunks + 2  # the chunk in hand, and then all that was in the pipe
         self._thread.join(max(0, deadline - time.monotonic()))
-        while self._thread.is_alive() and (seen := self._chunks) < enough:
+        while self._thread.is_alive() and self._chunks < enough:
+            seen = self._chunks
             self._thread.join(_QUIET_SECONDS)
             if not self._working.locked() and self._chunks == seen:
                 break
@@ -128,5 +133,6 @@ class Pump:
 def _end_of(line: str) -> str:
     """The end of an endless line. It starts between words, so that no number is cut in two."""
     end = line[-_LONGEST_LINE // 2 :]
-    gap = re.search(r"\r", end[:-TAIL_CHARACTERS]) or re.search(r"[\s,;]", end[:-TAIL_CHARACTERS])
+    before_tail = end[:-TAIL_CHARACTERS]
+    gap = re.search(r"\r", before_tail) or re.search(r"[\s,;]", before_tail)
     return end[gap.start() :] if gap else end

@@ -1,4 +1,4 @@
-"""One go at a command: what is recorded of it, and where that goes if the graph refuses it."""
+"""One execution of a command: what is recorded of it, and its backup if the graph refuses that."""
 
 from __future__ import annotations
 
@@ -6,20 +6,21 @@ import contextlib
 import json
 import os
 import re
-import secrets
 import shlex
 import shutil
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from secrets import token_hex
+from typing import NamedTuple, TypeVar
 
 from knoten.analysis.runs import Run
 from knoten.daily.writing.content import set_value
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput, KnotenError
-from knoten.features.runs.capture import compiled
+from knoten.features.runs.capture import compile_patterns
 from knoten.features.runs.code import Code
+from knoten.features.runs.diffing import patch_since
 from knoten.features.runs.patches import DIFF, Patch
 from knoten.features.runs.process import Finished, Streams, execute
 from knoten.features.runs.relay import Relay
@@ -34,8 +35,10 @@ from knoten.rules.numbers import KILLED, NOT_PASSED
 from knoten.text.editor import NodeEditor
 from knoten.text.values import Value, as_text
 
+# The keys of `repro` that each execution writes anew. Any others are the user's, and stay.
 _RECORDED = {"cmd", "cwd", "commit", "diff", "diff_base", "left_out", "capture", "exit_code",
              "seconds", "interrupted", "left_out_total", "variables"}  # fmt: skip
+_NODE_FILE = "node.md"
 
 Filed = TypeVar("Filed")
 
@@ -57,14 +60,25 @@ class Unrecorded(Refused):
         return {**super().to_json(), "draft": self.draft, "exit_code": self.exit_code}
 
 
+class _PendingNode(NamedTuple):
+    """The node that holds the record, as it was put before the rules."""
+
+    id: str
+    data: bytes
+    is_new: bool
+    partition: str | None
+
+
 class Execution:
+    """A command with its code and its secrets, and once it has run, what came of it."""
+
     def __init__(self, graph: str, command: str | Sequence[str], folder: str) -> None:
         if not command:
             raise InvalidInput("there is no command to run")
         self._graph = graph
         self._command = command
         self.folder = os.path.realpath(folder)
-        self.token = secrets.token_hex(2)
+        self.id_suffix = token_hex(2)
         self.code = Code.around(self.folder, graph)
         self.commit = self.code.head if self.code else None
         self.secrets = Secrets.around([self.folder, self.code.top if self.code else graph], command)
@@ -77,23 +91,24 @@ class Execution:
         self.captures: dict[str, str] = {}
         self.patch: Patch | None = None
         self.finished: Finished | None = None
-        """None until it has run."""
-        self._node: tuple[str, bytes, bool] | None = None
-        self._partition: str | None = None
+        """What came of the command. None until it has run."""
+        self._pending: _PendingNode | None = None
 
-    def recall_captures(self, earlier: Node | None, given: Mapping[str, str]) -> None:
-        if self.finished is None:
-            known = earlier.mapping("repro").get("capture") if earlier else None
-            patterns = known.items() if isinstance(known, dict) else ()
-            self.captures = {name: as_text(text) for name, text in patterns} | dict(given)
-            compiled(self.captures)
-            self.secrets.allow(self.captures)
-            self.captures = {
-                name: self.secrets.mask_pattern(pattern) for name, pattern in self.captures.items()
-            }
+    def choose_captures(self, earlier: Node | None, given: Mapping[str, str]) -> None:
+        """Takes over an earlier node's patterns, and adds those given, until the command runs."""
+        if self.finished:
+            return
+        captures = {}
+        remembered = earlier.mapping("repro").get("capture") if earlier else None
+        if isinstance(remembered, dict):
+            captures = {name: as_text(pattern) for name, pattern in remembered.items()}
+        captures.update(given)
+        compile_patterns(captures)  # a malformed one is refused before the command starts
+        self.secrets.allow(captures)
+        self.captures = {name: self.secrets.mask_pattern(text) for name, text in captures.items()}
 
-    def note_code(self, earlier: Run | None = None) -> None:
-        """Take the diff from the commit of an earlier run if that still exists, else from HEAD."""
+    def take_diff(self, earlier: Run | None = None) -> None:
+        """Takes the diff from the commit of an earlier run if that still exists, else from HEAD."""
         if self.code is None:
             return
         if self.commit is None:
@@ -108,10 +123,10 @@ class Execution:
                     f"{earlier.id} cites the commit {earlier.commit[:12]}, which is not in this "
                     "repository, so the diff is taken from HEAD."
                 )
-        self.patch = self.code.since(base, self.secrets)
+        self.patch = patch_since(self.code, base, self.secrets)
 
     def expect_results(self, names: Collection[str]) -> None:
-        """See that results of these names are found. Call it before the command runs, and after.
+        """Sees that results of these names are found. Call it before the command runs, and after.
 
         Such a name is no secret, though METRIC_KEY may hold it. A nested result gets its dotted
         name too, under which metrics and rules read it.
@@ -120,62 +135,40 @@ class Execution:
         if self.finished:
             self.finished.results |= nested_results(self.finished.results, names)
 
-    def carry_out(self, streams: Streams | None, file: Callable[[], Filed]) -> Filed:
-        """Run the command, then `file` it, and only then wait for whoever reads its output."""
+    def run_and_file(self, streams: Streams | None, file: Callable[[], Filed]) -> Filed:
+        """Runs the command, then calls `file`, and only then waits for whoever reads its output."""
         with contextlib.ExitStack() as stack:
             relays = [
                 stack.enter_context(contextlib.closing(Relay(stream)))
                 for stream in streams or (sys.stdout, sys.stderr)
             ]
-            return self._run_and_file(relays, file)
-
-    def _run_and_file(self, relays: list[Relay], file: Callable[[], Filed]) -> Filed:
-        """What is known of the run is on disk throughout, in case of a kill."""
-        folder = Path(self._graph, DRAFT_PREFIX + secrets.token_hex(4))
-        with Signals().caught() as signals:
-            self._node = None  # what was judged beforehand
-            self._keep(folder)
-            try:
-                self.finished = execute(
-                    self._command, self.folder, self.captures, relays, signals, self.secrets
-                )
-                with contextlib.suppress(OSError):  # filing may still succeed
-                    self._keep(folder)
-                filed = file()
-            except KnotenError as error:
-                if self.finished is None:
-                    _discard(folder)
-                    raise
-                self._keep(folder)
-                raise self._unrecorded(error, folder, self.finished) from error
-            _discard(folder)
-            return filed
+            with Signals().caught() as signals:
+                return self._run_with_backup(relays, signals, file)
 
     def write(
         self, draft: Draft, node_id: str, editor: NodeEditor, results: Mapping[str, Value]
     ) -> None:
-        """Put the record into a node. An earlier attempt's output and diff stay beside it."""
+        """Puts the record into a node. An earlier attempt's output and diff stay beside it."""
         finished, node = self.finished or Finished(), draft.require(node_id)
-        name, number = DIFF, 1
-        while name in node.attachments:
-            name = DIFF.replace(".", f"-{(number := number + 1)}.")
-        if results and not node.results:
+        diff_name = _unused_diff_name(node)
+        if node.results:
+            for name, value in results.items():
+                set_value(editor, ("results", name), value)
+        elif results:
             editor.frontmatter.set(("results",), dict(results))
-        for key, value in results.items() if node.results else ():
-            set_value(editor, ("results", key), value)
-        own = {key: v for key, v in node.mapping("repro").items() if key not in _RECORDED}
-        editor.frontmatter.set(("repro",), own | self._repro(finished, name))
-        if told := "\n\n".join(filter(None, [finished.tail, *finished.problems])):
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", told))])
-            editor.add_to_section(draft.words.heading.output, f"{fence}text\n{told}\n{fence}")
-        self._partition = draft.partition
-        self._node = node_id, editor.to_bytes(), draft.before.path(node_id) is None
+        repro = {key: value for key, value in node.mapping("repro").items() if key not in _RECORDED}
+        editor.frontmatter.set(("repro",), repro | self._repro(finished, diff_name))
+        output = "\n\n".join(filter(None, [finished.tail, *finished.problems]))
+        if output:
+            editor.add_to_section(draft.words.heading.output, _fenced(output))
+        is_new = draft.before.path(node_id) is None
+        self._pending = _PendingNode(node_id, editor.to_bytes(), is_new, draft.partition)
         if self.patch and self.patch.data:
-            draft.put(attachment_path(node_id, name), self.patch.data)
-            editor.frontmatter.extend(("attachments",), [name])
+            draft.put(attachment_path(node_id, diff_name), self.patch.data)
+            editor.frontmatter.extend(("attachments",), [diff_name])
 
-    def awaits(self, violation: Violation) -> bool:
-        """Before the command has run, what depends on its results cannot be judged."""
+    def is_premature(self, violation: Violation) -> bool:
+        """Whether a violation depends on the results, while the command has yet to run."""
         return self.finished is None and (
             violation.demand in ABOUT_RESULTS
             or violation.rule in (NOT_PASSED, KILLED)
@@ -183,8 +176,10 @@ class Execution:
         )
 
     def remarks(self) -> list[str]:
+        """All that the user should hear about the command and its code."""
         problems = self.finished.problems if self.finished else []
-        return [*problems, *self.notes, *(self.patch.remarks() if self.patch else ())]
+        about_diff = self.patch.remarks() if self.patch else []
+        return [*problems, *self.notes, *about_diff]
 
     def _repro(self, finished: Finished, diff_name: str) -> dict[str, Value]:
         anchor = self.code.top if self.code and self.commit else self._graph
@@ -196,40 +191,87 @@ class Execution:
             repro |= {"commit": self.commit, **self.patch.fields(diff_name)}
             if self.patch.base == self.commit:
                 del repro["diff_base"]
-        repro |= {"capture": dict(self.captures)} if self.captures else {}
+        if self.captures:
+            repro["capture"] = dict(self.captures)
         repro |= {"exit_code": finished.exit_code, "seconds": finished.seconds}
-        return repro | ({"interrupted": True} if finished.interrupted else {})
+        if finished.interrupted:
+            repro["interrupted"] = True
+        return repro
 
-    def _keep(self, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
-        (folder / ".gitignore").write_text("*\n")
+    def _run_with_backup(
+        self, relays: list[Relay], signals: Signals, file: Callable[[], Filed]
+    ) -> Filed:
+        """Runs and files. What is known of the run is on disk throughout, in case of a kill."""
+        backup = Path(self._graph, DRAFT_PREFIX + token_hex(4))
+        self._pending = None  # that of the rehearsal has no results
+        self._save(backup)
+        try:
+            self.finished = execute(
+                self._command, self.folder, self.captures, relays, signals, self.secrets
+            )
+            with contextlib.suppress(OSError):  # filing may still succeed
+                self._save(backup)
+            filed = file()
+        except KnotenError as error:
+            if self.finished is None:
+                shutil.rmtree(backup, ignore_errors=True)
+                raise
+            self._save(backup)
+            node_id = self._pending.id if self._pending else ""
+            hint = self._recovery_hint(error, backup)
+            raise Unrecorded(error, node_id, str(backup), self.finished.exit_code, hint) from error
+        shutil.rmtree(backup, ignore_errors=True)
+        return filed
+
+    def _save(self, backup: Path) -> None:
+        backup.mkdir(exist_ok=True)
+        (backup / ".gitignore").write_text("*\n")
         finished = self.finished or Finished()
-        told = {**self._repro(finished, DIFF), "results": finished.results, "output": finished.tail}
-        told |= {} if self.finished else {"exit_code": None, "seconds": None}
-        (folder / "run.json").write_text(json.dumps(told, indent=2))
+        record = self._repro(finished, DIFF)
+        record |= {"results": finished.results, "output": finished.tail}
+        if self.finished is None:
+            record |= {"exit_code": None, "seconds": None}
+        (backup / "run.json").write_text(json.dumps(record, indent=2))
         if self.patch and self.patch.data:
-            (folder / DIFF).write_bytes(self.patch.data)
-        if self._node:
-            (folder / "node.md").write_bytes(self._node[1])
+            (backup / DIFF).write_bytes(self.patch.data)
+        if self._pending:
+            (backup / _NODE_FILE).write_bytes(self._pending.data)
 
-    def _unrecorded(self, error: KnotenError, folder: Path, finished: Finished) -> Unrecorded:
-        steps = [f"The run is saved as a draft in {folder}"]
-        node_id, _, is_new = self._node or ("", b"", False)
+    def _recovery_hint(self, error: KnotenError, backup: Path) -> str:
+        steps = [f"The run is saved as a draft in {backup}"]
         if isinstance(error, Refused) and error.approval_request:
             steps.append(str(error.hint))
-        elif self._node:
-            draft = str(folder / "node.md")
-            filing = f"knoten commit {shlex.quote(node_id)} --file {shlex.quote(draft)}"
-            if self._partition:
-                filing += f" --partition {shlex.quote(self._partition)}"
-            steps += [
-                "Mend the status, links or prose in node.md, and leave its numbers. Then:",
-                filing if is_new else f"# copy it over the file of {node_id}",
-            ]
-            attaching = f"knoten attach {shlex.quote(node_id)} {shlex.quote(str(folder / DIFF))}"
-            steps += [attaching] * (folder / DIFF).exists()
-        return Unrecorded(error, node_id, str(folder), finished.exit_code, "\n".join(steps))
+        elif self._pending:
+            steps += _steps_to_file(self._pending, backup)
+        return "\n".join(steps)
 
 
-def _discard(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
+def _steps_to_file(node: _PendingNode, backup: Path) -> list[str]:
+    """How the user files a refused record by hand."""
+    steps = [f"Mend the status, links or prose in {_NODE_FILE}, and leave its numbers. Then:"]
+    if node.is_new:
+        commit = ["knoten", "commit", node.id, "--file", str(backup / _NODE_FILE)]
+        if node.partition:
+            commit += ["--partition", node.partition]
+        steps.append(shlex.join(commit))
+    else:
+        steps.append(f"# copy it over the file of {node.id}")
+    if (backup / DIFF).exists():
+        steps.append(shlex.join(["knoten", "attach", node.id, str(backup / DIFF)]))
+    return steps
+
+
+def _unused_diff_name(node: Node) -> str:
+    """`code.diff`, or after earlier attempts `code-2.diff` and so on."""
+    name, attempt = DIFF, 1
+    while name in node.attachments:
+        attempt += 1
+        name = DIFF.replace(".", f"-{attempt}.")
+    return name
+
+
+def _fenced(text: str) -> str:
+    """A markdown code block that no backticks in the text can close."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}text\n{text}\n{fence}"

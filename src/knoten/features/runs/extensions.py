@@ -27,6 +27,7 @@ class MixedSeries(SyncPart):
     """Has `sync` name the series whose runs, once joined, pursue different metrics."""
 
     def remarks(self, workspace: Workspace, pulled: bool) -> list[str]:
+        # `show` imports this module too, and needs no series.
         from knoten.features.runs.series import series_remarks
 
         return series_remarks.run(workspace).notes if pulled else []
@@ -34,6 +35,7 @@ class MixedSeries(SyncPart):
 
 def _is_lost(commit: str, graph: str) -> bool:
     """Whether there are repositories near the graph, and none of them has this commit."""
+    # Most nodes cite no commit, and `show` then needs no git.
     from knoten.features.runs.code import Code, is_hash
 
     if not is_hash(commit):

@@ -53,7 +53,7 @@ def execute(
     signals: Signals,
     secrets: Secrets,
 ) -> Finished:
-    """Run a command to its end. One string is a line for the shell."""
+    """Runs a command to its end. One string is a line for the shell."""
     output = Output(captures, secrets)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         results_file = os.path.join(scratch, "results.json")
@@ -65,8 +65,10 @@ def execute(
             Pump(pipe, output, relay, secrets)
             for pipe, relay in zip((process.stdout, process.stderr), relays, strict=True)
         ]
-        code = process.wait()
-        finished = Finished(128 - code if code < 0 else code, round(time.monotonic() - start, 2))
+        exit_code = process.wait()
+        if exit_code < 0:  # a signal ended it
+            exit_code = 128 - exit_code
+        finished = Finished(exit_code, seconds=round(time.monotonic() - start, 2))
         _wind_down(finished, pumps, signals)
         finished.results, problems = read_results(results_file, secrets)
     finished.problems += problems
@@ -75,8 +77,9 @@ def execute(
     if any(relay.skipped for relay in relays):
         finished.remark("Some output was not shown, for lack of disk space. All of it was read.")
     if not finished.failed:
-        for name in (name for name in captures if name not in output.captured):
-            finished.remark(f"No line of output matches --capture '{name}={captures[name]}'.")
+        for name, pattern in captures.items():
+            if name not in output.captured:
+                finished.remark(f"No line of output matches --capture '{name}={pattern}'.")
     return finished
 
 
@@ -102,9 +105,10 @@ def _start(
 
 
 def _wind_down(finished: Finished, pumps: list[Pump], signals: Signals) -> None:
-    """Once the command has ended: end its workers if it was interrupted, and read the rest."""
+    """Ends the workers of a command that was interrupted, and reads the rest of the output."""
     finished.interrupted = bool(signals.received)
-    if finished.interrupted and (killed := signals.end_workers()):
+    killed = signals.end_workers() if finished.interrupted else 0
+    if killed:
         finished.remark(f"{killed} of its processes did not end when told to, and were killed.")
     deadline = time.monotonic() + _DRAIN_SECONDS
     closed = [pump.finish(deadline) for pump in pumps]

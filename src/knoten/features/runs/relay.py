@@ -39,7 +39,7 @@ class Relay:
             self._changed.notify()
 
     def close(self) -> None:
-        """Wait until the reader has taken everything."""
+        """Waits until the reader has taken everything."""
         with self._changed:
             self._closed = True
             self._changed.notify()
@@ -55,7 +55,7 @@ class Relay:
                 self._stream.flush()
 
     def _next_piece(self) -> bytes:
-        """Wait for output. It is empty once all is shown and no more will come."""
+        """Waits for the next piece of output, which is empty once no more will come."""
         with self._changed:
             self._changed.wait_for(lambda: self._closed or self._shown < self._written)
             try:

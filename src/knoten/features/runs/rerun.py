@@ -3,35 +3,46 @@
 from __future__ import annotations
 
 import os
-import shlex
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from knoten.daily.writing.content import fill
+from knoten.console.command import Command, Flag
+from knoten.console.flags import PARTITION
+from knoten.console.invocation import Invocation
+from knoten.console.prose import aftermath, some, table
+from knoten.console.terminal import warn
+from knoten.daily.writing.content import Content, fill
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation, procedure
-from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError, suggest
 from knoten.features.runs.code import Code
+from knoten.features.runs.command_line import CAPTURE, streams_for
 from knoten.features.runs.declare import declare
+from knoten.features.runs.drift import drifted_files
 from knoten.features.runs.execution import Execution
 from knoten.features.runs.process import Streams
+from knoten.features.runs.recipe import Recipe, first_files, read_recipe, restoring_steps
 from knoten.features.runs.results_file import RESULTS_VARIABLE
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.numbers import Tolerance, tolerances
+from knoten.model.vocabulary import Vocabulary
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, comma_list, is_missing
 
 _GO_AHEAD = "Add --here to run it with the code as it is."
-_NAMED = 5
 _ID_LENGTH = 150
+_VALUE_WIDTH = 40
 
 
 @dataclass
 class Comparison:
+    """One result, as the original gave it and as the rerun does."""
+
     name: str
     was: Value
     now: Value
@@ -70,122 +81,94 @@ def rerun(
     name results: "2%, seconds=50%".
     """
     allowed = tolerances(tolerance)
-    recipe = _recipe.run(workspace, node)
-    original, repro = recipe.node, recipe.node.mapping("repro")
-    for name in allowed.keys() - {"", *original.results}:
-        hint = suggest(name, original.results)
-        raise InvalidInput(f"'{original.id}' has no result '{name}'", hint=hint)
-    folder, notes = _folder(recipe, workspace.root, here)
-    execution = Execution(workspace.root, as_text(repro["cmd"]), folder)
-    execution.notes += notes
-    execution.variables = sorted({*execution.variables, *_required_variables(original)})
-    execution.expect_results(original.results)
-    execution.recall_captures(original, capture or {})
-    _file.run(workspace, original, execution, allowed, dry_run=True, rehearsal=True)
-    if not (yes(execution.line, execution.folder) if callable(yes) else yes):
+    recipe = read_recipe.run(workspace, node)
+    original = recipe.node
+    _check_tolerance_names(allowed, original)
+    execution = _prepare(recipe, workspace.root, here)
+    execution.choose_captures(original, capture or {})
+    _record.run(workspace, original, execution, allowed, dry_run=True, rehearsal=True)
+    is_confirmed = yes(execution.line, execution.folder) if callable(yes) else yes
+    if not is_confirmed:
         hint = "Read the command, and if you trust it, answer yes or give --yes."
         raise NotRerun(f"this was not run: {execution.line}", hint=hint)
-    execution.note_code()
-    filed = execution.carry_out(
-        streams, lambda: _file_if_measured(workspace, original, execution, allowed)
+    execution.take_diff()
+    filed = execution.run_and_file(
+        streams, lambda: _record_if_measured(workspace, original, execution, allowed)
     )
     if isinstance(filed, NotRerun):
         raise filed
     return filed
 
 
+def _check_tolerance_names(allowed: Mapping[str, Tolerance], original: Node) -> None:
+    unknown = [name for name in allowed if name and name not in original.results]
+    if unknown:
+        hint = suggest(unknown[0], original.results)
+        raise InvalidInput(f"'{original.id}' has no result '{unknown[0]}'", hint=hint)
+
+
+def _prepare(recipe: Recipe, graph: str, here: bool) -> Execution:
+    """The execution of a node's command, once its code and its variables have been checked."""
+    original, repro = recipe.node, recipe.node.mapping("repro")
+    top, notes = _find_code(recipe, graph, here)
+    folder = os.path.join(top, as_text(repro.get("cwd")))
+    execution = Execution(graph, as_text(repro["cmd"]), folder)
+    execution.notes += notes
+    execution.variables = sorted({*execution.variables, *_required_variables(original)})
+    execution.expect_results(original.results)
+    return execution
+
+
 def _required_variables(original: Node) -> list[str]:
-    """The variables that stand for secrets in its command. Without them it is another command."""
+    """The variables that stand for secrets in a node's command. All must be set."""
     names = comma_list(original.mapping("repro").get("variables"))
-    if unset := [name for name in names if not os.environ.get(name)]:
+    unset = [name for name in names if not os.environ.get(name)]
+    if unset:
         hint = "The record keeps no secret. Set each in the environment, and run this again."
         raise NotRerun(f"the command needs a value for {', '.join(unset)}", hint=hint)
     return names
 
 
-@dataclass
-class _Recipe(Result):
-    """A node to run again, and what it records of its code."""
+def _find_code(recipe: Recipe, graph: str, here: bool) -> tuple[str, list[str]]:
+    """The folder that `repro.cwd` starts from, and notes on what could not be checked there.
 
-    node: Node
-    base: str
-    """The commit that the diff applies to. It is empty if none is recorded."""
-    diff: bytes
-    diff_file: str | None
-    left_out: list[str]
-
-
-@operation("recipe")
-def _recipe(call: Call, name: str) -> _Recipe:
-    snapshot = call.read()
-    node = snapshot.require(name)
-    repro = node.mapping("repro")
-    if is_missing(repro.get("cmd")) or not isinstance(repro["cmd"], str):
-        hint = f"Give it one: knoten update {shlex.quote(node.id)} --field repro.cmd=..."
-        raise InvalidInput(f"'{node.id}' has no command in `repro.cmd`", hint=hint)
-    if is_missing(node.results):
-        raise InvalidInput(f"'{node.id}' has no results to compare with")
-    base = as_text(repro.get("diff_base") or repro.get("commit"))
-    path = snapshot.attachment(node, as_text(repro["diff"])) if repro.get("diff") else None
-    if (data := snapshot.read(path) if path else b"") is None:
-        raise InvalidInput(f"{path} holds its code, and is missing")
-    diff_file = path and os.path.join(call.store.root, path)
-    return _Recipe(node, base, data, diff_file, comma_list(repro.get("left_out")))
-
-
-def _folder(recipe: _Recipe, graph: str, here: bool) -> tuple[str, list[str]]:
-    """Where to run the command, and notes on what could not be checked of the code there.
-
-    `cwd` starts from the top of the code's repository, or with no commit, from the graph.
+    That is the top of the code's repository, or the graph if no commit is recorded.
     """
-    inner = as_text(recipe.node.mapping("repro").get("cwd"))
     if not recipe.base:
-        return os.path.join(graph, inner), []
+        return graph, []
     nearby = list(Code.nearby(graph))
-    codes = [each for each in nearby if isinstance(each, Code)]
-    refusals = [each for each in nearby if isinstance(each, StorageError)]
-    code = next((each for each in codes if each.existing([recipe.base])), None)
-    if code is None and refusals:
+    repositories = [found for found in nearby if isinstance(found, Code)]
+    for code in repositories:
+        if code.existing([recipe.base]):
+            return code.top, _check_files(recipe, code, graph, here)
+    refusals = [found for found in nearby if isinstance(found, StorageError)]
+    if refusals:
         raise refusals[0]
-    if code is None and here:
-        note = f"{recipe.node.id} cites the commit {recipe.base[:12]}, which is not here."
-        return os.path.join(codes[0].top if codes else ".", inner), [note]
-    if code is None:
+    if not here:
         hint = f"Run it from a clone of the code that has that commit. {_GO_AHEAD}"
         raise NotRerun(f"the code is at commit {recipe.base}, which is not here", hint=hint)
-    if not here and (changed := code.differences(recipe.base, recipe.diff, recipe.left_out)):
-        hint = "\n".join([*_restoring(recipe, code, graph), _GO_AHEAD])
-        raise NotRerun(f"the code differs from what was recorded, in {_some(changed)}", hint=hint)
-    unchecked = f"Its diff leaves out {_some(recipe.left_out)}, so those may have changed since."
-    return os.path.join(code.top, inner), [unchecked] if recipe.left_out else []
+    top = repositories[0].top if repositories else "."
+    return top, [f"{recipe.node.id} cites the commit {recipe.base[:12]}, which is not here."]
 
 
-def _some(files: list[str]) -> str:
-    return ", ".join(files[:_NAMED]) + (" and more" if len(files) > _NAMED else "")
+def _check_files(recipe: Recipe, code: Code, graph: str, here: bool) -> list[str]:
+    """Refuses code that differs from the record. Gives a note on files that cannot be compared."""
+    drifted = [] if here else drifted_files(code, recipe.base, recipe.diff, recipe.left_out)
+    if drifted:
+        message = f"the code differs from what was recorded, in {first_files(drifted)}"
+        raise NotRerun(message, hint="\n".join([*restoring_steps(recipe, code, graph), _GO_AHEAD]))
+    if not recipe.left_out:
+        return []
+    return [f"Its diff leaves out {first_files(recipe.left_out)}, so those may have changed since."]
 
 
-def _restoring(recipe: _Recipe, code: Code, graph: str) -> list[str]:
-    copy = f"{code.top}-{recipe.node.id}"
-    commands = [["git", "-C", code.top, "worktree", "add", "--detach", copy, recipe.base]]
-    for path, commit in code.checkouts(recipe.base):
-        submodule = f"{code.top}/{path}"
-        commands.append(
-            ["git", "-C", submodule, "worktree", "add", "--detach", f"{copy}/{path}", commit]
-        )
-    commands.append(["cd", copy])
-    if recipe.diff_file:
-        commands.append(["git", "apply", recipe.diff_file])
-    commands.append(["knoten", "-C", graph, "rerun", recipe.node.id])
-    heading = "These restore it beside your files"
-    if recipe.left_out:
-        heading += f", but for {_some(recipe.left_out)}, which the diff leaves out"
-    return [f"{heading}:", *map(shlex.join, commands)]
-
-
-def _file_if_measured(
+def _record_if_measured(
     workspace: Workspace, original: Node, execution: Execution, allowed: Mapping[str, Tolerance]
 ) -> Replicated | NotRerun:
-    """A command that fails, perhaps for lack of a library, is no evidence against its results."""
+    """Files the replication, or gives the reason why not. Raising that would leave a backup.
+
+    A command that fails, perhaps for lack of a library, is no evidence against its results.
+    """
     finished = execution.finished
     assert finished
     if finished.failed:
@@ -196,7 +179,7 @@ def _file_if_measured(
         hint = f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture NAME=REGEX."
         message = f"the command gave none of {', '.join(original.results)}, so nothing was filed"
         return NotRerun(message, hint="\n".join([*finished.problems, hint]))
-    return _file.run(workspace, original, execution, allowed)
+    return _record.run(workspace, original, execution, allowed)
 
 
 def _measured(node: Node) -> dict[str, Value]:
@@ -204,7 +187,7 @@ def _measured(node: Node) -> dict[str, Value]:
 
 
 @operation("rerun", writes=True)
-def _file(
+def _record(
     call: Call,
     original: Node,
     execution: Execution,
@@ -214,40 +197,98 @@ def _file(
 ) -> Replicated:
     """Files the replication. A `rehearsal` is the dry run before the command has run."""
     draft = Draft(call, dry_run)
-    words, results = draft.words, execution.finished.results if execution.finished else {}
+    results = execution.finished.results if execution.finished else {}
     comparisons = []
     for name, was in execution.secrets.mask_all(_measured(original)).items():
         if name in results:
             given = allowed.get(name) or allowed.get("")
             tolerance = given or draft.config.tolerances.get(name) or Tolerance()
-            comparisons.append(
-                Comparison(name, was, results[name], tolerance.allows(was, results[name]))
-            )
+            now = results[name]
+            comparisons.append(Comparison(name, was, now, tolerance.allows(was, now)))
+    unmeasured = [name for name in _measured(original) if name not in results]
     supports = all(comparison.agrees for comparison in comparisons)
-    node_id = f"rerun-{slug(original.id, _ID_LENGTH)}-{execution.token}"
-    differing = [
-        f"- {one_line(f'{each.name} was {as_text(each.was)}, and is {as_text(each.now)}')}"
-        for each in comparisons
-        if not each.agrees
-    ]
-    told = [f"{name}={each.text}".removeprefix("=") for name, each in allowed.items()]
+    node_id = f"rerun-{slug(original.id, _ID_LENGTH)}-{execution.id_suffix}"
+    outcome = Replicated(node_id, original.id, supports, comparisons, unmeasured)
     with refusing(node_id):
-        declare(draft, words.type.replication)
+        declare(draft, draft.words.type.replication)
         editor = draft.create(node_id)
-        fill(
-            editor,
-            draft,
-            {
-                "type": words.type.replication,
-                "status": words.status.alive,
-                "title": f"{'Reproduces' if supports else 'Does not reproduce'} {original.id}",
-                "links": {words.rel.supports if supports else words.rel.challenges: original.id},
-                "fields": {"tolerance": ", ".join(told)} if allowed else {},
-                "sections": {} if supports else {"What differs": "\n".join(differing)},
-            },
-        )
+        fill(editor, draft, _replication(outcome, allowed, draft.words))
         execution.write(draft, node_id, editor, results)
         call.notes += execution.remarks()
-        unmeasured = [name for name in _measured(original) if name not in results]
-        outcome = Replicated(node_id, original.id, supports, comparisons, unmeasured)
-        return draft.submit(outcome, [node_id], execution.awaits)
+        return draft.submit(outcome, [node_id], execution.is_premature)
+
+
+def _replication(
+    outcome: Replicated, allowed: Mapping[str, Tolerance], words: Vocabulary
+) -> Content:
+    """What the replication's node says."""
+    content: Content = {"type": words.type.replication, "status": words.status.alive}
+    if outcome.supports:
+        content["title"] = f"Reproduces {outcome.original}"
+        content["links"] = {words.rel.supports: outcome.original}
+    else:
+        differences = [
+            "- " + one_line(f"{row.name} was {as_text(row.was)}, and is {as_text(row.now)}")
+            for row in outcome.comparisons
+            if not row.agrees
+        ]
+        content["title"] = f"Does not reproduce {outcome.original}"
+        content["links"] = {words.rel.challenges: outcome.original}
+        content["sections"] = {"What differs": "\n".join(differences)}
+    if allowed:
+        parts = [f"{name}={limit.text}" if name else limit.text for name, limit in allowed.items()]
+        content["fields"] = {"tolerance": ", ".join(parts)}
+    return content
+
+
+def replicated_lines(result: Replicated) -> Iterator[str]:
+    yield from table([_cells(comparison) for comparison in result.comparisons], "  ")
+    if result.unmeasured:
+        yield f"  not measured again: {some(result.unmeasured, 10)}"
+    yield from aftermath(result)
+    if not result.supports:
+        yield f"{result.node} challenges {result.original}"
+    elif result.unmeasured:
+        yield f"{result.node} supports {result.original}, but for {some(result.unmeasured, 3)}"
+    else:
+        yield f"{result.node} supports {result.original}"
+
+
+def _cells(comparison: Comparison) -> list[str]:
+    was, now = as_text(comparison.was), as_text(comparison.now)
+    return [
+        "✓" if comparison.agrees else "✗",
+        comparison.name,
+        f"was {one_line(was, _VALUE_WIDTH)}",
+        f"is {one_line(now, _VALUE_WIDTH)}",
+    ]
+
+
+def _ask_and_rerun(invocation: Invocation, /, yes: bool, **arguments: Any) -> None:
+    def confirm(line: str, folder: str) -> bool:
+        warn(f"in {folder}", details=[f"  $ {line}"])
+        if yes:
+            return True
+        print("Run it? [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    streams = streams_for(invocation)
+    result = rerun.run(invocation.workspace, yes=confirm, streams=streams, **arguments)
+    invocation.report(result, replicated_lines, ok=result.supports)
+
+
+COMMAND = Command(
+    rerun,
+    help="Run a node's repro.cmd again, and file whether its results hold. If not, exit with 1.",
+    flags={
+        "yes": Flag("Run the command without asking.", spelling="--yes -y", kind=bool),
+        "here": Flag("Go ahead although the code differs from the record."),
+        "tolerance": Flag(
+            "How far a result may be off: 0. For some only: 1%, seconds=50%.", "N|N%", kind=str
+        ),
+        "capture": CAPTURE,
+        "partition": PARTITION,
+    },
+    omit=("streams",),
+    run=_ask_and_rerun,
+)

@@ -6,6 +6,7 @@ import json
 import math
 import re
 
+from knoten.console.prose import some
 from knoten.features.runs.secrets import Secrets
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, scalar
@@ -45,21 +46,20 @@ def read_results(path: str, secrets: Secrets) -> tuple[dict[str, Value], list[st
         problems.append(f"Results that are nested over {_DEEPEST} levels deep are kept as text.")
     fitting, left_out = _fitted(results, _LARGEST_RESULTS)
     if left_out:
-        names = ", ".join(one_line(secrets.mask(name), 60) for name in left_out[:_NAMED])
-        more = f" and {len(left_out) - _NAMED} more" if len(left_out) > _NAMED else ""
-        problems.append(f"These results are too large for a node, and are left out: {names}{more}")
+        names = some([one_line(secrets.mask(name), 60) for name in left_out], _NAMED)
+        problems.append(f"These results are too large for a node, and are left out: {names}")
     return secrets.mask_all(_storable(fitting)), problems
 
 
 def _number(text: str) -> float | str:
-    """A number too large to hold stays text."""
+    """A JSON number as a float. One that is too large to hold stays text."""
     return float(text) if math.isfinite(float(text)) else text
 
 
 def _with_deep_parts_as_text(text: str) -> str:
     """JSON in which each list or object below `_DEEPEST` levels is a string.
 
-    It comes before parsing, since the parser would run out of stack and give nothing at all.
+    This comes before parsing, since the parser would run out of stack and give nothing at all.
     """
     pieces, depth, copied = [], 0, 0
     for token in _STRING_OR_BRACKET.finditer(text):
@@ -88,8 +88,8 @@ def _fitted(results: dict[str, Value], room: int) -> tuple[dict[str, Value], lis
         if len(double_quoted(name)) > _LONGEST_NAME:
             left_out.append(name)
         elif isinstance(value, dict) and _size(name) < room:
-            kept[name], inner = _fitted(value, room - _size(name))
-            left_out += [f"{name}.{each}" for each in inner]
+            kept[name], inner_names = _fitted(value, room - _size(name))
+            left_out += [f"{name}.{inner}" for inner in inner_names]
         elif sizes[name] <= room:
             kept[name] = value
         else:
@@ -104,7 +104,7 @@ def _size(value: Value) -> int:
 
 
 def _storable(value: Value) -> Value:
-    """Without halves of surrogate pairs, which JSON can spell and UTF-8 cannot."""
+    """A value without halves of surrogate pairs, which JSON can spell and UTF-8 cannot."""
     if isinstance(value, str):
         return value.encode(errors="replace").decode()
     if isinstance(value, list):

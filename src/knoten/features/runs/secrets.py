@@ -69,7 +69,7 @@ class Secrets:
 
     @classmethod
     def around(cls, folders: Iterable[str], command: str | Sequence[str] = ()) -> Secrets:
-        """Those of the environment, of the `.env` file in each folder, and set by a command."""
+        """The secrets of the environment, of each folder's `.env`, and that a command sets."""
         texts = [command] if isinstance(command, str) else list(command)
         for path in (Path(folder, ".env") for folder in folders):
             if path.is_file():
@@ -81,13 +81,13 @@ class Secrets:
         return cls([*sorted(os.environ.items()), *assigned])
 
     def allow(self, words: Iterable[str]) -> None:
-        """Treat these as no secrets, whichever variable holds them."""
+        """Treats these as no secrets, whichever variable holds them."""
         for word in words:
             self._names.pop(word, None)
 
     @property
     def _pattern(self) -> re.Pattern[str]:
-        """It tries the longest first, since one secret may hold another."""
+        """Matches any secret. It tries the longest first, since one may hold another."""
         return re.compile("|".join(map(re.escape, sorted(self._names, key=len, reverse=True))))
 
     def names_in(self, text: str) -> list[str]:
@@ -116,8 +116,8 @@ class Secrets:
         return value
 
     def mask_start(self, text: str) -> tuple[str, str]:
-        """Mask a piece of a stream. Also gives its end, unmasked, if a secret may begin there."""
-        cut = min((_start_of_prefix(text, each) for each in self._names), default=len(text))
+        """Masks a piece of a stream. Also gives its end, unmasked, if a secret may begin there."""
+        cut = min((_start_of_prefix(text, secret) for secret in self._names), default=len(text))
         if self.names_in(text):
             for found in self._pattern.finditer(text):
                 if found.start() < cut < found.end():
@@ -155,7 +155,7 @@ def _is_path(value: str) -> bool:
 
 
 def _looks_random(value: str) -> bool:
-    """Whether it is base64, with more capitals inside its words than a path would have."""
+    """Whether a value is base64, with more capitals inside its words than a path would have."""
     inner_capitals = sum(c.isupper() for part in PurePosixPath(value).parts for c in part[1:])
     return bool(re.fullmatch(r"[A-Za-z0-9+/]+=*", value)) and inner_capitals >= len(value) / 8
 

@@ -38,7 +38,7 @@ class OpenSeries:
         if not one_line(name):
             raise InvalidInput("a series needs a name")
         self._draft = draft
-        self.words = draft.words
+        self._words = draft.words
         self.name = one_line(name)
         self.runs = by_series(runs(draft.before).values()).get(self.name, [])
         self.step = self.runs[-1].step if self.runs else 0
@@ -51,13 +51,22 @@ class OpenSeries:
     def baseline(self) -> Run | None:
         """The keep that the next run is judged against: the best of the heads, else the latest."""
         tips = self._heads()
-        return best_of(tips, self.goal) or (tips[-1] if tips else None)
+        if not tips:
+            return None
+        return best_of(tips, self.goal) or tips[-1]
+
+    @property
+    def last_keep(self) -> Run | None:
+        kept = self._words.outcome.kept
+        return next((run for run in reversed(self.runs) if run.status == kept), None)
 
     def remarks(self) -> list[str]:
         """What to say of a series that was extended in more than one place."""
         notes = []
         if len(self._metrics) > 1:
-            notes.append(f"{self._mixture()}. This run is compared with those of {self.metric}.")
+            notes.append(
+                f"The {self._mixture()}. This run is compared with those of {self.metric}."
+            )
         tips, base = self._heads(), self.baseline
         if base and base is not tips[-1]:
             notes.append(
@@ -70,11 +79,11 @@ class OpenSeries:
         """The series' metric. If it has several, the user must choose."""
         if len(self._metrics) > 1:
             hint = "Choose one with --metric NAME, or start another series with --series NAME."
-            raise InvalidInput(self._mixture().replace("The", "the", 1), hint=hint)
+            raise InvalidInput(f"the {self._mixture()}", hint=hint)
         return self.metric
 
     def _mixture(self) -> str:
-        return f"The series '{self.name}' has runs measured by {' and by '.join(self._metrics)}"
+        return f"series '{self.name}' has runs measured by {' and by '.join(self._metrics)}"
 
     def _comparable(self) -> list[Run]:
         return [run for run in self.runs if run.metric in (None, self.metric)]
@@ -83,13 +92,16 @@ class OpenSeries:
         return heads(self._comparable(), self._draft.before)
 
     @property
-    def last_sound(self) -> Node | None:
-        """The run whose captures the next one takes over."""
+    def last_working_run(self) -> Node | None:
+        """The last run that did not crash, else the last. The next one takes over its captures."""
         members = self._comparable()
-        sound = [run for run in members if run.status != self.words.outcome.crashed] or members
-        return self._draft.before.node(sound[-1].id) if sound else None
+        if not members:
+            return None
+        working = [run for run in members if run.status != self._words.outcome.crashed]
+        return self._draft.before.node((working or members)[-1].id)
 
     def measure_by(self, metric: str | None, goal: Goal | None) -> None:
+        """Sets the metric and its goal. One that contradicts the series or the graph is refused."""
         if metric in self._metrics and metric != self.metric:
             self.metric = metric
             self.goal = next(run.goal for run in reversed(self.runs) if run.metric == metric)
@@ -100,7 +112,9 @@ class OpenSeries:
             )
         self.metric = metric or self.metric
         declared = self._draft.config.metrics.get(self.metric or "")
-        settled = self.goal or (None if self.metric == UNNAMED_METRIC else declared)
+        settled = self.goal
+        if not settled and self.metric != UNNAMED_METRIC:
+            settled = declared
         if goal and settled and goal != settled:
             raise InvalidInput(
                 f"the goal for {self.metric} is {settled}, and not {goal}",
@@ -108,15 +122,18 @@ class OpenSeries:
             )
         self.goal = goal or self.goal or declared
 
-    def next_run(self, token: str) -> tuple[str, dict[str, Value]]:
-        """Its id and place. The `token` keeps apart the runs that two clones add at one step."""
-        draft, words = self._draft, self.words
-        declare(draft, words.type.run, words.outcomes, (self.metric, self.goal))
+    def next_run(self, id_suffix: str) -> tuple[str, dict[str, Value]]:
+        """The next run's id, and the fields that place it in the series.
+
+        The suffix keeps apart the runs that two clones add at one step.
+        """
+        draft, words = self._draft, self._words
+        declare(draft, words.type.run, words.outcomes, self.metric, self.goal)
         self.step += 1
         fields: dict[str, Value] = {"series": self.name, "step": self.step}
         if self.metric:
             fields["metric"] = self.metric
         if self.goal != draft.config.metrics.get(self.metric or ""):
             fields["goal"] = self.goal
-        parts = words.type.run, slug(self.name, _SLUG_LENGTH), f"{self.step:04}", token
+        parts = words.type.run, slug(self.name, _SLUG_LENGTH), f"{self.step:04}", id_suffix
         return "-".join(filter(None, parts)), fields

@@ -22,17 +22,20 @@ _SAVING_SECONDS = 3
 
 
 class Process(NamedTuple):
+    """One process of the system."""
+
     pid: int
     started: str
-    """It tells this process from a later one with the same id."""
+    """When it started, which tells it from a later one with the same id."""
 
 
-class Listed(NamedTuple):
+class ProcessRow(NamedTuple):
     """A row in the system's list of running processes."""
 
     process: Process
     parent: int
     is_marked: bool
+    """Whether its environment shows that it descends from the command."""
 
 
 class Signals:
@@ -47,37 +50,39 @@ class Signals:
 
     @contextlib.contextmanager
     def caught(self) -> Iterator[Signals]:
+        """Catches SIGINT, SIGTERM and SIGHUP for the length of a block."""
         with contextlib.ExitStack() as restore:
             for name in ("SIGINT", "SIGTERM", "SIGHUP"):
                 number = getattr(signal, name, None)
                 # Under nohup the command must inherit the ignoring. Only the main thread may ask.
                 if number and signal.getsignal(number) != signal.SIG_IGN:
                     with contextlib.suppress(ValueError):
-                        restore.callback(
-                            signal.signal, number, signal.signal(number, self._pass_on)
-                        )
+                        previous = signal.signal(number, self._pass_on)
+                        restore.callback(signal.signal, number, previous)
             yield self
 
     def watch(self, command: subprocess.Popen[bytes], mark: str) -> None:
-        """Pass signals on from now. `mark` is a NAME=VALUE that only this command inherits."""
+        """Starts to pass signals on. `mark` is a NAME=VALUE that only this command inherits."""
         self._mark, self._command = os.fsencode(mark), command
         if self.received:  # it came while the command was being started
             self._send(self.received[-1])
 
     def end_workers(self) -> int:
-        """End what an interrupted command left running. Gives how many had to be killed.
+        """Ends what an interrupted command left running. Gives how many had to be killed.
 
         They get `GRACE_SECONDS` to end by themselves, or less if another signal comes.
         """
         if sys.platform == "win32":
             return 0
-        deadline, signals = time.monotonic() + GRACE_SECONDS, len(self.received)
-        # After Ctrl-C they may be saving their work, which SIGTERM would cut short.
-        patience = time.monotonic() + (_SAVING_SECONDS if signal.SIGINT in self.received else 0)
-        while (left := self._running()) and len(self.received) == signals:
-            if time.monotonic() > deadline:
+        signals_so_far = len(self.received)
+        terminate_at = time.monotonic()
+        kill_at = terminate_at + GRACE_SECONDS
+        if signal.SIGINT in self.received:  # they may be saving work, which SIGTERM would cut short
+            terminate_at += _SAVING_SECONDS
+        while left := self._running():
+            if len(self.received) > signals_so_far or time.monotonic() > kill_at:
                 break
-            if time.monotonic() >= patience:
+            if time.monotonic() >= terminate_at:
                 _signal_each(left - self._terminated, signal.SIGTERM)
                 self._terminated |= left
             time.sleep(0.05)
@@ -86,7 +91,7 @@ class Signals:
 
     def _pass_on(self, number: int, _: object) -> None:
         self.received.append(number)
-        if number == signal.SIGINT and _terminal_told_everyone():
+        if number == signal.SIGINT and _is_in_foreground():
             self._running()  # while the command lives, its workers can be found by their parents
         else:
             self._send(number)
@@ -94,7 +99,7 @@ class Signals:
     def _send(self, number: int) -> None:
         if self._command is None:
             return
-        workers = {each for each in self._running() if each.pid != self._command.pid}
+        workers = {process for process in self._running() if process.pid != self._command.pid}
         self._command.send_signal(number)
         _signal_each(workers, number)
         if number == signal.SIGTERM:
@@ -120,7 +125,7 @@ class Signals:
         return found
 
 
-def listed_by_proc(mark: bytes) -> Iterator[Listed]:
+def listed_by_proc(mark: bytes) -> Iterator[ProcessRow]:
     """The running processes on Linux, and whether the environment of each holds `mark`."""
     for pid in filter(str.isdigit, os.listdir("/proc")):
         environment = b""
@@ -132,17 +137,17 @@ def listed_by_proc(mark: bytes) -> Iterator[Listed]:
             continue
         if state != b"Z":
             process = Process(int(pid), rest[17].decode())
-            yield Listed(process, int(parent), mark in environment.split(b"\0"))
+            yield ProcessRow(process, int(parent), mark in environment.split(b"\0"))
 
 
-def listed_by_ps() -> Iterator[Listed]:
+def listed_by_ps() -> Iterator[ProcessRow]:
     """The running processes on macOS and the BSDs."""
     columns = ["-o", "pid=", "-o", "ppid=", "-o", "stat=", "-o", "lstart="]
     listing = subprocess.run(["ps", "-A", *columns], capture_output=True, text=True)
     for line in listing.stdout.splitlines():
         pid, parent, state, started = line.split(None, 3)
         if not state.startswith("Z"):
-            yield Listed(Process(int(pid), started), int(parent), False)
+            yield ProcessRow(Process(int(pid), started), int(parent), False)
 
 
 def _signal_each(processes: Iterable[Process], number: int) -> None:
@@ -151,7 +156,8 @@ def _signal_each(processes: Iterable[Process], number: int) -> None:
             os.kill(process.pid, number)
 
 
-def _terminal_told_everyone() -> bool:
+def _is_in_foreground() -> bool:
+    """Whether Ctrl-C at the terminal reaches this whole process group by itself."""
     with contextlib.suppress(OSError), open("/dev/tty", "rb") as terminal:
         return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
     return os.name == "nt"

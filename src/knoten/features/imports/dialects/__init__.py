@@ -1,17 +1,57 @@
-"""Experiment logs, in the dialects that loops write them in."""
+"""The dialects in which loops write their experiment logs, one to a file.
 
-from collections.abc import Callable, Collection
+To add one, write `NAME.py` in this folder and put `"NAME",` into `DIALECTS`. The file needs one
+function, which gives None for a text in another dialect:
 
-from knoten.features.imports.dialects import json_lines, table
-from knoten.features.imports.dialects.log import Segment
+    from knoten.features.imports.segments import Row, Segment
 
-Dialect = Callable[[str, Collection[str]], list[Segment] | None]
-"""Given a text and some names that its columns may have. None means that it is in another."""
+    def read(text: str, expected: Sequence[str]) -> list[Segment] | None:
+        if not text.startswith("my log"):
+            return None
+        cells = {"description": "Baseline", "status": "keep", "loss": 0.9}
+        return [Segment(0, rows=[Row(2, cells)])]
 
-DIALECTS: tuple[Dialect, ...] = (json_lines.read, table.read)
+`text` is the whole file. `expected` has the names of the columns that will be looked for, the
+title's first; only a dialect that must find its header needs them. For a fault in the text, raise
+`InvalidInput(message, line=...)`.
+
+A `Segment` becomes one series. It holds a number (0, unless the log starts over, when the next
+becomes the series `NAME.1`), the `metric` and `goal` if the log declares them, and its rows.
+
+A `Row` becomes one run. It holds its line in the file, from 1, and its cells by column:
+
+| column        | what it holds                                                     |
+|---------------|-------------------------------------------------------------------|
+| `description` | the title. Required, unless the user names another column         |
+| `status`      | the log's word, such as keep, discard or crash. Required likewise |
+| `commit`      | the hash of the code, as text                                     |
+| `timestamp`   | an ISO date, or the seconds or milliseconds since 1970            |
+| any other     | a result if it is an `int` or a `float`, else kept under `logged` |
+
+`log_reading.py` works out the rest for all dialects: the statuses, the metric and its goal.
+"""
+
+import importlib
+from collections.abc import Sequence
+
+from knoten.features.imports.dialects import table
+from knoten.features.imports.segments import Segment
+
+# They are tried in this order. A text that none of them takes is read as a table.
+DIALECTS = [
+    "json_lines",
+]
 
 
-def read_log(text: str, expected: Collection[str]) -> list[Segment]:
-    """The segments that have rows."""
-    readings = (read(text, expected) for read in DIALECTS)
-    return [each for each in next(r for r in readings if r is not None) if each.rows]
+def read_log(text: str, expected: Sequence[str]) -> list[Segment]:
+    """The segments of a log that have rows."""
+    return [segment for segment in _all_segments(text, expected) if segment.rows]
+
+
+def _all_segments(text: str, expected: Sequence[str]) -> list[Segment]:
+    for name in DIALECTS:
+        dialect = importlib.import_module(f"{__name__}.{name}")
+        segments: list[Segment] | None = dialect.read(text, expected)
+        if segments is not None:
+            return segments
+    return table.read(text, expected)

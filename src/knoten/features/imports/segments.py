@@ -1,20 +1,23 @@
-"""What every dialect is read into."""
+"""Segments and rows: what every dialect reads a log into."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from knoten.errors import InvalidInput
+from knoten.model.numbers import Goal
 from knoten.text.values import Value, as_text
 
 SEGMENT = "segment"
-REMARKS = ("#", "//", "```")
+COMMENT_MARKS = ("#", "//", "```")
 """How a line opens that is no row."""
 
 
 class Row(NamedTuple):
+    """One run of a log: the line where it starts, from 1, and its cells by column."""
+
     line: int
     cells: dict[str, Value]
 
@@ -25,7 +28,7 @@ class Segment:
 
     number: int
     metric: str | None = None
-    goal: Literal["min", "max"] | None = None
+    goal: Goal | None = None
     rows: list[Row] = field(default_factory=list)
 
     @property
@@ -33,18 +36,23 @@ class Segment:
         return list(dict.fromkeys(name for row in self.rows for name in row.cells))
 
 
-def direction(word: Value, line: int) -> Literal["min", "max"] | None:
-    if not (text := as_text(word).strip().lower()):
+def read_goal(word: Value, line: int) -> Goal | None:
+    """The goal that a word such as `lower` or `maximize` stands for."""
+    text = as_text(word).strip().lower()
+    if not text:
         return None
-    if found := re.match(r"(lower|min)|higher|max", text):
-        return "min" if found[1] else "max"
+    if text.startswith(("lower", "min")):
+        return "min"
+    if text.startswith(("higher", "max")):
+        return "max"
     raise InvalidInput(f"'{text}' is no direction", line=line, hint="Write lower or higher.")
 
 
 def add_row(segments: dict[int, Segment], declared: Segment, row: Row) -> None:
-    """A row belongs to the segment that was last declared, unless it names its own."""
+    """Adds a row to the segment that was last declared, unless it has a `segment` cell."""
     own = as_text(row.cells.pop(SEGMENT, None))
-    if not (whole := re.fullmatch(r"(\d{1,9})(\.0*)?", own or str(declared.number))):
+    whole = re.fullmatch(r"(\d{1,9})(\.0*)?", own or str(declared.number))
+    if not whole:
         raise InvalidInput(f"the segment '{own}' is not a whole number", line=row.line)
     number = int(whole[1])
     segments.setdefault(number, Segment(number, declared.metric, declared.goal)).rows.append(row)

@@ -1,0 +1,152 @@
+"""Filing the new rows of a log as runs, each with the diff of its commit."""
+
+from __future__ import annotations
+
+import shlex
+import zlib
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from knoten.analysis.runs import runs
+from knoten.console.prose import some
+from knoten.engine.draft import Draft
+from knoten.errors import InvalidInput
+from knoten.features.imports.log_reading import Entry
+from knoten.features.runs.code import Code, is_hash
+from knoten.features.runs.diffing import patch_between
+from knoten.features.runs.patches import DIFF, Patch
+from knoten.features.runs.secrets import Secrets
+from knoten.features.runs.series import OpenSeries
+from knoten.model.names import attachment_path
+from knoten.text.files import encode
+from knoten.text.values import Value
+from knoten.text.yaml_write import node_file
+
+
+class _CitedCommits:
+    """The commits that a log's rows cite, in the repository around the log."""
+
+    def __init__(self, entries: list[Entry], log: Path, graph: str) -> None:
+        folder = str(log.absolute().parent)
+        cited = [entry.commit for entry in entries if entry.commit]
+        self._code = Code.around(folder, graph) if cited else None
+        self._full_ids = self._code.existing(cited) if self._code else {}
+        self._secrets = Secrets.around([folder, self._code.top] if self._code else [])
+
+    def full_id(self, entry: Entry) -> str | None:
+        return self._full_ids.get(entry.commit or "")
+
+    def missing(self, entries: list[Entry]) -> list[str]:
+        """The hashes in these rows that the repository lacks, if there is a repository."""
+        if self._code is None:
+            return []
+        cited = dict.fromkeys(entry.commit for entry in entries if entry.commit)
+        return [commit for commit in cited if is_hash(commit) and commit not in self._full_ids]
+
+    def patch(self, base: str | None, commit: str) -> Patch | None:
+        assert self._code
+        return patch_between(self._code, base, commit, self._secrets)
+
+
+class RowFiler:
+    """Adds the new rows of one segment to a series, and counts what it added."""
+
+    def __init__(self, draft: Draft, series: OpenSeries, segment: int) -> None:
+        self._draft = draft
+        self._series = series
+        self._segment = segment
+        self.added: list[str] = []
+        self.statuses: Counter[str] = Counter()
+        self.diffs = 0
+
+    def file(self, entries: list[Entry], known: Mapping[int, str], log: Path) -> None:
+        """Files the entries whose positions are not `known`. Each builds on the keep before it."""
+        call = self._draft.call
+        if not self._series.runs:
+            self._warn_of_copies(entries)
+        commits = _CitedCommits(entries, log, call.store.root)
+        new = [entry for position, entry in enumerate(entries) if position not in known]
+        self._warn_of_missing(commits.missing(new))
+
+        last_keep = last_kept_commit = None
+        seen_commits = set()
+        positions = [str(position) for position in range(len(entries))]
+        for position in map(int, call.workspace.progress(positions, "Importing rows")):
+            entry = entries[position]
+            commit = commits.full_id(entry)
+            node_id = known.get(position)
+            if node_id is None:
+                # A row that repeats a commit names the code that it started from, and not its own.
+                patch = None
+                if commit and commit not in seen_commits:
+                    patch = commits.patch(last_kept_commit, commit)
+                node_id = self._add_run(entry, last_keep, patch)
+            seen_commits.add(commit)
+            if entry.status == self._draft.words.outcome.kept:
+                last_keep, last_kept_commit = node_id, commit
+
+    def _warn_of_missing(self, commits: list[str]) -> None:
+        if commits:
+            self._draft.call.notes.append(
+                "The repository lacks these commits, so their rows have no diff: "
+                + some(commits, 3)
+            )
+
+    def _warn_of_copies(self, entries: list[Entry]) -> None:
+        rows = {(entry.title, entry.commit, entry.status) for entry in entries}
+        shared = Counter(
+            run.series
+            for run in runs(self._draft.before).values()
+            if (run.title, run.commit, run.status) in rows
+        )
+        if not shared:
+            return
+        name, count = shared.most_common(1)[0]
+        if count > 1:
+            self._draft.call.notes.append(
+                f"{count} of these rows are in the series {name} too. If this is a copy of "
+                f"that log, remove the new runs and import it with --series {shlex.quote(name)}."
+            )
+
+    def _add_run(self, entry: Entry, built_on: str | None, patch: Patch | None) -> str:
+        draft, series = self._draft, self._series
+        id_suffix = f"{zlib.crc32(encode(series.name + entry.fingerprint)):08x}"[:4]
+        node_id, series_fields = series.next_run(id_suffix)
+        fields: dict[str, Value] = {
+            "type": draft.words.type.run,
+            "status": entry.status,
+            "created": entry.day or draft.today,
+            **series_fields,
+            "segment": self._segment,
+            "links": [{"rel": draft.words.rel.built_on, "to": built_on}] if built_on else None,
+            "results": entry.results,
+            "logged": entry.others,
+            "repro": _repro(entry, patch),
+        }
+        if patch:
+            draft.call.notes += [note for note in patch.remarks() if note not in draft.call.notes]
+        if patch and patch.data:
+            draft.put(attachment_path(node_id, DIFF), patch.data)
+            fields["attachments"] = [DIFF]
+            self.diffs += 1
+        filled = {key: value for key, value in fields.items() if value}
+        try:
+            editor = draft.create(node_id, node_file(filled))
+            editor.set_title(entry.title or f"Run {series.step} of {series.name}")
+        except InvalidInput as error:
+            error.line = entry.line
+            raise
+        self.added.append(node_id)
+        self.statuses[entry.status] += 1
+        return node_id
+
+
+def _repro(entry: Entry, patch: Patch | None) -> dict[str, Value]:
+    repro: dict[str, Value] = {}
+    if entry.commit:
+        repro["commit"] = entry.commit
+    if patch and (patch.data or patch.left_out):
+        repro |= patch.fields(DIFF)
+    repro["row"] = entry.fingerprint
+    return repro
