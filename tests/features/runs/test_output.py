@@ -78,7 +78,26 @@ def test_a_number_in_an_endless_line_is_not_cut(code):
 def test_a_pattern_matches_within_one_line_and_the_last_match_counts(blocks, pattern):
     output = Output({"x": pattern}, Secrets([]))
     for block in blocks:
-        output.add_lines(block)
+        output.stdout.add_lines(block)
     lines = re.split("[\r\n]", "\n".join(blocks))
     matches = [found[1] for line in lines for found in re.finditer(pattern, line)]
     assert output.captured == ({"x": int(matches[-1])} if matches else {})
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo loss: 0.1; sleep .2; echo loss: 0.9 >&2",
+        "echo loss: 0.9 >&2; sleep .2; echo loss: 0.1",
+    ],
+)
+def test_a_match_on_standard_output_wins_and_a_disagreement_is_noted(code, script):
+    ran = code.graph.run(script, **LOSS)
+    note = "loss is 0.1 on standard output and 0.9 on standard error. Standard output counts."
+    assert (ran.results, note in ran.notes) == ({"loss": 0.1}, True)
+
+
+@pytest.mark.parametrize("start", ["echo other", "echo loss: 0.90"])
+def test_a_match_on_standard_error_counts_without_a_note_if_nothing_contradicts_it(code, start):
+    ran = code.graph.run(f"{start}; echo loss: 2 >&2; echo loss: 0.9 >&2", **LOSS)
+    assert (ran.results, "standard error" in str(ran.notes)) == ({"loss": 0.9}, False)

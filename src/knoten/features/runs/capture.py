@@ -15,7 +15,8 @@ from knoten.errors import InvalidInput
 from knoten.features.runs.relay import Relay
 from knoten.features.runs.secrets import Secrets, without_private_keys
 from knoten.text.files import without_controls
-from knoten.text.values import Value, measurement
+from knoten.text.markdown import one_line
+from knoten.text.values import Value, as_text, measurement, same
 
 TAIL_LINES, TAIL_CHARACTERS = 30, 4000
 
@@ -35,49 +36,84 @@ def compile_patterns(captures: Mapping[str, str]) -> dict[str, re.Pattern[str]]:
 
 
 class Output:
-    """What is kept of a command's two streams: the last lines, and what the patterns find.
+    """What is kept of a command's two streams: the last lines, and what the patterns find."""
+
+    def __init__(self, captures: Mapping[str, str], secrets: Secrets) -> None:
+        self._secrets = secrets
+        self._lines: deque[str] = deque(maxlen=TAIL_LINES)
+        self.stdout = StreamOutput(captures, secrets, self._lines)
+        self.stderr = StreamOutput(captures, secrets, self._lines)
+
+    @property
+    def tail(self) -> str:
+        plain = (_plain(line, self._secrets).rstrip() for line in self._lines)
+        # A progress bar draws over itself, and only its last state is worth keeping.
+        lines = (line.rpartition("\r")[2] for line in plain)
+        return without_private_keys("\n".join(lines))[-TAIL_CHARACTERS:].strip("\n")
+
+    @property
+    def captured(self) -> dict[str, Value]:
+        """Each pattern's last match on standard output, or failing that on standard error.
+
+        Two pipes do not tell which was written to last, so the order of arrival must not decide.
+        """
+        found = self.stderr.captured | self.stdout.captured
+        return {name: found[name] for name in self.stdout.patterns if name in found}
+
+    def disagreements(self) -> list[str]:
+        """A note for each pattern whose last matches on the two streams differ."""
+        notes = []
+        for name, value in self.captured.items():
+            other = self.stderr.captured.get(name, value)
+            if not same(value, other):
+                notes.append(
+                    f"{name} is {one_line(as_text(value), 80)} on standard output and "
+                    f"{one_line(as_text(other), 80)} on standard error. Standard output counts."
+                )
+        return notes
+
+
+class StreamOutput:
+    """Searches one stream for the patterns, and adds its lines to the tail that both share.
 
     It takes many lines at a time, to keep up with any command.
     """
 
-    def __init__(self, captures: Mapping[str, str], secrets: Secrets) -> None:
-        self._patterns = compile_patterns(captures)
+    def __init__(self, captures: Mapping[str, str], secrets: Secrets, tail: deque[str]) -> None:
+        self.patterns = compile_patterns(captures)
         self._secrets = secrets
-        self._lines: deque[str] = deque(maxlen=TAIL_LINES)
+        self._tail = tail
         self.captured: dict[str, Value] = {}
-
-    @property
-    def tail(self) -> str:
-        # A progress bar draws over itself, and only its last state is worth keeping.
-        lines = (self._plain(line).rstrip().rpartition("\r")[2] for line in self._lines)
-        return without_private_keys("\n".join(lines))[-TAIL_CHARACTERS:].strip("\n")
 
     def add_lines(self, text: str) -> None:
         self.capture(text)
-        self._lines.extend(text.rsplit("\n", TAIL_LINES)[-TAIL_LINES:])
+        self._tail.extend(text.rsplit("\n", TAIL_LINES)[-TAIL_LINES:])
 
     def capture(self, text: str) -> None:
         """Notes each pattern's last match within a line."""
-        if not self._patterns:
+        if not self.patterns:
             return
-        lines = self._plain(text).replace("\r", "\n").split("\n")
-        for name, pattern in self._patterns.items():
+        lines = _plain(text, self._secrets).replace("\r", "\n").split("\n")
+        for name, pattern in self.patterns.items():
             line = next(filter(pattern.search, reversed(lines)), None)
             if line is not None:
                 *_, last_match = pattern.finditer(line)
                 group = 1 if pattern.groups else 0
                 self.captured[name] = measurement(last_match[group] or "")
 
-    def _plain(self, text: str) -> str:
-        """Text without colours. It is masked again, since a colour code may have split a secret."""
-        plain = without_controls(text)
-        return plain if len(plain) == len(text) else self._secrets.mask(plain)
+
+def _plain(text: str, secrets: Secrets) -> str:
+    """Text without colours. It is masked again, since a colour code may have split a secret."""
+    plain = without_controls(text)
+    return plain if len(plain) == len(text) else secrets.mask(plain)
 
 
 class Pump:
     """A thread that reads one pipe, masks what comes, and passes it to `output` and `relay`."""
 
-    def __init__(self, pipe: IO[bytes], output: Output, relay: Relay, secrets: Secrets) -> None:
+    def __init__(
+        self, pipe: IO[bytes], output: StreamOutput, relay: Relay, secrets: Secrets
+    ) -> None:
         self._pipe, self._output, self._relay, self._secrets = pipe, output, relay, secrets
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unmasked = ""

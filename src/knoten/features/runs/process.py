@@ -62,8 +62,8 @@ def execute(
         signals.watch(process, f"{RESULTS_VARIABLE}={results_file}")
         assert process.stdout and process.stderr
         pumps = [
-            Pump(pipe, output, relay, secrets)
-            for pipe, relay in zip((process.stdout, process.stderr), relays, strict=True)
+            Pump(process.stdout, output.stdout, relays[0], secrets),
+            Pump(process.stderr, output.stderr, relays[1], secrets),
         ]
         exit_code = process.wait()
         if exit_code < 0:  # a signal ended it
@@ -71,7 +71,7 @@ def execute(
         finished = Finished(exit_code, seconds=round(time.monotonic() - start, 2))
         _wind_down(finished, pumps, signals)
         finished.results, problems = read_results(results_file, secrets)
-    finished.problems += problems
+    finished.problems += problems + output.disagreements()
     finished.tail = output.tail
     finished.results |= output.captured
     if any(relay.skipped for relay in relays):
