@@ -142,6 +142,11 @@ def test_a_stream_is_masked_alike_however_it_is_cut(pieces, data):
         ("PGPASSWORD", "correct horse battery", True),
         ("db_pass", VALUE, True),
         ("AWS_SECRET_ACCESS_KEY", "/Kq7MDfNG/bPxRfiCYzT9aLKEYwJalrXUtnFEMI0", True),
+        ("GH_PAT", VALUE, True),
+        ("PAT_FOR_CI", VALUE, True),
+        ("SEARCH_PATH", VALUE, False),
+        ("PATTERN", VALUE, False),
+        ("COMPAT", VALUE, False),
         ("API_KEY", "x" * 11, False),
         ("MAX_TOKENS", "1000000000000", False),
         ("TOKEN_RATE", "0.000000000125", False),
@@ -182,6 +187,44 @@ def test_variables_from_dot_env_and_from_the_command_itself_count(code, filed):
     code.write(".env", 'export DB_PASSWORD="from-the-file-77"\n')
     node, _ = filed(["env", "MY_KEY=from-the-line-77", "sh", "-c", "cat .env; echo $MY_KEY"])
     assert (holders(code, "from-the-"), 'MY_KEY="$MY_KEY"' in node.repro["cmd"]) == ([], True)
+
+
+SETTINGS = {
+    ".env.local": "DB_PASSWORD=from-a-file-01\n",
+    "prod.env": "db_password=from-a-file-02;(&x # why\n",
+    ".envrc": "export A=1 GH_PAT='from-a-file-03'\n",
+    "deploy/eu/stage.env": 'API_KEY="from-a-file-04$"\r\n',
+    "config/secrets.yaml": "hub:\n  api-key: from-a-file-05\n",
+    "credentials.json": '{"user": "ada", "token": "from-a-file-06", "n": 1}',
+    ".aws/credentials": "[default]\naws_secret_access_key = from-a-file-07\n",
+}
+
+
+@pytest.mark.parametrize("state", ["untracked", "ignored", "tracked"])
+def test_variables_count_from_every_file_that_is_secret_by_name(code, filed, state):
+    for name, text in SETTINGS.items():
+        code.write(name, text)
+    if state == "ignored":
+        code.write(".gitignore", "\n".join(SETTINGS))
+    elif state == "tracked":
+        code.save()
+    code.write("show.sh", f"cat {' '.join(SETTINGS)}")
+    node, _ = filed("sh show.sh")
+    assert holders(code, "from-a-file") == []
+    assert "db_password=$db_password # why\n" in node.body
+    assert '"user": "ada", "token": "$token"' in node.body
+
+
+def test_variables_count_from_a_secret_file_that_the_command_names(code, filed):
+    code.write("../elsewhere/prod.env", "DB_PASSWORD=from-a-file-01\n")
+    filed(["sh", "-c", ". ../elsewhere/prod.env; echo $DB_PASSWORD"])
+    assert holders(code, "from-a-file") == []
+
+
+def test_secret_files_count_outside_a_repository(code, filed, tmp_path):
+    code.write("../plain/.env.local", "DB_PASSWORD=from-a-file-01\n")
+    node, _ = filed("cat .e*", folder=tmp_path / "plain")
+    assert "DB_PASSWORD=$DB_PASSWORD" in node.body
 
 
 def test_an_imported_commit_is_screened_too(code):

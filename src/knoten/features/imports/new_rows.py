@@ -16,7 +16,7 @@ from knoten.features.imports.log_reading import Entry
 from knoten.features.runs.code import Code, is_hash
 from knoten.features.runs.diffing import patch_between
 from knoten.features.runs.patches import DIFF, Patch
-from knoten.features.runs.secrets import Secrets
+from knoten.features.runs.secret_sources import find_secrets
 from knoten.features.runs.series import OpenSeries
 from knoten.model.names import attachment_path
 from knoten.text.files import encode
@@ -32,7 +32,7 @@ class _CitedCommits:
         cited = [entry.commit for entry in entries if entry.commit]
         self._code = Code.around(folder, graph) if cited else None
         self._full_ids = self._code.existing(cited) if self._code else {}
-        self._secrets = Secrets.around([folder, self._code.top] if self._code else [])
+        self._secrets = find_secrets(self._code, [folder] if self._code else [])
 
     def full_id(self, entry: Entry) -> str | None:
         return self._full_ids.get(entry.commit or "")

@@ -24,7 +24,7 @@ from knoten.features.runs.diffing import patch_since
 from knoten.features.runs.patches import DIFF, Patch
 from knoten.features.runs.process import Finished, Streams, execute
 from knoten.features.runs.relay import Relay
-from knoten.features.runs.secrets import Secrets
+from knoten.features.runs.secret_sources import find_secrets
 from knoten.features.runs.workers import Signals
 from knoten.model.names import DRAFT_PREFIX, attachment_path
 from knoten.model.node import Node
@@ -81,7 +81,8 @@ class Execution:
         self.id_suffix = token_hex(2)
         self.code = Code.around(self.folder, graph)
         self.commit = self.code.head if self.code else None
-        self.secrets = Secrets.around([self.folder, self.code.top if self.code else graph], command)
+        top = self.code.top if self.code else graph
+        self.secrets = find_secrets(self.code, [self.folder, top], command)
         line = command if isinstance(command, str) else shlex.join(command)
         self.line = self.secrets.mask_command(line)
         """The command as it is shown and stored."""

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
 SHORTEST_SECRET = 12
 
-# TOKENIZER, KEYBOARD and MONKEY name no secret, and GIT_CONFIG_KEY_0 holds a setting's name.
+# TOKENIZER, MONKEY and PATH name no secret, and GIT_CONFIG_KEY_0 holds a setting's name.
 _SECRET_NAME = re.compile(
     r"SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL"
-    r"|(TOKEN|(?<!MON)(?<!DON)(?<!HOT)(?<!^GIT_CONFIG_)KEY|(?<![A-Z])(PASS|PWD))S?(?![A-Z])"
+    r"|(TOKEN|(?<!MON)(?<!DON)(?<!HOT)(?<!^GIT_CONFIG_)KEY|(?<![A-Z])(PASS|PWD|PAT))S?(?![A-Z])"
 )
 _SECRET_FILE = re.compile(
     r"""(^|/)(
@@ -37,9 +36,6 @@ _KEY_HEADER = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----"
 _PRIVATE_KEY = rf"{_KEY_HEADER}(\r?\n|\\[rn]| ?[A-Za-z0-9+/]{{16}})|PuTTY-User-Key-File-\d: "
 _PRINTED_KEY = r"(?s)(?:{0}.*?(?:{1}|\Z)|\A.*?{1})".format(
     _KEY_HEADER, _KEY_HEADER.replace("BEGIN", "END")
-)
-_ASSIGNMENT = re.compile(
-    r"""(?<![\w.-])([A-Z_][A-Z0-9_]*)[ \t]*=[ \t]*(?:"([^"$`\n]*)"|'([^'\n]*)'|([^\s"'$`;&|()]+))"""
 )
 
 
@@ -66,19 +62,6 @@ class Secrets:
             if _is_secret(name, value.strip()):
                 for spelling in _spellings(value.strip()):
                     self._names.setdefault(spelling, name)
-
-    @classmethod
-    def around(cls, folders: Iterable[str], command: str | Sequence[str] = ()) -> Secrets:
-        """The secrets of the environment, of each folder's `.env`, and that a command sets."""
-        texts = [command] if isinstance(command, str) else list(command)
-        for path in (Path(folder, ".env") for folder in folders):
-            if path.is_file():
-                with contextlib.suppress(OSError):
-                    texts.append(path.read_text("utf-8", "replace"))
-        assigned = [
-            (name, "".join(value)) for text in texts for name, *value in _ASSIGNMENT.findall(text)
-        ]
-        return cls([*sorted(os.environ.items()), *assigned])
 
     def allow(self, words: Iterable[str]) -> None:
         """Treats these as no secrets, whichever variable holds them."""
