@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from knoten import NotRerun
@@ -86,3 +88,50 @@ def test_a_tolerance_may_name_a_result(code):
     assert not code.graph.rerun("timed", yes=True, tolerance="loss=1e9").supports
     assert code.graph.rerun("timed", yes=True, tolerance="0, secs=1e9").supports
     assert "Did you mean 'secs'" in cli("rerun", "timed", "--tolerance", "sec=5%").err
+
+
+@pytest.fixture
+def again(code):
+    """Files an experiment with one set of results, and reruns it with another."""
+
+    def rerun(was, now, *flags):
+        code.write("../given.json", json.dumps(was))
+        code.graph.run("cp ../given.json $KNOTEN_RESULTS", "given")
+        code.write("../given.json", json.dumps(now))
+        return cli("rerun", "given", "--yes", *flags)
+
+    return rerun
+
+
+NESTED = {"val": {"acc": 0.5, "secs": 10}}
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "exit_code"),
+    [("1%, val.secs=50%", 0), ("val=50%", 0), ("val=50%, val.secs=1", 1), ("val.acc=50%", 1)],
+)
+def test_the_tolerance_of_a_nested_result_is_that_of_its_longest_name(again, tolerance, exit_code):
+    ran = again(NESTED, {"val": {"acc": 0.5, "secs": 14}}, "--tolerance", tolerance)
+    assert (ran.code, "val.secs  was 10   is 14" in ran.out) == (exit_code, True)
+
+
+def test_a_nested_result_that_is_left_out_decides_nothing(again):
+    ran = again(NESTED, {"val": {"acc": 0.5}})
+    assert (ran.code, ran.out.endswith("supports given, but for val.secs\n")) == (0, True)
+
+
+def test_a_rerun_that_shares_no_nested_result_files_nothing(again):
+    assert "gave none of val.acc, val.secs" in again(NESTED, {"val": {"other": 1}}).err
+
+
+def test_objects_in_a_list_are_compared_by_position(again):
+    was, now = ({"folds": [{"acc": 1, "secs": secs}]} for secs in (10, 20))
+    ran = again(was, now, "--json", "--tolerance", "folds.0.secs=10")
+    assert [row["name"] for row in ran.json["comparisons"]] == ["folds.0.acc", "folds.0.secs"]
+    assert ran.json["supports"]
+
+
+def test_the_table_shows_where_two_long_values_differ(again):
+    curve = list(range(100, 140))
+    ran = again({"curve": curve}, {"curve": [*curve[:30], 777, *curve[31:]]})
+    assert ("129, 130" in ran.out, "129, 777" in ran.out) == (True, True)

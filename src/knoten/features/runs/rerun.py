@@ -21,6 +21,7 @@ from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError, suggest
 from knoten.features.runs.code import Code
 from knoten.features.runs.command_line import CAPTURE, streams_for
+from knoten.features.runs.comparing import enclosing_names, flattened, tolerance_for
 from knoten.features.runs.declare import declare
 from knoten.features.runs.drift import drifted_files
 from knoten.features.runs.execution import Execution
@@ -101,9 +102,12 @@ def rerun(
 
 
 def _check_tolerance_names(allowed: Mapping[str, Tolerance], original: Node) -> None:
-    unknown = [name for name in allowed if name and name not in original.results]
+    known = dict.fromkeys(original.results)
+    for name in flattened(original.results):
+        known |= dict.fromkeys(enclosing_names(name))
+    unknown = [name for name in allowed if name and name not in known]
     if unknown:
-        hint = suggest(unknown[0], original.results)
+        hint = suggest(unknown[0], known)
         raise InvalidInput(f"'{original.id}' has no result '{unknown[0]}'", hint=hint)
 
 
@@ -175,15 +179,18 @@ def _record_if_measured(
         how = "was interrupted" if finished.interrupted else f"exited with {finished.exit_code}"
         return NotRerun(f"the command {how}, so nothing was filed")
     execution.expect_results(original.results)
-    if finished.results.keys().isdisjoint(_measured(original)):
+    expected = _measured(original)
+    if flattened(finished.results).keys().isdisjoint(expected):
         hint = f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture NAME=REGEX."
-        message = f"the command gave none of {', '.join(original.results)}, so nothing was filed"
+        message = f"the command gave none of {some(list(expected), 10)}, so nothing was filed"
         return NotRerun(message, hint="\n".join([*finished.problems, hint]))
     return _record.run(workspace, original, execution, allowed)
 
 
 def _measured(node: Node) -> dict[str, Value]:
-    return {name: value for name, value in node.results.items() if not is_missing(value)}
+    """A node's results that have a value, under dotted names."""
+    results = flattened(node.results)
+    return {name: value for name, value in results.items() if not is_missing(value)}
 
 
 @operation("rerun", writes=True)
@@ -198,14 +205,15 @@ def _record(
     """Files the replication. A `rehearsal` is the dry run before the command has run."""
     draft = Draft(call, dry_run)
     results = execution.finished.results if execution.finished else {}
-    comparisons = []
-    for name, was in execution.secrets.mask_all(_measured(original)).items():
-        if name in results:
-            given = allowed.get(name) or allowed.get("")
-            tolerance = given or draft.config.tolerances.get(name) or Tolerance()
-            now = results[name]
-            comparisons.append(Comparison(name, was, now, tolerance.allows(was, now)))
-    unmeasured = [name for name in _measured(original) if name not in results]
+    was, now = execution.secrets.mask_all(_measured(original)), flattened(results)
+    comparisons, unmeasured = [], []
+    for name in was:
+        if name in now:
+            tolerance = tolerance_for(name, allowed, draft.config.tolerances)
+            agrees = tolerance.allows(was[name], now[name])
+            comparisons.append(Comparison(name, was[name], now[name], agrees))
+        else:
+            unmeasured.append(name)
     supports = all(comparison.agrees for comparison in comparisons)
     node_id = f"rerun-{slug(original.id, _ID_LENGTH)}-{execution.id_suffix}"
     outcome = Replicated(node_id, original.id, supports, comparisons, unmeasured)
@@ -256,6 +264,10 @@ def replicated_lines(result: Replicated) -> Iterator[str]:
 
 def _cells(comparison: Comparison) -> list[str]:
     was, now = as_text(comparison.was), as_text(comparison.now)
+    alike = len(os.path.commonprefix([was, now]))
+    if not comparison.agrees and alike > _VALUE_WIDTH // 2:  # the difference must stay in sight
+        start = alike - _VALUE_WIDTH // 4
+        was, now = f"…{was[start:]}", f"…{now[start:]}"
     return [
         "✓" if comparison.agrees else "✗",
         comparison.name,
