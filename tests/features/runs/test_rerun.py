@@ -135,3 +135,37 @@ def test_the_table_shows_where_two_long_values_differ(again):
     curve = list(range(100, 140))
     ran = again({"curve": curve}, {"curve": [*curve[:30], 777, *curve[31:]]})
     assert ("129, 130" in ran.out, "129, 777" in ran.out) == (True, True)
+
+
+TOKEN = "zq-4f9Xw27LmPa81"
+
+
+@pytest.mark.parametrize("later", [None, "short", TOKEN, TOKEN[::-1]])
+def test_a_masked_result_decides_nothing(code, monkeypatch, later):
+    monkeypatch.setenv("MY_API_TOKEN", TOKEN)
+    code.write(
+        "tell.sh",
+        """printf '{"n": 1, "who": "%s", "in": {"url": ["/%sx"]}}' $MY_API_TOKEN $MY_API_TOKEN""",
+    )
+    code.graph.run("sh tell.sh > $KNOTEN_RESULTS", "told")
+    monkeypatch.delenv("MY_API_TOKEN")
+    if later:
+        monkeypatch.setenv("MY_API_TOKEN", later)
+    again = code.graph.rerun("told", yes=True)
+    assert (again.supports, again.unmeasured) == (True, ["who", "in.url"])
+    assert "These hold a masked secret, and decide nothing: who, in.url" in again.notes
+
+
+def test_a_result_that_is_masked_only_in_the_rerun_decides_nothing(again, monkeypatch):
+    monkeypatch.setenv("MY_API_TOKEN", TOKEN)
+    assert again({"n": 1, "who": "nobody"}, {"n": 1, "who": TOKEN}).code == 0
+
+
+def test_masked_results_alone_file_nothing(code, again, monkeypatch):
+    monkeypatch.setenv("MY_API_TOKEN", TOKEN)
+    ran = again({"who": TOKEN}, {"who": ""})
+    assert (ran.code, "masked" in ran.err, code.graph.show("given").backlinks) == (1, True, [])
+
+
+def test_a_dollar_sign_alone_is_no_mask(again):
+    assert "challenges" in again({"cost": "$5 in $HOME"}, {"cost": "$6 in $HOME"}).out

@@ -1,11 +1,12 @@
-"""Naming nested results, so that `rerun` can compare them one by one."""
+"""Which results `rerun` compares, under which names, and with which tolerance."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from knoten.features.runs.secrets import holds_mask
 from knoten.model.numbers import Tolerance
-from knoten.text.values import Value
+from knoten.text.values import Value, as_text
 
 
 def flattened(results: Mapping[str, Value]) -> dict[str, Value]:
@@ -23,6 +24,18 @@ def flattened(results: Mapping[str, Value]) -> dict[str, Value]:
         else:
             flat[name] = value  # a name that has the dots itself wins, as it does for a metric
     return flat
+
+
+def masked_names(was: Mapping[str, Value], now: Mapping[str, Value]) -> list[str]:
+    """The results that both sides have, and of which either hides a secret.
+
+    What the mask stands for is unknown, so such a result neither agrees nor differs.
+    """
+    return [
+        name
+        for name in was
+        if name in now and (holds_mask(as_text(was[name])) or holds_mask(as_text(now[name])))
+    ]
 
 
 def enclosing_names(name: str) -> Iterator[str]:

@@ -21,7 +21,7 @@ from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError, suggest
 from knoten.features.runs.code import Code
 from knoten.features.runs.command_line import CAPTURE, streams_for
-from knoten.features.runs.comparing import enclosing_names, flattened, tolerance_for
+from knoten.features.runs.comparing import enclosing_names, flattened, masked_names, tolerance_for
 from knoten.features.runs.declare import declare
 from knoten.features.runs.drift import drifted_files
 from knoten.features.runs.execution import Execution
@@ -57,7 +57,7 @@ class Replicated(Written):
     supports: bool
     comparisons: list[Comparison]
     unmeasured: list[str] = field(default_factory=list)
-    """The original's results that the command did not give."""
+    """The original's results that the command did not give, or that hold a masked secret."""
 
 
 class NotRerun(KnotenError):
@@ -179,18 +179,23 @@ def _record_if_measured(
         how = "was interrupted" if finished.interrupted else f"exited with {finished.exit_code}"
         return NotRerun(f"the command {how}, so nothing was filed")
     execution.expect_results(original.results)
-    expected = _measured(original)
-    if flattened(finished.results).keys().isdisjoint(expected):
+    was, now = _both_sides(original, execution)
+    shared, masked = was.keys() & now.keys(), masked_names(was, now)
+    if not shared:
         hint = f"Have it write JSON to ${RESULTS_VARIABLE}, or give --capture NAME=REGEX."
-        message = f"the command gave none of {some(list(expected), 10)}, so nothing was filed"
+        message = f"the command gave none of {some(list(was), 10)}, so nothing was filed"
         return NotRerun(message, hint="\n".join([*finished.problems, hint]))
+    if shared == set(masked):
+        message = "only masked secrets are left to compare, so nothing was filed"
+        return NotRerun(message, hint=f"They are in {some(masked, 10)}.")
     return _record.run(workspace, original, execution, allowed)
 
 
-def _measured(node: Node) -> dict[str, Value]:
-    """A node's results that have a value, under dotted names."""
-    results = flattened(node.results)
-    return {name: value for name, value in results.items() if not is_missing(value)}
+def _both_sides(original: Node, execution: Execution) -> tuple[dict[str, Value], dict[str, Value]]:
+    """The original's results that have a value, and those of the rerun, under dotted names."""
+    recorded = flattened(execution.secrets.mask_all(original.results))
+    was = {name: value for name, value in recorded.items() if not is_missing(value)}
+    return was, flattened(execution.finished.results) if execution.finished else {}
 
 
 @operation("rerun", writes=True)
@@ -205,10 +210,13 @@ def _record(
     """Files the replication. A `rehearsal` is the dry run before the command has run."""
     draft = Draft(call, dry_run)
     results = execution.finished.results if execution.finished else {}
-    was, now = execution.secrets.mask_all(_measured(original)), flattened(results)
+    was, now = _both_sides(original, execution)
+    masked = masked_names(was, now)
+    if masked:
+        call.notes.append(f"These hold a masked secret, and decide nothing: {some(masked, 10)}")
     comparisons, unmeasured = [], []
     for name in was:
-        if name in now:
+        if name in now and name not in masked:
             tolerance = tolerance_for(name, allowed, draft.config.tolerances)
             agrees = tolerance.allows(was[name], now[name])
             comparisons.append(Comparison(name, was[name], now[name], agrees))

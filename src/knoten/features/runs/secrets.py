@@ -44,6 +44,15 @@ def is_secret_file(path: str) -> bool:
     return bool(_SECRET_FILE.search(path))
 
 
+def holds_mask(text: str) -> bool:
+    """Whether a text has a `$NAME` that may stand for a secret, be that variable set or not."""
+    for word in re.findall(r"\$([\w.-]{1,100})", text):
+        # Nothing marks where the name ends and the text goes on.
+        if any(_SECRET_NAME.search(word[:end].upper()) for end in range(1, len(word) + 1)):
+            return True
+    return False
+
+
 def holds_private_key(text: str) -> bool:
     return bool(re.search(_PRIVATE_KEY, text))
 
