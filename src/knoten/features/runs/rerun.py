@@ -272,16 +272,25 @@ def replicated_lines(result: Replicated) -> Iterator[str]:
 
 def _cells(comparison: Comparison) -> list[str]:
     was, now = as_text(comparison.was), as_text(comparison.now)
-    alike = len(os.path.commonprefix([was, now]))
-    if not comparison.agrees and alike > _VALUE_WIDTH // 2:  # the difference must stay in sight
-        start = alike - _VALUE_WIDTH // 4
-        was, now = f"…{was[start:]}", f"…{now[start:]}"
+    if not comparison.agrees and max(len(was), len(now)) > _VALUE_WIDTH:
+        was, now = _from_first_difference(was, now)
     return [
         "✓" if comparison.agrees else "✗",
         comparison.name,
         f"was {one_line(was, _VALUE_WIDTH)}",
         f"is {one_line(now, _VALUE_WIDTH)}",
     ]
+
+
+def _from_first_difference(was: str, now: str) -> tuple[str, str]:
+    """Two long texts without the start that they share, if that would fill their columns."""
+    alike = 0
+    while alike < min(len(was), len(now)) and was[alike] == now[alike]:
+        alike += 1
+    if alike <= _VALUE_WIDTH // 2:
+        return was, now
+    start = alike - _VALUE_WIDTH // 4
+    return f"…{was[start:]}", f"…{now[start:]}"
 
 
 def _ask_and_rerun(invocation: Invocation, /, yes: bool, **arguments: Any) -> None:
