@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.events import rule_changes, setting_changes
@@ -11,16 +12,23 @@ from knoten.analysis.runs import Run, all_series, by_series, runs
 from knoten.analysis.successors import with_verified_renames
 from knoten.analysis.unblocked import unblocked
 from knoten.analysis.versions import Versions, merges, renames, versions_between
+from knoten.console.command import Command, Flag
+from knoten.console.flags import show_all
+from knoten.console.invocation import Invocation
 from knoten.daily.summary import Summary, summarise
 from knoten.engine.arguments import Words
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
+from knoten.features.past import diff_prose
 from knoten.model.node import CHECK, KILL_IF
 from knoten.model.records import entries_beyond, replaced_results
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
+from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.text.values import Value, as_text, same
+
+_ROWS = 50
 
 
 @dataclass
@@ -109,99 +117,148 @@ def diff(
     selection, call.missing_mounts = call.selection, later.missing_mounts
     before = selection.in_other_state(earlier) if selection else earlier
     before = ValidAt(before, valid_at) if valid_at else before
-    call.unreadable = [
-        *after.unreadable,
-        *(f for f in before.unreadable if f not in after.unreadable),
-    ]
+    only_before = [file for file in before.unreadable if file not in after.unreadable]
+    call.unreadable = [*after.unreadable, *only_before]
+    changed = _changed_ids(earlier, later, selection.mounts if selection else ())
+    return _compare(before, after, changed, since.commit, until.commit if until else None)
+
+
+def _changed_ids(
+    earlier: CachedSnapshot, later: CachedSnapshot, mounts: Collection[str]
+) -> list[str]:
+    """The ids of the nodes that differ, in the graph itself and in these mounts."""
     changed = later.ids_differing_from(earlier)
-    if selection and selection.mounts:
-        then, now_ = earlier.members(), later.members()
-        for prefix in (f"{name}:" for name in selection.mounts if f"{name}:" in now_):
-            own = (
-                now_[prefix].ids_differing_from(then[prefix])
-                if prefix in then
-                else now_[prefix].ids()
-            )
-            changed += [prefix + key for key in own]
+    if not mounts:
+        return changed
+    old_members, new_members = earlier.members(), later.members()
+    for mount in mounts:
+        prefix = f"{mount}:"
+        if prefix not in new_members:
+            continue
+        if prefix in old_members:
+            ids = new_members[prefix].ids_differing_from(old_members[prefix])
+        else:
+            ids = new_members[prefix].ids()
+        changed += [prefix + key for key in ids]
+    return changed
+
+
+def _compare(
+    before: Snapshot, after: Snapshot, changed: list[str], since: str | None, until: str | None
+) -> Diff:
     pairs = with_verified_renames(versions_between(before, after, changed), after.config.words)
     renamed, merged = renames(pairs), merges(pairs)
-    was = {state: {renamed.get(key, key) for key in ids} for state, ids in _states(before).items()}
-    now = _states(after)
-
-    def summaries(ids: set[str], snapshot: Snapshot = after) -> list[Summary]:
-        return [summarise(node, snapshot) for node in snapshot.nodes(Filter(ids=ids))]
-
-    def claims(ids: set[str]) -> list[Summary]:
-        return summaries(ids.difference(runs(after)))
-
-    def entered(state: str) -> set[str]:
-        return now[state] - was[state]
-
-    down = was["fallen"] | was["superseded"]
-    revived = down - now["fallen"] - now["superseded"]
-    cleared = was["in question"] - now["in question"] - now["fallen"]
-    settled = {new.id for old, new in pairs if new and (not old or old.status != new.status)}
-    settings = before.config.settings, after.config.settings
+    was, now = _States.of(before).with_ids(renamed), _States.of(after)
+    was_down = was.fallen | was.superseded
+    doubted = now.in_question - was.in_question
+    cleared = was.in_question - now.in_question - now.fallen
+    added = {new.id for old, new in pairs if new and not old}
+    removed = {old.id for old, new in pairs if old and not new}
+    old_settings, new_settings = before.config.settings, after.config.settings
     return Diff(
-        since.commit,
-        until.commit if until else None,
-        new=claims({new.id for old, new in pairs if new and not old}),
-        died=summaries(entered("fallen") | entered("retracted")),
-        confirmed=summaries(entered("alive") - down - now["fallen"]),
-        revived=summaries(revived),
-        superseded=summaries(entered("superseded")),
-        in_question=claims(entered("in question")),
-        cleared=claims(cleared),
-        challenged=summaries(entered("challenged")),
-        runs=list(_series_changes(after, settled, entered("in question"), cleared)),
-        unblocked=summaries(entered("unblocked")),
-        removed=summaries({old.id for old, new in pairs if old and not new}, before),
+        since,
+        until,
+        new=_summaries(added.difference(runs(after)), after),
+        died=_summaries((now.fallen - was.fallen) | (now.retracted - was.retracted), after),
+        confirmed=_summaries(now.alive - was.alive - was_down - now.fallen, after),
+        revived=_summaries(was_down - now.fallen - now.superseded, after),
+        superseded=_summaries(now.superseded - was.superseded, after),
+        in_question=_summaries(doubted.difference(runs(after)), after),
+        cleared=_summaries(cleared.difference(runs(after)), after),
+        challenged=_summaries(now.challenged - was.challenged, after),
+        runs=list(_series_changes(after, _with_new_status(pairs), doubted, cleared)),
+        unblocked=_summaries(now.unblocked - was.unblocked, after),
+        removed=_summaries(removed, before),
         renamed={old: new for old, new in renamed.items() if old not in merged},
         merged=merged,
         results=[change for pair in pairs for change in _result_changes(pair)],
-        rules_changed=[RuleChange(*change) for change in rule_changes(*settings).items()]
-        + [change for pair in pairs for change in _check_changes(pair)],
-        settings_changed=setting_changes(*settings),
+        rules_changed=list(_rule_changes(old_settings, new_settings, pairs)),
+        settings_changed=setting_changes(old_settings, new_settings),
     )
 
 
-def _states(snapshot: Snapshot) -> dict[str, set[str]]:
-    words, withdrawn = snapshot.config.words, retracted(snapshot)
-    return {
-        "retracted": withdrawn,
-        "fallen": withdrawn.union(snapshot.ids(Filter(statuses=words.fallen))),
-        "alive": set(snapshot.ids(Filter(statuses=words.statuses_meaning(words.status.alive)))),
-        "superseded": {
-            *snapshot.ids(Filter(statuses=[words.status.superseded])),
-            *(link.to for link in snapshot.links(words.relations_that("replaces"))),
-        },
-        "in question": set(in_question(snapshot)),
-        "unblocked": set(unblocked(snapshot)),
-        "challenged": set(challengers(snapshot)),
-    }
+class _States(NamedTuple):
+    """The ids of the nodes that are in each state. A node may be in several."""
+
+    retracted: set[str]
+    fallen: set[str]
+    alive: set[str]
+    superseded: set[str]
+    in_question: set[str]
+    unblocked: set[str]
+    challenged: set[str]
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> _States:
+        words, withdrawn = snapshot.config.words, retracted(snapshot)
+        replaced = {link.to for link in snapshot.links(words.relations_that("replaces"))}
+        return cls(
+            retracted=withdrawn,
+            fallen=withdrawn.union(snapshot.ids(Filter(statuses=words.fallen))),
+            alive=set(snapshot.ids(Filter(statuses=words.statuses_meaning(words.status.alive)))),
+            superseded=replaced.union(snapshot.ids(Filter(statuses=[words.status.superseded]))),
+            in_question=set(in_question(snapshot)),
+            unblocked=set(unblocked(snapshot)),
+            challenged=set(challengers(snapshot)),
+        )
+
+    def with_ids(self, renamed: Mapping[str, str]) -> _States:
+        """The same states, with each renamed node under its later id."""
+        return _States(*({renamed.get(key, key) for key in ids} for ids in self))
+
+
+def _summaries(ids: set[str], snapshot: Snapshot) -> list[Summary]:
+    return [summarise(node, snapshot) for node in snapshot.nodes(Filter(ids=ids))]
+
+
+def _with_new_status(pairs: list[Versions]) -> set[str]:
+    """The ids of the nodes that are new, or were given another status."""
+    return {new.id for old, new in pairs if new and (not old or old.status != new.status)}
 
 
 def _series_changes(
-    after: Snapshot, settled: set[str], doubted: set[str], cleared: set[str]
+    after: Snapshot, with_new_status: set[str], doubted: set[str], cleared: set[str]
 ) -> Iterator[SeriesChange]:
-    outcome, best = after.config.words.outcome, {each.name: each.best for each in all_series(after)}
+    outcome = after.config.words.outcome
+    best = {series.name: series.best for series in all_series(after)}
     for name, members in by_series(runs(after).values()).items():
-        statuses = [run.status for run in members if run.id in settled]
-        keeps = [run for run in members if run.id in settled and run.status == outcome.kept]
-        counts = len(keeps), statuses.count(outcome.discarded), statuses.count(outcome.crashed)
-        shaken, freed = (sum(run.id in ids for run in members) for ids in (doubted, cleared))
-        if any(counts) or shaken or freed:
-            unsure = [run.id for run in keeps if run.id in in_question(after)]
-            yield SeriesChange(name, *counts, shaken, freed, keeps, unsure, best[name])
+        settled = [run for run in members if run.id in with_new_status]
+        statuses = [run.status for run in settled]
+        keeps = [run for run in settled if run.status == outcome.kept]
+        change = SeriesChange(
+            name,
+            kept=len(keeps),
+            discarded=statuses.count(outcome.discarded),
+            crashed=statuses.count(outcome.crashed),
+            in_question=sum(run.id in doubted for run in members),
+            cleared=sum(run.id in cleared for run in members),
+            keeps=keeps,
+            keeps_in_question=[run.id for run in keeps if run.id in in_question(after)],
+            best=best[name],
+        )
+        if any((change.kept, change.discarded, change.crashed, change.in_question, change.cleared)):
+            yield change
 
 
-def _check_changes(pair: Versions) -> Iterator[RuleChange]:
-    if pair.old and pair.new:
+def _rule_changes(
+    old_settings: Value, new_settings: Value, pairs: list[Versions]
+) -> Iterator[RuleChange]:
+    """The changes to the rules of graph.yaml, and then to the checks and criteria of nodes."""
+    for rule_id, change in rule_changes(old_settings, new_settings).items():
+        yield RuleChange(rule_id, change)
+    for old, new in pairs:
+        if not (old and new):
+            continue
         for key in (CHECK, KILL_IF):
-            was, now = pair.old.fields.get(key), pair.new.fields.get(key)
+            was, now = old.fields.get(key), new.fields.get(key)
             if not same(was, now):
-                change = "added" if was is None else "removed" if now is None else "edited"
-                yield RuleChange(f"{pair.new.id}.{key}", change)
+                yield RuleChange(f"{new.id}.{key}", _kind_of_change(was, now))
+
+
+def _kind_of_change(was: Value, now: Value) -> str:
+    if was is None:
+        return "added"
+    return "removed" if now is None else "edited"
 
 
 def _result_changes(pair: Versions) -> list[ResultChange]:
@@ -209,7 +266,10 @@ def _result_changes(pair: Versions) -> list[ResultChange]:
     if not (old and new):
         return []
     replaced = replaced_results(old, new)
-    reasons = {as_text(e.get("result")): as_text(e.get("reason")) for e in entries_beyond(new, old)}
+    reasons = {
+        as_text(amendment.get("result")): as_text(amendment.get("reason"))
+        for amendment in entries_beyond(new, old)
+    }
     return [
         ResultChange(
             new.id,
@@ -221,3 +281,25 @@ def _result_changes(pair: Versions) -> list[ResultChange]:
         for name in old.results | new.results
         if not same(old.results.get(name), new.results.get(name))
     ]
+
+
+def _run(invocation: Invocation, /, style: str, everything: bool, **arguments: Any) -> None:
+    result = diff.run(invocation.workspace, **arguments)
+    limit = None if everything else _ROWS
+    invocation.report(result, lambda shown: diff_prose.render(shown, style, limit))
+
+
+COMMAND = Command(
+    diff,
+    help="What changed in what we know, from A to B or to now. Each is a revision or a date.",
+    flags={
+        "style": Flag(
+            "Markdown adds results, causes and what would reopen each death.",
+            spelling="--format",
+            choices=("text", "markdown"),
+            default="text",
+        ),
+        "everything": show_all(f"List more than {_ROWS} of each kind."),
+    },
+    run=_run,
+)
