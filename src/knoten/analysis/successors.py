@@ -23,7 +23,7 @@ def is_on_record(node: Node, words: Vocabulary) -> bool:
 
 
 def lost_post_mortem(old: Node, new: Node, words: Vocabulary) -> bool:
-    """Whether `new` says neither why it died nor, anywhere, what `old` post_mortem of that."""
+    """Whether `new` says neither why it died nor, anywhere, what `old` said of that."""
     post_mortem = old.says(words.heading.death)
     return bool(
         post_mortem and not new.says(words.heading.death) and not holds_text(new, post_mortem)

@@ -27,15 +27,20 @@ __all__ = ["Blame", "Review", "blame", "hidden_offences", "review", "staged_faul
 
 
 class Review(NamedTuple):
+    """What a change did to the graph: to its rules, to its files and to its record."""
+
     judgement: Judgement
     unreadable: list[Unreadable]
-    """The files that it made unreadable."""
+    """The files that the change made unreadable."""
     offences: list[Violation]
-    """What it did to the record."""
+    """What the change took from the record."""
 
 
 def review(parents: Sequence[CachedSnapshot], after: CachedSnapshot) -> Review:
-    """With several parents it is a merge, which answers only for what is new against them all."""
+    """Judge the change from `parents` to `after`.
+
+    With several parents it is a merge, which answers only for what is new against them all.
+    """
     return functools.reduce(_common, (_against(parent, after) for parent in parents))
 
 
@@ -51,8 +56,9 @@ def hidden_offences(store: Store, after: CachedSnapshot, found: Review) -> list[
     for parent in step.pairs:
         if not past.sound_config(parent) and (config := past.config(parent)):
             offences += weakened_rules(config, after)
+    unique = {offence.identity: offence for offence in offences}
     known = {offence.identity for offence in found.offences}
-    return list({each.identity: each for each in offences if each.identity not in known}.values())
+    return [offence for identity, offence in unique.items() if identity not in known]
 
 
 def staged_faults(store: Store) -> list[Violation]:
@@ -62,9 +68,10 @@ def staged_faults(store: Store) -> list[Violation]:
 
 
 def _against(before: CachedSnapshot, after: CachedSnapshot) -> Review:
+    """The review against one parent."""
     changed = after.ids_differing_from(before)
-    already = {file.path for file in before.unreadable}
-    unreadable = [file for file in after.unreadable if file.path not in already]
+    unreadable_before = {file.path for file in before.unreadable}
+    unreadable = [file for file in after.unreadable if file.path not in unreadable_before]
     pairs = versions_between(before, after, changed)
     try:
         declared_rules(before)
@@ -75,18 +82,18 @@ def _against(before: CachedSnapshot, after: CachedSnapshot) -> Review:
         judgement = judge(before, after, changed)
         offences = record.check_record(before, after, pairs)
         keeps_events = before.config.keeps_events
-    lost = after.paths_differing_from(before, EVENTS) if keeps_events else ()
-    return Review(judgement, unreadable, [*offences, *record.changed_events(lost)])
+    changed_events = after.paths_differing_from(before, EVENTS) if keeps_events else ()
+    return Review(judgement, unreadable, [*offences, *record.changed_events(changed_events)])
 
 
 def _common(one: Review, other: Review) -> Review:
-    new = {found.identity for found in (*other.judgement.added, *other.offences)}
+    """What two reviews agree on. A violation that only `one` finds new counts as an older one."""
+    in_other = {found.identity for found in (*other.judgement.added, *other.offences)}
     added, consequences, older, warnings = one.judgement
-    inherited = [found for found in added if found.identity not in new]
+    new_to_both = [found for found in added if found.identity in in_other]
+    inherited = [found for found in added if found.identity not in in_other]
     return Review(
-        Judgement(
-            [f for f in added if f.identity in new], consequences, older + inherited, warnings
-        ),
+        Judgement(new_to_both, consequences, older + inherited, warnings),
         [file for file in one.unreadable if file in other.unreadable],
-        [found for found in one.offences if found.identity in new],
+        [found for found in one.offences if found.identity in in_other],
     )

@@ -25,6 +25,8 @@ _UNDER_WAY = {
 
 
 class Branch:
+    """Stages and commits a graph's files. It refuses to start amid a merge or a rebase."""
+
     def __init__(self, root: str) -> None:
         if is_overlay(root):
             raise overlay_has_no_history()
@@ -36,7 +38,8 @@ class Branch:
                     f"a git {command} is under way in {repository.top}",
                     hint=f"Settle it, `git add` the files and run `git {command} --continue`.",
                 )
-        if not (ref := repository.ask("symbolic-ref", "-q", "HEAD")):
+        ref = repository.ask("symbolic-ref", "-q", "HEAD")
+        if not ref:
             raise StorageError("no branch is checked out", hint="Run `git switch BRANCH` first.")
         self.name = ref.removeprefix("refs/heads/")
 
@@ -45,25 +48,21 @@ class Branch:
         return self.repository.commit_id("HEAD")
 
     @contextlib.contextmanager
-    def staging(self, attached: Collection[str]) -> Iterator[list[str]]:
-        """Stage the graph's changed files, and list them. Ignored ones count only if `attached`.
+    def staging(self, required: Collection[str]) -> Iterator[list[str]]:
+        """Stage the graph's changed files, and list them. Ignored ones count only if `required`.
 
         A failure unstages them again, so that `git restore FILE` undoes what was refused.
         """
         # The first commit is left to sync where `init` could not make it.
         setup = () if self.tip else _SETUP
-        parts = {*PARTS, *setup, *(path.partition("/")[0] for path in attached)}
-        listing = self._here.line(
-            *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
-            *("--ignored=traditional", "--", *parts),
-        )
-        entries = [(e[:2], e[3 + len(self._here.prefix) :]) for e in listing.split("\0") if e]
+        parts = {*PARTS, *setup, *(path.partition("/")[0] for path in required)}
         own = [
             (state, path)
-            for state, path in entries
-            if _belongs(state, path, attached) or (path in setup and state == "A ")
+            for state, path in self._status(parts)
+            if _belongs_to_graph(state, path, required) or (path in setup and state == "A ")
         ]
-        if unstaged := [path for state, path in own if state[1] != " "]:
+        unstaged = [path for state, path in own if state[1] != " "]
+        if unstaged:
             self._with_paths(unstaged, "add", "--force")
         changed = ("diff", "--cached", "--name-only", "--no-renames", "--relative", "-z")
         staged = self._here.line(*changed, "--", *parts).split("\0") if own else ()
@@ -75,21 +74,33 @@ class Branch:
             raise
 
     def commit(self, paths: Sequence[str], message: str) -> None:
-        """These paths alone. Whatever else is staged stays so."""
+        """Commit these paths alone. Whatever else is staged stays so."""
         options = ("--quiet", "--only", "--allow-empty", "--cleanup=whitespace")
         self._with_paths([*map(literal, paths)], "commit", *options, f"--message={message}")
 
     def foreign_files(self, tip: str, shared: str | None) -> list[str]:
         """The files outside the graph's folder that pushing `tip` would publish."""
-        if not (prefix := self._here.prefix):
+        prefix = self._here.prefix
+        if not prefix:
             return []
-        span = [tip, *[f"^{shared}"] * bool(shared)]
+        span = [tip, f"^{shared}"] if shared else [tip]
         commits = self.repository.run("rev-list", *span, "--")
         listing = self.repository.line(
             *("diff-tree", "--stdin", "-r", "-c", "--root", "--name-only", "--no-commit-id", "-z"),
             stdin=commits,
         )
-        return sorted({p for p in listing.split("\0") if p and not p.startswith(prefix)})
+        return sorted(
+            {path for path in listing.split("\0") if path and not path.startswith(prefix)}
+        )
+
+    def _status(self, parts: Collection[str]) -> list[tuple[str, str]]:
+        """Git's two letters of status and the path, for each changed, new or ignored file."""
+        listing = self._here.line(
+            *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"),
+            *("--ignored=traditional", "--", *parts),
+        )
+        path_start = len("XY ") + len(self._here.prefix)
+        return [(entry[:2], entry[path_start:]) for entry in listing.split("\0") if entry]
 
     def _with_paths(self, paths: Sequence[str], *command: str) -> None:
         listed = ("--pathspec-from-file=-", "--pathspec-file-nul") if paths else ()
@@ -97,16 +108,18 @@ class Branch:
 
 
 def _is_set(repository: Repository, marker: str) -> bool:
-    """With reftable, git keeps these two among its references and not as files."""
+    """Whether git has left this marker of an unfinished command."""
+    # With reftable, git keeps these two among its references and not as files.
     if marker in ("CHERRY_PICK_HEAD", "REVERT_HEAD"):
         return repository.commit_id(marker) is not None
     return os.path.exists(os.path.join(repository.git_dir, marker))
 
 
-def _belongs(state: str, path: str, attached: Collection[str]) -> bool:
-    if path in attached or (EVENTS in attached and re.fullmatch(rf"{EVENTS}/.*\.jsonl", path)):
+def _belongs_to_graph(state: str, path: str, required: Collection[str]) -> bool:
+    """Whether `sync` commits a file, which has this `state` in `git status`."""
+    if path in required or (EVENTS in required and re.fullmatch(rf"{EVENTS}/.*\.jsonl", path)):
         return True
-    if CHARTER_FILE in attached and "D" in state:  # so that the judge sees what was removed
+    if CHARTER_FILE in required and "D" in state:  # so that the judge sees what was removed
         return True
     is_attachment = path.startswith(f"{ATTACHMENTS}/") and (state != "??" or "/." not in path)
     return state != "!!" and (path == CONFIG_FILE or is_node_path(path) or is_attachment)

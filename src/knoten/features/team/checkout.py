@@ -83,19 +83,20 @@ def finish(root: str) -> None:
 
 
 def _follow(repository: Repository, old: str, new: str, moved_paths: set[str]) -> None:
+    """Move the index and the branch to `new`. Git writes the files that the journal did not."""
     differences = _differences(repository, old, new)
-    moved = [each for each in differences if each.path in moved_paths]
+    moved = [file for file in differences if file.path in moved_paths]
     listing = ("diff", "--name-only", "--no-renames", "--no-relative", "--no-ext-diff", "-z")
     changed = set(repository.line(*listing, old, "--").split("\0"))
-    if any(_was_put_back(repository, each, changed) for each in moved):
+    if any(_was_put_back(repository, file, changed) for file in moved):
         return  # on top of `new`, the old file would pass for an edit that undoes a colleague's
-    entries = "".join(f"{each.new_mode} {each.new_blob}\t{each.path}\0" for each in moved)
+    entries = "".join(f"{file.new_mode} {file.new_blob}\t{file.path}\0" for file in moved)
     repository.run("update-index", "-z", "--index-info", stdin=os.fsencode(entries))
     # Git writes its index after the files, so those that the index has in their new form are whole.
     behind = set(repository.line(*listing, "--cached", new, "--").split("\0"))
-    for each in differences:
-        if each.path in behind and (each.path in changed or each.old_mode == _ABSENT):
-            _remove_if_begun(repository, new, each)
+    for file in differences:
+        if file.path in behind and (file.path in changed or file.old_mode == _ABSENT):
+            _remove_if_begun(repository, new, file)
     careful = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
     # The remote's signature was checked when it was fetched, and the rest is the user's own work.
     repository.run("merge", "--quiet", "--no-verify-signatures", *careful, new)
@@ -104,8 +105,8 @@ def _follow(repository: Repository, old: str, new: str, moved_paths: set[str]) -
 def _differences(repository: Repository, old: str, new: str) -> list[_Difference]:
     words = repository.line("diff-tree", "-r", "-z", "--no-renames", old, new).split("\0")[:-1]
     differences = []
-    for about, path in zip(words[::2], words[1::2], strict=True):
-        old_mode, new_mode, _, new_blob, _ = about.removeprefix(":").split()
+    for modes_and_blobs, path in zip(words[::2], words[1::2], strict=True):
+        old_mode, new_mode, _, new_blob, _ = modes_and_blobs.removeprefix(":").split()
         differences.append(_Difference(path, old_mode, new_mode, new_blob))
     return differences
 
@@ -121,9 +122,10 @@ def _refuse_to_overwrite(
             raise FilesInTheWay(error.message) from None
         raise
     # `git read-tree` spares every untracked file but the ignored ones.
-    added = [each.path for each in differences if each.old_mode == _ABSENT]
+    added = [file.path for file in differences if file.old_mode == _ABSENT]
     present = [path for path in added if os.path.isfile(os.path.join(repository.top, path))]
-    if ignored := [path for path in present if not repository.tracks(path)]:
+    ignored = [path for path in present if not repository.tracks(path)]
+    if ignored:
         raise FilesInTheWay(f"the commits would overwrite the ignored file {ignored[0]}")
 
 
@@ -139,15 +141,15 @@ def _check_out(repository: Repository, old: str, new: str, scratch: str) -> str:
 
 
 def _moves(root: str, differences: list[_Difference], tree: str) -> dict[str, str | None]:
-    """The journal's share: each ordinary file in the graph's folder, with its new version."""
+    """What the journal moves: each ordinary file in the graph's folder, with its new version."""
     prefix = Repository(root).prefix
     moves: dict[str, str | None] = {}
-    for each in differences:
-        path, new_file = each.path.removeprefix(prefix), os.path.join(tree, each.path)
-        is_ordinary = each.old_mode in _FILE_OR_ABSENT and each.new_mode in _FILE_OR_ABSENT
-        if not (each.path.startswith(prefix) and is_ordinary and _has_room(root, path)):
+    for file in differences:
+        path, new_file = file.path.removeprefix(prefix), os.path.join(tree, file.path)
+        is_ordinary = file.old_mode in _FILE_OR_ABSENT and file.new_mode in _FILE_OR_ABSENT
+        if not (file.path.startswith(prefix) and is_ordinary and _has_room(root, path)):
             continue
-        if each.new_mode == _ABSENT:
+        if file.new_mode == _ABSENT:
             moves[path] = None
         elif os.path.isfile(new_file):  # a sparse checkout leaves some out
             moves[path] = new_file

@@ -21,26 +21,30 @@ _WEIGHTIEST_FIRST = ("retracted", "retracted by", "killed by", "died", "revived"
                      "marked", "superseded by", "amended", "result recorded")  # fmt: skip
 
 
-def commit_message(events: Sequence[Event], deeds: Sequence[str] = ()) -> str:
-    """`deeds` are what is left to tell where no node has changed."""
+def commit_message(events: Sequence[Event], other_changes: Sequence[str] = ()) -> str:
+    """A subject that names the weightiest event, and a list of all events if there are several.
+
+    `other_changes` make the subject if there are no events.
+    """
     if not events:
-        return one_line(inert(", ".join(deeds)), _SUBJECT_WIDTH) or "Update the graph's files"
-    weight = {name: rank for rank, name in enumerate(_WEIGHTIEST_FIRST)}
-    first = min(events, key=lambda event: weight.get(event.event, len(weight)))
-    others = len({event.node for event in events}) - 1
-    more = f", and {others} more" * bool(others)
-    subject = one_line(_told(first), _SUBJECT_WIDTH - len(more)) + more
-    lines = [f"- {one_line(_told(event), _LINE_WIDTH)}" for event in events[:_LISTED]]
-    lines += [f"- and {len(events) - _LISTED} more"] * (len(events) > _LISTED)
-    return subject if len(events) == 1 else "\n".join([subject, "", *lines])
+        subject = one_line(inert(", ".join(other_changes)), _SUBJECT_WIDTH)
+        return subject or "Update the graph's files"
+    if len(events) == 1:
+        return _subject(events)
+    lines = [f"- {one_line(_describe(event), _LINE_WIDTH)}" for event in events[:_LISTED]]
+    if len(events) > _LISTED:
+        lines.append(f"- and {len(events) - _LISTED} more")
+    return "\n".join([_subject(events), "", *lines])
 
 
 def with_reason(message: str, reason: str | None, commits: Sequence[str] = ()) -> str:
+    """The message, with trailers that say why it, or these earlier commits, amend the record."""
     if reason is None:
         return message
-    named = [f"{AMENDS_COMMIT}: {commit}" for commit in commits]
+    trailers = [f"{AMENDS_RECORD}: {inert(reason)}"]
+    trailers += [f"{AMENDS_COMMIT}: {commit}" for commit in commits]
     gap = "\n" if _ends_with_trailers(message) else "\n\n"
-    return message.rstrip() + gap + "\n".join([f"{AMENDS_RECORD}: {inert(reason)}", *named])
+    return message.rstrip() + gap + "\n".join(trailers)
 
 
 def inert(text: str) -> str:
@@ -52,13 +56,22 @@ def inert(text: str) -> str:
     return re.sub(_CLOSES_ISSUE, r"\1(\2)", line)
 
 
+def _subject(events: Sequence[Event]) -> str:
+    ranks = {name: rank for rank, name in enumerate(_WEIGHTIEST_FIRST)}
+    weightiest = min(events, key=lambda event: ranks.get(event.event, len(ranks)))
+    other_nodes = len({event.node for event in events}) - 1
+    more = f", and {other_nodes} more" if other_nodes else ""
+    return one_line(_describe(weightiest), _SUBJECT_WIDTH - len(more)) + more
+
+
 def _ends_with_trailers(message: str) -> bool:
-    """Git reads trailers in the last paragraph only, and takes any with a sign-off for one."""
-    last = re.split(r"\n\s*\n", message.strip())[1:][-1:]
-    is_signed_off = any(re.search(r"(?m)^Signed-off-by: ", paragraph) for paragraph in last)
-    return is_signed_off or any(seen for _, seen in footer_lines(message.strip()))
+    """Whether the last paragraph is one of trailers. To git, any that has a sign-off is."""
+    _, *body = re.split(r"\n\s*\n", message.strip())
+    if body and re.search(r"(?m)^Signed-off-by: ", body[-1]):
+        return True
+    return any(is_trailer for _, is_trailer in footer_lines(message.strip()))
 
 
-def _told(event: Event) -> str:
-    """With no colon after the id, which would make it read as a knowledge commit."""
+def _describe(event: Event) -> str:
+    """An event in one line. A colon after the id would make it read as a knowledge commit."""
     return inert(f"{event.node} {event.phrase}")

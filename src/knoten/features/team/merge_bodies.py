@@ -13,16 +13,19 @@ LineMerge = Callable[[str, str, str], tuple[str, str]]
 """From base, ours and theirs: the merge with conflicts settled our way, and theirs."""
 
 _Key = tuple[str, int]
+"""A part of a body: its heading, and how many parts before it have the same."""
 _TITLE: _Key = ("#", 0)
 
 
 def join_bodies(base: str, ours: str, theirs: str, by_lines: LineMerge) -> tuple[str, str]:
     """The joined body, settled our way and theirs. The two are equal unless edits conflict."""
-    if theirs in (base, ours) or ours == base:
-        return (ours, ours) if ours != base else (theirs, theirs)
+    if ours == base:
+        return theirs, theirs
+    if theirs in (base, ours):
+        return ours, ours
     old, mine, other = map(_parts, (base, ours, theirs))
     joined = [
-        _join(old.get(key, ""), mine.get(key, ""), other.get(key, ""), by_lines, key == _TITLE)
+        _join_part(old.get(key, ""), mine.get(key, ""), other.get(key, ""), by_lines, key == _TITLE)
         for key in _order(mine, other)
     ]
     return _assembled([part[0] for part in joined]), _assembled([part[1] for part in joined])
@@ -35,17 +38,19 @@ def with_markers(ours: str, theirs: str, newline: str) -> str:
         for side in (ours, theirs)
     )
     lines: list[str] = []
-    for tag, i, j, k, m in difflib.SequenceMatcher(None, mine, other, False).get_opcodes():
+    matcher = difflib.SequenceMatcher(None, mine, other, autojunk=False)
+    for tag, our_start, our_end, their_start, their_end in matcher.get_opcodes():
+        our_lines, their_lines = mine[our_start:our_end], other[their_start:their_end]
         if tag == "equal":
-            lines += mine[i:j]
+            lines += our_lines
         else:
-            lines += [f"<<<<<<< ours{newline}", *mine[i:j], f"======={newline}"]
-            lines += [*other[k:m], f">>>>>>> theirs{newline}"]
+            lines += [f"<<<<<<< ours{newline}", *our_lines, f"======={newline}"]
+            lines += [*their_lines, f">>>>>>> theirs{newline}"]
     return "".join(lines)
 
 
 def _order(mine: Collection[_Key], other: Collection[_Key]) -> list[_Key]:
-    """Our order. Each part that only they have follows its neighbour, and what we added there."""
+    """All parts, in our order. One that only they have follows its neighbour and our additions."""
     following: dict[_Key | None, list[_Key]] = {None: []}
     shared: _Key | None = None
     for key in mine:
@@ -75,28 +80,41 @@ def _parts(body: str) -> dict[_Key, str]:
     return parts
 
 
-def _join(
+def _join_part(
     base: str, ours: str, theirs: str, by_lines: LineMerge, is_title: bool
 ) -> tuple[str, str]:
+    """One part of the joined body, settled our way and theirs."""
     old, mine, other = base.rstrip(), ours.rstrip(), theirs.rstrip()
-    if other in (old, mine) or mine == old:
-        return (ours, ours) if other in (old, mine) else (theirs, theirs)
+    if other in (old, mine):
+        return ours, ours
+    if mine == old:
+        return theirs, theirs
     if is_title or not (mine and other):
         return ours, theirs
+    trailing_space = ours[len(mine) :]
+    both = _with_both_additions(old, mine, other)
+    if both is not None:
+        return both + trailing_space, both + trailing_space
+    our_way, their_way = by_lines(f"{old}\n", f"{mine}\n", f"{other}\n")
+    return our_way.rstrip() + trailing_space, their_way.rstrip() + trailing_space
+
+
+def _with_both_additions(old: str, mine: str, other: str) -> str | None:
+    """Our text and then what they added. None unless both sides only added at the end."""
     heading, _, text = (old or mine).partition("\n")
     if heading.startswith("#") and (not old or is_missing(text)):  # both filled it in
         old, other = heading, heading + "\n" + other.partition("\n")[2]
-    if not old or all(f"{side}\n".startswith(f"{old}\n") for side in (mine, other)):
-        added = other[len(old) :].strip("\n")
-        gap = "\n" if added.startswith("- ") and "\n- " in mine else "\n\n"
-        both = (mine if added in mine[len(old) :] else mine + gap + added) + ours[len(mine) :]
-        return both, both
-    tail = ours[len(mine) :]
-    one, two = by_lines(f"{base.rstrip()}\n", f"{mine}\n", f"{theirs.rstrip()}\n")
-    return one.rstrip() + tail, two.rstrip() + tail
+    if old and not all(f"{side}\n".startswith(f"{old}\n") for side in (mine, other)):
+        return None
+    added = other[len(old) :].strip("\n")
+    if added in mine[len(old) :]:
+        return mine
+    continues_a_list = added.startswith("- ") and "\n- " in mine
+    return mine + ("\n" if continues_a_list else "\n\n") + added
 
 
 def _assembled(parts: list[str]) -> str:
+    """The parts as one body, with a blank line before each heading."""
     pieces: list[str] = []
     has_text = False
     for part in filter(None, parts):

@@ -24,13 +24,17 @@ _ABSENT: Any = object()
 
 
 class Merged(NamedTuple):
+    """A joined file. Unless it is `clean`, it has conflict markers."""
+
     data: bytes
     clean: bool
-    """Otherwise `data` has conflict markers."""
 
 
 def merge_nodes(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) -> Merged:
-    """An empty `base` means that both sides made the file. Raises if a side is no node."""
+    """Join two versions of a node's file. Raises if a side is no node.
+
+    An empty `base` means that both sides made the file.
+    """
     mine, other = NodeEditor(ours).document(), NodeEditor(theirs).document()
     if not base and not _are_one_node(mine, other):
         raise InvalidInput("two different nodes have one id")
@@ -46,8 +50,11 @@ def merge_nodes(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) ->
         versions.append(editor.to_bytes())
     if versions[0] == versions[1]:
         return Merged(versions[0], True)
-    one, two = map(decode, versions)
-    return Merged(encode(with_markers(one, two, line_ending(one))), False)
+    return _conflict(*map(decode, versions))
+
+
+def _conflict(our_way: str, their_way: str) -> Merged:
+    return Merged(encode(with_markers(our_way, their_way, line_ending(our_way))), False)
 
 
 def _are_one_node(mine: Document, other: Document) -> bool:
@@ -69,24 +76,29 @@ def merge_settings(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     def joined(concede: bool) -> bytes:
         return edited(theirs, lambda text: _Join(text, concede, None).mapping((), old, other, mine))
 
-    return merged if (merged := joined(False)) == joined(True) else None
+    merged = joined(concede=False)
+    return merged if merged == joined(concede=True) else None
 
 
 def merge_config(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) -> Merged:
-    """By lines if that gives sound YAML, else key by key. Raises if a side is unsound."""
+    """Join two versions of `graph.yaml`: by lines if that gives sound YAML, else key by key.
+
+    Raises if a side is unsound.
+    """
     old, mine, other = map(decode, (base, ours, theirs))
-    one, two = by_lines(old, mine, other)
-    if one == two and not _doubles(one, mine, other):
-        return Merged(encode(one), True)
+    our_way, their_way = by_lines(old, mine, other)
+    if our_way == their_way and not _has_duplicates(our_way, mine, other):
+        return Merged(encode(our_way), True)
     for changed, kept in ((ours, theirs), (theirs, ours)):
         loses_nothing = _comments(decode(changed)) <= _comments(old) | _comments(decode(kept))
         if loses_nothing and (merged := merge_settings(base, changed, kept)):
             return Merged(merged, True)
-    one, two = (mine, other) if one == two else (one, two)
-    return Merged(encode(with_markers(one, two, line_ending(one))), False)
+    if our_way == their_way:
+        return _conflict(mine, other)
+    return _conflict(our_way, their_way)
 
 
-def _doubles(merged: str, *sides: str) -> bool:
+def _has_duplicates(merged: str, *sides: str) -> bool:
     """Whether both sides added one key or one rule, at places far enough apart for git."""
 
     def rules(text: str) -> Counter[str]:
@@ -102,7 +114,7 @@ def _doubles(merged: str, *sides: str) -> bool:
 
 
 def _join_frontmatter(old: NodeEditor, ours: NodeEditor, theirs: NodeEditor, concede: bool) -> None:
-    """Their changes are made in our text, or ours in theirs if that is where the comments are."""
+    """Join the fields into `ours`, starting from the text of the side that wrote comments."""
     base, mine, other = old.fields(), ours.fields(), theirs.fields()
     known = _comments(old.frontmatter.text)
     if _comments(theirs.frontmatter.text) <= known | _comments(ours.frontmatter.text):
@@ -130,23 +142,31 @@ class _Join:
         self._concede = concede
 
     def mapping(self, path: KeyPath, base: Any, ours: Any, theirs: Any) -> None:
-        sides = [side if isinstance(side, dict) else {} for side in (base, ours, theirs)]
+        old, mine, other = (side if isinstance(side, dict) else {} for side in (base, ours, theirs))
         # Additions first, so that no removal empties a mapping that is about to be filled.
-        for key in sides[2] | sides[0]:
-            self._value((*path, key), *(side.get(key, _ABSENT) for side in sides))
+        for key in other | old:
+            self._value((*path, key), *(side.get(key, _ABSENT) for side in (old, mine, other)))
 
     def _value(self, path: KeyPath, base: Any, ours: Any, theirs: Any) -> None:
         if same(theirs, base) or same(theirs, ours):
             return
-        is_set = path != _RANKS if self._sets is None else path in self._sets
-        if is_set and _all_are(list, ours, theirs):
-            self._items(path, *(s if isinstance(s, list) else [] for s in (base, ours, theirs)))
+        if self._is_set(path) and _all_are(list, ours, theirs):
+            lists = (side if isinstance(side, list) else [] for side in (base, ours, theirs))
+            self._items(path, *lists)
         elif path != HELD and _all_are(dict, ours, theirs) and isinstance(ours, dict):
             self.mapping(path, base, ours, theirs)
-        elif same(ours, base) or self._yields(path, ours, theirs):
-            self._editor.delete(path) if theirs is _ABSENT else self._editor.set(path, theirs)
+        elif same(ours, base) or self._theirs_wins(path, ours, theirs):
+            if theirs is _ABSENT:
+                self._editor.delete(path)
+            else:
+                self._editor.set(path, theirs)
 
-    def _yields(self, path: KeyPath, ours: Any, theirs: Any) -> bool:
+    def _is_set(self, path: KeyPath) -> bool:
+        if self._sets is None:
+            return path != _RANKS
+        return path in self._sets
+
+    def _theirs_wins(self, path: KeyPath, ours: Any, theirs: Any) -> bool:
         """Whether our value gives way, when both sides changed it."""
         mine, other = (None if side is _ABSENT else side for side in (ours, theirs))
         stamp = path[-1] if len(path) == 1 or path[0] == "links" else None
@@ -167,11 +187,13 @@ class _Join:
         for position, (key, item) in enumerate(mine.items()):
             if key in other and isinstance(item, dict):
                 self.mapping((*path, position), old.get(key), item, other[key])
-        added = [
-            item
-            for key, item in other.items()
-            if key not in mine and (key not in old or (self._concede and not same(item, old[key])))
-        ]
+        added = []
+        for key, item in other.items():
+            if key in mine:
+                continue
+            # An item that we removed and they edited is a conflict.
+            if key not in old or (self._concede and not same(item, old[key])):
+                added.append(item)
         if added:
             self._editor.extend(path, added)
         for position, (key, item) in reversed(list(enumerate(mine.items()))):
@@ -184,7 +206,7 @@ def _all_are(kind: type, *values: object) -> bool:
 
 
 def _keyed(path: KeyPath, items: list[Value]) -> Iterator[tuple[tuple[str, int], Value]]:
-    """A link is known by its two ends, a rule by its id, and anything else by its whole value."""
+    """Each item with its key: a link's relation and target, a rule's id, or else the whole item."""
     seen: Counter[str] = Counter()
     for item in items:
         ends: Value = [lookup(item, ("rel",)), lookup(item, ("to",))]

@@ -1,18 +1,14 @@
-"""The branch that a graph is shared on, and commits made for it away from the work tree."""
+"""The remote branch that a graph is shared on: finding it, fetching it and pushing to it."""
 
 from __future__ import annotations
 
 import functools
-import os
 import random
 import re
-import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from knoten.errors import StorageError
-from knoten.model.change import Edit
 from knoten.store.git.repository import Repository
 
 _ATTEMPTS = 200
@@ -100,24 +96,24 @@ class Remote:
             ) from error
 
     def push(self, commit: str, expected: str | None) -> bool:
-        """False if someone else got there first, so that the tip is no longer `expected`."""
+        """Push a commit. False if someone else was first, so that the tip is not `expected`."""
         process = self._repository.start(
             "push", *_QUIET_PUSH, "--", self._name, f"{commit}:{self._ref}"
         )
         output, complaint = (text.decode(errors="replace") for text in process.communicate())
         if process.returncode:
             rejection = "".join(line.split("\t")[2] for line in _ref_lines(output))
-            if rejection and "declined" not in rejection and self._has_left(expected):
+            if rejection and "declined" not in rejection and self._has_moved_from(expected):
                 return False
-            said = "\n".join(filter(None, [complaint.strip(), rejection]))
-            raise StorageError(f"git push failed: {said or output.strip()}", hint=_NOT_PUSHED)
+            reason = f"{complaint.strip()}\n{rejection}".strip("\n") or output.strip()
+            raise StorageError(f"git push failed: {reason}", hint=_NOT_PUSHED)
         self._last_pushed = commit
         if not self._repository.ask("config", f"branch.{self._branch}.remote"):
             self._repository.run("config", f"branch.{self._branch}.merge", self._ref)
             self._repository.run("config", f"branch.{self._branch}.remote", self._name)
         return True
 
-    def _has_left(self, tip: str | None) -> bool:
+    def _has_moved_from(self, tip: str | None) -> bool:
         for seconds in _WAITS_FOR_A_RIVAL:
             time.sleep(seconds)
             if self.fetch() != tip:
@@ -126,7 +122,7 @@ class Remote:
 
 
 def _usual_remote(repository: Repository) -> str | None:
-    """`origin`, or the only one."""
+    """The remote `origin`, or else the only one."""
     names = repository.line("remote").split()
     if "origin" in names:
         return "origin"
@@ -137,81 +133,30 @@ def _usual_remote(repository: Repository) -> str | None:
 
 
 def _ref_that_git_would_push(repository: Repository, branch: str, remote: str) -> str:
-    """Git has too many settings for this to work it out, so a dry run of the push tells."""
+    """The ref that `git push` would update. So many settings decide it that a dry run is asked."""
     process = repository.start("push", "--dry-run", "--no-verify", *_QUIET_PUSH, "--", remote)
     output, complaint = (text.decode(errors="replace") for text in process.communicate())
     for line in _ref_lines(output):
         source, _, target = line.split("\t")[1].partition(":")
         if source in ("HEAD", _HEADS + branch):
             return target
-    said = complaint.strip() if process.returncode else "its settings leave this branch out"
+    reason = complaint.strip() if process.returncode else "its settings leave this branch out"
     raise StorageError(
-        f"`git push` would not push {branch}: {said}",
+        f"`git push` would not push {branch}: {reason}",
         hint=f"{_NOT_PUSHED}\nTo share it under its own name: git branch --unset-upstream",
     )
 
 
 def _ref_lines(porcelain: str) -> list[str]:
-    """Each is `FLAG <tab> FROM:TO <tab> SUMMARY`. A hook's own output may lie between them."""
+    """A push's lines `FLAG <tab> FROM:TO <tab> SUMMARY`, without the output of hooks."""
     return re.findall(r"(?m)^[ +\-*!=]\t\S*:\S+\t.*", porcelain)
 
 
 def attempts() -> Iterator[None]:
-    """Turns at a race, with a random pause between them that grows."""
+    """Yield once for each attempt at a push, with a random and growing pause in between."""
     for attempt in range(_ATTEMPTS):
         yield
         time.sleep(random.uniform(0, min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE)))
     raise StorageError(
         f"others were first {_ATTEMPTS} times", hint="Your work is committed here. Try again."
     )
-
-
-class Combined(NamedTuple):
-    commit: str | None
-    conflicts: list[str]
-
-
-def combine(repository: Repository, theirs: str, ours: str, message: str) -> Combined:
-    """A commit that holds both, with `theirs` on its first-parent line. It moves no branch."""
-    line = repository.line("rev-list", "--first-parent", "--parents", ours, f"^{theirs}")
-    if not line:
-        return Combined(theirs, [])
-    if line.rpartition("\n")[2].split()[1:2] == [theirs]:
-        return Combined(ours, [])
-    # A file that a colleague attached under a former id is found there, and need not move.
-    settings = ("-c", "merge.renames=true", "-c", "merge.directoryRenames=false")
-    process = repository.start(
-        *settings, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", theirs, ours
-    )
-    output, complaint = process.communicate()
-    tree, *conflicts = os.fsdecode(output).split("\0")
-    if not tree:
-        raise StorageError(
-            f"git cannot combine the two: {complaint.decode(errors='replace').strip()}"
-        )
-    if process.returncode:
-        return Combined(None, list(filter(None, conflicts)))
-    return Combined(_commit(repository, tree, [theirs, ours], message), [])
-
-
-def commit_on(
-    root: str, base: str, edits: Sequence[Edit], message: str, parents: Sequence[str] = ()
-) -> str:
-    """`base` with these edits, as its child or else with these `parents`. It moves no branch."""
-    here = Repository(root)
-    with tempfile.TemporaryDirectory() as folder:
-        index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        here.run("read-tree", base, stdin=b"", **index)
-        for edit in edits:
-            blob = here.line("hash-object", "-w", "--stdin", stdin=edit.after or b"")
-            entry = f"100644,{blob},{here.prefix}{edit.path}"
-            here.run("update-index", "--add", "--cacheinfo", entry, stdin=b"", **index)
-        return _commit(
-            here, here.line("write-tree", stdin=b"", **index), [*parents] or [base], message
-        )
-
-
-def _commit(repository: Repository, tree: str, parents: list[str], message: str) -> str:
-    signed = ["-S"] if repository.is_on("commit.gpgSign") else []
-    named = [word for parent in parents for word in ("-p", parent)]
-    return repository.line("commit-tree", *signed, *named, tree, stdin=message.encode())
