@@ -13,7 +13,9 @@ from knoten.model.node import OWN_KEY, Node
 from knoten.model.records import amendments
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.markdown import one_line
-from knoten.text.values import as_text, is_missing, leaves, lookup, same
+from knoten.text.values import Value, as_text, is_missing, leaves, lookup, same
+
+_ORIGINS = (("uuid",), ("repro", "row"))
 
 
 def is_on_record(node: Node, words: Vocabulary) -> bool:
@@ -34,6 +36,12 @@ def holds_text(node: Node, line: str) -> bool:
     """Whether a node has these words in its body, or in an earlier text that knoten keeps in it."""
     kept = (as_text(leaf) for _, leaf in leaves(node.mapping(OWN_KEY)))
     return line in one_line(" ".join([node.body, *kept]))
+
+
+def share_an_origin(fields: dict[str, Value], other_fields: dict[str, Value]) -> bool:
+    """Whether two nodes were imported from one bundle, or from one row of a log."""
+    origins = ((lookup(fields, path), lookup(other_fields, path)) for path in _ORIGINS)
+    return any(origin and origin == other for origin, other in origins)
 
 
 def with_verified_renames(

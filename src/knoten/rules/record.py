@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Iterator
 
 from knoten.analysis.evidence import experiments, expression_in, gate_failures
@@ -20,6 +21,8 @@ REWRITTEN, DELETED = "rewritten-result", "deleted-record"
 EVENT_CHANGED = "rewritten-event"
 DEATH = "status"
 """The subject of a death that a merge dropped."""
+SHARED_ID = "namesake"
+"""The subject of a node that a merge dropped for another one with the same id."""
 
 
 def check_record(before: Snapshot, after: Snapshot, pairs: Iterable[Versions]) -> list[Violation]:
@@ -65,6 +68,24 @@ def dropped_death(old: Node, new: Node) -> Violation:
         "reopen it in a commit of its own if you disagree."
     )
     return Violation.on(new, DELETED, message, key="status", subject=DEATH)
+
+
+def dropped_namesake(old: Node, missing: list[str], source: str | None) -> Violation:
+    """The violation of a merge that keeps only one of two nodes that were filed under one id.
+
+    `source` is a commit that has the dropped one, or None while the merge can still be aborted.
+    """
+    rename = f"`knoten rename {shlex.quote(old.id)} NEW`"
+    if source:
+        restore = f"`git checkout {source[:12]} -- {shlex.quote(old.path or '')}`"
+        advice = f"{rename}, then {restore}, and check which of the two each link means"
+    else:
+        advice = f"`git merge --abort`, then {rename}, and sync"
+    message = (
+        f"Both sides of a merge filed a node under this id, and the merge drops the "
+        f"{' and the '.join(missing)} of '{old.title}'. To keep both nodes: {advice}."
+    )
+    return Violation.on(old, DELETED, message, subject=SHARED_ID)
 
 
 def check_edit(old: Node, new: Node, before: Snapshot, after: Snapshot) -> Iterator[Violation]:

@@ -13,11 +13,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knoten.analysis.versions import renames
+from knoten.analysis.versions import Versions, renames
 from knoten.daily.record.past import Past
 from knoten.daily.record.steps import (
     CRITERION,
     DETACHMENT,
+    DISPLACEMENT,
     REMOVAL,
     REVIVAL,
     Kind,
@@ -26,13 +27,13 @@ from knoten.daily.record.steps import (
     committed_steps,
     pending_step,
 )
+from knoten.model import names
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
 from knoten.model.violation import Violation
 from knoten.rules import record, weakening
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.moments import Moment
-from knoten.store.git.revisions import Revision
 from knoten.store.git.shallow import UNSHALLOW
 from knoten.store.git.tree import Tree
 from knoten.store.store import Store
@@ -91,19 +92,13 @@ def blame(
     return outcome._replace(commits=list(dict.fromkeys(outcome.commits)))
 
 
-def _revisions_between(past: Past, since: str | None, tip: str | None) -> list[Revision]:
-    """The commits after `since`, up to `tip` or else up to the parents of the next commit."""
+def _tips(past: Past, tip: str | None) -> list[str]:
+    """The last commits of a range: `tip`, or else the parents of the next commit."""
     if tip:
-        span = [tip]
-    else:
-        repository = past.store.repository()
-        head = repository.commit_id("HEAD")
-        if not head:
-            return []
-        span = [head, *repository.merge_heads()]
-    if since:
-        span.append(f"^{since}")
-    return past.revisions.read(span, [])
+        return [tip]
+    repository = past.store.repository()
+    head = repository.commit_id("HEAD")
+    return [head, *repository.merge_heads()] if head else []
 
 
 def _renames_in(steps: list[Step]) -> dict[str, set[str]]:
@@ -123,7 +118,9 @@ class _Range:
         self, past: Past, since: str | None, tip: str | None, after: CachedSnapshot
     ) -> None:
         self._past, self._since, self._after = past, since, after
-        revisions = _revisions_between(past, since, tip)
+        self._tips = _tips(past, tip)
+        span = [*self._tips, f"^{since}"] if since else self._tips
+        revisions = past.revisions.read(span, []) if self._tips else []
         self.is_cut_off = any(revision.is_cut_off for revision in revisions)
         self.reasons = Reasons({revision.commit: revision.message for revision in revisions})
         self._steps = committed_steps(past, revisions)
@@ -144,7 +141,10 @@ class _Range:
             elif offence.node == CONFIG_FILE:
                 commits = self._commits_weakening(offence)
             elif losses := self._losses_behind(offence):
-                yield offence, [loss.step.commit for loss in losses if not loss.is_choice]
+                commits = [loss.step.commit for loss in losses if not loss.is_choice]
+                # A choice between the results of two namesakes is reported as a displacement.
+                if commits or not self._losses[offence.node, DISPLACEMENT]:
+                    yield offence, commits
                 continue
             else:
                 commits = self._commit_completing(offence)
@@ -173,6 +173,41 @@ class _Range:
 
     def _lasting(self, loss: Loss, offence: Violation) -> list[Violation]:
         """The offence as the far end shows it, unless it was mended on the way."""
+        if loss.kind == DISPLACEMENT:
+            return [] if self._is_filed_again(loss) else [offence]
+        return self._lasting_in_heirs(loss, offence)
+
+    def _is_filed_again(self, loss: Loss) -> bool:
+        """Whether a displaced node's record came back after the merge, under whatever id."""
+
+        def has_record(node: Node | None) -> bool:
+            return node is not None and not loss.step.still_lacking(loss, node)
+
+        if any(map(has_record, self._heirs(loss.old.id))):
+            return True
+        ids = self._later_ids(loss.old.id)
+        return any(
+            has_record(new) and not has_record(old)
+            for old, new in self._writes_after(loss.step)
+            if not old or old.id in ids
+        )
+
+    def _writes_after(self, step: Step) -> Iterator[Versions]:
+        """Each node file that the range writes, apart from a step and its ancestors."""
+        if step.commit is None:
+            return
+        span = [*self._tips, f"^{step.commit}"]
+        for revision in self._past.revisions.read(span, [names.NODES], "--full-history"):
+            for path, (before, *_), after in revision.files:
+                if after and names.is_node_path(path):
+                    old = self._past.node(path, before) if before else None
+                    yield Versions(old, self._past.node(path, after))
+        last = self._steps[-1]
+        if last.commit is None and len(last.pairs) == 1:
+            yield from itertools.chain.from_iterable(last.pairs.values())
+
+    def _lasting_in_heirs(self, loss: Loss, offence: Violation) -> list[Violation]:
+        """The offence as the node's versions at the far end show it."""
         later_ids, heirs = self._later_ids(loss.old.id), self._heirs(loss.old.id)
         if any(map(self._after.is_unreadable, later_ids)):
             return [offence]

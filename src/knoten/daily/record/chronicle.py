@@ -9,7 +9,7 @@ from knoten.analysis import events
 from knoten.analysis.events import BareEvent, config_events, node_events
 from knoten.analysis.versions import Versions, paired, versions_between
 from knoten.daily.record.past import SETTINGS, Past
-from knoten.daily.record.steps import Step, committed_steps
+from knoten.daily.record.steps import DISPLACEMENT, Step, committed_steps
 from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
@@ -126,6 +126,10 @@ class Chronicle:
                 is_own = not bare.subject or (loss.old.id, bare.subject) in rewritten
                 if bare.event in _AMENDING and is_own:
                     yield bare
+        for loss in step.losses:
+            if loss.kind == DISPLACEMENT:
+                detail = f"{loss.old.title} (another node was filed under its id)"
+                yield BareEvent(loss.old.id, events.DELETED, detail)
 
     def _undone_in_rules(self, step: Step) -> Iterator[BareEvent]:
         if not step.touches(SETTINGS) or not step.commit:

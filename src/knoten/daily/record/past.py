@@ -77,6 +77,10 @@ class Past:
         except InvalidInput:
             return None
 
+    def has_file(self, commit: str, path: str) -> bool:
+        with contextlib.closing(Tree.of_commit(self.store.root, commit, [path])) as tree:
+            return tree.size(path) is not None
+
     def last_readable(self, commit: str, path: str) -> Node | None:
         """The latest version of a file, up to `commit`, that can be read."""
         history = self.revisions.read([commit], [path])

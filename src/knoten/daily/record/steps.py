@@ -7,12 +7,14 @@ that the others never had. What it merely brings in belongs to the commits that 
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from knoten import extensions
 from knoten.analysis.successors import holds_text, is_on_record, lost_post_mortem
 from knoten.analysis.versions import Versions, renames
+from knoten.daily.record.namesakes import are_one_node, missing_record
 from knoten.daily.record.past import SETTINGS, Past
 from knoten.extensions import Validator
 from knoten.model import names
@@ -31,6 +33,7 @@ Kind = tuple[str, str]
 
 REMOVAL: Kind = (record.DELETED, "")
 REVIVAL: Kind = (record.DELETED, record.DEATH)
+DISPLACEMENT: Kind = (record.DELETED, record.SHARED_ID)
 CRITERION: Kind = (record.REWRITTEN, KILL_IF)
 DETACHMENT: Kind = (WEAKENED, BY_EVIDENCE)
 
@@ -47,6 +50,8 @@ class Loss(NamedTuple):
     kind: Kind
     is_choice: bool = False
     """A merge took the other side's measurement in its place."""
+    namesake: Node | None = None
+    """For a displacement, the node that the other side of the merge filed under the same id."""
 
 
 class Step:
@@ -83,7 +88,9 @@ class Step:
                 if old:
                     kinds = _taken(old, new, renamed, self._past.words)
                     found += [Loss(self, parent, old, new, kind) for kind in kinds]
-        return self._own_losses(found) if len(self.pairs) > 1 else found
+        if len(self.pairs) == 1:
+            return found
+        return [*self._own_losses(found), *self._displacements()]
 
     @functools.cached_property
     def offences(self) -> list[tuple[Loss, Violation]]:
@@ -118,6 +125,12 @@ class Step:
 
     def still_lacking(self, loss: Loss, later: Node | None) -> list[Violation]:
         """The violation for this one loss, if a later version of the node still lacks the thing."""
+        if loss.namesake:
+            missing = missing_record(
+                loss.old, later or loss.namesake, loss.namesake, self._past.words
+            )
+            source = loss.parent if self.commit else None
+            return [record.dropped_namesake(loss.old, missing, source)] if missing else []
         key = loss.old, later
         if loss.kind == REVIVAL or key not in self._lacking:
             lacking = self.lacking(loss, later)
@@ -197,6 +210,42 @@ class Step:
                 is_choice = any(self._measured_too(other, loss) for other in unharmed)
                 own.append(loss._replace(is_choice=is_choice))
         return own
+
+    def _displacements(self) -> Iterator[Loss]:
+        """The nodes whose record this merge drops, where both sides filed one under the same id."""
+        for parent, other in itertools.permutations(self.pairs, 2):
+            for old, new in self.pairs[parent]:
+                if not (old and new and old.id == new.id):
+                    continue
+                namesake = self._earlier[other].get(new.id, new)
+                if not namesake or namesake.id != old.id:
+                    continue
+                loss = Loss(self, parent, old, new, DISPLACEMENT, namesake=namesake)
+                if (
+                    self.still_lacking(loss, new)
+                    and self._filed(parent, old)
+                    and self._filed(other, namesake)
+                    and not self._has_a_copy(loss, other)
+                    and not are_one_node(self._past, parent, old, other, namesake)
+                ):
+                    yield loss
+
+    def _filed(self, parent: str, node: Node) -> bool:
+        """Whether this side of a merge filed the node after the sides had parted."""
+        return not any(at_base.get(node.id, node) for at_base in self._versions_at_bases(parent))
+
+    def _has_a_copy(self, loss: Loss, other: str) -> bool:
+        """Whether the merge has a displaced node's record under another id.
+
+        One of the other side's own nodes counts only if it has the title too, since a result may be
+        equal by chance.
+        """
+        added = (new for old, new in self.pairs[loss.parent] if new and not old)
+        return any(
+            new.title == loss.old.title or not self._past.has_file(other, new.path or "")
+            for new in added
+            if not self.still_lacking(loss, new)
+        )
 
     def _measured_too(self, other: str, loss: Loss) -> bool:
         """Whether another parent added its own value for the result that was lost."""

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from knoten.analysis.successors import share_an_origin
 from knoten.errors import InvalidInput
 from knoten.features.team.merge_bodies import LineMerge, join_bodies, with_markers
 from knoten.model.records import ALIASES, AMENDED, HELD
@@ -17,8 +18,6 @@ from knoten.text.values import KeyPath, Value, as_text, is_missing, lookup, same
 from knoten.text.yaml_edit import YamlEditor, edited
 
 _SETS = (("links",), ("tags",), ("attachments",), ALIASES, AMENDED)
-_ORIGINS = (("uuid",), ("repro", "row"))
-"""What two copies share if they were imported from one bundle, or from one row of a log."""
 _RANKS = ("ranks",)
 _ABSENT: Any = object()
 
@@ -61,10 +60,8 @@ def _are_one_node(mine: Document, other: Document) -> bool:
     """Whether two files that were made apart under one id are the same node, and not namesakes."""
     if mine.title != other.title:
         return False
-    for path in _ORIGINS:
-        origin = lookup(mine.fields, path)
-        if origin and origin == lookup(other.fields, path):
-            return True
+    if share_an_origin(mine.fields, other.fields):
+        return True
     ours, theirs = ({**side.fields, "created": None, "updated": None} for side in (mine, other))
     return same(ours, theirs) and mine.body.split() == other.body.split()
 
