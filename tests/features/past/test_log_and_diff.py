@@ -136,3 +136,19 @@ def test_the_markdown_report_has_the_post_mortem_and_keeps_text_as_text(week):
     for fact in ("Results: n: 1", "Cause: no_signal", "Reopen if: More data."):
         assert f"<li>{fact}</li>" in page
     assert "<strong>![x](u) &lt;b&gt;*it*&lt;/b&gt; `c` snake_case _e_ &amp;amp;</strong>" in page
+
+
+def test_diff_shows_a_death_whose_cause_or_post_mortem_was_replaced(lab):
+    def die(cause, why):
+        lab.node("h", status="dead", cause=cause, body=f"# Dropout\n\n## Why it died\n{why}\n")
+
+    die("weak_baseline", "Untuned.")
+    lab.save()
+    die("no_signal", "Noise.")
+    assert lab.cli("diff", "HEAD").out == (
+        "RESULTS (2)\n"
+        "  h: cause = no_signal (was weak_baseline)\n"
+        "  h: Why it died = Noise. (was Untuned.)\n"
+    )
+    die("weak_baseline", "Untuned. Badly so.")
+    assert lab.graph.diff("HEAD").results == []

@@ -25,8 +25,9 @@ from knoten.model.node import CHECK, KILL_IF
 from knoten.model.records import entries_beyond, replaced_results
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
+from knoten.model.vocabulary import Vocabulary
 from knoten.store.cache.snapshot import CachedSnapshot
-from knoten.text.values import Value, as_text, same
+from knoten.text.values import Value, as_text, is_missing, same
 
 _ROWS = 50
 
@@ -89,7 +90,7 @@ class Diff(Report):
     renamed: dict[str, str] = field(default_factory=dict)
     merged: dict[str, str] = field(default_factory=dict)
     results: list[ResultChange] = field(default_factory=list)
-    """On nodes that are not new."""
+    """On nodes that are not new. A death's cause and post-mortem count, if they were replaced."""
     rules_changed: list[RuleChange] = field(default_factory=list)
     settings_changed: list[str] = field(default_factory=list)
 
@@ -171,7 +172,11 @@ def _compare(
         removed=_summaries(removed, before),
         renamed={old: new for old, new in renamed.items() if old not in merged},
         merged=merged,
-        results=[change for pair in pairs for change in _result_changes(pair)],
+        results=[
+            change
+            for pair in pairs
+            for change in (*_result_changes(pair), *_death_changes(pair, after.config.words))
+        ],
         rules_changed=list(_rule_changes(old_settings, new_settings, pairs)),
         settings_changed=setting_changes(old_settings, new_settings),
     )
@@ -281,6 +286,24 @@ def _result_changes(pair: Versions) -> list[ResultChange]:
         for name in old.results | new.results
         if not same(old.results.get(name), new.results.get(name))
     ]
+
+
+def _death_changes(pair: Versions, words: Vocabulary) -> Iterator[ResultChange]:
+    """The cause and the post-mortem of a node that was and is fallen, if they were replaced."""
+    old, new = pair
+    if not (old and new):
+        return
+    if old.status not in words.fallen or new.status not in words.fallen:
+        return
+    old_cause, new_cause = old.fields.get("cause"), new.fields.get("cause")
+    if not is_missing(old_cause) and not same(old_cause, new_cause):
+        yield ResultChange(new.id, "cause", new_cause, old_cause)
+    heading = words.heading.death
+    old_text, new_text = old.says(heading), new.says(heading)
+    if old_text and old_text not in (new_text or ""):
+        amended = (entry for entry in entries_beyond(new, old) if entry.get("section") == heading)
+        reason = next((as_text(entry.get("reason")) for entry in amended), None)
+        yield ResultChange(new.id, heading, new_text, old_text, reason)
 
 
 def _run(invocation: Invocation, /, style: str, everything: bool, **arguments: Any) -> None:
