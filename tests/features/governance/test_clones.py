@@ -306,3 +306,21 @@ def test_local_work_does_not_carry_a_revoked_writer_s_push_in(office, team):
     assert [row.id for row in third.graph.index().nodes] == ["s"]
     assert third.graph.govern.replay().differing == []
     assert third.audit()[0] == []
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_sync_names_a_death_that_was_reverted_with_its_verdict(office, team, goes_on):
+    clone = team("Ben")
+    note(office.by("keeper"), "h", status="dead")
+    office.graph.sync()
+    clone.graph.sync()
+    clone.git("revert", "--no-edit", "HEAD")
+    if goes_on:
+        note(clone.by("sam"), "s", "south")
+        clone.save()
+    clone.git("push", "-q")
+    (remark,) = office.by("keeper").sync().notes
+    assert "h: the node" in remark
+    assert "Ben" in remark
+    follow(office, "keeper", "\n".join(remark.split("`")[1::2]))
+    assert (office.graph.show("h").status, office.is_sound()) == ("dead", True)

@@ -10,7 +10,7 @@ import contextlib
 import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from knoten.analysis.versions import Versions, renames
@@ -53,6 +53,8 @@ class Blame(NamedTuple):
     """Those that give none."""
     is_cut_off: bool = False
     """A shallow clone lacks some of the commits."""
+    commits_by_offence: Mapping[tuple[str, ...], list[str]] = {}
+    """The commits that give no reason, by the identity of each unexplained offence."""
 
     def advice(self) -> str | None:
         """How to give the missing reasons, if any are missing."""
@@ -84,12 +86,17 @@ def blame(
     traced: dict[tuple[str, ...], tuple[Violation, _Commits]] = {}
     for offence, commits in (*span.trace(offences), *span.offences_of_steps()):
         traced.setdefault(offence.identity, (offence, []))[1].extend(commits)
-    outcome = Blame([], [], [], span.is_cut_off)
-    for offence, commits in traced.values():
+    amended, unexplained = [], []
+    by_offence: dict[tuple[str, ...], list[str]] = {}
+    for identity, (offence, commits) in traced.items():
         silent = [commit for commit in commits if not span.reasons.of(commit)]
-        (outcome.unexplained if silent else outcome.amended).append(offence)
-        outcome.commits.extend(filter(None, silent))
-    return outcome._replace(commits=list(dict.fromkeys(outcome.commits)))
+        if silent:
+            unexplained.append(offence)
+            by_offence[identity] = [commit for commit in silent if commit]
+        else:
+            amended.append(offence)
+    all_silent = list(dict.fromkeys(itertools.chain.from_iterable(by_offence.values())))
+    return Blame(amended, unexplained, all_silent, span.is_cut_off, by_offence)
 
 
 def _tips(past: Past, tip: str | None) -> list[str]:

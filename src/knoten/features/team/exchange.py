@@ -16,6 +16,7 @@ from knoten.features.team.commit_message import with_reason
 from knoten.features.team.commits import combine, commit_on
 from knoten.features.team.judging import judge_merged, judge_staged, required_paths, sync_parts
 from knoten.features.team.merge_advice import MergeAdvice
+from knoten.features.team.pulled_losses import pulled_losses
 from knoten.features.team.remote import Remote, attempts
 from knoten.model.violation import Refused, Violation
 from knoten.store import journal
@@ -72,6 +73,10 @@ class Exchange:
     def _parts(self) -> list[SyncPart]:
         """The features that take part. They are looked up each time, as a pull may turn one on."""
         return sync_parts(self._workspace.root)
+
+    @property
+    def _seal_command(self) -> str | None:
+        return next((part.seal_command for part in self._parts if part.seal_command), None)
 
     @functools.cached_property
     def remote(self) -> Remote | None:
@@ -192,7 +197,17 @@ class Exchange:
             error.hint = error.hint or "Nothing is lost. Sync again once that is mended."
             raise
         self.pulled += self._count_commits(merged, ours)
+        self._note_losses(ours, merged)
         return True
+
+    def _note_losses(self, old_tip: str, new_tip: str) -> None:
+        """Say what a pull took from the record. The pull is done, so this cannot fail the sync."""
+        try:
+            losses = pulled_losses.run(self._workspace, old_tip, new_tip, self._seal_command)
+        except KnotenError as error:
+            self.notes.append(f"The pulled commits were not checked against the record: {error}")
+        else:
+            self.notes += losses.notes
 
     def _refuse_foreign_files(self, ours: str, theirs: str | None) -> None:
         if foreign := self.branch.foreign_files(ours, theirs):
@@ -206,5 +221,4 @@ class Exchange:
         return int(self._git.run("rev-list", "--count", "--no-merges", *span, "--"))
 
     def _advice(self, remote: Remote) -> MergeAdvice:
-        seal_command = next((part.seal_command for part in self._parts if part.seal_command), None)
-        return MergeAdvice(self._workspace.root, self._git, remote, seal_command)
+        return MergeAdvice(self._workspace.root, self._git, remote, self._seal_command)
