@@ -174,3 +174,14 @@ def test_the_work_of_log_and_sync_grows_in_step_with_a_node(tmp_path, content):
 def test_sections_that_both_sides_added_are_joined_in_order():
     joined, _ = join_bodies(diary("ad"), diary("abdf"), diary("0acde"), None)
     assert joined.split() == diary("0abcdfe").split()
+
+
+def test_the_manual_s_recipe_keeps_the_graph_out_of_a_second_clone_of_the_code(lab, tmp_path):
+    lab.node("a")
+    lab.save()
+    recipe = (REPOSITORY / "docs/git.md").read_text().split("```sh\n")[1].partition("```")[0]
+    git(tmp_path, "init", "-q", "code")
+    code = Lab(tmp_path / "code")
+    assert code.run("bash", "-ec", recipe.replace("GRAPH_URL", str(lab.root))).code == 0
+    code.git("add", "-A")
+    assert (code.git("status", "-s"), code.cli("show", "a").code) == ("", 0)
