@@ -171,9 +171,9 @@ from knoten.features.runs.rerun import rerun as _rerun
 from knoten.features.runs.run import Ran as Ran
 from knoten.features.runs.run import run as _run
 from knoten.features.signing.keys import NoKey as NoKey
+from knoten.features.team.exchange import Conflict as Conflict
 from knoten.features.team.merge_file import MergedFile as MergedFile
 from knoten.features.team.merge_file import merge_file as _merge_file
-from knoten.features.team.sync import Conflict as Conflict
 from knoten.features.team.sync import Synced as Synced
 from knoten.features.team.sync import sync as _sync
 from knoten.features.team.take import Taken as Taken
