@@ -26,12 +26,14 @@ if TYPE_CHECKING:
 
 
 class GovernedWrites(WriteWrapper):
-    def around(self, call: Call, perform: Callable[[], Answer]) -> Answer:
-        """In a governed graph the write is decided on, and leaves a signed verdict."""
-        if is_governed(call.store.root):
-            from knoten.features.governance.gate import governed
+    """Sends every write of a governed graph through the gate."""
 
-            return governed(call, perform)
+    def around(self, call: Call, perform: Callable[[], Answer]) -> Answer:
+        """Has the write decided on if this graph is governed, or is an overlay of one that is."""
+        if is_governed(call.store.root):
+            from knoten.features.governance.gate import perform_governed
+
+            return perform_governed(call, perform)
         if _names_principals(call.store.folder().read(CHARTER_FILE)):
             hint = "Restore it from git, or start a record with `knoten govern init`."
             raise NotFound(f"{CHARTER_FILE} names principals, but {VERDICTS}/ is gone", hint=hint)
@@ -98,9 +100,9 @@ class GovernedSync(SyncPart):
         return sealed_paths(store)
 
     def describe_staged(self, store: Store) -> list[str]:
-        from knoten.features.governance.in_git import deeds_staged
+        from knoten.features.governance.in_git import describe_staged_verdicts
 
-        return deeds_staged(store)
+        return describe_staged_verdicts(store)
 
     def edits_for_merge(self, workspace: Workspace, theirs: str, merged: str) -> list[Edit]:
         from knoten.features.governance.in_git import join_commit
@@ -122,13 +124,13 @@ def meta_triples(call: Call, terms: Mapping) -> Iterable[Triple]:
     """The verdicts, for SPARQL."""
     if not is_governed(call.store.root):
         return ()
-    from knoten.features.governance.commands.verdicts import as_triples
+    from knoten.features.governance.triples import record_triples
 
-    return as_triples(call, terms)
+    return record_triples(call, terms)
 
 
 def _names_principals(charter: bytes | None) -> bool:
-    """Whether a governance.yaml does. One that cannot be read does if it has the word."""
+    """Whether a governance.yaml grants anything. If it cannot be parsed, the bare word counts."""
     if charter is None:
         return False
     from knoten.text.files import decode, unix_lines

@@ -1,41 +1,46 @@
-"""The gate of a governed graph: it decides on a write, and signs the verdict."""
+"""The gate that every governed write passes: it has the write decided on, and signs the verdict."""
 
 from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from knoten.engine.call import Answer, Call
 from knoten.engine.draft import Written
 from knoten.errors import KnotenError
-from knoten.features.governance.deciding.clocks import CLOCK, time_judged
+from knoten.features.governance.deciding.authority import Authority
+from knoten.features.governance.deciding.clocks import CLOCK
 from knoten.features.governance.deciding.decision import Policies, decide
 from knoten.features.governance.deciding.facts import Facts
-from knoten.features.governance.deciding.former import reason_it_may_miss
+from knoten.features.governance.deciding.former import reason_for_first_release
 from knoten.features.governance.deciding.ownership import is_attachment
-from knoten.features.governance.deciding.policy import AUTHORITY, JOIN, UNSEALED
+from knoten.features.governance.deciding.policy import AUTHORITY, UNSEALED
+from knoten.features.governance.messages import add_notes, refusal_error, remarks, violations
 from knoten.features.governance.record import Record
 from knoten.features.governance.sealed import work_ledger
-from knoten.features.governance.verdict import Evaluation, FileChange, Signed, Verdict, seal_of
+from knoten.features.governance.verdict import FileChange, Signed, Verdict, seal_of
 from knoten.features.signing.keys import VERDICT, KeyPath, Signer, fingerprint
-from knoten.model import names
 from knoten.model.change import Change, Edit, without_carriage_returns
-from knoten.model.config import CONFIG_FILE
-from knoten.model.partitions import ROOT, partition_of
 from knoten.model.times import time_text
-from knoten.model.violation import Refused, Violation
+from knoten.model.violation import Refused
 from knoten.text.files import SIZE_LIMIT
 from knoten.text.markdown import one_line
 
 Contents = dict[str, bytes]
+"""The files that a change writes, by their seals."""
 
 _LONGEST_ARGUMENT = 1000
 
 
 class Gate:
+    """Makes the verdicts of one call, with its writer's key.
+
+    `submit` does it all for a list of edits. Its steps are `decide` and `land`.
+    """
+
     def __init__(
         self, call: Call, record: Record | None = None, key: KeyPath | None = None
     ) -> None:
@@ -45,40 +50,34 @@ class Gate:
         self._facts: Facts = call.workspace.kept(Facts)
 
     def now(self, heads: Sequence[str]) -> str:
-        """By the writer's clock, and not before what it follows, unless that is far ahead."""
+        """The time of a write that follows `heads`: by the writer's clock, but not before theirs.
+
+        Heads that are far ahead of the clock do not count.
+        """
         return self.record.time_after(heads, time_text(self.call.workspace.clock()))
 
     def signer_name(self) -> str:
-        """As a verdict would give it."""
+        """The writer's name, as a verdict would give it."""
         key = fingerprint(self.signer.key)
         return self.record.authority(self.now(self.record.ledger.heads)).name(key) or key
+
+    def authority(self) -> Authority:
+        """Who may write where, as of the next write."""
+        return self.record.authority(self.now(self.record.joined_heads()))
 
     def decide(
         self,
         change: list[FileChange],
         contents: Contents,
         heads: Sequence[str] | None = None,
-        **deed: Any,
+        **fields: Any,
     ) -> Verdict:
-        """`deed` holds further fields of the verdict."""
-        heads, ledger = self.record.head() if heads is None else heads, self.record.ledger
+        """The verdict on a change, not yet signed. `fields` are further ones of the verdict."""
+        if heads is None:
+            heads = self.record.joined_heads()
         if heads:
             self.record.files.move_to(heads[0])
-        now, arguments = self.now(heads), _told(self.call.arguments)
-        time = max([now, *(ledger[key].time for key in heads)])
-        if now != time:
-            arguments[CLOCK] = now
-        attempt = Verdict(
-            graph=(ledger[heads[0]].graph or heads[0]) if heads else None,
-            parents=[*heads],
-            height=max((ledger[key].height + 1 for key in heads), default=0),
-            time=time,
-            key=self.signer.key,
-            operation=self.call.name,
-            arguments=arguments,
-            change=change,
-            **deed,
-        )
+        attempt = self._attempt(change, heads, fields)
         try:
             verdict = decide(attempt, contents, self.record, self._facts)
         except KnotenError as error:  # a policy that cannot be evaluated lets nothing pass
@@ -87,167 +86,171 @@ class Gate:
             attempt.refusal = error.with_hint()
             verdict = decide(attempt, contents, self.record, self._facts, Policies())
         if not verdict.allowed and verdict.refusal is None:
-            verdict.refusal = reason_it_may_miss(verdict, self.record.charter)
-        if verdict.is_join and not verdict.allowed:
-            # The refusal stays in this clone, which may not have the other heads yet.
-            here = work_ledger(self.call.store)
-            own = [key for key in heads if key in here] or [*heads]
-            verdict.joining, verdict.parents = verdict.parents, own[-1:]
-            verdict.height = ledger[verdict.parents[0]].height + 1
+            verdict.refusal = reason_for_first_release(verdict, self.record.charter)
+        if not verdict.allowed and verdict.is_join:
+            self._keep_heads_apart(verdict)
         return verdict
 
-    def file(self, verdict: Verdict, contents: Contents) -> tuple[str, Edit]:
-        """Its id, and its signed file."""
+    def _attempt(
+        self, change: list[FileChange], heads: Sequence[str], fields: Mapping[str, Any]
+    ) -> Verdict:
+        """The part of a verdict that says what is attempted, by whom, and after what."""
+        parents = [self.record.verdict(head) for head in heads]
+        now, arguments = self.now(heads), _stored_arguments(self.call.arguments)
+        time = max([now, *(parent.time for parent in parents)])
+        if now != time:
+            arguments[CLOCK] = now
+        return Verdict(
+            graph=(parents[0].graph or heads[0]) if heads else None,
+            parents=list(heads),
+            height=max((parent.height + 1 for parent in parents), default=0),
+            time=time,
+            key=self.signer.key,
+            operation=self.call.name,
+            arguments=arguments,
+            change=change,
+            **fields,
+        )
+
+    def _keep_heads_apart(self, refused_join: Verdict) -> None:
+        """Gives a refused join one parent. It stays in this clone, which may lack the others."""
+        heads, here = refused_join.parents, work_ledger(self.call.store)
+        parent = ([head for head in heads if head in here] or heads)[-1]
+        refused_join.joining, refused_join.parents = heads, [parent]
+        refused_join.height = self.record.verdict(parent).height + 1
+
+    def sign(self, verdict: Verdict, contents: Contents) -> tuple[str, Edit]:
+        """Signs a verdict, and gives its id and the edit that makes its file."""
         if not verdict.allowed and not self.record.charter.keeps_refused:
             verdict, contents = _without_text(verdict), {}
-        # Whoever rules on a request must see all of it, and `retry` must have it.
-        kept = (c for c in verdict.change if verdict.request or not is_attachment(c.path))
-        own = {each.after for each in kept if not each.carried}
-        signed = Signed.of(verdict, {seal: data for seal, data in contents.items() if seal in own})
+        signed = Signed.of(verdict, _contents_to_keep(verdict, contents))
         signed = signed._replace(signature=self.signer.sign(signed.message, VERDICT))
         return signed.id, Edit(signed.path, None, signed.to_bytes())
 
-    def settle(self, verdict: Verdict, contents: Contents, edits: Collection[Edit] = ()) -> str:
-        """Land the edits with their verdict, or else the verdict alone, and raise."""
-        call, (key, file) = self.call, self.file(verdict, contents)
+    def land(self, verdict: Verdict, contents: Contents, edits: Collection[Edit] = ()) -> str:
+        """Has the call write the edits with their signed verdict, and gives the verdict's id.
+
+        For a denied write it has the call write the verdict alone, and raises `Refused`.
+        """
+        call = self.call
+        verdict_id, file = self.sign(verdict, contents)
         if not verdict.allowed:
             call.change, call.left_by_failure = None, [file]
-            raise refusal(verdict, key)
+            raise refusal_error(verdict, verdict_id)
         call.change = Change(
             [*edits, file], call.name, call.arguments, verdict.actor, call.workspace.clock()
         )
-        return key
+        return verdict_id
 
-    def submit(self, edits: Collection[Edit] = (), **deed: Any) -> tuple[str, Verdict]:
+    def submit(self, edits: Collection[Edit] = (), **fields: Any) -> tuple[str, Verdict]:
+        """Decides on edits and lands them. It gives the verdict with its id, or raises."""
         change, contents = as_change(edits)
-        verdict = self.decide(change, contents, **deed)
-        return self.settle(verdict, contents, edits), verdict
+        verdict = self.decide(change, contents, **fields)
+        return self.land(verdict, contents, edits), verdict
 
 
-def governed(call: Call, perform: Callable[[], Answer]) -> Answer:
-    """Whatever becomes of the operation, unless it is a dry run, a verdict says so."""
+def perform_governed(call: Call, perform: Callable[[], Answer]) -> Answer:
+    """Runs an operation, and submits its change to the gate.
+
+    A verdict says what became of it, even if the operation itself fails. A dry run leaves none.
+    """
     gate, dry_run = Gate(call), bool(call.arguments.get("dry_run"))
-    gate.record.head()
+    gate.record.joined_heads()
     try:
         answer = perform()
     except KnotenError as error:
         call.change, call.left_by_failure = None, []
         if not dry_run:
-            _record_failure(gate, error)
+            _sign_failure(gate, error)
         raise
-    edits = [
-        edit for edit in (call.change.edits if call.change else ()) if edit.before != edit.after
-    ]
+    edits = pending_edits(call)
     if not edits:
         return answer
-    key = None
     if dry_run:
-        verdict = gate.decide(*as_change(edits))
-        verdict.request = None
-        if call.arguments.get("rehearsal"):  # a command has yet to run, and give its results
-            verdict.evaluations = [
-                e for e in verdict.evaluations if e.policy in (AUTHORITY, UNSEALED)
-            ]
-        if any(each.blocks for each in verdict.evaluations):
-            raise refusal(verdict, None)
+        verdict_id, verdict = None, _decide_dry_run(gate, edits)
     else:
-        key, verdict = gate.submit(edits)
+        verdict_id, verdict = gate.submit(edits)
     if isinstance(answer, Written):
-        answer.verdict_id = key
-    notes = answer.notes if isinstance(answer, Written) else call.notes
-    notes += remarks(verdict)
+        answer.verdict_id = verdict_id
+    add_notes(call, answer, remarks(verdict))
     return answer
 
 
-def _record_failure(gate: Gate, error: KnotenError) -> None:
+def _decide_dry_run(gate: Gate, edits: Collection[Edit]) -> Verdict:
+    """Raises if the write would be denied. It leaves no request for approval."""
+    verdict = gate.decide(*as_change(edits))
+    verdict.request = None
+    if gate.call.arguments.get("rehearsal"):  # a command has yet to run, and give its results
+        verdict.evaluations = [
+            found for found in verdict.evaluations if found.policy in (AUTHORITY, UNSEALED)
+        ]
+    if verdict.blocking:
+        raise refusal_error(verdict, None)
+    return verdict
+
+
+def _sign_failure(gate: Gate, error: KnotenError) -> None:
+    """Leaves a verdict for an operation that gave up, and adds what else it would have met."""
     change, contents = as_change(error.drafted)
     verdict = gate.decide(change, contents, refusal=str(error))
-    error.verdict_id, file = gate.file(verdict, contents)
+    error.verdict_id, file = gate.sign(verdict, contents)
     gate.call.left_by_failure = [file]
     if isinstance(error, Refused) and error.violations:
-        said = {(found.rule, found.node) for found in error.violations}
-        error.add([f for f in _violations(verdict) if (f.rule, f.node) not in said])
+        known = {(found.rule, found.node) for found in error.violations}
+        error.add([found for found in violations(verdict) if (found.rule, found.node) not in known])
+
+
+def pending_edits(call: Call) -> list[Edit]:
+    """The edits that an operation has left to be written, without those that change nothing."""
+    if not call.change:
+        return []
+    return [edit for edit in call.change.edits if edit.before != edit.after]
 
 
 def as_change(edits: Collection[Edit]) -> tuple[list[FileChange], Contents]:
+    """Edits as a verdict holds them: the seals of each file, and the new contents."""
     change = [FileChange(edit.path, seal_of(edit.before), seal_of(edit.after)) for edit in edits]
     return change, contents_of(change, {edit.path: edit.after for edit in edits}.get)
 
 
 def contents_of(change: list[FileChange], read: Callable[[str], bytes | None]) -> Contents:
-    found = ((each, read(each.path) or b"") for each in change)
-    kept = ((c, data) for c, data in found if len(data) <= SIZE_LIMIT or not is_attachment(c.path))
-    return {each.after: without_carriage_returns(data) for each, data in kept if each.after}
+    """Reads the files that a change writes, but for attachments that are too large to keep."""
+    contents = {}
+    for file in change:
+        data = read(file.path) or b""
+        is_too_large = is_attachment(file.path) and len(data) > SIZE_LIMIT
+        if file.after and not is_too_large:
+            contents[file.after] = without_carriage_returns(data)
+    return contents
 
 
-def remarks(verdict: Verdict) -> list[str]:
-    told = (each for each in verdict.evaluations if each.response in ("warned", "approved"))
-    notes = [f"{each.target}: [{each.policy}] {each.message}" for each in told]
-    if (now := time_judged(verdict)) != verdict.time:
-        notes.append(
-            f"The record is dated {verdict.time}, far ahead of this clock, so this write was "
-            f"judged as of {now}. One of the two clocks is wrong."
-        )
-    return notes
+def _contents_to_keep(verdict: Verdict, contents: Contents) -> Contents:
+    """The contents that go into a verdict's file.
+
+    Attachments do only with a request: whoever rules must see all of it, and `retry` must have it.
+    """
+    kept = {
+        file.after
+        for file in verdict.change
+        if not file.carried and (verdict.request or not is_attachment(file.path))
+    }
+    return {seal: data for seal, data in contents.items() if seal in kept}
 
 
-def refusal(verdict: Verdict, key: str | None) -> Refused:
-    hint = "Nothing was written" + (f", but for the verdict {key[:12]}." if key else ".")
-    hint = "\n".join([hint, *_advice(verdict)])
-    request = verdict.request
-    reasons = _violations(verdict)
-    if reasons:
-        written = (names.node_id(c.path) for c in verdict.change if names.is_node_path(c.path))
-        error = Refused.because(next(written, reasons[0].node), reasons, hint)
-    else:
-        error = Refused("", verdict.refusal or "", hint=hint)
-    error.verdict_id, error.approval_request = key, request.id if request else None
-    return error
-
-
-def _advice(verdict: Verdict) -> Iterator[str]:
-    blocked = {each.policy for each in verdict.evaluations if each.blocks}
-    new = [c.path for c in verdict.change if c.before is None and names.is_node_path(c.path)]
-    if request := verdict.request:
-        yield f"After `knoten govern approve {request.id}` by someone else, try the same again"
-        yield f"before {request.until}, or run `knoten govern retry {request.id}`."
-    elif AUTHORITY in blocked and verdict.operation != "seal" and verdict.chain:
-        if ROOT in map(partition_of, new):
-            yield f"'{ROOT}' is the top of nodes/. " + (
-                "In the overlay, move the files into nodes/PARTITION/."
-                if verdict.operation == "promote"
-                else "Give --partition NAME, or set KNOTEN_PARTITION."
-            )
-        if new and any(each.path == CONFIG_FILE for each in verdict.change):
-            yield f"It would add a type or a metric to {CONFIG_FILE}, so a holder of meta must."
-            yield "Ask them to declare it there, or to run the same command once."
-        if verdict.operation == "rename":
-            yield "A rename rewrites every node that links to it, in whichever partition."
-    elif verdict.operation == "new":
-        yield "No scaffold passes here. File it whole with `knoten commit`, or by hand and seal it."
-
-
-def _violations(verdict: Verdict) -> list[Violation]:
-    def shown(each: Evaluation) -> str:
-        return each.target[:12] if each.policy == JOIN else each.target
-
-    return [Violation(shown(e), e.policy, e.message or "") for e in verdict.evaluations if e.blocks]
-
-
-def _told(arguments: Mapping[str, object]) -> dict[str, str]:
-    """For a reader. It is the change that counts."""
-    told = {}
+def _stored_arguments(arguments: Mapping[str, object]) -> dict[str, str]:
+    """A call's arguments as short texts. They are for a reader: it is the change that counts."""
+    stored = {}
     for name, value in arguments.items():
         with contextlib.suppress(TypeError, ValueError):
             if name != CLOCK and value not in (None, False, (), [], {}):
                 text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-                told[name] = one_line(text, _LONGEST_ARGUMENT)
-    return told
+                stored[name] = one_line(text, _LONGEST_ARGUMENT)
+    return stored
 
 
 def _without_text(verdict: Verdict) -> Verdict:
-    evaluations = [replace(each, message=None) for each in verdict.evaluations]
+    """A denied verdict with none of what the writer wrote, for `keep_refused: hash`."""
+    evaluations = [replace(evaluation, message=None) for evaluation in verdict.evaluations]
     clock = {name: text for name, text in verdict.arguments.items() if name == CLOCK}
-    return replace(
-        verdict, arguments=clock, evaluations=evaluations, refusal=verdict.refusal and ""
-    )
+    refusal = None if verdict.refusal is None else ""
+    return replace(verdict, arguments=clock, evaluations=evaluations, refusal=refusal)

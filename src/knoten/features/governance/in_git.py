@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -14,10 +15,11 @@ from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.policy import UNSEALED
 from knoten.features.governance.gate import Gate
 from knoten.features.governance.joining import join
+from knoten.features.governance.ledger import Ledger
 from knoten.features.governance.record import Record
 from knoten.features.governance.sealed import work_ledger
-from knoten.features.governance.unsealed import new_since, published_in, unsealed
-from knoten.features.governance.verdict import verdict_id
+from knoten.features.governance.unsealed import new_since, unsealed, verdict_ids_in
+from knoten.features.governance.verdict import Verdict, claimed_id
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.violation import Refused, Violation
@@ -29,35 +31,47 @@ _NAMED = 5
 
 
 def index_faults(store: Store) -> Iterator[Violation]:
-    repository = store.repository()
-    with contextlib.closing(Tree.of_index(store.root, repository, WHOLE)) as staged:
-        committed = Tree.of_commit(store.root, repository.commit_id("HEAD"), [names.VERDICTS])
-        for path in sorted(
-            {*committed.listing(names.VERDICTS)} - {*staged.listing(names.VERDICTS)}
-        ):
-            if verdict_id(path):
-                yield _fault(path, "A verdict is never removed. Restore this file.")
+    """What keeps git's index from being committed as a sealed state."""
+    with contextlib.closing(Tree.of_index(store.root, store.repository(), WHOLE)) as staged:
+        yield from _removed_verdicts(store, staged)
         record = Record(store, staged, "staged")
-        heads = record.ledger.heads
-        if not heads and not record.ledger.damaged:
+        if record.ledger.is_empty:
             return
         try:
             record.ledger.check()
         except InvalidInput as error:
             yield _fault(error.path or names.VERDICTS, f"{error.message.capitalize()}.")
             return
-        if len(heads) > 1:
-            # A merge may be committed before it is joined, and so may the refusal of a join.
-            if not repository.merge_heads() and _changes_files(store):
-                yield _fault(names.VERDICTS, "Two records are merged. Run `knoten govern seal`.")
-            return
-        record.files.move_to(heads[0])
-        faults = unsealed(record, staged)
-        for parent in [repository.commit_id("HEAD"), *repository.merge_heads()] if faults else ():
-            faults = new_since(store, parent, record, faults)  # the others are the audit's business
-        for each in faults:
-            message = "No staged verdict seals this. Run `knoten govern seal`, or `govern restore`."
-            yield _fault(each.path, message)
+        if len(record.ledger.heads) == 1:
+            yield from _unsealed_in_index(store, record)
+        # A merge may be committed before it is joined, and so may the refusal of a join.
+        elif not store.repository().merge_heads() and _changes_files(store):
+            yield _fault(names.VERDICTS, "Two records are merged. Run `knoten govern seal`.")
+
+
+def _removed_verdicts(store: Store, staged: Tree) -> Iterator[Violation]:
+    committed = set(_committed_verdicts(store).listing(names.VERDICTS))
+    for path in sorted(committed - set(staged.listing(names.VERDICTS))):
+        if claimed_id(path):
+            yield _fault(path, "A verdict is never removed. Restore this file.")
+
+
+def _unsealed_in_index(store: Store, record: Record) -> Iterator[Violation]:
+    """The unsealed files that this commit would add. Older ones are the audit's business."""
+    record.files.move_to(record.ledger.heads[0])
+    change = unsealed(record, record.source)
+    if not change:
+        return
+    repository = store.repository()
+    for parent in [repository.commit_id("HEAD"), *repository.merge_heads()]:
+        change = new_since(store, parent, record, change)
+    for file in change:
+        message = "No staged verdict seals this. Run `knoten govern seal`, or `govern restore`."
+        yield _fault(file.path, message)
+
+
+def _committed_verdicts(store: Store) -> Tree:
+    return Tree.of_commit(store.root, store.repository().commit_id("HEAD"), [names.VERDICTS])
 
 
 @operation("remarks_after_sync")
@@ -66,38 +80,40 @@ def remarks_after_sync(call: Call) -> list[str]:
     record = Record.required(call.store)
     if len(record.ledger.heads) > 1:
         return ["Git has merged records. No write passes until `knoten govern seal` joins them."]
-    record.head()
-    paths = [each.path for each in unsealed(record, record.source)]
+    paths = [file.path for file in unsealed(record, record.source)]
     advice = "Its holder can `govern seal` it by name, or `govern restore` it and `sync --amend`."
     return [f"{path} was committed unsealed. {advice}" for path in paths[:_NAMED]]
 
 
 def _changes_files(store: Store) -> bool:
+    """Whether the index changes anything but verdicts."""
     index, here = store.repository().index_environment(), Repository(store.root)
     changed = here.line(
         "diff-index", "--cached", "--name-only", "--relative", "-z", "HEAD", stdin=b"", **index
     )
-    return not all(map(verdict_id, filter(None, changed.split("\0"))))
+    return any(path and not claimed_id(path) for path in changed.split("\0"))
 
 
-def deeds_staged(store: Store) -> list[str]:
+def describe_staged_verdicts(store: Store) -> list[str]:
     """What the verdicts of the next commit did, for its message."""
-    ledger, head = work_ledger(store), store.repository().commit_id("HEAD")
-    known = published_in(Tree.of_commit(store.root, head, [names.VERDICTS]))
-    return [
-        " ".join(
-            filter(
-                None,
-                [
-                    v.actor,
-                    "ran" if v.allowed else "was refused",
-                    v.operation.removesuffix("_file"),
-                    v.arguments.get("name"),
-                ],
-            )
-        )
-        for v in (ledger[key] for key in ledger.ids() if key not in known)
+    ledger = work_ledger(store)
+    return [_describe(ledger[verdict_id]) for verdict_id in _uncommitted_ids(store, ledger)]
+
+
+def _describe(verdict: Verdict) -> str:
+    """Such as `ada ran grant bob`."""
+    words = [
+        verdict.actor,
+        "ran" if verdict.allowed else "was refused",
+        verdict.operation.removesuffix("_file"),
+        verdict.arguments.get("name"),
     ]
+    return " ".join(word for word in words if word)
+
+
+def _uncommitted_ids(store: Store, ledger: Ledger) -> list[str]:
+    committed = verdict_ids_in(_committed_verdicts(store))
+    return [verdict_id for verdict_id in ledger.ids() if verdict_id not in committed]
 
 
 def _fault(path: str, message: str) -> Violation:
@@ -107,11 +123,13 @@ def _fault(path: str, message: str) -> Violation:
 def sealed_paths(store: Store) -> set[str]:
     """All that a commit must hold, even if git ignores it."""
     record = Record.required(store)
-    return {*record.files.seals(), *filter(verdict_id, record.source.listing(names.VERDICTS))}
+    return {*record.files.seals(), *filter(claimed_id, record.source.listing(names.VERDICTS))}
 
 
 @dataclass
 class Joined(Result):
+    """The edits that make a merge commit a join."""
+
     edits: list[Edit]
 
 
@@ -125,7 +143,8 @@ def join_commit(call: Call, theirs: str, merged: str) -> Joined:
             return Joined([])
         record.ledger.check()
         join(Gate(call, record), theirs, [], unseen=True)
-    edits, call.change = [*call.change.edits] if call.change else [], None
+    edits = list(call.change.edits) if call.change else []
+    call.change = None
     return Joined(edits)
 
 
@@ -137,35 +156,47 @@ def sealed_on(call: Call, commit: str, edits: list[Edit]) -> list[Edit]:
         try:
             Gate(call, record).submit(edits)
         except Refused:
-            if any(key not in Record(call.store).ledger for key in record.ledger.heads):
+            if any(head not in Record(call.store).ledger for head in record.ledger.heads):
                 call.left_by_failure = []  # its parent has yet to arrive in this clone
             raise
     return [*call.change.edits] if call.change else []
 
 
 def sealers(store: Store, commits: Collection[str | None]) -> dict[tuple[str | None, str], str]:
-    """Who sealed what each commit did to each node. None stands for what is not committed."""
-    repository, ledger = store.repository(), work_ledger(store)
+    """Who sealed what each commit did to each node, by commit and node id.
+
+    A commit of None stands for what is not committed. A file that is no node goes by its path.
+    """
+    ledger = work_ledger(store)
+    commit_of = _commits_of_verdicts(store, commits)
+    if None in commits:
+        commit_of |= dict.fromkeys(_uncommitted_ids(store, ledger))
+    actors: dict[tuple[str | None, str], list[str]] = defaultdict(list)
+    for verdict_id in ledger.ids():
+        if verdict_id not in commit_of:
+            continue
+        verdict = ledger[verdict_id]
+        for file in verdict.authored:
+            subject = names.node_id(file.path) if names.is_node_path(file.path) else file.path
+            actors[commit_of[verdict_id], subject].append(verdict.actor)
+    return {place: ", ".join(dict.fromkeys(found)) for place, found in actors.items()}
+
+
+def _commits_of_verdicts(
+    store: Store, commits: Collection[str | None]
+) -> dict[str | None, str | None]:
+    """For each verdict that one of these commits added, that commit."""
+    repository = store.repository()
     listing = repository.run(
         *("diff-tree", "--stdin", "-r", "--root", "--name-only", "--diff-filter=A", "-z", "--"),
         repository.relative(os.path.join(store.root, names.VERDICTS)),
         stdin="".join(f"{commit}\n" for commit in commits if commit).encode(),
     )
-    added: dict[str | None, str | None] = {}
+    commit_of: dict[str | None, str | None] = {}
     commit = None
-    for word in os.fsdecode(listing).split("\0"):
+    for word in os.fsdecode(listing).split("\0"):  # each commit's id, and then its paths
         if word in commits:
             commit = word
         else:
-            added[verdict_id(word[word.rfind(f"{names.VERDICTS}/") :])] = commit
-    if None in commits:
-        known = published_in(
-            Tree.of_commit(store.root, repository.commit_id("HEAD"), [names.VERDICTS])
-        )
-        added |= dict.fromkeys(set(ledger.ids()) - known)
-    actors: dict[tuple[str | None, str], dict[str, None]] = {}
-    for key in filter(added.__contains__, ledger.ids()):
-        for each in ledger[key].authored:
-            subject = names.node_id(each.path) if names.is_node_path(each.path) else each.path
-            actors.setdefault((added[key], subject), {})[ledger[key].actor] = None
-    return {place: ", ".join(found) for place, found in actors.items()}
+            commit_of[claimed_id(word[word.rfind(f"{names.VERDICTS}/") :])] = commit
+    return commit_of

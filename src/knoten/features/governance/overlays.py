@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from knoten.engine.call import Answer, Call
-from knoten.engine.draft import Written
 from knoten.features.governance.deciding.enforcement import Enforcement, written_nodes
 from knoten.features.governance.deciding.facts import Facts, State
+from knoten.features.governance.gate import pending_edits
+from knoten.features.governance.messages import add_notes
 from knoten.features.governance.record import Record
 from knoten.features.governance.verdict import Evaluation, read_time
 from knoten.model import names
@@ -25,32 +25,40 @@ _HINT = "Nothing was written. These are the parent's policies, which `promote` w
 
 
 def under_parent_policies(call: Call, parent: str, perform: Callable[[], Answer]) -> Answer:
-    """It needs no key and leaves no verdict. Authority and approval are left to `promote`."""
+    """Runs a write to an overlay, and refuses it if a policy of the parent would.
+
+    It needs no key and leaves no verdict. Authority and approval are left to `promote`.
+    """
     answer = perform()
-    edits = [e for e in call.change.edits if e.before != e.after] if call.change else []
+    edits = pending_edits(call)
     if not edits or call.arguments.get("rehearsal"):
         return answer
     change, call.change = call.change, None  # nothing lands unless the policies have been met
-    found = _evaluations(call, parent, edits)
-    blocked = [each for each in found if each.response == "blocked"]
-    if blocked:
-        reasons = [Violation(each.target, each.policy, each.message or "") for each in blocked]
+    evaluations = _evaluations(call, parent, edits)
+    reasons = [
+        Violation(evaluation.target, evaluation.policy, evaluation.message or "")
+        for evaluation in evaluations
+        if evaluation.response == "blocked"
+    ]
+    if reasons:
         raise Refused.because(reasons[0].node, reasons, _HINT)
     call.change = change
-    notes = answer.notes if isinstance(answer, Written) else call.notes
-    for each in found:
-        if each.response == "escalated":
-            each = replace(each, message=f"{each.message} `promote` will need approval.")
-        if each.response in ("warned", "escalated"):
-            notes.append(f"{each.target}: [{each.policy}] {each.message}")
+    add_notes(call, answer, _notes(evaluations))
     return answer
 
 
+def _notes(evaluations: Sequence[Evaluation]) -> Iterator[str]:
+    for evaluation in evaluations:
+        if evaluation.response == "warned":
+            yield evaluation.summary
+        elif evaluation.response == "escalated":
+            yield f"{evaluation.summary} `promote` will need approval."
+
+
 def _evaluations(call: Call, parent: str, edits: Sequence[Edit]) -> list[Evaluation]:
-    """Under the policies and shapes that the parent has sealed."""
+    """Evaluates the edits under the policies and shapes that the parent has sealed."""
     record = Record(call.store, Folder(parent, journal.pending(parent)), "parent")
-    record.ledger.check()
-    record.files.move_to(record.ledger.heads[0])
+    record.move_to_head()
     charter = record.charter
     shapes = record.files.read(charter.shapes) if charter.shapes else None
     if not charter.policies and shapes is None:
@@ -70,7 +78,8 @@ def _evaluations(call: Call, parent: str, edits: Sequence[Edit]) -> list[Evaluat
 def _state(call: Call, files: Mapping[str, bytes | None]) -> State:
     """The overlay with these files, whether or not a batch has laid its own over it already."""
     present, config = call.store.work_tree(), None
-    if data := files.get(CONFIG_FILE):
+    data = files.get(CONFIG_FILE)
+    if data:
         config = call.store.documents().config(
             data, lambda path: files[path] if path in files else present.read(path)
         )

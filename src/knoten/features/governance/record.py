@@ -1,4 +1,4 @@
-"""A graph's verdicts and the state that they have sealed, as a basis for decisions."""
+"""The record: a graph's verdicts, and the state that they have sealed. Decisions rest on it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from knoten.features.governance.deciding.clocks import time_after
 from knoten.features.governance.deciding.facts import State
 from knoten.features.governance.ledger import Ledger
 from knoten.features.governance.sealed import SealedFiles, verdict_files
-from knoten.features.governance.verdict import Deed, FileChange, Verdict
+from knoten.features.governance.verdict import FileChange, Verdict, VerdictKind
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE, Config
 from knoten.model.laying import laid_over
 from knoten.model.names import is_node_path, node_id
@@ -26,8 +26,13 @@ from knoten.store.store import Store
 
 
 class Record:
+    """The verdicts in one source of files. It is the `Basis` of a decision.
+
+    Its `files`, `charter` and `state` are those after the verdict that `files` was last moved to.
+    """
+
     def __init__(self, store: Store, source: Source | None = None, role: str = "work") -> None:
-        """With no `source` it is the work tree's. Records used together need a `role` each."""
+        """Without a `source` it reads the work tree. Records used together need a `role` each."""
         self.source = source or store.folder()
         self.ledger = Ledger(store.cache.db, role, self.source)
         self.files = SealedFiles(self.ledger)
@@ -35,30 +40,36 @@ class Record:
         self._view: View | None = None
         self._state: State | None = None
         self._config: Config | None = None
-        self._doing: dict[Deed, list[str]] = {}
+        self._ids_by_kind: dict[VerdictKind, list[str]] = {}
 
     @classmethod
     def at(cls, store: Store, moment: Moment | None) -> Record:
+        """The record as a commit has it, or without a moment as the work tree does."""
         return cls(store, *verdict_files(store, moment))
 
     @classmethod
     def required(cls, store: Store) -> Record:
-        """At its head, or at one of them."""
+        """The work tree's record, at its first head. Raises if there is none, or it has holes."""
         record = cls(store)
-        if not record.ledger.heads and not record.ledger.damaged:
-            hint = "Start with `knoten govern init --as NAME --key PATH`."
-            hint = f"An overlay has no record. Ask in {store.parent}." if store.parent else hint
+        if record.ledger.is_empty:
+            hint = "Start with `knoten govern init --as NAME --verdict_id PATH`."
+            if store.parent:
+                hint = f"An overlay has no record. Ask in {store.parent}."
             raise NotFound("this graph is not governed", hint=hint)
-        record.ledger.check()
-        record.files.move_to(record.ledger.heads[0])
+        record.move_to_head()
         return record
 
-    def head(self) -> list[str]:
-        """The one that there must be, unless the record is yet to be started."""
-        if len(heads := self.ledger.heads) > 1:
+    def move_to_head(self) -> None:
+        """Moves `files` to the first head. Raises if the record has holes."""
+        self.ledger.check()
+        self.files.move_to(self.ledger.heads[0])
+
+    def joined_heads(self) -> list[str]:
+        """The one head, or none in a record yet to be started. Raises if there are several."""
+        if len(self.ledger.heads) > 1:
             hint = "Join them with `knoten govern seal`."
             raise InvalidInput("git has merged records that no verdict has joined yet", hint=hint)
-        return heads
+        return self.ledger.heads
 
     @property
     def charter(self) -> Charter:
@@ -69,9 +80,10 @@ class Record:
         return time_after(heads, clock, self.verdict)
 
     def authority(self, time: str) -> Authority:
-        return Authority(self.charter, [*self.deeds("delegation").values()], time)
+        return Authority(self.charter, [*self.verdicts_of_kind("delegation").values()], time)
 
     def find(self, prefix: str) -> str:
+        """The id of the one verdict that starts so."""
         found = self.ledger.starting(prefix) if prefix else []
         if not found:
             raise NotFound(f"no verdict '{prefix}'", hint="`knoten govern verdicts` lists them.")
@@ -80,6 +92,7 @@ class Record:
         return found[0]
 
     def state(self) -> State:
+        """The graph as it is sealed. Only what has changed since the last call is read again."""
         files, moved = self.files, self.files.moved
         if self._view is None:
             self._view = self._store.view(f"sealed_{self.ledger.view}")
@@ -95,15 +108,19 @@ class Record:
         moved.clear()
         return self._state
 
-    def offences(self, change: list[FileChange], contents: Mapping[str, bytes]) -> list[Violation]:
-        """What the change does to results and verdicts that are on record."""
+    def amendment_violations(
+        self, change: list[FileChange], contents: Mapping[str, bytes]
+    ) -> list[Violation]:
+        """What a change does that needs `--amend`, such as rewriting a sealed result."""
         before = self.state().snapshot
-        written = (each for each in change if is_node_path(each.path))
-        files = {c.path: contents.get(c.after or "", self.content(c.after)) for c in written}
+        files = {
+            file.path: contents.get(file.after or "", self.content(file.after))
+            for file in change
+            if is_node_path(file.path)
+        }
         after = laid_over(before, files)
-        return list(
-            check_record(before, after, versions_between(before, after, [*map(node_id, files)]))
-        )
+        versions = versions_between(before, after, [node_id(path) for path in files])
+        return list(check_record(before, after, versions))
 
     def seal(self, path: str) -> str | None:
         return self.files.seal(path)
@@ -111,20 +128,29 @@ class Record:
     def content(self, seal: str | None) -> bytes | None:
         return self.ledger.content(seal)
 
-    def verdict(self, key: str) -> Verdict:
-        return self.ledger[key]
+    def verdict(self, verdict_id: str) -> Verdict:
+        return self.ledger[verdict_id]
 
-    def deeds(self, deed: Deed) -> dict[str, Verdict]:
+    def verdicts_of_kind(self, kind: VerdictKind) -> dict[str, Verdict]:
         void = self.void()
-        return {key: self.ledger[key] for key in self._earlier(deed) if key not in void}
+        return {
+            verdict_id: self.ledger[verdict_id]
+            for verdict_id in self._earlier(kind)
+            if verdict_id not in void
+        }
 
     def void(self) -> set[str]:
-        return {key for join in self._earlier("void") for key in self.ledger[join].void or ()}
+        """The ids of the verdicts that a join has left out."""
+        return {
+            verdict_id
+            for join in self._earlier("void")
+            for verdict_id in self.ledger[join].void or ()
+        }
 
     def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
         return self._store.documents().config(data, read)
 
-    def _earlier(self, deed: Deed) -> list[str]:
-        if deed not in self._doing:
-            self._doing[deed] = self.ledger.doing(deed)
-        return self._doing[deed]
+    def _earlier(self, kind: VerdictKind) -> list[str]:
+        if kind not in self._ids_by_kind:
+            self._ids_by_kind[kind] = self.ledger.ids_of_kind(kind)
+        return self._ids_by_kind[kind]

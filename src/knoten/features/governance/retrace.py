@@ -5,28 +5,43 @@ from __future__ import annotations
 import contextlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from knoten.engine.call import Call
 from knoten.errors import KnotenError
 from knoten.features.governance.deciding.decision import Policies, decide
 from knoten.features.governance.deciding.facts import Facts
 from knoten.features.governance.record import Record
-from knoten.features.governance.verdict import Deed, Verdict
+from knoten.features.governance.verdict import Evaluation, Verdict, VerdictKind
 from knoten.model.config import Config
 from knoten.store.cache.database import Cache
 from knoten.store.cache.documents import parse_settings
 from knoten.store.store import Store
 from knoten.text.values import Value
 
-_DEEDS: tuple[Deed, ...] = ("delegation", "approval", "void")
+_KINDS: tuple[VerdictKind, ...] = ("delegation", "approval", "void")
+_ALL_BITS = -1
+_DERIVED_FIELDS = (
+    "actor",
+    "chain",
+    "chain_keys",
+    "partitions",
+    "rules",
+    "change",
+    "request",
+    "approval",
+)
 
 
 class Retrace(Record):
-    """Wherever it stands, it knows only the verdicts that came before."""
+    """A record that can stand where any of its verdicts was judged, and decide on that again.
+
+    Wherever it stands, it knows only the verdicts that came before.
+    """
 
     def __init__(self, call: Call, cleanup: contextlib.ExitStack) -> None:
-        cleanup.callback((cache := Cache(None, exclusive=True)).close, keep=False)
+        cache = Cache(None, exclusive=True)
+        cleanup.callback(cache.close, keep=False)
         self._progress = call.workspace.progress
         super().__init__(Store(call.store.place, cache, lambda steps, _: steps, cleanup))
         self._facts = Facts()
@@ -35,35 +50,39 @@ class Retrace(Record):
         cleanup.callback(self._former_facts.close)
         self.rules: Value = None
         """Takes the place of `rules` in graph.yaml."""
-        self._bits = {
-            k: 1 << n for n, k in enumerate(k for d in _DEEDS for k in self.ledger.doing(d))
-        }
-        self._behind: dict[str, int] = {}
-        """For each verdict whose history is whole, the bits of the deeds in it."""
-        self._known = -1
-        for key in self.ledger.ids():
-            verdict = self.ledger[key]
-            if all(parent in self._behind for parent in verdict.parents):
-                self._behind[key] = self._deeds_up_to(verdict.parents) | self._bits.get(key, 0)
+        having_kind = [
+            verdict_id for kind in _KINDS for verdict_id in self.ledger.ids_of_kind(kind)
+        ]
+        self._bits = {verdict_id: 1 << number for number, verdict_id in enumerate(having_kind)}
+        """A bit for each verdict that has a kind, so that a set of those is one integer."""
+        self._history: dict[str, int] = {}
+        """For each verdict whose history has no hole, the bits of that history and its own."""
+        self._known = _ALL_BITS
+        for verdict_id in self.ledger.ids():
+            parents = self.ledger[verdict_id].parents
+            if self._has(parents):
+                self._history[verdict_id] = self._bits_up_to(parents) | self._bits.get(
+                    verdict_id, 0
+                )
 
     @property
-    def whole(self) -> list[str]:
+    def complete_ids(self) -> list[str]:
         """The verdicts whose history has no hole, oldest first."""
-        return list(self._behind)
+        return list(self._history)
 
     def walk(self) -> Iterator[tuple[str, Verdict]]:
-        """Each of those, while the record stands where that was judged."""
+        """Yields each of `complete_ids`, while the record stands where that verdict was judged."""
         judged_at = defaultdict(list)
-        for key in self._behind:
-            heads = self.ledger[key].heads
-            judged_at[heads[0] if heads and self._has(heads) else None].append(key)
-        for key in self._progress(list(self._depth_first(judged_at)), "Replaying verdicts"):
-            verdict = self.ledger[key]
+        for verdict_id in self._history:
+            heads = self.ledger[verdict_id].heads
+            judged_at[heads[0] if heads and self._has(heads) else None].append(verdict_id)
+        for verdict_id in self._progress(list(self._depth_first(judged_at)), "Replaying verdicts"):
+            verdict = self.ledger[verdict_id]
             heads = verdict.heads if self._has(verdict.heads) else verdict.parents
             self.files.move_to(heads[0] if heads else None)
-            self._known = self._deeds_up_to(heads)
-            yield key, verdict
-        self._known = -1
+            self._known = self._bits_up_to(heads)
+            yield verdict_id, verdict
+        self._known = _ALL_BITS
 
     def derive(self, verdict: Verdict, instead: Policies | None = None) -> Verdict | str:
         """The verdict as it would be decided now, or why it cannot be."""
@@ -93,20 +112,26 @@ class Retrace(Record):
         return f"It was decided under a fault of an earlier knoten, and is uncovered. {wrong}"
 
     def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
-        if self.rules is not None and isinstance(settings := parse_settings(data)[0] or {}, dict):
-            data = json.dumps(settings | {"rules": self.rules}, ensure_ascii=False).encode()
+        if self.rules is not None:
+            settings = parse_settings(data)[0] or {}
+            if isinstance(settings, dict):
+                data = json.dumps(settings | {"rules": self.rules}, ensure_ascii=False).encode()
         return super().config(data, read)
 
-    def _earlier(self, deed: Deed) -> list[str]:
-        return [key for key in super()._earlier(deed) if self._bits[key] & self._known]
+    def _earlier(self, kind: VerdictKind) -> list[str]:
+        return [
+            verdict_id
+            for verdict_id in super()._earlier(kind)
+            if self._bits[verdict_id] & self._known
+        ]
 
-    def _has(self, keys: list[str]) -> bool:
-        return all(key in self._behind for key in keys)
+    def _has(self, ids: list[str]) -> bool:
+        return all(verdict_id in self._history for verdict_id in ids)
 
-    def _deeds_up_to(self, keys: list[str]) -> int:
+    def _bits_up_to(self, ids: list[str]) -> int:
         bits = 0
-        for key in keys:
-            bits |= self._behind[key]
+        for verdict_id in ids:
+            bits |= self._history[verdict_id]
         return bits
 
     @staticmethod
@@ -114,33 +139,35 @@ class Retrace(Record):
         """One branch after the other, so that the state is carried over each step only twice."""
         waiting = judged_at[None][::-1]
         while waiting:
-            yield (key := waiting.pop())
-            waiting += judged_at[key][::-1]
+            verdict_id = waiting.pop()
+            yield verdict_id
+            waiting += judged_at[verdict_id][::-1]
 
 
 def discrepancy(recorded: Verdict, derived: Verdict) -> str | None:
-    """Wording does not count, since a later knoten may put things better."""
+    """How a verdict differs from the one that is derived again. None if they agree.
+
+    Wording does not count, since a later knoten may put things better.
+    """
     if recorded.outcome != derived.outcome:
-        reasons = [f"[{e.policy}] {e.target}: {e.message}" for e in derived.evaluations if e.blocks]
         if recorded.allowed:
-            return f"It was allowed, and the rules of its time refuse it. {' '.join(reasons)}"
+            reasons = reasons_text(derived.blocking)
+            return f"It was allowed, and the rules of its time refuse it. {reasons}"
         return "It was refused, and the rules of its time allow it."
-    for name in (
-        "actor",
-        "chain",
-        "chain_keys",
-        "partitions",
-        "rules",
-        "change",
-        "request",
-        "approval",
-    ):
+    for name in _DERIVED_FIELDS:
         if getattr(recorded, name) != getattr(derived, name):
             return f"Its `{name}` is not what the record of its time gives."
-    said, found = (
-        {(e.policy, e.target, e.outcome, e.response) for e in verdict.evaluations}
-        for verdict in (recorded, derived)
-    )
-    if said != found and recorded.refusal is None:
+    if recorded.refusal is None and _unworded(recorded) != _unworded(derived):
         return "Its evaluations are not those that the rules of its time give."
     return None
+
+
+def reasons_text(evaluations: Iterable[Evaluation]) -> str:
+    return " ".join(f"[{found.policy}] {found.target}: {found.message}" for found in evaluations)
+
+
+def _unworded(verdict: Verdict) -> set[tuple[str, str, str, str]]:
+    """A verdict's evaluations without their messages."""
+    return {
+        (found.policy, found.target, found.outcome, found.response) for found in verdict.evaluations
+    }

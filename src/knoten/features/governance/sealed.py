@@ -21,7 +21,7 @@ from knoten.store.store import Store
 
 
 class SealedFiles:
-    """The state after one verdict: that of its first parent, and its own change if allowed."""
+    """The files after one verdict: those after its first parent, with its own change if allowed."""
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
@@ -29,24 +29,30 @@ class SealedFiles:
         self.moved: set[str] = set()
         """The paths that `move_to` has changed."""
 
-    def move_to(self, key: str | None) -> None:
-        """It costs as much as the way there. A verdict that is applied keeps how to undo it."""
+    def move_to(self, verdict_id: str | None) -> None:
+        """Becomes the state after this verdict, or for None the state before the first.
+
+        It undoes verdicts back to the fork and applies those from there, so a short way is cheap.
+        """
         ahead: list[str] = []
-        at = key
-        while at and not self._is_applied(at):
-            ahead.append(at)
-            at = next(iter(self.ledger[at].parents), None)
-        height = self.ledger[at].height if at else -1
-        for behind, undo in self._db.execute(
+        fork = verdict_id
+        while fork and not self._is_applied(fork):
+            ahead.append(fork)
+            fork = next(iter(self.ledger[fork].parents), None)
+        self._undo_above(self.ledger[fork].height if fork else -1)
+        for step in reversed(ahead):
+            verdict = self.ledger[step]
+            files = {file.path: file.after for file in verdict.change if verdict.allowed}
+            self._apply(step, files, json.dumps({path: self.seal(path) for path in files}))
+
+    def _undo_above(self, height: int) -> None:
+        applied = self._db.execute(
             "SELECT id, undo FROM verdicts INDEXED BY verdicts_applied"
             " WHERE view = ? AND height > ? AND undo NOT NULL ORDER BY height DESC",
             [self._view, height],
-        ).fetchall():
-            self._apply(behind, load(undo), None)
-        for step in reversed(ahead):
-            verdict = self.ledger[step]
-            files = {each.path: each.after for each in verdict.change if verdict.allowed}
-            self._apply(step, files, json.dumps({path: self.seal(path) for path in files}))
+        )
+        for verdict_id, undo in applied.fetchall():
+            self._apply(verdict_id, load(undo), None)
 
     def seal(self, path: str) -> str | None:
         query = "SELECT seal FROM sealed WHERE view = ? AND path = ?"
@@ -60,7 +66,8 @@ class SealedFiles:
 
     def sealed_by(self, path: str, data: bytes | None) -> str | None:
         """Who gave the file this content, or None if that is not what is sealed."""
-        if (seal := seal_of(data)) != self.seal(path):
+        seal = seal_of(data)
+        if seal != self.seal(path):
             return None
         row = self._db.execute(
             "SELECT actor FROM changes c CROSS JOIN verdicts USING (view, id)"
@@ -88,7 +95,7 @@ class SealedFiles:
         return self.ledger.content(self.seal(path))
 
     def size(self, path: str) -> int | None:
-        """An attachment is sealed by its hash alone, and counts as empty."""
+        """A file's size. An attachment is sealed by its hash alone, and counts as empty."""
         return None if self.seal(path) is None else len(self.read(path) or b"")
 
     def listing(self, folder: str) -> list[str]:
@@ -100,11 +107,12 @@ class SealedFiles:
     def folders(self, folder: str) -> dict[str, int | None]:
         return {}
 
-    def _is_applied(self, key: str) -> bool:
+    def _is_applied(self, verdict_id: str) -> bool:
         query = "SELECT 1 FROM verdicts WHERE view = ? AND id = ? AND undo NOT NULL"
-        return bool(self._db.execute(query, [self._view, key]).fetchone())
+        return bool(self._db.execute(query, [self._view, verdict_id]).fetchone())
 
-    def _apply(self, key: str, files: dict[str, str | None], undo: str | None) -> None:
+    def _apply(self, verdict_id: str, files: dict[str, str | None], undo: str | None) -> None:
+        """Gives these files these seals. A verdict counts as applied while it has an `undo`."""
         view, loaded = self._view, vars(self).get("node_seals")
         for path, seal in files.items():
             if seal:
@@ -113,17 +121,20 @@ class SealedFiles:
                 self._db.execute("DELETE FROM sealed WHERE view = ? AND path = ?", [view, path])
             if loaded is not None and names.is_node_path(path):
                 loaded.pop(path, None)
-                loaded |= {path: seal} if seal else {}
+                if seal:
+                    loaded[path] = seal
         self.moved.update(files)
         self._db.execute(
-            "UPDATE verdicts SET undo = ? WHERE view = ? AND id = ?", [undo, view, key]
+            "UPDATE verdicts SET undo = ? WHERE view = ? AND id = ?", [undo, view, verdict_id]
         )
 
     def _seal_in(self, source: Source, path: str, digest: str | None) -> str | None:
+        """The seal of a file in `source`. It is cached under the file's digest."""
         row = self._db.execute("SELECT seal FROM seals WHERE digest = ?", [digest]).fetchone()
         if row:
             return str(row[0])
-        seal = seal_of(data := source.read(path))
+        data = source.read(path)
+        seal = seal_of(data)
         if digest and not lfs.pointed_hash(data or b""):  # its content may yet be downloaded
             self._db.execute("INSERT INTO seals VALUES (?, ?)", [digest, seal])
         return seal
@@ -135,10 +146,15 @@ def _points_to(source: Source, path: str, seal: str) -> bool:
 
 
 def sealable(source: Source) -> list[str]:
-    """The graph's own files, but for its shapes. Those that are absent may be among them."""
-    kept = {names.ATTACHMENTS: "", names.PACKS: ".yaml", names.EVENTS: ".jsonl"}
-    others = [p for folder, end in kept.items() for p in source.listing(folder) if p.endswith(end)]
-    return [CONFIG_FILE, CHARTER_FILE, *source.stamps(), *(p for p in others if "/." not in p)]
+    """The paths of the graph's own files, but for its shapes. Some may not exist."""
+    suffixes = {names.ATTACHMENTS: "", names.PACKS: ".yaml", names.EVENTS: ".jsonl"}
+    others = [
+        path
+        for folder, suffix in suffixes.items()
+        for path in source.listing(folder)
+        if path.endswith(suffix) and "/." not in path
+    ]
+    return [CONFIG_FILE, CHARTER_FILE, *source.stamps(), *others]
 
 
 def sealed_files(store: Store, at: Moment | None = None) -> SealedFiles | None:

@@ -9,7 +9,7 @@ from knoten.engine.call import Call
 from knoten.errors import InvalidInput, NotFound
 from knoten.features.governance.deciding.charter import read_charter
 from knoten.features.governance.record import Record
-from knoten.features.governance.verdict import FileChange, seal_of, verdict_id
+from knoten.features.governance.verdict import FileChange, claimed_id, seal_of
 from knoten.model import names
 from knoten.model.config import CHARTER_FILE
 from knoten.store.git.repository import Repository
@@ -21,47 +21,71 @@ REMOTE = ("@{upstream}", "refs/remotes/origin/HEAD")
 
 
 def unsealed(record: Record, source: Source) -> list[FileChange]:
+    """The files in `source` that differ from what the record has sealed."""
     shapes = None
     with contextlib.suppress(InvalidInput):  # the decision says what is wrong with it
         shapes = read_charter(source.read(CHARTER_FILE)).shapes
-    return list(record.files.differences(source, filter(None, [shapes])))
+    return list(record.files.differences(source, [shapes] if shapes else []))
 
 
-def chosen(call: Call, change: list[FileChange], wanted: list[str]) -> list[FileChange]:
-    """A name is a node's id, or a path from the graph's folder or from where the user stands."""
+def named_changes(call: Call, change: list[FileChange], wanted: list[str]) -> list[FileChange]:
+    """The part of a change that the user has named, or with no names all of it.
+
+    A name is a node's id, or a path from the graph's folder or from where the user stands.
+    """
+    if not wanted:
+        return change
     kept: dict[str, FileChange] = {}
     for name in wanted:
-        typed = os.path.relpath(os.path.realpath(name), call.store.root).replace(os.sep, "/")
-        starts = tuple(f"{p.rstrip('/')}/" for p in (name, typed, f"{names.ATTACHMENTS}/{name}"))
-        own = [c for c in change if f"{c.path}/".startswith(starts) or _is_node(c.path, name)]
-        if not own:
+        from_root = os.path.relpath(os.path.realpath(name), call.store.root).replace(os.sep, "/")
+        paths = (name, from_root, f"{names.ATTACHMENTS}/{name}")
+        prefixes = tuple(f"{path.rstrip('/')}/" for path in paths)
+        matching = {
+            file.path: file
+            for file in change
+            if f"{file.path}/".startswith(prefixes) or _is_node(file.path, name)
+        }
+        if not matching:
             raise NotFound(f"'{name}' has no unsealed change", hint="See `knoten govern status`.")
-        kept |= {each.path: each for each in own}
-    return sorted(kept.values(), key=lambda each: each.path) if wanted else change
+        kept |= matching
+    return [kept[path] for path in sorted(kept)]
 
 
 def new_since(
     store: Store, commit: str | None, record: Record, change: list[FileChange]
 ) -> list[FileChange]:
-    """Without what that commit has unsealed in just the same way."""
+    """An unsealed change, without the files that this commit has unsealed in just the same way."""
     with contextlib.closing(Tree.of_commit(store.root, commit, WHOLE)) as tree:
-        if not (known := published_in(tree)):
+        known = verdict_ids_in(tree)
+        if not known:
             return change
-        fresh = (record.verdict(key) for key in record.ledger.ids() if key not in known)
-        written = {each.path for verdict in fresh for each in verdict.authored}
-        return [c for c in change if c.path in written or c.after != seal_of(tree.read(c.path))]
+        fresh = (
+            record.verdict(verdict_id)
+            for verdict_id in record.ledger.ids()
+            if verdict_id not in known
+        )
+        written = {file.path for verdict in fresh for file in verdict.authored}
+        return [
+            file
+            for file in change
+            if file.path in written or file.after != seal_of(tree.read(file.path))
+        ]
 
 
 def made_here(store: Store, record: Record, change: list[FileChange]) -> list[FileChange]:
-    """What came from the remote is sealed only by someone who names it."""
+    """An unsealed change, without what came from the remote. That is sealed only by name."""
     repository = Repository.around(store.root) if change else None
-    for commit in filter(None, map(repository.commit_id, REMOTE)) if repository else ():
-        change = new_since(store, commit, record, change)
+    if not repository:
+        return change
+    for name in REMOTE:
+        commit = repository.commit_id(name)
+        if commit:
+            change = new_since(store, commit, record, change)
     return change
 
 
-def published_in(tree: Source) -> set[str | None]:
-    return set(map(verdict_id, tree.listing(names.VERDICTS)))
+def verdict_ids_in(tree: Source) -> set[str | None]:
+    return set(map(claimed_id, tree.listing(names.VERDICTS)))
 
 
 def _is_node(path: str, node_id: str) -> bool:

@@ -1,4 +1,7 @@
-"""The signed record of one governed write. docs/verdicts.md gives the format."""
+"""A verdict: the signed decision on one write. docs/verdicts.md gives the format.
+
+The names of the dataclasses' fields are the stored keys, so they cannot change.
+"""
 
 from __future__ import annotations
 
@@ -23,8 +26,11 @@ from knoten.model.times import time_text
 ALLOW: Literal["allow"] = "allow"
 DENY: Literal["deny"] = "deny"
 
-Deed = Literal["delegation", "approval", "void"]
-"""What a verdict can do that changes no file, and that later ones depend on."""
+VerdictKind = Literal["delegation", "approval", "void"]
+"""The kinds of verdict that later decisions depend on, whatever files they change.
+
+An `approval` is a request, a ruling on one, or a write that spent one.
+"""
 
 _PER_FOLDER = 500
 
@@ -42,6 +48,8 @@ class FileChange:
 
 @dataclass
 class Evaluation:
+    """How one target fared under one policy, rule or built-in check."""
+
     policy: str
     """A policy's id, a rule's, or the name of one of the gate's own checks."""
     target: str
@@ -53,6 +61,14 @@ class Evaluation:
     def blocking(cls, policy: str, target: str, message: str) -> Evaluation:
         return cls(policy, target, "unsatisfied", "blocked", message)
 
+    @classmethod
+    def passing(cls, policy: str, target: str) -> Evaluation:
+        return cls(policy, target, "satisfied", "passed")
+
+    @property
+    def summary(self) -> str:
+        return f"{self.target}: [{self.policy}] {self.message}"
+
     @property
     def blocks(self) -> bool:
         return self.response in ("blocked", "escalated")
@@ -60,6 +76,8 @@ class Evaluation:
 
 @dataclass
 class Delegation:
+    """Authority that the writer passes on to another key."""
+
     name: str
     key: str
     partitions: list[str]
@@ -79,13 +97,15 @@ class Request:
 
 @dataclass
 class Ruling:
+    """The approval or the rejection of a request."""
+
     request: str
     approved: bool
 
 
 @dataclass
 class Verdict:
-    """Down to `refusal` it is what the writer attempts. The gate derives the rest."""
+    """The decision on one write. Down to `refusal` it is the attempt; `decide` derives the rest."""
 
     graph: str | None
     """The id of the first verdict, which itself has None."""
@@ -123,7 +143,7 @@ class Verdict:
 
     @property
     def heads(self) -> list[str]:
-        """What it was judged on: the state of the first, and the history of all."""
+        """The verdicts that it was judged on: the state of the first, and the history of all."""
         return self.joining or self.parents
 
     @property
@@ -131,9 +151,27 @@ class Verdict:
         return len(self.heads) > 1
 
     @property
+    def paths(self) -> list[str]:
+        return [file.path for file in self.change]
+
+    @property
+    def blocking(self) -> list[Evaluation]:
+        return [evaluation for evaluation in self.evaluations if evaluation.blocks]
+
+    @property
     def authored(self) -> list[FileChange]:
         """The changes that landed on its writer's own authority."""
-        return [each for each in self.change if not each.carried] if self.allowed else []
+        return [file for file in self.change if not file.carried] if self.allowed else []
+
+    @property
+    def kind(self) -> VerdictKind | None:
+        if not self.allowed:
+            return "approval" if self.request else None
+        if self.ruling or self.approval:
+            return "approval"
+        if self.delegation:
+            return "delegation"
+        return "void" if self.void else None
 
 
 class Signed(NamedTuple):
@@ -141,18 +179,20 @@ class Signed(NamedTuple):
 
     verdict: Verdict
     contents: dict[str, bytes]
-    """What it writes, by hash."""
+    """The files that it writes, by their seals."""
     message: bytes
     """The canonical JSON that is signed."""
     signature: str
 
     @classmethod
     def of(cls, verdict: Verdict, contents: dict[str, bytes]) -> Signed:
+        """A verdict's file, which has yet to get its signature."""
         texts = {key: data.decode(errors="surrogateescape") for key, data in contents.items()}
         return cls(verdict, contents, _canonical(plain(verdict) | {"contents": texts}), "")
 
     @classmethod
     def read(cls, data: bytes) -> Signed:
+        """Parses a verdict's file and checks its form. It does not check the signature."""
         try:
             whole = json.loads(data)
             fields = dict(whole["verdict"])
@@ -186,34 +226,39 @@ def as_verdict(fields: object) -> Verdict:
     return verdict
 
 
-def verdict_id(path: str) -> str | None:
+def claimed_id(path: str) -> str | None:
     """The id that a file's name claims, if it is a verdict's."""
     found = re.fullmatch(rf"{VERDICTS}/\d+/\d+-([0-9a-f]{{64}})\.json", path)
     return found and found[1]
 
 
 def seal_of(data: bytes | None) -> str | None:
+    """A file's seal: the hash of its content, whatever its line ends. None for no file."""
     return None if data is None else hashlib.sha256(without_carriage_returns(data)).hexdigest()
 
 
 def read_time(text: str) -> datetime:
-    if time_text(time := datetime.fromisoformat(text)) != text:
+    """Parses a time. It takes only the one form that verdicts use, since they compare as text."""
+    time = datetime.fromisoformat(text)
+    if time_text(time) != text:
         raise ValueError(text)
     return time
 
 
 def _check_form(verdict: Verdict) -> None:
+    """Raises ValueError for values that the gate would never write."""
     deadlines = [part.until for part in (verdict.delegation, verdict.request) if part]
-    for time in filter(None, (verdict.time, *deadlines)):
-        read_time(time)
-    paths = {each.path for each in verdict.change}
+    for time in (verdict.time, *deadlines):
+        if time:
+            read_time(time)
+    paths = set(verdict.paths)
     inside = all(stays_inside(path) and not path.startswith(f"{VERDICTS}/") for path in paths)
     if not inside or len(paths) < len(verdict.change) or not 0 <= verdict.height < 10**9:
         raise ValueError(verdict)
-    if verdict.joining and (
-        verdict.allowed or verdict.parents not in [[k] for k in verdict.joining]
-    ):
-        raise ValueError(verdict)
+    if verdict.joining:
+        follows_one_head = len(verdict.parents) == 1 and verdict.parents[0] in verdict.joining
+        if verdict.allowed or not follows_one_head:
+            raise ValueError(verdict)
 
 
 def _canonical(shape: object) -> bytes:

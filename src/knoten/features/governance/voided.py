@@ -6,14 +6,17 @@ import contextlib
 from collections.abc import Iterable, Iterator
 
 from knoten.errors import InvalidInput
-from knoten.features.governance.verdict import Signed, Verdict, verdict_id
+from knoten.features.governance.verdict import Signed, Verdict, claimed_id
 from knoten.model.names import VERDICTS
 from knoten.store.git.tree import Tree
 from knoten.store.store import Store
 
 
 def voided_paths(store: Store, merge: str | None, parents: Iterable[str]) -> set[str]:
-    """What the verdicts changed that this merge's own verdict makes void. None is the index."""
+    """The files of the verdicts that this merge's own verdict makes void.
+
+    A `merge` of None is git's index.
+    """
     inherited = {
         path
         for parent in parents
@@ -27,8 +30,8 @@ def voided_paths(store: Store, merge: str | None, parents: Iterable[str]) -> set
         tree = Tree.of_index(store.root, store.repository(), [VERDICTS])
     with contextlib.closing(tree):
         joins = _verdicts(tree, set(tree.listing(VERDICTS)) - inherited)
-        void = {key for join in joins for key in join.void or ()}
-        left_out = _verdicts(tree, (path for path in inherited if verdict_id(path) in void))
+        void = {verdict_id for join in joins for verdict_id in join.void or ()}
+        left_out = _verdicts(tree, (path for path in inherited if claimed_id(path) in void))
         return {change.path for verdict in left_out for change in verdict.change}
 
 

@@ -30,11 +30,14 @@ VERDICT = "knoten-verdict"
 """A namespace keeps a signature from being taken for one of another kind."""
 
 _MAGIC, _ED25519, _HASH = b"SSHSIG", b"ssh-ed25519", b"sha512"
+_VERSION = struct.pack(">I", 1)
 _BEGIN, _END = "-----BEGIN SSH SIGNATURE-----", "-----END SSH SIGNATURE-----"
 _MAKE = "Make a pair with: ssh-keygen -t ed25519 -f FILE"
 
 
 class NoKey(KnotenError):
+    """A write to a governed graph was attempted without a key."""
+
     def __init__(self) -> None:
         super().__init__(
             "this graph is governed, so a write needs a key, and nothing was written",
@@ -49,7 +52,8 @@ def public_key(text: str) -> str:
     try:
         kind, coded, *_ = text.split()
         blob = base64.b64decode(coded, validate=True)
-        if len(parts := _strings(blob)) > 1 and parts[0] == kind.encode():
+        parts = _strings(blob)
+        if len(parts) > 1 and parts[0] == kind.encode():
             return _as_line(blob)
     except ValueError:
         pass
@@ -57,42 +61,46 @@ def public_key(text: str) -> str:
 
 
 def fingerprint(key: str) -> str:
-    """As `ssh-keygen -l` prints it."""
+    """A public key's fingerprint, as `ssh-keygen -l` prints it."""
     digest = hashlib.sha256(base64.b64decode(key.split()[1])).digest()
     return f"SHA256:{base64.b64encode(digest).decode().rstrip('=')}"
 
 
 class Signer:
+    """Signs with a key file: a private key, or a public one whose private half ssh-agent has."""
+
     def __init__(self, path: KeyPath | None) -> None:
         if not path:
             raise NoKey
         self._path = os.path.expanduser(path)
         if not os.path.isfile(self._path):
             hint = "KNOTEN_KEY is the path of a private SSH key, and not the key itself."
-            raise InvalidInput(
-                "there is no key file at that path"
-                if "\n" in self._path
-                else f"there is no key file {self._path}",
-                hint=hint,
-            )
+            if "\n" in self._path:  # it may be the key itself, which must not be printed
+                raise InvalidInput("there is no key file at that path", hint=hint)
+            raise InvalidInput(f"there is no key file {self._path}", hint=hint)
         data = Path(self._path).read_bytes()
         self._private = _plain_ed25519(data) if _has_library() else None
         if self._private:
             self.key = _as_line(_packed(_ED25519, self._private.public_key().public_bytes_raw()))
+        elif b"PRIVATE KEY" in data:
+            self.key = read_public_key(f"{self._path}.pub")
         else:
-            self.key = read_public_key(f"{self._path}{'.pub' * (b'PRIVATE KEY' in data)}")
+            self.key = read_public_key(self._path)
 
     def sign(self, message: bytes, namespace: str) -> str:
         if self._private is None:
-            done = _keygen("sign", "-n", namespace, "-f", self._path, message=message)
-            if done.returncode or signer_of(message, done.stdout.decode(), namespace) != self.key:
-                said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-                raise InvalidInput(f"cannot sign with this key: {said}", path=self._path)
-            return done.stdout.decode()
+            return self._sign_with_keygen(message, namespace)
         signature = _packed(_ED25519, self._private.sign(_framed(message, namespace, _HASH)))
         fields = base64.b64decode(self.key.split()[1]), namespace.encode(), b"", _HASH, signature
-        coded = base64.b64encode(_MAGIC + struct.pack(">I", 1) + _packed(*fields)).decode()
+        coded = base64.b64encode(_MAGIC + _VERSION + _packed(*fields)).decode()
         return "\n".join([_BEGIN, *re.findall(".{1,70}", coded), _END, ""])
+
+    def _sign_with_keygen(self, message: bytes, namespace: str) -> str:
+        done = _keygen("sign", "-n", namespace, "-f", self._path, message=message)
+        if done.returncode or signer_of(message, done.stdout.decode(), namespace) != self.key:
+            complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise InvalidInput(f"cannot sign with this key: {complaint}", path=self._path)
+        return done.stdout.decode()
 
 
 def read_public_key(path: KeyPath) -> str:
@@ -107,8 +115,9 @@ def signer_of(message: bytes, signature: str, namespace: str) -> str | None:
     """The public key that made this signature of this message, if any did."""
     try:
         blob = base64.b64decode(signature.strip().removeprefix(_BEGIN).removesuffix(_END))
-        key, _, _, algorithm, proof = _strings(blob.removeprefix(_MAGIC + struct.pack(">I", 1)))
-        if (parts := _strings(key))[:1] == [_ED25519] and _has_library():
+        key, _, _, algorithm, proof = _strings(blob.removeprefix(_MAGIC + _VERSION))
+        parts = _strings(key)
+        if parts[:1] == [_ED25519] and _has_library():
             (_, public), (_, raw) = parts, _strings(proof)
             holds = _ed25519_accepts(public, raw, _framed(message, namespace, algorithm))
         else:
@@ -124,6 +133,7 @@ def _has_library() -> bool:
 
 
 def _plain_ed25519(data: bytes) -> Ed25519PrivateKey | None:
+    """The private key in a file, if it is an Ed25519 key without a passphrase."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import load_ssh_private_key
@@ -147,13 +157,15 @@ def _ed25519_accepts(public: bytes, signature: bytes, message: bytes) -> bool:
 
 
 def _framed(message: bytes, namespace: str, algorithm: bytes) -> bytes:
+    """The bytes that SSHSIG signs for a message."""
     digest = (hashlib.sha256 if algorithm == b"sha256" else hashlib.sha512)(message).digest()
     return _MAGIC + _packed(namespace.encode(), b"", algorithm, digest)
 
 
 def _keygen_accepts(message: bytes, signature: str, namespace: str) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "signature")).write_text(signature)
+        file = Path(folder, "signature")
+        file.write_text(signature)
         done = _keygen("check-novalidate", "-n", namespace, "-s", str(file), message=message)
     return done.returncode == 0
 
@@ -167,13 +179,16 @@ def _as_line(blob: bytes) -> str:
 
 
 def _packed(*strings: bytes) -> bytes:
-    return b"".join(struct.pack(">I", len(each)) + each for each in strings)
+    """Strings in SSH's wire format: each comes after its length."""
+    return b"".join(struct.pack(">I", len(string)) + string for string in strings)
 
 
 def _strings(data: bytes) -> list[bytes]:
+    """The reverse of `_packed`."""
     strings = []
     while data:
-        if (end := 4 + int.from_bytes(data[:4])) > len(data):
+        end = 4 + int.from_bytes(data[:4])
+        if end > len(data):
             raise ValueError("cut short")
         strings.append(data[4:end])
         data = data[end:]

@@ -7,7 +7,7 @@ from knoten.cli.options import TEXT, Command, json_option
 from knoten.console.invocation import Invocation
 from knoten.console.prose import some, table
 from knoten.features.governance.commands import principals, verdicts
-from knoten.features.governance.deciding.authority import listed
+from knoten.features.governance.deciding.authority import partition_list
 
 
 def _holder_options(command: Command) -> Command:
@@ -81,7 +81,7 @@ def status(invocation: Invocation) -> None:
 
 def _holdings(result: principals.Granted) -> Iterator[str]:
     until = f" until {result.until}" if result.until else ""
-    yield f"✓ {result.name} holds {listed(result.partitions)}{until}"
+    yield f"✓ {result.name} holds {partition_list(result.partitions)}{until}"
     yield from result.notes
 
 
@@ -89,7 +89,11 @@ def _status(result: verdicts.Governed) -> Iterator[str]:
     yield f"Root of trust: {result.root}"
     yield from table(
         [
-            [" → ".join(h.chain), listed(h.partitions), f"until {h.until}" if h.until else ""]
+            [
+                " → ".join(h.chain),
+                partition_list(h.partitions),
+                f"until {h.until}" if h.until else "",
+            ]
             for h in result.holders
         ],
         "  ",

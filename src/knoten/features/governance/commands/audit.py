@@ -24,8 +24,8 @@ from knoten.features.governance.deciding.trace import audit_trace
 from knoten.features.governance.gate import Gate, contents_of
 from knoten.features.governance.record import Record
 from knoten.features.governance.retrace import Retrace, discrepancy
-from knoten.features.governance.unsealed import chosen, published_in, unsealed
-from knoten.features.governance.verdict import Signed, Verdict, verdict_id
+from knoten.features.governance.unsealed import named_changes, unsealed, verdict_ids_in
+from knoten.features.governance.verdict import Signed, Verdict, claimed_id
 from knoten.features.signing.keys import VERDICT, fingerprint, signer_of
 from knoten.model.config import CHARTER_FILE
 from knoten.model.names import VERDICTS
@@ -89,7 +89,7 @@ def acknowledge(call: Call, reason: str, subjects: Words = ()) -> Sealed:
     if is_missing(reason):
         raise InvalidInput("give the reason for the bypass")
     gate, wanted = Gate(call), several(subjects)
-    gate.record.head()
+    gate.record.joined_heads()
     record, incomplete = gate.record, audit.perform(call).incomplete
     keys = [each.subject for each in incomplete if each.uncovered and each.subject in record.ledger]
     change = unsealed(record, record.source)
@@ -98,12 +98,12 @@ def acknowledge(call: Call, reason: str, subjects: Words = ()) -> Sealed:
         paths = [name for name in wanted if name not in of_verdicts]
         keys, change = (
             [*map(record.find, of_verdicts)],
-            chosen(call, change, paths) if paths else [],
+            named_changes(call, change, paths) if paths else [],
         )
     if not keys and not change:
         return Sealed(None)
     contents = contents_of(change, record.source.read)
-    key = gate.settle(gate.decide(change, contents, acknowledged=keys), contents)
+    key = gate.land(gate.decide(change, contents, acknowledged=keys), contents)
     return Sealed(key, [*(each.path for each in change), *keys])
 
 
@@ -120,7 +120,7 @@ class _Auditor:
         self._history(against)
         if not ids and not found.violations:
             Record.required(self._call.store)
-        is_whole = len(self._record.whole) == len(ids) > 0
+        is_whole = len(self._record.complete_ids) == len(ids) > 0
         decided = self._decisions()
         self._revocations()
         if is_whole:
@@ -147,7 +147,7 @@ class _Auditor:
     def _signatures(self) -> None:
         source, damaged = self._record.source, self._ledger.damaged
         for path in (path for path in source.listing(VERDICTS) if path not in damaged):
-            if (key := verdict_id(path)) is None:
+            if (key := claimed_id(path)) is None:
                 self._found.gap("signatures", path, "This file is no verdict, and was passed over.")
                 continue
             signed = Signed.read(source.read(path) or b"")
@@ -158,7 +158,7 @@ class _Auditor:
 
     def _chain(self, ids: list[str]) -> None:
         ledger, found = self._ledger, self._found
-        for key in sorted(set(ledger.missing) - set(map(verdict_id, ledger.damaged))):
+        for key in sorted(set(ledger.missing) - set(map(claimed_id, ledger.damaged))):
             found.violation("chain", key, "Later verdicts follow this one, and it is missing.")
         first, *others = [key for key in ids if not ledger[key].parents] or [""]
         for key in others:
@@ -196,8 +196,8 @@ class _Auditor:
             return
         store, ledger = self._call.store, self._ledger
         tree = Tree.of_commit(store.root, store.moment(against).commit, [VERDICTS])
-        then = set(filter(None, published_in(tree)))
-        told = {*ledger.missing, *map(verdict_id, ledger.damaged)}
+        then = set(filter(None, verdict_ids_in(tree)))
+        told = {*ledger.missing, *map(claimed_id, ledger.damaged)}
         for key in sorted(key for key in then - told if key not in ledger):
             self._found.violation("history", key, f"{against} has this verdict, and it is gone.")
         kept = [key for key in then if key in ledger]
@@ -241,7 +241,7 @@ class _Auditor:
         is_seal = verdict.allowed and verdict.operation == "seal" and len(verdict.parents) == 1
         if not is_seal or verdict.arguments.get("amend", "").strip():
             return ""
-        found = self._record.offences(verdict.change, {})
+        found = self._record.amendment_violations(verdict.change, {})
         return " ".join(f"{each.node}: [{each.rule}] {each.message}" for each in found)
 
     def _may_be_backdated(self, verdict: Verdict) -> bool:
@@ -259,14 +259,14 @@ class _Auditor:
     def _witnesses(self) -> dict[str, set[str]]:
         """For each time in the record, the holders of grants who found it to be far ahead."""
         found: dict[str, set[str]] = {}
-        for verdict in map(self._ledger.__getitem__, self._record.whole):
+        for verdict in map(self._ledger.__getitem__, self._record.complete_ids):
             if verdict.allowed and len(verdict.chain) == 1 and time_judged(verdict) != verdict.time:
                 found.setdefault(verdict.time, set()).add(verdict.key)
         return found
 
     def _revocations(self) -> None:
         """The writer picks its own parents, so only what a revocation follows is surely older."""
-        ledger, whole = self._ledger, self._record.whole
+        ledger, whole = self._ledger, self._record.complete_ids
         void = self._record.void()
         good = [key for key in whole if ledger[key].allowed and key not in void]
         reported = set()
@@ -310,7 +310,7 @@ class _Auditor:
         reasons: dict[str, str] = {}
         at_fault = {each.subject for each in found.violations}
         at_fault |= {each.subject for each in found.incomplete if each.uncovered}
-        for key in self._record.whole:
+        for key in self._record.complete_ids:
             verdict = self._ledger[key]
             if verdict.allowed and verdict.acknowledged is not None and key not in at_fault:
                 reason = f"{verdict.actor}: {verdict.arguments.get('reason', '')}"
@@ -332,12 +332,12 @@ class _Auditor:
     def _ancestors(self, keys: list[str]) -> set[str]:
         """With themselves."""
         found = set(keys)
-        for key in reversed(self._record.whole):
+        for key in reversed(self._record.complete_ids):
             found.update(self._ledger[key].parents if key in found else ())
         return found
 
     def _descendants(self, first: str) -> set[str]:
         found = {first}
-        for key in self._record.whole:
+        for key in self._record.complete_ids:
             found.update([key] * (not found.isdisjoint(self._ledger[key].parents)))
         return found

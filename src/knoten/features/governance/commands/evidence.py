@@ -15,7 +15,7 @@ from knoten.features.governance.deciding.evidence import Json, Judged, judge_evi
 from knoten.features.governance.deciding.policy import RULES, SHAPES
 from knoten.features.governance.record import Record
 from knoten.features.governance.retrace import Retrace
-from knoten.features.governance.verdict import Signed, Verdict, verdict_id
+from knoten.features.governance.verdict import Signed, Verdict, claimed_id
 from knoten.features.signing.keys import fingerprint
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import VERDICTS
@@ -41,7 +41,7 @@ def evidence(call: Call, ids: Words = (), *, decisions: Sequence[Json] | None = 
         wanted = [today.find(key) for key in several(ids)] or today.ledger.ids()
         with contextlib.ExitStack() as cleanup:
             record, chosen = Retrace(call, cleanup), set(wanted)
-            paths = {verdict_id(path): path for path in record.source.listing(VERDICTS)}
+            paths = {claimed_id(path): path for path in record.source.listing(VERDICTS)}
             found = {
                 key: _decision(
                     Signed.read(record.source.read(paths[key]) or b""), record, today.charter

@@ -12,10 +12,11 @@ from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Result
 from knoten.errors import InvalidInput, NotFound, suggest
-from knoten.features.governance.deciding.authority import listed
+from knoten.features.governance.deciding.authority import partition_list
 from knoten.features.governance.deciding.charter import check_name, check_partition, read_charter
 from knoten.features.governance.deciding.clocks import time_judged
-from knoten.features.governance.gate import Gate, contents_of, refusal
+from knoten.features.governance.gate import Gate, contents_of
+from knoten.features.governance.messages import refusal_error
 from knoten.features.governance.record import Record
 from knoten.features.governance.verdict import Delegation, seal_of
 from knoten.features.signing.keys import fingerprint, public_key, read_public_key
@@ -70,8 +71,8 @@ def init(call: Call, name: str, key: str | os.PathLike[str] | None = None) -> Gr
     change = list(record.files.differences(files, filter(None, [read_charter(new).shapes])))
     contents = contents_of(change, files.read)
     if not (verdict := gate.decide(change, contents)).allowed:
-        raise refusal(verdict, None)
-    key = gate.settle(verdict, contents, [Edit(CHARTER_FILE, old, new)])
+        raise refusal_error(verdict, None)
+    key = gate.land(verdict, contents, [Edit(CHARTER_FILE, old, new)])
     return Granted(name, fingerprint(gate.signer.key), [EVERY], key)
 
 
@@ -84,7 +85,7 @@ def grant(call: Call, name: str, public_key: PublicKey, partitions: Words = ()) 
     gate, key = Gate(call), _key(public_key)
     check_name(name)
     charter, mark = gate.record.charter, fingerprint(key)
-    if clash := gate.record.authority(gate.now(gate.record.head())).clash(name, mark):
+    if clash := gate.record.authority(gate.now(gate.record.joined_heads())).name_clash(name, mark):
         gate.submit(refusal=clash)
     had = holder.partitions if (holder := charter.holder(mark)) else ()
     held = sorted({*had, *_named(partitions)})
@@ -103,7 +104,7 @@ def grant(call: Call, name: str, public_key: PublicKey, partitions: Words = ()) 
 def revoke(call: Call, name: str) -> Granted:
     """End the authority of a principal or a delegate, and so of all who have theirs from it."""
     gate = Gate(call)
-    authority = gate.record.authority(gate.now(gate.record.head()))
+    authority = gate.record.authority(gate.now(gate.record.joined_heads()))
     if not (keys := authority.keys_of(name)):
         known = sorted({chain.names[-1] for chain in authority.chains()})
         raise NotFound(f"nobody called '{name}' has authority", hint=suggest(name, known))
@@ -145,7 +146,9 @@ def delegate(
     }
     passed = sorted(held) if EVERY in wanted else [p for p in wanted if covers(held, [p])]
     lacking = set(wanted) - {EVERY, *passed}
-    notes = [f"You do not hold {listed(lacking)}, so {name} cannot write there."] * bool(lacking)
+    notes = [f"You do not hold {partition_list(lacking)}, so {name} cannot write there."] * bool(
+        lacking
+    )
     return Granted(name, fingerprint(key), passed, verdict_id, end, notes)
 
 

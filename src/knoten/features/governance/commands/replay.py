@@ -12,8 +12,8 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Result
 from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.charter import Charter
+from knoten.features.governance.deciding.charter_checks import check_charter
 from knoten.features.governance.deciding.decision import Policies
-from knoten.features.governance.deciding.enforcement import check_charter
 from knoten.features.governance.deciding.facts import Facts, State
 from knoten.features.governance.record import Record
 from knoten.features.governance.retrace import Retrace, discrepancy
@@ -74,7 +74,7 @@ def replay(call: Call, *, rules: str | os.PathLike[str] | None = None) -> Replay
             for key, verdict in record.walk()
         }
         acknowledged = _acknowledged(record, rows)
-        for row in map(rows.__getitem__, record.whole):
+        for row in map(rows.__getitem__, record.complete_ids):
             _count(outcome, row, acknowledged)
     return outcome
 
@@ -106,7 +106,11 @@ def _again(
         row.reason = derived
         return row
     blocking = [each for each in derived.evaluations if each.blocks]
-    if not blocking and verdict.refusal is not None and not record.offences(verdict.change, {}):
+    if (
+        not blocking
+        and verdict.refusal is not None
+        and not record.amendment_violations(verdict.change, {})
+    ):
         if not (trying and any(each.blocks for each in verdict.evaluations)):
             row.reason = f"the operation itself gave up: {verdict.refusal or 'no reason is kept'}"
             return row

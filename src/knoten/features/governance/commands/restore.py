@@ -10,7 +10,7 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Result
 from knoten.errors import InvalidInput
 from knoten.features.governance.record import Record
-from knoten.features.governance.unsealed import chosen, unsealed
+from knoten.features.governance.unsealed import named_changes, unsealed
 from knoten.model.change import Change, Edit
 
 _DISCARDED = ".knoten.discarded"
@@ -27,9 +27,9 @@ class Restored(Result):
 def restore(call: Call, paths: Words = ()) -> Restored:
     """Undo what is not sealed: all of it, or these nodes, files and folders. A copy is kept."""
     record, now = Record.required(call.store), call.workspace.tick()
-    record.head()
+    record.joined_heads()
     folder, edits = f"{_DISCARDED}/{now:%Y%m%dT%H%M%S.%f}", []
-    change = chosen(call, unsealed(record, record.source), several(paths))
+    change = named_changes(call, unsealed(record, record.source), several(paths))
     for each in change:
         present, sealed = record.source.read(each.path), record.content(each.before)
         if each.before and sealed is None:

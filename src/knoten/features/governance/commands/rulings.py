@@ -9,7 +9,8 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Result
 from knoten.errors import Ambiguous, InvalidInput, NotFound
 from knoten.features.governance.commands.seal import Sealed
-from knoten.features.governance.gate import Gate, contents_of, remarks
+from knoten.features.governance.gate import Gate, contents_of
+from knoten.features.governance.messages import remarks
 from knoten.features.governance.record import Record
 from knoten.features.governance.verdict import FileChange, Request, Ruling, Verdict, seal_of
 from knoten.model.change import Edit
@@ -58,13 +59,15 @@ def retry(call: Call, request: str) -> Sealed:
     contents = contents_of(change, {edit.path: edit.after for edit in edits}.get)
     verdict = gate.decide(change, contents)
     return Sealed(
-        gate.settle(verdict, contents, edits), [e.path for e in edits], notes=remarks(verdict)
+        gate.land(verdict, contents, edits), [e.path for e in edits], notes=remarks(verdict)
     )
 
 
 def _asked(record: Record, prefix: str) -> tuple[Request, Verdict]:
     """By the request's id, or by that of the verdict which left it."""
-    asking = [(key, v.request, v) for key, v in record.deeds("approval").items() if v.request]
+    asking = [
+        (key, v.request, v) for key, v in record.verdicts_of_kind("approval").items() if v.request
+    ]
     found = {
         r.id: (r, v)
         for key, r, v in asking

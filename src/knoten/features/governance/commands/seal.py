@@ -10,10 +10,11 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Result
 from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.charter import read_charter
-from knoten.features.governance.deciding.enforcement import cautions
-from knoten.features.governance.gate import Gate, contents_of, remarks
+from knoten.features.governance.deciding.charter_checks import cautions
+from knoten.features.governance.gate import Gate, contents_of
 from knoten.features.governance.joining import join, published_commit
-from knoten.features.governance.unsealed import chosen, made_here, unsealed
+from knoten.features.governance.messages import remarks
+from knoten.features.governance.unsealed import made_here, named_changes, unsealed
 from knoten.model.config import CHARTER_FILE
 from knoten.model.violation import Refused
 
@@ -49,17 +50,21 @@ def seal(call: Call, paths: Words = (), *, void: Words = (), amend: str | None =
             "a verdict can be made void only while two records are joined", hint=hint
         )
     found = unsealed(record, record.source)
-    change = chosen(call, found, several(paths)) if paths else made_here(call.store, record, found)
+    change = (
+        named_changes(call, found, several(paths))
+        if paths
+        else made_here(call.store, record, found)
+    )
     left = [] if paths else [each.path for each in found if each not in change]
     notes = [f"{path} came unsealed from the remote, and is sealed only by name." for path in left]
     if not change:
         return Sealed(None, notes=notes)
     contents = contents_of(change, record.source.read)
-    offences = [] if (amend or "").strip() else record.offences(change, contents)
+    offences = [] if (amend or "").strip() else record.amendment_violations(change, contents)
     told = "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in offences)
     verdict = gate.decide(change, contents, refusal=told or None)
     try:
-        key = gate.settle(verdict, contents)
+        key = gate.land(verdict, contents)
     except Refused as error:
         error.message *= bool(error.violations)
         error.add(offences)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from knoten.engine.arguments import check_limit
@@ -10,13 +9,9 @@ from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Result
 from knoten.features.governance.deciding.approval import Approvals
-from knoten.features.governance.deciding.clocks import time_judged
-from knoten.features.governance.deciding.triples import governance_triples
 from knoten.features.governance.record import Record
 from knoten.features.governance.unsealed import unsealed
 from knoten.features.governance.verdict import Evaluation, Verdict, read_time
-from knoten.features.queries.rdf.mapping import Mapping as Terms
-from knoten.features.queries.rdf.mapping import Triple
 from knoten.features.signing.keys import fingerprint
 from knoten.model import names
 from knoten.model.change import Change, Edit
@@ -75,7 +70,7 @@ def verdicts(
     check_limit(limit)
     record = Record.required(call.store)
     ledger, void = record.ledger, record.void()
-    asking = record.deeds("approval").items() if id else ()
+    asking = record.verdicts_of_kind("approval").items() if id else ()
     keys = [key for key, v in asking if v.request and v.request.id.startswith(str(id))]
     keys = keys[:1] + [
         key for key, v in asking if v.ruling and keys and v.ruling.request.startswith(str(id))
@@ -106,21 +101,6 @@ def _diff(record: Record, verdict: Verdict) -> str:
 
     edits = [Edit(each.path, shown(each.before), shown(each.after)) for each in verdict.change]
     return Change(edits, verdict.operation, {}, verdict.actor, read_time(verdict.time)).diff()
-
-
-def as_triples(call: Call, terms: Terms) -> Iterable[Triple]:
-    record = Record.at(call.store, call.moment)
-    ledger = record.ledger
-    if not ledger.heads:
-        return ()
-    ledger.check()
-    record.files.move_to(ledger.heads[0])
-    head = ledger.heads[0]
-    clock = time_judged(ledger[head]) if call.moment else time_text(call.workspace.clock())
-    now = record.time_after([head], clock)
-    return governance_triples(
-        terms, record.authority(now), {key: ledger[key] for key in ledger.ids()}, record.void()
-    )
 
 
 @dataclass
@@ -161,7 +141,7 @@ def status(call: Call) -> Governed:
     heads, charter = record.ledger.heads, record.charter
     head = record.verdict(heads[0])
     now = record.time_after(heads[:1], time_text(call.workspace.clock()))
-    approvals = Approvals(charter, record.deeds("approval").values())
+    approvals = Approvals(charter, record.verdicts_of_kind("approval").values())
     return Governed(
         fingerprint(record.verdict(head.graph or heads[0]).key),
         [
@@ -178,11 +158,11 @@ def status(call: Call) -> Governed:
         [
             OpenRequest(
                 *(key, asked.actor, asked.request.policies, [each.path for each in asked.change]),
-                *(asked.request.until, bool(approvals.rulers(key, approved=True))),
+                *(asked.request.until, bool(approvals.rulings_on(key, approved=True))),
             )
             for key, asked in approvals.asked.items()
             if asked.request and now < asked.request.until and key not in approvals.spent
-            if not approvals.rulers(key, approved=False)
+            if not approvals.rulings_on(key, approved=False)
         ],
         [each.path for each in unsealed(record, record.source)] if len(heads) == 1 else [],
         len(heads),

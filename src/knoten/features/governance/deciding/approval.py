@@ -16,66 +16,92 @@ from knoten.model.partitions import META, covers
 from knoten.model.times import time_text
 
 
-class Standing(NamedTuple):
-    """Of a write that needs approval."""
+class ApprovalState(NamedTuple):
+    """Where a write that needs approval stands. With neither field, it cannot be approved."""
 
     why: str
     approval: str | None = None
+    """The approved request that lets it pass."""
     request: Request | None = None
+    """The request that it waits for."""
 
 
 class Approvals:
+    """The requests, rulings and spent approvals among the earlier verdicts."""
+
     def __init__(self, charter: Charter, earlier: Collection[Verdict]) -> None:
         self._charter = charter
-        self.asked = {v.request.id: v for v in earlier if v.request}
-        self._first = {v.request.id: v for v in reversed([*earlier]) if v.request}
+        self.asked = {verdict.request.id: verdict for verdict in earlier if verdict.request}
+        self._first = {
+            verdict.request.id: verdict for verdict in reversed([*earlier]) if verdict.request
+        }
         """The verdict that opened each request, whose change an approver is shown."""
-        self.spent = {v.approval for v in earlier if v.approval}
-        self._rulings = [(v.ruling, v) for v in earlier if v.ruling]
+        self.spent = {verdict.approval for verdict in earlier if verdict.approval}
+        self._rulings = [(verdict.ruling, verdict) for verdict in earlier if verdict.ruling]
 
-    def rulers(self, request_id: str, *, approved: bool) -> list[Verdict]:
-        return [v for ruling, v in self._rulings if ruling == Ruling(request_id, approved)]
+    def rulings_on(self, request_id: str, *, approved: bool) -> list[Verdict]:
+        """The verdicts that approve a request, or those that reject it."""
+        return [
+            verdict for ruling, verdict in self._rulings if ruling == Ruling(request_id, approved)
+        ]
 
-    def standing(
+    def state_of(
         self,
         attempt: Verdict,
         binding: str,
         policies: Sequence[Policy],
         repeats: Callable[[Verdict], bool],
-    ) -> Standing:
-        """`attempt` has its chain by now. `repeats` says if it makes an earlier one's change."""
+    ) -> ApprovalState:
+        """Whether a write that failed these policies is rejected, approved, or must wait.
+
+        `attempt` must have its chain. `repeats` says if it makes an earlier verdict's change.
+        """
         now = time_judged(attempt)
-        own = [v.request for v in self.asked.values() if v.request and v.request.binding == binding]
-        for request in own:
-            for rejecter in self.rulers(request.id, approved=False):
-                reason = rejecter.arguments.get("reason")
-                return Standing(
-                    f"{rejecter.actor} has rejected this change"
-                    + (f": {reason}" if reason else ".")
-                )
-        if not (window := min(policy.window for policy in policies)):
-            return Standing("Its window is zero, so nobody can approve it.")
-        needed = sorted({policy.id for policy in policies})
+        own = [
+            verdict.request
+            for verdict in self.asked.values()
+            if verdict.request and verdict.request.binding == binding
+        ]
+        rejection = self._rejection(own)
+        if rejection:
+            return ApprovalState(rejection)
+        window = min(policy.window for policy in policies)
+        if not window:
+            return ApprovalState("Its window is zero, so nobody can approve it.")
+        needed = {policy.id for policy in policies}
         for request in own:
             is_open = now < request.until and request.id not in self.spent
-            if (
-                is_open
-                and set(needed) <= set(request.policies)
-                and repeats(self._first[request.id])
-            ):
-                for approver in self.rulers(request.id, approved=True):
-                    if self._may_rule(fingerprint(approver.key), request):
-                        return Standing(f"{approver.actor} approved it.", approval=request.id)
-                return Standing(self._awaited(attempt, request), request=request)
+            if is_open and needed <= set(request.policies) and repeats(self._first[request.id]):
+                return self._state_of_open(attempt, request)
         until = time_text(read_time(now) + timedelta(seconds=max(window, 1)))
-        request = Request(hashed([binding, attempt.parents])[:16], binding, needed, until)
-        return Standing(self._awaited(attempt, request), request=request)
+        request = Request(hashed([binding, attempt.parents])[:16], binding, sorted(needed), until)
+        return ApprovalState(self._awaited(attempt, request), request=request)
+
+    def _rejection(self, requests: Sequence[Request]) -> str | None:
+        """Who has rejected one of these requests, and why."""
+        for request in requests:
+            rejections = self.rulings_on(request.id, approved=False)
+            if rejections:
+                message = f"{rejections[0].actor} has rejected this change"
+                reason = rejections[0].arguments.get("reason")
+                return f"{message}: {reason}" if reason else f"{message}."
+        return None
+
+    def _state_of_open(self, attempt: Verdict, request: Request) -> ApprovalState:
+        """An open request is approved only by someone who still may rule on it."""
+        for approval in self.rulings_on(request.id, approved=True):
+            if self._may_rule(fingerprint(approval.key), request):
+                return ApprovalState(f"{approval.actor} approved it.", approval=request.id)
+        return ApprovalState(self._awaited(attempt, request), request=request)
 
     def _awaited(self, attempt: Verdict, request: Request) -> str:
-        others = (
-            each for each in self._charter.principals.items() if each[0] not in attempt.chain_keys
-        )
-        if able := [principal.name for key, principal in others if self._may_rule(key, request)]:
+        """Says who can approve a request."""
+        able = [
+            principal.name
+            for key, principal in self._charter.principals.items()
+            if key not in attempt.chain_keys and self._may_rule(key, request)
+        ]
+        if able:
             return f"It needs approval by {' or '.join(able)}."
         return "It needs approval, which nobody else can give: add to the policy's `approvers`."
 
@@ -90,14 +116,19 @@ class Approvals:
             return "Nobody rules on their own request, or on one of their delegate's."
         if ruling.request in self.spent:
             return "Its approval has been used."
-        if ruling.approved and self.rulers(ruling.request, approved=False):
+        return self._why_too_late(attempt, asked.request) if ruling.approved else None
+
+    def _why_too_late(self, attempt: Verdict, request: Request) -> str | None:
+        """Why a request can be rejected, but not approved any more."""
+        if self.rulings_on(request.id, approved=False):
             return "It was rejected, and that is final."
-        if ruling.approved and time_judged(attempt) >= asked.request.until:
-            return f"Its window closed at {asked.request.until}. A retry opens a new one."
+        if time_judged(attempt) >= request.until:
+            return f"Its window closed at {request.until}. A retry opens a new one."
         return None
 
     def _may_rule(self, key: str, request: Request) -> bool:
-        if (ruler := self._charter.holder(key)) is None:
+        ruler = self._charter.holder(key)
+        if ruler is None:
             return False
-        named = {each.id for each in self._charter.policies if ruler.name in each.approvers}
+        named = {policy.id for policy in self._charter.policies if ruler.name in policy.approvers}
         return covers(ruler.partitions, [META]) or named.issuperset(request.policies)

@@ -6,20 +6,26 @@ from collections.abc import Callable
 from typing import Protocol
 
 from knoten.features.governance.deciding.facts import State
-from knoten.features.governance.verdict import Deed, Verdict
+from knoten.features.governance.verdict import Verdict, VerdictKind
 from knoten.model.config import Config
 
 
 class Basis(Protocol):
-    def state(self) -> State: ...
+    """The part of a `Record` that `decide` uses."""
 
-    def seal(self, path: str) -> str | None: ...
+    def state(self) -> State:
+        """The graph as it is sealed."""
 
-    def content(self, seal: str | None) -> bytes | None: ...
+    def seal(self, path: str) -> str | None:
+        """The hash under which a file is sealed."""
 
-    def verdict(self, key: str) -> Verdict: ...
+    def content(self, seal: str | None) -> bytes | None:
+        """The bytes with this hash, if a verdict keeps them."""
 
-    def deeds(self, deed: Deed) -> dict[str, Verdict]:
-        """The earlier verdicts that did this and are not void, oldest first."""
+    def verdict(self, verdict_id: str) -> Verdict: ...
 
-    def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config: ...
+    def verdicts_of_kind(self, kind: VerdictKind) -> dict[str, Verdict]:
+        """The earlier verdicts of this kind that are not void, by id and oldest first."""
+
+    def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
+        """The settings that this `graph.yaml` gives. `read` supplies its packs."""

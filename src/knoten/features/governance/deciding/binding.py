@@ -22,29 +22,37 @@ _DATED = ("created", "updated")
 
 
 def binding(attempt: Verdict, files: Mapping[str, bytes | None]) -> str:
-    """The writer and the change, less what differs in a retry: time stamps, and new UUIDs.
+    """A hash of the writer and the change, less what differs in a retry: time stamps and new UUIDs.
 
     Verdicts store it, so it cannot change. It drops what looks like either, wherever that stands,
     and so `says_the_same` must hold too.
     """
-    changes = [each for each in attempt.change if not each.path.startswith(f"{names.EVENTS}/")]
-    drawn: dict[bytes, bytes] = {}
-    for each in (each for each in changes if each.before is None):
-        if found := re.search(_UUID, files[each.path] or b""):
-            node_id = names.node_id(each.path).encode(errors="replace")
-            drawn |= {found[1]: b"", node_id: node_id.removesuffix(found[1][:4])}
+    changes = [file for file in attempt.change if not file.path.startswith(f"{names.EVENTS}/")]
+    replacements = _new_uuids(changes, files)
 
-    def steady(data: bytes) -> str:
-        for old, new in drawn.items():
+    def stable_text(data: bytes) -> str:
+        for old, new in replacements.items():
             data = data.replace(old, new)
         return re.sub(_STAMPS, b"", data).decode(errors="surrogateescape")
 
-    def told(each: FileChange) -> list[str]:
-        data = files[each.path] if names.is_node_path(each.path) else None
-        after = steady(data) if data else each.after
-        return [steady(each.path.encode(errors="replace")), each.before or "", after or ""]
+    def stable_entry(file: FileChange) -> list[str]:
+        data = files[file.path] if names.is_node_path(file.path) else None
+        after = stable_text(data) if data else file.after
+        return [stable_text(file.path.encode(errors="replace")), file.before or "", after or ""]
 
-    return hashed([attempt.key, sorted(map(told, changes))])
+    return hashed([attempt.key, sorted(map(stable_entry, changes))])
+
+
+def _new_uuids(changes: list[FileChange], files: Mapping[str, bytes | None]) -> dict[bytes, bytes]:
+    """The UUID and the id of each new node, with what is left of them without the random part."""
+    replacements: dict[bytes, bytes] = {}
+    new_paths = [file.path for file in changes if file.before is None]
+    for path in new_paths:
+        found = re.search(_UUID, files[path] or b"")
+        if found:
+            node_id = names.node_id(path).encode(errors="replace")
+            replacements |= {found[1]: b"", node_id: node_id.removesuffix(found[1][:4])}
+    return replacements
 
 
 def hashed(shape: object) -> str:
@@ -67,18 +75,25 @@ def says_the_same(offered: Mapping[str, bytes | None], files: Mapping[str, bytes
 def _written_by_hand(files: Mapping[str, bytes | None]) -> list[str]:
     """The fields and the body of each node, as the parser reads them."""
     texts: list[str] = []
-    drawn: dict[str, str] = {}
+    replacements: dict[str, str] = {}
     for path, data in files.items():
         if data is None or not names.is_node_path(path):
             continue
         document = parse(decode(data))
         fields = _without(document.fields, *_DATED, OWN_KEY)
-        if isinstance(links := fields.get("links"), list):
-            fields["links"] = [_without(k, *_DATED) if isinstance(k, dict) else k for k in links]
+        links = fields.get("links")
+        if isinstance(links, list):
+            fields["links"] = [
+                _without(link, *_DATED) if isinstance(link, dict) else link for link in links
+            ]
         texts.append(json.dumps([fields, document.body], ensure_ascii=False))
-        if uuid := as_text(fields.get(UUID_KEY)):
-            drawn |= {uuid: "", names.node_id(path): names.node_id(path).removesuffix(uuid[:4])}
-    for old, new in drawn.items():
+        uuid = as_text(fields.get(UUID_KEY))
+        if uuid:
+            replacements |= {
+                uuid: "",
+                names.node_id(path): names.node_id(path).removesuffix(uuid[:4]),
+            }
+    for old, new in replacements.items():
         texts = [text.replace(old, new) for text in texts]
     return sorted(texts)
 

@@ -1,4 +1,4 @@
-"""`governance.yaml`: who holds what, and the policies that writes must meet."""
+"""The charter, `governance.yaml`: who holds what, and the policies that writes must meet."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ KEYS = ("principals", "revoked", "policies", "shapes", "keep_refused", "tools")
 
 
 class Principal(NamedTuple):
+    """The holder of a grant."""
+
     name: str
     key: str
     partitions: frozenset[str]
@@ -37,12 +39,13 @@ class Tool(NamedTuple):
 
 
 class Charter:
-    """Keys are looked up by their fingerprints."""
+    """A parsed and checked `governance.yaml`. Its keys are looked up by their fingerprints."""
 
     def __init__(self, data: bytes) -> None:
         self.lines: dict[str, int] = {}
         with self.reading(""):
-            refuse_conflict_markers(text := unix_lines(decode(data)))
+            text = unix_lines(decode(data))
+            refuse_conflict_markers(text)
             settings, self.lines = read_yaml(text)
             self.settings = _mapping(settings, "the file")
         for key in self.settings:
@@ -69,13 +72,15 @@ class Charter:
             self.keeps_refused = _keeps_content(self.settings.get("keep_refused", "content"))
 
     def holder(self, key: str) -> Principal | None:
+        """The principal with this key, unless the key is revoked."""
         return None if key in self.revoked else self.principals.get(key)
 
     def named(self, name: str) -> Principal | None:
-        return next((each for each in self.principals.values() if each.name == name), None)
+        return next((holder for holder in self.principals.values() if holder.name == name), None)
 
     @contextlib.contextmanager
     def reading(self, place: str) -> Iterator[None]:
+        """Gives an error that is raised within the line of `place`, such as `policies.0`."""
         try:
             yield
         except InvalidInput as error:
@@ -83,10 +88,12 @@ class Charter:
             raise
 
     def _entries(self, key: str) -> list[tuple[str, Value]]:
+        """The place and the value of each entry of a list."""
+        entries = self.settings.get(key) or []
         with self.reading(key):
-            if not isinstance(listed := self.settings.get(key) or [], list):
+            if not isinstance(entries, list):
                 raise InvalidInput(f"`{key}` must be a list", hint="Open each entry with a dash.")
-        return [(f"{key}.{number}", entry) for number, entry in enumerate(listed)]
+        return [(f"{key}.{number}", entry) for number, entry in enumerate(entries)]
 
     def _add_principal(self, name: str, entry: dict[str, Value]) -> None:
         check_name(name)
@@ -97,7 +104,8 @@ class Charter:
             held = frozenset(map(check_partition, words(entry.get("partitions"))))
         except InvalidInput as error:
             raise InvalidInput(f"for '{name}', {error.message}", hint=error.hint) from None
-        if twin := self.principals.get(fingerprint(key)):
+        twin = self.principals.get(fingerprint(key))
+        if twin:
             raise InvalidInput(f"'{name}' and '{twin.name}' have the same key")
         self.principals[fingerprint(key)] = Principal(name, key, held)
 
@@ -113,7 +121,7 @@ def read_charter(data: bytes | None) -> Charter:
 
 
 def check_name(name: str) -> None:
-    """Plain letters, so that no name can be made to look like another."""
+    """Raises unless a name has only plain letters, so that none can pass for another."""
     names.check_id(name, "name")
 
 
@@ -138,8 +146,12 @@ def _check_key(key: str, known: tuple[str, ...]) -> None:
 def _tool(entry: dict[str, Value]) -> Tool:
     for key in entry:
         _check_key(key, Tool._fields)
-    flags = entry.get("executable") is not False, entry.get("enforced") is True
-    return Tool(as_text(entry.get("name")), *flags, as_text(entry.get("reason")))
+    return Tool(
+        name=as_text(entry.get("name")),
+        executable=entry.get("executable") is not False,
+        enforced=entry.get("enforced") is True,
+        reason=as_text(entry.get("reason")),
+    )
 
 
 def _shapes_path(path: str) -> str | None:

@@ -22,7 +22,7 @@ _NO_VARIABLE = "?%74arget"
 
 
 class Claim:
-    """Making one raises if the text is no ASK that a replay would answer in the same way."""
+    """A checked ASK. Making one raises unless a replay would surely answer it in the same way."""
 
     def __init__(self, text: str, prefixes: Mapping[str, str]) -> None:
         self._text, self._prefixes = text, prefixes
@@ -61,7 +61,7 @@ class Claim:
 
 
 def refuse_derived(query: str, prefixes: Mapping[str, str]) -> None:
-    """Doubt is not among the facts, so a query that looks for it would never find any."""
+    """Raises for a query that looks for doubt. Doubt is no fact, so it would find none."""
     for written, iri in iris(query, prefixes):
         if iri in _DERIVED:
             raise InvalidInput(f"it cannot see {written}; use `forbid_in_question` instead")

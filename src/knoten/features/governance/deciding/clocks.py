@@ -17,7 +17,7 @@ FAR_AHEAD = timedelta(days=7)
 
 
 def time_judged(verdict: Verdict) -> str:
-    """The time against which its delegations, windows and ended links are held."""
+    """The time against which a verdict's delegations, windows and ended links are held."""
     own = verdict.arguments.get(CLOCK, "")
     try:
         return own if _is_far_ahead(verdict.time, own) else verdict.time
@@ -30,12 +30,13 @@ def time_after(heads: Sequence[str], clock: str, verdict_of: Callable[[str], Ver
     latest, waiting, seen = clock, [*heads], {*heads}
     while waiting:
         verdict = verdict_of(waiting.pop())
-        if _is_far_ahead(time := time_judged(verdict), clock):
+        time = time_judged(verdict)
+        if _is_far_ahead(time, clock):
             waiting += set(verdict.parents) - seen
             seen.update(verdict.parents)
         else:
             latest = max(latest, time)
-    recorded = max([latest, *(verdict_of(key).time for key in heads)])
+    recorded = max([latest, *(verdict_of(head).time for head in heads)])
     return latest if _is_far_ahead(recorded, latest) else recorded
 
 

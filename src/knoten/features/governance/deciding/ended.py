@@ -14,9 +14,9 @@ from knoten.text.values import Value
 
 
 def without_ended_links(state: State, now: datetime) -> State:
-    """A link has ended once its `valid_to` has come, or that of a node at either end.
+    """The state without each link whose `valid_to` has come, or that of a node at either end.
 
-    One that has yet to begin stays, or a date in the future would get round a policy.
+    A link that has yet to begin stays, or a date in the future would get round a policy.
     """
     snapshot = state.snapshot
     ended = {node.id for node in snapshot.nodes(Filter(field=TO)) if _has_ended(node.fields, now)}
@@ -39,12 +39,12 @@ def without_ended_links(state: State, now: datetime) -> State:
     return State(Overlay(snapshot, nodes), state.seals, laid)
 
 
-def _has_ended(holder: Value, now: datetime) -> bool:
-    """What has a malformed interval has not."""
-    if not isinstance(holder, dict) or TO not in holder:
+def _has_ended(fields: Value, now: datetime) -> bool:
+    """Whether the `valid_to` of a node or a link has come. Not if its interval is malformed."""
+    if not isinstance(fields, dict) or TO not in fields:
         return False
     try:
-        end = interval(holder)[1]
+        end = interval(fields)[1]
     except InvalidInput:
         return False
     return end is not None and end <= now

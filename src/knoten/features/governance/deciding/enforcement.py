@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import functools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from knoten.analysis.versions import versions_between
-from knoten.errors import InvalidInput, suggest
-from knoten.features.governance.deciding.charter import Charter
 from knoten.features.governance.deciding.ended import without_ended_links
 from knoten.features.governance.deciding.facts import Facts, State
 from knoten.features.governance.deciding.ownership import is_attachment
@@ -19,24 +16,30 @@ from knoten.features.governance.deciding.policy import (
     SHAPES,
     WARN,
     Policy,
-    declared_types,
     types_of,
 )
 from knoten.features.governance.verdict import Evaluation
-from knoten.features.queries.rdf.mapping import KN
-from knoten.features.queries.rdf.tokens import tokens
+from knoten.features.queries.rdf.mapping import Mapping as Terms
 from knoten.model import names
-from knoten.model.config import Config
 from knoten.model.node import Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.files import decode
 
 
 class Target(NamedTuple):
+    """A node that policies are evaluated for."""
+
     node: Node
     types: set[str]
-    """Those that it had before count too, so that a change of type is no escape."""
-    written: bool
+    """Its types before and after the write, so that a change of type is no escape."""
+    is_written: bool
+    """False for a neighbour of a written node."""
+
+
+class _ShapeFailure(NamedTuple):
+    iri: str
+    severity: str
+    message: str
 
 
 def written_nodes(paths: Collection[str], after: Snapshot) -> set[str]:
@@ -46,6 +49,8 @@ def written_nodes(paths: Collection[str], after: Snapshot) -> set[str]:
 
 
 class Enforcement:
+    """Evaluates policies and shapes for one change, from the state before it to the one after."""
+
     def __init__(
         self, before: State, after: State, written: Collection[str], facts: Facts, now: datetime
     ) -> None:
@@ -56,11 +61,14 @@ class Enforcement:
         for policy in policies:
             for target in self._targets:
                 if policy.applies_to(target.types):
-                    yield from self._evaluate(policy, target)
+                    evaluation = self._evaluate(policy, target)
+                    if evaluation:
+                        yield evaluation
         if shapes is not None and self._targets:  # so shapes that are at fault can be replaced
             yield from self._shapes(decode(shapes))
 
     def _involved(self, written: Collection[str]) -> Iterator[Target]:
+        """The written nodes, and those that are linked to one before or after the change."""
         before, after = self._before.snapshot, self._after.snapshot
         types: dict[str, set[str]] = {}
         for old, new in versions_between(before, after, written):
@@ -77,42 +85,47 @@ class Enforcement:
             yield Target(node, own, node.id in written)
 
     @functools.cached_property
-    def _lasting_before(self) -> State:
+    def _unended_before(self) -> State:
         return without_ended_links(self._before, self._now)
 
     @functools.cached_property
-    def _lasting_after(self) -> State:
+    def _unended_after(self) -> State:
         return without_ended_links(self._after, self._now)
 
-    def _evaluate(self, policy: Policy, target: Target) -> Iterator[Evaluation]:
+    def _evaluate(self, policy: Policy, target: Target) -> Evaluation | None:
+        """How a node fares under a policy. None if the policy's selectors pass it over."""
         node, after = target.node, self._after
         if policy.skips_ended:
-            after = self._lasting_after
+            after = self._unended_after
             node = after.snapshot.require(node.id)
         if not policy.rule(after.snapshot.config, former=self._facts.former).selects(node):
-            return
+            return None
         if policy.probe and not self._holds(policy.probe, node, after):
-            yield Evaluation(policy.id, node.id, "unknown", "passed", "Its probe found nothing.")
-        elif (why := self._failure(policy, node, after)) is None:
-            yield Evaluation(policy.id, node.id, "satisfied", "passed")
-        else:
-            older = not target.written and self._failed_before(policy, node.id)
-            yield Evaluation(
-                policy.id, node.id, "unsatisfied", _response(policy.effect, older), why
-            )
+            return Evaluation(policy.id, node.id, "unknown", "passed", "Its probe found nothing.")
+        why = self._failure(policy, node, after)
+        if why is None:
+            return Evaluation.passing(policy.id, node.id)
+        older = not target.is_written and self._failed_before(policy, node.id)
+        return Evaluation(policy.id, node.id, "unsatisfied", _response(policy.effect, older), why)
 
     def _failed_before(self, policy: Policy, node_id: str) -> bool:
-        before = self._lasting_before if policy.skips_ended else self._before
+        before = self._unended_before if policy.skips_ended else self._before
         old = before.snapshot.node(node_id)
         return old is not None and self._failure(policy, old, before) is not None
 
     def _failure(self, policy: Policy, node: Node, state: State) -> str | None:
+        """Why a node fails a policy. None if it meets it."""
         rule = policy.rule(state.snapshot.config, former=self._facts.former)
-        unmet = [v.message for each in rule.demands for v in rule.check(node, each, state.snapshot)]
+        unmet = [
+            violation.message
+            for demand in rule.demands
+            for violation in rule.check(node, demand, state.snapshot)
+        ]
         if policy.claim and not self._holds(policy.claim, node, state):
             with self._facts.about(state) as triples:
-                met = self._facts.run("witnesses", policy.claim, triples.iri("node", node.id))
-            unmet.append(policy.message + f" (see {', '.join(met)})" * bool(met))
+                witnesses = self._facts.run("witnesses", policy.claim, triples.iri("node", node.id))
+            pointer = f" (see {', '.join(witnesses)})" if witnesses else ""
+            unmet.append(policy.message + pointer)
         return " ".join(unmet) or None
 
     def _holds(self, claim: str, node: Node, state: State) -> bool:
@@ -125,93 +138,48 @@ class Enforcement:
         targets = {
             triples.iri("node", target.node.id): target
             for target in self._targets
-            if classes is None
-            or {*triples.classes(target.node), *(triples.iri("kn", t) for t in target.types)}
-            & {*classes}
+            if classes is None or not _classes_of(target, triples).isdisjoint(classes)
         }
         if not targets:
             return
-        retyped = [
-            f"{iri} {triples.iri('rdf', 'type')} {triples.iri('kn', word)} .\n"
-            for iri, target in targets.items()
-            for word in target.types
-            if word
-        ]
-        failures = self._conform(text, targets, self._after, retyped)
-        unwritten = [iri for iri, *_ in failures if not targets[iri].written]
-        known = self._conform(text, unwritten, self._before, []) if unwritten else []
+        failures = self._shape_failures(text, targets, self._after, _typing(targets, triples))
+        neighbours = [failure.iri for failure in failures if not targets[failure.iri].is_written]
+        older = self._shape_failures(text, neighbours, self._before) if neighbours else []
         for iri, target in targets.items():
-            own = [failure for failure in failures if failure[0] == iri]
+            own = [failure for failure in failures if failure.iri == iri]
             for failure in own:
-                response = _response(DENY if failure[1] == "Violation" else WARN, failure in known)
-                yield Evaluation(SHAPES, target.node.id, "unsatisfied", response, failure[2])
+                effect = DENY if failure.severity == "Violation" else WARN
+                response = _response(effect, failure in older)
+                yield Evaluation(SHAPES, target.node.id, "unsatisfied", response, failure.message)
             if not own:
-                yield Evaluation(SHAPES, target.node.id, "satisfied", "passed")
+                yield Evaluation.passing(SHAPES, target.node.id)
 
-    def _conform(
-        self, text: str, iris: Collection[str], state: State, more: list[str]
-    ) -> list[list[str]]:
+    def _shape_failures(
+        self, text: str, iris: Collection[str], state: State, more_triples: str = ""
+    ) -> list[_ShapeFailure]:
         with self._facts.about(state):
-            failures: list[list[str]] = self._facts.run("conform", text, [*iris], "".join(more))
-        return failures
+            failures = self._facts.run("conform", text, list(iris), more_triples)
+        return [_ShapeFailure(*failure) for failure in failures]
+
+
+def _classes_of(target: Target, triples: Terms) -> set[str]:
+    return {*triples.classes(target.node), *(triples.iri("kn", word) for word in target.types)}
+
+
+def _typing(targets: Mapping[str, Target], triples: Terms) -> str:
+    """Triples that give each target all of its types, even those that it has lost."""
+    return "".join(
+        f"{iri} {triples.iri('rdf', 'type')} {triples.iri('kn', word)} .\n"
+        for iri, target in targets.items()
+        for word in target.types
+        if word
+    )
 
 
 def _response(effect: str, older: bool) -> Literal["older", "blocked", "warned", "escalated"]:
+    """What follows from a failure. One that is `older` than the write does not stop it."""
     if older:
         return "older"
-    return "blocked" if effect == DENY else "warned" if effect == WARN else "escalated"
-
-
-def check_charter(
-    charter: Charter, state: State, facts: Facts, in_force: Sequence[Policy] = ()
-) -> None:
-    """Raises for a policy or a shape that would not do what its writer meant."""
-    config, accepted = state.snapshot.config, {policy.claim for policy in in_force}
-    for policy in charter.policies:
-        with charter.reading(policy.place):
-            policy.check_against(config, former=facts.former)
-            if policy.claim:
-                where = f"in the claim of '{policy.id}'"
-                has_target = _checked(facts, state, where, "check", policy.claim)
-                if not has_target and policy.claim not in accepted:
-                    raise InvalidInput(f"{where}, $target is only in a string, comment or IRI")
-            if policy.probe:
-                _checked(facts, state, f"in the probe of '{policy.id}'", "check", policy.probe)
-    if charter.shapes:
-        with charter.reading("shapes"):
-            if (data := state.snapshot.read(charter.shapes)) is None:
-                raise InvalidInput(f"there is no file {charter.shapes}")
-            classes = _checked(facts, state, f"in {charter.shapes}", "shaped", decode(data)) or ()
-            known = declared_types(config)
-            for word in (iri[len(KN) + 1 : -1] for iri in classes if iri[1:].startswith(KN)):
-                if known and word not in known:
-                    message = f"{charter.shapes} targets the unknown type '{word}'"
-                    raise InvalidInput(message, hint=suggest(word, known))
-
-
-def cautions(charter: Charter, config: Config) -> Iterator[str]:
-    """What is legal in a charter, and more often a slip."""
-    relations = config.words.relations
-    for policy in charter.policies:
-        for name in (name for name in policy.approvers if not charter.named(name)):
-            yield f"'{policy.id}' has the approver {name}, who has no grant yet."
-        for word in dict.fromkeys(_relations_named(policy.claim or "")):
-            if word not in relations and (
-                meant := difflib.get_close_matches(word, relations, 1, 0.85)
-            ):
-                yield f"'{policy.id}' asks about {word}. Did you mean {meant[0]}?"
-
-
-def _relations_named(claim: str) -> Iterator[str]:
-    for token in tokens(claim):
-        prefix, _, name = token.text.partition(":")
-        if token.kind == "name" and prefix in ("kn", "prov", "mp", "npx") and name[:1].islower():
-            yield token.text
-
-
-def _checked(facts: Facts, state: State, where: str, job: str, text: str) -> Any:
-    try:
-        with facts.about(state, empty=True):
-            return facts.run(job, text)
-    except InvalidInput as error:
-        raise InvalidInput(f"{where}, {error.message}") from None
+    if effect == DENY:
+        return "blocked"
+    return "warned" if effect == WARN else "escalated"

@@ -1,4 +1,4 @@
-"""What an audit finds. A record that contradicts the rules is not one that says too little."""
+"""What an audit finds: violations, which contradict the rules, and gaps, which say too little."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ class AuditFinding:
 
 @dataclass
 class Pass:
+    """One check that an audit has run."""
+
     name: str
     exhaustive: bool
     """Whether it finds every fault of its kind."""

@@ -10,11 +10,11 @@ from knoten.features.governance.verdict import Verdict
 
 
 def looks_like_from(query: str) -> bool:
-    """What that release took for a FROM clause."""
+    """Whether the first release took a query to have a FROM clause."""
     return bool(re.search(r"(?i)\bFROM\s+(NAMED\s+)?(<[^<>\s]*>|\w*:)", query))
 
 
-def reason_it_may_miss(verdict: Verdict, charter: Charter) -> str | None:
+def reason_for_first_release(verdict: Verdict, charter: Charter) -> str | None:
     """A reason for this refusal that the first release may not find when it audits the verdict.
 
     It takes a verdict's `refusal` on trust, so a reason that stands there fails nobody's audit.
@@ -24,7 +24,7 @@ def reason_it_may_miss(verdict: Verdict, charter: Charter) -> str | None:
         for policy in charter.policies
         if any(looks_like_from(query) for query in (policy.claim, policy.probe) if query)
     }
-    for each in verdict.evaluations:
-        if each.response == "blocked" and each.policy in (CHARTER, JOIN, *misread):
-            return f"{each.target}: [{each.policy}] {each.message}"
+    for evaluation in verdict.evaluations:
+        if evaluation.response == "blocked" and evaluation.policy in (CHARTER, JOIN, *misread):
+            return evaluation.summary
     return None

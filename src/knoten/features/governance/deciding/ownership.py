@@ -16,26 +16,35 @@ def is_attachment(path: str) -> bool:
     return path.startswith(f"{names.ATTACHMENTS}/")
 
 
-def partitions_of(change: FileChange, data: bytes | None, sides: Sequence[Snapshot]) -> set[str]:
-    """An attachment or a new event goes with its node, as any of the `sides` has it."""
+def partitions_of(
+    change: FileChange, data: bytes | None, snapshots: Sequence[Snapshot]
+) -> set[str]:
+    """The partitions that a change to one file needs.
+
+    An attachment or a new event goes with its node, wherever any of the `snapshots` has that.
+    """
     if names.is_node_path(change.path):
         return {partition_of(change.path)}
     if is_attachment(change.path):
-        return set(_homes(change.path.split("/")[1], sides)) or {META}
+        return set(_partitions_of_node(change.path.split("/")[1], snapshots)) or {META}
     if change.path.startswith(f"{names.EVENTS}/") and change.before is None:
         try:
-            return {home for name in _named_in(data or b"") for home in _homes(name, sides)}
+            return {
+                partition
+                for name in _nodes_named_in(data or b"")
+                for partition in _partitions_of_node(name, snapshots)
+            }
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             return {META}
     return {META}
 
 
-def _homes(name: str, sides: Sequence[Snapshot]) -> Iterator[str]:
-    paths = (side.path(side.resolve(name) or name) for side in sides)
+def _partitions_of_node(name: str, snapshots: Sequence[Snapshot]) -> Iterator[str]:
+    paths = (snapshot.path(snapshot.resolve(name) or name) for snapshot in snapshots)
     return (partition_of(path) for path in paths if path)
 
 
-def _named_in(events: bytes) -> Iterator[str]:
+def _nodes_named_in(events: bytes) -> Iterator[str]:
     for line in filter(bytes.strip, events.splitlines()):
         event: dict[str, Any] = json.loads(line)
         payload = event["payload"]

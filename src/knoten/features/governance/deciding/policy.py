@@ -55,14 +55,17 @@ _LONGEST_WINDOW = 10**9
 
 
 class Policy:
+    """One entry of `policies` in the charter. Making one raises if it is malformed."""
+
     def __init__(self, settings: dict[str, Value], place: str) -> None:
         self.settings = settings
         self.place = place
         self.id = as_text(settings.get("id")).strip()
         if not self.id or self.id in OWN_CHECKS:
             raise InvalidInput(f"a policy needs an `id`, and none of: {', '.join(OWN_CHECKS)}")
-        for key in settings.keys() - KEYS:
-            raise self._error(f"has the unknown key '{key}'", suggest(key, KEYS))
+        unknown = [key for key in settings if key not in KEYS]
+        if unknown:
+            raise self._error(f"has the unknown key '{unknown[0]}'", suggest(unknown[0], KEYS))
         self.targets = words(settings.get("targets"))
         if not self.targets:
             raise self._error("needs `targets`, the type of the nodes that it is about")
@@ -81,11 +84,14 @@ class Policy:
 
     @property
     def text(self) -> str:
-        """All that it demands."""
+        """Its claim and its other demands, as one text."""
         demands = {
             kind.key: self.settings[kind.key] for kind in DEMANDS if kind.key in self.settings
         }
-        return "\n".join(filter(None, [self.claim, as_text(demands) if demands else None]))
+        parts = [self.claim] if self.claim else []
+        if demands:
+            parts.append(as_text(demands))
+        return "\n".join(parts)
 
     def applies_to(self, types: Collection[str]) -> bool:
         return any(word == EVERY or word in types for word in self.targets)
@@ -93,8 +99,9 @@ class Policy:
     def rule(self, config: Config, *, former: bool = False) -> Rule:
         """Its selectors and demands. With `former` they are read as the first release did."""
         own = {key: value for key, value in self.settings.items() if key in _OF_RULES}
-        if not former and isinstance(written := own.get(RequireExpr.key), str):
-            own[RequireExpr.key] = on_one_line(written)
+        expression = own.get(RequireExpr.key)
+        if not former and isinstance(expression, str):
+            own[RequireExpr.key] = on_one_line(expression)
         try:
             return Rule(own | {"message": self.message}, config, 0)
         except InvalidInput as error:
@@ -103,21 +110,25 @@ class Policy:
             ) from None
 
     def check_against(self, config: Config, *, former: bool = False) -> None:
-        """One that can never apply, or never pass, is a slip."""
+        """Raises if the policy can never apply in this graph, or never pass."""
         known = declared_types(config)
-        for word in (word for word in self.targets if known and word not in (EVERY, *known)):
+        unknown = [word for word in self.targets if word not in (EVERY, *known)]
+        if known and unknown:
+            word = unknown[0]
             raise self._error(f"targets the unknown type '{word}'", suggest(word, known))
         for fault in self.rule(config, former=former).faults():
             if not fault.warning:
                 raise self._error(f"is at fault. {fault.message}")
 
     def _choice(self, key: str, legal: tuple[str, ...]) -> str | None:
-        if (word := as_text(self.settings.get(key))) and word not in legal:
+        word = as_text(self.settings.get(key))
+        if word and word not in legal:
             raise self._error(f"cannot have the {key} '{word}'", suggest(word, legal))
         return word or None
 
     def _query(self, key: str) -> str | None:
-        if (text := self.settings.get(key)) is None:
+        text = self.settings.get(key)
+        if text is None:
             return None
         if not isinstance(text, str) or (key == "claim" and not re.search(TARGET, text)):
             raise self._error(f"needs as its `{key}` a SPARQL ASK about $target")
@@ -138,13 +149,17 @@ class Policy:
 
 
 def types_of(node: Node | None, config: Config) -> set[str]:
-    if node is None or (kind := config.kinds.get(node.type)) is None:
-        return {node.type} if node else set()
+    """The words by which a policy's `targets` can select this node."""
+    if node is None:
+        return set()
+    kind = config.kinds.get(node.type)
+    if kind is None:
+        return {node.type}
     return {node.type, kind.substrate, as_text(node.fields.get("entity_type"))}
 
 
 def declared_types(config: Config) -> list[str]:
-    """Empty if the graph allows any."""
+    """The words that `targets` may hold. Empty if the graph allows any type."""
     wider = (
         word for kind in config.kinds.values() for word in (kind.substrate, *kind.entity_types)
     )

@@ -27,6 +27,8 @@ _WORDS = """NodeShape PropertyShape Shape SPARQLConstraint Violation Warning Inf
 
 
 class Shapes:
+    """A checked and compiled file of shapes."""
+
     def __init__(self, text: str, prefixes: Mapping[str, str]) -> None:
         self._prefixes = {**prefixes, "sh": SH}
         # On the first line, so that errors keep their line numbers.
@@ -43,14 +45,19 @@ class Shapes:
         self._compiled = shacl.Shapes.from_turtle(text)
 
     def failures(self, triples: str, targets: Collection[str]) -> list[list[str]]:
-        """Each with its node, its severity, and what is wrong."""
+        """The failures of these targets, each as its node, its severity, and what is wrong."""
         wanted, found = set(targets), set()
         for result in self._compiled.validate_turtle(triples).results:
             if result.focus_node in wanted:
                 word = result.component.removesuffix("ConstraintComponent")
-                told = f"sh:{word[:1].lower()}{word[1:]}"
-                told += f" on {self._short(result.path)}" if result.path else ""
-                message = f"{result.message} ({told})" if result.message else f"It fails {told}."
+                constraint = f"sh:{word[:1].lower()}{word[1:]}"
+                if result.path:
+                    constraint += f" on {self._short(result.path)}"
+                message = (
+                    f"{result.message} ({constraint})"
+                    if result.message
+                    else f"It fails {constraint}."
+                )
                 found.add((result.focus_node, result.severity, message))
         return sorted(map(list, found))
 
@@ -72,7 +79,7 @@ class Shapes:
         return "".join(completed)
 
     def _completed(self, query: str, declared: Mapping[str, str]) -> str:
-        """Prefixes that the shape or the query declares go before ours."""
+        """A checked query with our prefixes. Those that the shape or the query declares win."""
         prefixes, bound = {**self._prefixes, **declared}, query.replace("$PATH", "sh:path")
         check_query(bound, prefixes, UNREPEATABLE)
         refuse_derived(bound, prefixes)
@@ -112,6 +119,7 @@ def _declared_for(constraint: object, quads: list[Quad]) -> dict[str, str]:
 def _check_words(quads: list[Quad]) -> None:
     terms = (term for quad in quads for term in (quad.predicate, quad.object))
     for iri in sorted({term.value for term in terms if isinstance(term, NamedNode)}):
-        if "/ns/shacl" in iri and (word := iri.removeprefix(SH)) not in _WORDS:
+        word = iri.removeprefix(SH)
+        if "/ns/shacl" in iri and word not in _WORDS:
             hint = suggest(word, _WORDS) if word != iri else f"The prefix sh: is <{SH}>."
             raise InvalidInput(f"SHACL has no word '{word}'", hint=hint)

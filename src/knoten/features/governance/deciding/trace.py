@@ -31,9 +31,12 @@ PASSES = [
 _OUTCOMES = ("satisfied", "unsatisfied", "unknown")
 _RESPONSES = ("blocked", "escalated", "warned", "logged", "no-action")
 _REFUSALS = ("deny", "denied", "refused", "blocked")
+_DUE_RESPONSES = {DENY: ("blocked",), REQUIRE_APPROVAL: ("blocked", "escalated")}
 
 
 class _Entry(NamedTuple):
+    """One line of a trace."""
+
     place: str
     fields: dict[str, Any]
     evaluations: list[dict[str, Any]]
@@ -45,25 +48,18 @@ class _Entry(NamedTuple):
 
     @property
     def rules(self) -> set[str]:
-        return {_word(each, "id") for each in self.evaluations}
+        return {_word(evaluation, "id") for evaluation in self.evaluations}
 
 
 def audit_trace(text: str, charter: Charter, found: Findings) -> int:
-    """Gives the number of records."""
+    """Adds to `found` what is wrong with a trace, and gives the number of its entries."""
     entries = list(_entries(text, found))
     policies = {policy.id: policy for policy in charter.policies}
     for entry in entries:
-        for evaluation in entry.evaluations:
-            if policy := policies.get(rule := _word(evaluation, "id")):
-                _placement(entry, evaluation, policy, found)
-                _outcome(entry, evaluation, policy, found)
-            else:
-                found.violation("coverage", entry.place, f"It cites the unknown rule '{rule}'.")
-        failed = any(_word(each, "outcome") == "unsatisfied" for each in entry.evaluations)
-        if _word(entry.fields, "result") in _REFUSALS and not failed:
-            found.violation("coverage", entry.place, "It is a refusal, and no rule failed.")
+        _check_evaluations(entry, policies, found)
         _attribution(entry, found)
-    for rule in sorted(policies.keys() - {rule for entry in entries for rule in entry.rules}):
+    exercised = {rule for entry in entries for rule in entry.rules}
+    for rule in sorted(policies.keys() - exercised):
         found.gap("coverage", rule, "No record exercises this policy.")
     _inventory(charter, found)
     _inheritance(entries, found)
@@ -71,12 +67,27 @@ def audit_trace(text: str, charter: Charter, found: Findings) -> int:
     return len(entries)
 
 
+def _check_evaluations(entry: _Entry, policies: dict[str, Policy], found: Findings) -> None:
+    for evaluation in entry.evaluations:
+        rule = _word(evaluation, "id")
+        if rule in policies:
+            _placement(entry, evaluation, policies[rule], found)
+            _outcome(entry, evaluation, policies[rule], found)
+        else:
+            found.violation("coverage", entry.place, f"It cites the unknown rule '{rule}'.")
+    outcomes = {_word(evaluation, "outcome") for evaluation in entry.evaluations}
+    if _word(entry.fields, "result") in _REFUSALS and "unsatisfied" not in outcomes:
+        found.violation("coverage", entry.place, "It is a refusal, and no rule failed.")
+
+
 def _entries(text: str, found: Findings) -> Iterator[_Entry]:
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
-                evaluations = (fields := json.loads(line)).get("evaluations") or []
-                yield _Entry(f"line {number}", fields, [{**each} for each in evaluations])
+                fields = json.loads(line)
+                # Unpacking raises for an evaluation that is no JSON object.
+                evaluations = [{**evaluation} for evaluation in fields.get("evaluations") or []]
+                yield _Entry(f"line {number}", fields, evaluations)
         except (ValueError, AttributeError, TypeError, RecursionError):
             found.gap("coverage", f"line {number}", "It cannot be read.", uncovered=True)
 
@@ -85,38 +96,43 @@ def _word(fields: dict[str, Any], key: str) -> str:
     return "" if fields.get(key) is None else str(fields[key])
 
 
-def _placement(entry: _Entry, said: dict[str, Any], policy: Policy, found: Findings) -> None:
-    kind, point, layer = (_word(said, key) for key in ("class", "point", "layer"))
-    wrong, lacking = [], [f"has no {key}" for key in ("class", "point") if not _word(said, key)]
-    if kind and kind not in POINTS:
-        wrong.append(f"has the unknown class '{kind}'")
-    elif kind and kind != CLASSES[policy.effect]:
-        wrong.append(f"is {CLASSES[policy.effect]}, and ran as {kind}")
-    if point and kind in POINTS and point not in POINTS[kind]:
-        wrong.append(f"ran at {point}, where no {kind} rule may")
-    elif point and policy.point not in (None, point):
-        wrong.append(f"belongs at {policy.point}, and ran at {point}")
+def _placement(entry: _Entry, evaluation: dict[str, Any], policy: Policy, found: Findings) -> None:
+    """Checks that a policy ran in its class, at its point and in its layer."""
+    kind, point, layer = (_word(evaluation, key) for key in ("class", "point", "layer"))
+    for problem in _misplacements(policy, kind, point, layer):
+        found.violation("placement", entry.place, f"'{policy.id}' {problem}.")
+    gaps = [f"has no {key}" for key in ("class", "point") if not _word(evaluation, key)]
     if layer and layer not in LAYERS:
-        lacking.append(f"ran in the unknown layer '{layer}'")
-    elif layer and policy.layer and LAYERS.index(layer) < LAYERS.index(policy.layer):
-        wrong.append(f"belongs in the {policy.layer} layer, and ran in the weaker {layer} layer")
-    for told in wrong:
-        found.violation("placement", entry.place, f"'{policy.id}' {told}.")
-    for told in lacking:
-        found.gap("placement", entry.place, f"'{policy.id}' {told}.")
+        gaps.append(f"ran in the unknown layer '{layer}'")
+    for problem in gaps:
+        found.gap("placement", entry.place, f"'{policy.id}' {problem}.")
 
 
-def _outcome(entry: _Entry, said: dict[str, Any], policy: Policy, found: Findings) -> None:
-    outcome, response = _word(said, "outcome"), _word(said, "response")
+def _misplacements(policy: Policy, kind: str, point: str, layer: str) -> Iterator[str]:
+    if kind and kind not in POINTS:
+        yield f"has the unknown class '{kind}'"
+    elif kind and kind != CLASSES[policy.effect]:
+        yield f"is {CLASSES[policy.effect]}, and ran as {kind}"
+    if point and kind in POINTS and point not in POINTS[kind]:
+        yield f"ran at {point}, where no {kind} rule may"
+    elif point and policy.point not in (None, point):
+        yield f"belongs at {policy.point}, and ran at {point}"
+    if layer in LAYERS and policy.layer and LAYERS.index(layer) < LAYERS.index(policy.layer):
+        yield f"belongs in the {policy.layer} layer, and ran in the weaker {layer} layer"
+
+
+def _outcome(entry: _Entry, evaluation: dict[str, Any], policy: Policy, found: Findings) -> None:
+    """Checks that a response fits its outcome, the policy's effect and the entry's mode."""
+    outcome, response = _word(evaluation, "outcome"), _word(evaluation, "response")
     mode, failed = _word(entry.fields, "mode"), outcome == "unsatisfied"
-    due = {DENY: ("blocked",), REQUIRE_APPROVAL: ("blocked", "escalated")}.get(policy.effect)
+    only_advises = policy.effect == WARN or mode == "advise"
+    due = _DUE_RESPONSES.get(policy.effect)
     if outcome not in _OUTCOMES or response not in _RESPONSES:
         found.gap("outcome", entry.place, f"'{policy.id}' lacks a known outcome or response.")
-    elif response == "blocked" and (
-        outcome == "satisfied" or policy.effect == WARN or mode == "advise"
-    ):
-        why = "it held" if outcome == "satisfied" else "it only advises"
-        found.violation("outcome", entry.place, f"'{policy.id}' blocked, though {why}.")
+    elif response == "blocked" and outcome == "satisfied":
+        found.violation("outcome", entry.place, f"'{policy.id}' blocked, though it held.")
+    elif response == "blocked" and only_advises:
+        found.violation("outcome", entry.place, f"'{policy.id}' blocked, though it only advises.")
     elif failed and mode == "enforce" and due and response not in due:
         found.violation("outcome", entry.place, f"'{policy.id}' failed, and was not {due[-1]}.")
     elif failed and response == "no-action":
@@ -124,18 +140,22 @@ def _outcome(entry: _Entry, said: dict[str, Any], policy: Policy, found: Finding
 
 
 def _attribution(entry: _Entry, found: Findings) -> None:
+    """Checks that an entry says who acted, and for whom."""
     executor = _word(entry.fields, "executor")
     if entry.chain and executor and entry.chain[-1] != executor:
         message = f"Its chain ends in {entry.chain[-1]}, and its executor is {executor}."
         found.violation("attribution", entry.place, message)
-    lacking = ["chain"] * (not entry.chain)
+    lacking = [] if entry.chain else ["chain"]
     lacking += [key for key in ("planner", "executor", "tool") if not _word(entry.fields, key)]
     if lacking:
         found.gap("attribution", entry.place, f"It has no {', '.join(lacking)}.")
 
 
 def _inventory(charter: Charter, found: Findings) -> None:
-    for tool in (tool for tool in charter.tools if tool.executable and not tool.enforced):
+    """Checks that each tool which can act is under enforcement."""
+    for tool in charter.tools:
+        if tool.enforced or not tool.executable:
+            continue
         if tool.reason:
             found.gap("inventory", tool.name, f"It acts with no enforcement: {tool.reason}")
         else:
@@ -143,7 +163,7 @@ def _inventory(charter: Charter, found: Findings) -> None:
 
 
 def _inheritance(entries: list[_Entry], found: Findings) -> None:
-    """A rule that bound a principal must bind those to whom it hands the work."""
+    """Checks that a rule which bound a principal also binds those to whom it hands the work."""
     applied: dict[tuple[str, ...], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     below: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for entry in entries:
@@ -153,7 +173,9 @@ def _inheritance(entries: list[_Entry], found: Findings) -> None:
         target = _word(entry.fields, "target")
         for above in (entry.chain[:length] for length in range(1, len(entry.chain))):
             below[above] |= entry.rules
-            for rule in sorted(applied[above][target] - entry.rules) if target else ():
+            if not target:
+                continue
+            for rule in sorted(applied[above][target] - entry.rules):
                 dropped.add((above, rule))
                 message = f"'{rule}' applied to {target} for {above[-1]}, and is dropped here."
                 found.violation("inheritance", entry.place, message)
