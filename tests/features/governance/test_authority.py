@@ -12,8 +12,9 @@ def test_a_graph_that_is_not_governed_is_untouched(lab):
     lab.write("verdicts/2024/notes.md", "our own folder")
     assert note(lab.graph, "a").verdict_id is None
     assert set(files(lab.root)) == {"graph.yaml", "nodes/north/a.md", "verdicts/2024/notes.md"}
-    with pytest.raises(NotFound, match="not governed"):
+    with pytest.raises(NotFound, match="not governed") as raised:
         lab.graph.govern.audit()
+    assert raised.value.hint == "Start with `knoten govern init --as NAME --key PATH`."
 
 
 def test_without_a_key_nothing_is_written(office):

@@ -52,7 +52,7 @@ class Record:
         """The work tree's record, at its first head. Raises if there is none, or it has holes."""
         record = cls(store)
         if record.ledger.is_empty:
-            hint = "Start with `knoten govern init --as NAME --verdict_id PATH`."
+            hint = "Start with `knoten govern init --as NAME --key PATH`."
             if store.parent:
                 hint = f"An overlay has no record. Ask in {store.parent}."
             raise NotFound("this graph is not governed", hint=hint)
