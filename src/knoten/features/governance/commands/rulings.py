@@ -1,19 +1,20 @@
-"""Ruling on a request for approval."""
+"""What `approve`, `reject` and `retry` share: finding a request for approval, and ruling on it."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from knoten.console.command import Flag
+from knoten.console.prose import some
 from knoten.engine.call import Call
-from knoten.engine.operation import operation
 from knoten.engine.result import Result
-from knoten.errors import Ambiguous, InvalidInput, NotFound
-from knoten.features.governance.commands.seal import Sealed
-from knoten.features.governance.gate import Gate, contents_of
-from knoten.features.governance.messages import remarks
+from knoten.errors import Ambiguous, NotFound
+from knoten.features.governance.gate import Gate
 from knoten.features.governance.record import Record
-from knoten.features.governance.verdict import FileChange, Request, Ruling, Verdict, seal_of
-from knoten.model.change import Edit
+from knoten.features.governance.verdict import Request, Ruling, Verdict
+
+REASON = Flag("It is kept in the verdict.", "TEXT")
 
 
 @dataclass
@@ -26,64 +27,32 @@ class Ruled(Result):
     verdict_id: str
 
 
-@operation("approve", writes=True, local=True, unwrapped=True)
-def approve(call: Call, request: str, *, reason: str | None = None) -> Ruled:
-    """Let someone else's refused change pass once, if they retry it within its window."""
-    return _rule(call, request, approved=True)
-
-
-@operation("reject", writes=True, local=True, unwrapped=True)
-def reject(call: Call, request: str, *, reason: str | None = None) -> Ruled:
-    """Refuse that change by that writer for good. It outranks an approval."""
-    return _rule(call, request, approved=False)
-
-
-@operation("retry", writes=True, local=True, unwrapped=True)
-def retry(call: Call, request: str) -> Sealed:
-    """Offer the very change of a refused request again, such as a run that took hours."""
-    gate = Gate(call)
-    record, edits = gate.record, []
-    for each in _asked(record, request)[1].change:
-        present, data = record.source.read(each.path), record.content(each.after)
-        if each.after and data is None:
-            raise InvalidInput("the record has only its hash: repeat the write", path=each.path)
-        if record.seal(each.path) == each.after:
-            raise InvalidInput("this change has landed already", path=each.path)
-        if (
-            seal_of(present) not in (each.before, each.after)
-            or record.seal(each.path) != each.before
-        ):
-            raise InvalidInput("it has changed since the request: repeat the write", path=each.path)
-        edits.append(Edit(each.path, present, data))
-    change = [FileChange(e.path, record.seal(e.path), seal_of(e.after)) for e in edits]
-    contents = contents_of(change, {edit.path: edit.after for edit in edits}.get)
-    verdict = gate.decide(change, contents)
-    return Sealed(
-        gate.land(verdict, contents, edits), [e.path for e in edits], notes=remarks(verdict)
-    )
-
-
-def _asked(record: Record, prefix: str) -> tuple[Request, Verdict]:
-    """By the request's id, or by that of the verdict which left it."""
-    asking = [
-        (key, v.request, v) for key, v in record.verdicts_of_kind("approval").items() if v.request
-    ]
-    found = {
-        r.id: (r, v)
-        for key, r, v in asking
-        if prefix and prefix in (key[: len(prefix)], r.id[: len(prefix)])
-    }
+def find_request(record: Record, prefix: str) -> tuple[Request, Verdict]:
+    """A request and the verdict that left it, by the start of the id of either."""
+    found = {}
+    for verdict_id, verdict in record.verdicts_of_kind("approval").items():
+        request = verdict.request
+        if request and prefix and (verdict_id.startswith(prefix) or request.id.startswith(prefix)):
+            found[request.id] = request, verdict
     if not found:
         hint = "`knoten govern status` lists the open ones. A colleague's comes with `knoten sync`."
         raise NotFound(f"no request '{prefix}'", hint=hint)
     if len(found) > 1:
-        raise Ambiguous(prefix, [*found])
+        raise Ambiguous(prefix, list(found))
     return next(iter(found.values()))
 
 
-def _rule(call: Call, prefix: str, *, approved: bool) -> Ruled:
+def rule_on(call: Call, prefix: str, *, approved: bool) -> Ruled:
+    """Submits a ruling. Its `reason` gets into the verdict as one of the call's arguments."""
     gate = Gate(call)
-    request, refused = _asked(gate.record, prefix)
-    key, _ = gate.submit(ruling=Ruling(request.id, approved))
-    paths = [each.path for each in refused.change]
-    return Ruled(request.id, approved, refused.actor, paths, request.until, key)
+    request, refused = find_request(gate.record, prefix)
+    verdict_id, _ = gate.submit(ruling=Ruling(request.id, approved))
+    return Ruled(request.id, approved, refused.actor, refused.paths, request.until, verdict_id)
+
+
+def ruled_lines(result: Ruled) -> Iterator[str]:
+    change = f"{result.writer}'s change to {some(result.paths, 5)}"
+    if result.approved:
+        yield f"✓ Approved {change}, if retried before {result.until}"
+    else:
+        yield f"✓ Rejected {change}"

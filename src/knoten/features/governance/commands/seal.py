@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from knoten.console.command import Command, Flag
+from knoten.console.prose import some
 from knoten.engine.arguments import Words, several
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
@@ -14,7 +17,9 @@ from knoten.features.governance.deciding.charter_checks import cautions
 from knoten.features.governance.gate import Gate, contents_of
 from knoten.features.governance.joining import join, published_commit
 from knoten.features.governance.messages import remarks
+from knoten.features.governance.record import Record
 from knoten.features.governance.unsealed import made_here, named_changes, unsealed
+from knoten.features.governance.verdict import FileChange, Verdict
 from knoten.model.config import CHARTER_FILE
 from knoten.model.violation import Refused
 
@@ -37,43 +42,88 @@ def seal(call: Call, paths: Words = (), *, void: Words = (), amend: str | None =
     `amend` is the reason for a change to the record, such as a rewritten result.
     """
     gate = Gate(call)
-    record = gate.record
-    if len(record.ledger.heads) > 1:
+    if len(gate.record.ledger.heads) > 1:
         if paths:
             raise InvalidInput("two records are to be joined first, and that takes every file")
-        left_out = [record.find(key) for key in several(void)]
-        key, verdict = join(gate, published_commit(call, record), left_out)
-        return Sealed(key, [c.path for c in verdict.authored], True, left_out, remarks(verdict))
+        return _join_records(gate, several(void))
     if void:
         hint = "Merge the remote's commits first: git pull --no-rebase --no-commit"
         raise InvalidInput(
             "a verdict can be made void only while two records are joined", hint=hint
         )
-    found = unsealed(record, record.source)
-    change = (
-        named_changes(call, found, several(paths))
-        if paths
-        else made_here(call.store, record, found)
-    )
-    left = [] if paths else [each.path for each in found if each not in change]
-    notes = [f"{path} came unsealed from the remote, and is sealed only by name." for path in left]
+    change, notes = _to_seal(call, gate.record, paths)
     if not change:
         return Sealed(None, notes=notes)
-    contents = contents_of(change, record.source.read)
-    offences = [] if (amend or "").strip() else record.amendment_violations(change, contents)
-    told = "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in offences)
-    verdict = gate.decide(change, contents, refusal=told or None)
+    verdict_id, verdict = _submit_hand_edits(gate, change, is_amended=bool((amend or "").strip()))
+    if CHARTER_FILE in verdict.paths:
+        charter = read_charter(gate.record.source.read(CHARTER_FILE))
+        notes += cautions(charter, call.read_whole().config)
+    return Sealed(verdict_id, verdict.paths, notes=[*notes, *remarks(verdict)])
+
+
+def _join_records(gate: Gate, void: list[str]) -> Sealed:
+    left_out = [gate.record.find(prefix) for prefix in void]
+    verdict_id, verdict = join(gate, published_commit(gate.call, gate.record), left_out)
+    paths = [file.path for file in verdict.authored]
+    return Sealed(verdict_id, paths, joined=True, void=left_out, notes=remarks(verdict))
+
+
+def _to_seal(call: Call, record: Record, paths: Words) -> tuple[list[FileChange], list[str]]:
+    """The hand edits to seal, and notes on those that are left alone."""
+    found = unsealed(record, record.source)
+    if paths:
+        return named_changes(call, found, several(paths)), []
+    change = made_here(call.store, record, found)
+    notes = [
+        f"{file.path} came unsealed from the remote, and is sealed only by name."
+        for file in found
+        if file not in change
+    ]
+    return change, notes
+
+
+def _submit_hand_edits(
+    gate: Gate, change: list[FileChange], *, is_amended: bool
+) -> tuple[str, Verdict]:
+    """Lands a verdict on files that are in place already, or raises with advice."""
+    contents = contents_of(change, gate.record.source.read)
+    rewrites = [] if is_amended else gate.record.amendment_violations(change, contents)
+    refusal = "; ".join(f"{found.node}: [{found.rule}] {found.message}" for found in rewrites)
+    verdict = gate.decide(change, contents, refusal=refusal or None)
     try:
-        key = gate.land(verdict, contents)
+        return gate.land(verdict, contents), verdict
     except Refused as error:
-        error.message *= bool(error.violations)
-        error.add(offences)
-        steps = [
+        if not error.violations:
+            error.message = ""  # it would repeat the rewrites
+        error.add(rewrites)
+        advice = [
             "Your edits are still there. Mend them, or undo them with `knoten govern restore`."
         ]
-        steps += ["For an honest correction, seal and sync with --amend REASON."] * bool(offences)
-        error.hint = "\n".join([*steps, str(error.hint)])
+        if rewrites:
+            advice.append("For an honest correction, seal and sync with --amend REASON.")
+        error.hint = "\n".join([*advice, str(error.hint)])
         raise
-    if any(each.path == CHARTER_FILE for each in change):
-        notes += cautions(read_charter(record.source.read(CHARTER_FILE)), call.read_whole().config)
-    return Sealed(key, [each.path for each in change], notes=[*notes, *remarks(verdict)])
+
+
+def sealed_lines(result: Sealed) -> Iterator[str]:
+    if result.verdict_id is None:
+        yield "✓ Nothing to seal."
+    elif result.joined and result.void:
+        left_out = [verdict_id[:12] for verdict_id in result.void]
+        yield f"✓ Joined the records, without {some(left_out, 20)}"
+    elif result.joined:
+        yield "✓ Joined the records"
+    if result.sealed:
+        yield f"✓ Sealed {some(result.sealed, 20)}"
+    yield from result.notes
+
+
+COMMAND = Command(
+    seal,
+    sealed_lines,
+    help="Judge and sign hand edits: all, or these nodes and paths. After a git merge, join.",
+    flags={
+        "void": Flag("In a join, leave this write out.", "VERDICT"),
+        "amend": Flag("Why this changes the record.", "REASON"),
+    },
+)

@@ -1,21 +1,23 @@
-"""Reading the record."""
+"""Listing the verdicts, or showing one with its change."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from knoten.console.command import Command, Flag
+from knoten.console.invocation import Invocation
+from knoten.console.prose import counted, some
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Result
-from knoten.features.governance.deciding.approval import Approvals
+from knoten.features.governance.commands.findings_prose import MESSAGE_WIDTH, ROWS_SHOWN, shortened
 from knoten.features.governance.record import Record
-from knoten.features.governance.unsealed import unsealed
 from knoten.features.governance.verdict import Evaluation, Verdict, read_time
-from knoten.features.signing.keys import fingerprint
 from knoten.model import names
 from knoten.model.change import Change, Edit
-from knoten.model.times import time_text
+from knoten.text.markdown import one_line
 
 
 @dataclass
@@ -40,10 +42,20 @@ class VerdictRow:
     @classmethod
     def of(cls, key: str, verdict: Verdict, void: bool = False) -> VerdictRow:
         return cls(
-            *(key, verdict.outcome, verdict.actor, verdict.chain, verdict.time, verdict.operation),
-            *(verdict.arguments, verdict.partitions, [each.path for each in verdict.change]),
-            *(verdict.evaluations, void, verdict.refusal),
-            *(verdict.request.id if verdict.request else None, verdict.approval),
+            id=key,
+            outcome=verdict.outcome,
+            actor=verdict.actor,
+            chain=verdict.chain,
+            time=verdict.time,
+            operation=verdict.operation,
+            arguments=verdict.arguments,
+            partitions=verdict.partitions,
+            paths=verdict.paths,
+            evaluations=verdict.evaluations,
+            void=void,
+            refusal=verdict.refusal,
+            approval_request=verdict.request.id if verdict.request else None,
+            approval=verdict.approval,
         )
 
 
@@ -70,28 +82,45 @@ def verdicts(
     check_limit(limit)
     record = Record.required(call.store)
     ledger, void = record.ledger, record.void()
-    asking = record.verdicts_of_kind("approval").items() if id else ()
-    keys = [key for key, v in asking if v.request and v.request.id.startswith(str(id))]
-    keys = keys[:1] + [
-        key for key, v in asking if v.ruling and keys and v.ruling.request.startswith(str(id))
-    ]
-    keys = (keys or [record.find(id)]) if id else ledger.ids()
+    ids = _named_by(record, id) if id else ledger.ids()
     if node is not None:
-        snapshot = call.read()
-        found = snapshot.node(snapshot.identify(node) or node)
-        known_as = {node, *([found.id, *found.other_names] if found else ())}
-        keys = [key for key in keys if known_as.intersection(_nodes(ledger[key]))]
-    keys = [key for key in keys if not (refused and ledger[key].allowed)]
-    rows = [VerdictRow.of(key, ledger[key], key in void) for key in keys[-(limit or len(keys)) :]]
-    for row in rows if id else ():
-        row.diff = _diff(record, ledger[row.id])
-    return Verdicts(rows, len(keys))
+        known_as = _names_of(call, node)
+        ids = [verdict_id for verdict_id in ids if known_as & _nodes(ledger[verdict_id])]
+    if refused:
+        ids = [verdict_id for verdict_id in ids if not ledger[verdict_id].allowed]
+    shown = ids[-limit:] if limit else ids
+    rows = [
+        VerdictRow.of(verdict_id, ledger[verdict_id], verdict_id in void) for verdict_id in shown
+    ]
+    if id:
+        for row in rows:
+            row.diff = _diff(record, ledger[row.id])
+    return Verdicts(rows, len(ids))
+
+
+def _named_by(record: Record, prefix: str) -> list[str]:
+    """For a request, the verdict that opened it and the rulings on it. Or else the one verdict."""
+    opening, rulings = [], []
+    for verdict_id, verdict in record.verdicts_of_kind("approval").items():
+        if verdict.request and verdict.request.id.startswith(prefix):
+            opening.append(verdict_id)
+        if verdict.ruling and verdict.ruling.request.startswith(prefix):
+            rulings.append(verdict_id)
+    return [opening[0], *rulings] if opening else [record.find(prefix)]
+
+
+def _names_of(call: Call, name: str) -> set[str]:
+    """All the names of a node, its former ones too."""
+    snapshot = call.read()
+    node = snapshot.node(snapshot.identify(name) or name)
+    return {name, node.id, *node.other_names} if node else {name}
 
 
 def _nodes(verdict: Verdict) -> set[str]:
-    written = {names.node_id(c.path) for c in verdict.change if names.is_node_path(c.path)}
+    """The nodes that a verdict is about."""
+    written = {names.node_id(path) for path in verdict.paths if names.is_node_path(path)}
     asked = {verdict.arguments.get(key, "") for key in ("id", "node", "nodes")}
-    return written | {each.target for each in verdict.evaluations if each.blocks} | asked
+    return written | asked | {evaluation.target for evaluation in verdict.blocking}
 
 
 def _diff(record: Record, verdict: Verdict) -> str:
@@ -99,71 +128,68 @@ def _diff(record: Record, verdict: Verdict) -> str:
         data = record.content(seal)
         return f"sha256:{seal}\n".encode() if seal and data is None else data
 
-    edits = [Edit(each.path, shown(each.before), shown(each.after)) for each in verdict.change]
+    edits = [Edit(file.path, shown(file.before), shown(file.after)) for file in verdict.change]
     return Change(edits, verdict.operation, {}, verdict.actor, read_time(verdict.time)).diff()
 
 
-@dataclass
-class Holder:
-    name: str
-    fingerprint: str
-    chain: list[str]
-    partitions: list[str]
-    until: str | None = None
+def _prose(result: Verdicts) -> Iterator[str]:
+    earlier = result.total - len(result.verdicts)
+    if earlier:
+        yield f"… {counted(earlier, 'earlier verdict')}; --limit shows more"
+    for row in result.verdicts:
+        yield _headline(row)
+        yield from _details(row)
+    if not result.total:
+        yield "No verdicts."
 
 
-@dataclass
-class OpenRequest:
-    id: str
-    writer: str
-    policies: list[str]
-    paths: list[str]
-    until: str
-    approved: bool
+def _headline(row: VerdictRow) -> str:
+    mark = "✓ allow" if row.outcome == "allow" else "✗ deny "
+    if row.void:
+        mark = "⊘ void "
+    named = " ".join(row.arguments.get(key, "") for key in ("name", "request")).strip()
+    about = some(row.paths, 3) or named
+    writer = " → ".join(row.chain) or row.actor
+    return f"{mark} {row.id[:12]} {row.time} {writer}: {row.operation} {about}".rstrip()
 
 
-@dataclass
-class Governed(Result):
-    root: str
-    """The fingerprint of the key that started the record."""
-    holders: list[Holder]
-    policies: list[str]
-    requests: list[OpenRequest]
-    unsealed: list[str]
-    heads: int
-    """More than one after git has merged records, until they are joined."""
+def _details(row: VerdictRow) -> Iterator[str]:
+    """The lines under a verdict. What was satisfied is shown only along with the diff."""
+    evaluations = row.evaluations
+    if row.diff is None:
+        evaluations = [found for found in evaluations if found.outcome != "satisfied"]
+    yield from map(_evaluation_line, evaluations[:ROWS_SHOWN])
+    if row.refusal and not any(found.blocks for found in evaluations):
+        yield f"    {one_line(row.refusal, MESSAGE_WIDTH)}"
+    if row.approval_request:
+        yield f"    request {row.approval_request}"
+    if row.arguments.get("reason"):
+        yield f"    reason: {row.arguments['reason']}"
+    if row.diff:
+        yield from row.diff.split("\n")[:-1]
 
 
-@operation("status")
-def status(call: Call) -> Governed:
-    """Who may write where, the open requests for approval, and what is not sealed."""
-    record = Record.required(call.store)
-    heads, charter = record.ledger.heads, record.charter
-    head = record.verdict(heads[0])
-    now = record.time_after(heads[:1], time_text(call.workspace.clock()))
-    approvals = Approvals(charter, record.verdicts_of_kind("approval").values())
-    return Governed(
-        fingerprint(record.verdict(head.graph or heads[0]).key),
-        [
-            Holder(
-                chain.names[-1],
-                chain.keys[-1],
-                [*chain.names],
-                sorted(chain.partitions),
-                chain.until,
-            )
-            for chain in record.authority(now).chains()
-        ],
-        [policy.id for policy in charter.policies],
-        [
-            OpenRequest(
-                *(key, asked.actor, asked.request.policies, [each.path for each in asked.change]),
-                *(asked.request.until, bool(approvals.rulings_on(key, approved=True))),
-            )
-            for key, asked in approvals.asked.items()
-            if asked.request and now < asked.request.until and key not in approvals.spent
-            if not approvals.rulings_on(key, approved=False)
-        ],
-        [each.path for each in unsealed(record, record.source)] if len(heads) == 1 else [],
-        len(heads),
-    )
+def _evaluation_line(evaluation: Evaluation) -> str:
+    target = f"{shortened(evaluation.target)} " if evaluation.target else ""
+    message = f": {one_line(evaluation.message, MESSAGE_WIDTH)}" if evaluation.message else ""
+    return f"    [{evaluation.policy}] {target}{evaluation.response}{message}"
+
+
+def _limit(invocation: Invocation, limit: int | None) -> int | None:
+    if limit is None and not invocation.as_json:
+        return ROWS_SHOWN
+    return limit
+
+
+COMMAND = Command(
+    verdicts,
+    _prose,
+    help="List the verdicts, oldest first. The ID of one, or of a request, shows its change.",
+    flags={
+        "node": Flag("Only those about this node.", "ID"),
+        "refused": Flag("Only refusals."),
+        "limit": Flag(
+            f"The latest: {ROWS_SHOWN}, or all in JSON.", "N", at_least=1, convert=_limit
+        ),
+    },
+)

@@ -189,8 +189,9 @@ class _Decision:
     def _rules_in_force(self) -> dict[str, str]:
         """The seal of each file that holds rules or policies."""
         packs = map(pack_path, self._before.snapshot.config.packs)
-        paths = filter(None, [CONFIG_FILE, CHARTER_FILE, self._charter.shapes, *packs])
-        return {path: seal for path in paths if (seal := self._basis.seal(path))}
+        paths = [CONFIG_FILE, CHARTER_FILE, self._charter.shapes, *packs]
+        seals = {path: self._basis.seal(path) for path in paths if path}
+        return {path: seal for path, seal in seals.items() if seal}
 
     def _authority_faults(self, chain: Chain | None) -> Iterator[str]:
         """Why this key may not make this write."""

@@ -44,8 +44,9 @@ class _ShapeFailure(NamedTuple):
 
 def written_nodes(paths: Collection[str], after: Snapshot) -> set[str]:
     """The nodes whose files or attachments these are."""
+    nodes = {names.node_id(path) for path in paths if names.is_node_path(path)}
     owners = (after.resolve(path.split("/")[1]) for path in paths if is_attachment(path))
-    return {*map(names.node_id, filter(names.is_node_path, paths)), *filter(None, owners)}
+    return nodes | {owner for owner in owners if owner}
 
 
 class Enforcement:

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from knoten.features.governance.auditing.findings import Findings, Pass
 from knoten.features.governance.deciding.charter import Charter
-from knoten.features.governance.deciding.findings import Findings, Pass
 from knoten.features.governance.deciding.policy import (
     CLASSES,
     DENY,

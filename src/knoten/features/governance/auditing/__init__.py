@@ -1,0 +1,1 @@
+"""Checking decisions after the fact: the graph's own record, or what another tool has exported."""
