@@ -150,9 +150,16 @@ def _edits(old: Node, new: Node) -> Iterator[BareEvent]:
         if was != now:
             yield BareEvent(new.id, CHECK_CHANGED, f"{key}: {was} → {now}", key)
     fields = [key for key in changed_keys(old.fields, new.fields) if key not in _NOT_PLAIN_EDITS]
-    edited = [*_edited_sections(old, new), *fields]
+    edited = [*_edited_sections(old, new), *fields, *_changed_cause(old, new)]
     if edited:
         yield BareEvent(new.id, "edited", ", ".join(edited))
+
+
+def _changed_cause(old: Node, new: Node) -> Iterator[str]:
+    """The old and the new cause. If the status changed too, its event has the cause."""
+    was, now = (_brief(side.fields.get("cause")) or "nothing" for side in (old, new))
+    if old.status == new.status and was != now:
+        yield f"cause ({was} → {now})"
 
 
 def _edited_sections(old: Node, new: Node) -> list[str]:

@@ -33,6 +33,13 @@ def test_a_node_s_life_with_author_date_and_commit(lab):
     assert lab.graph.log("a", limit=1).earlier_commits == 2
 
 
+def test_log_shows_a_changed_cause(lab):
+    for cause, why in (("weak_baseline", "Untuned."), ("no_signal", "Noise.")):
+        lab.node("h", status="dead", cause=cause, body=f"# Dropout\n\n## Why it died\n{why}\n")
+        lab.save()
+    assert life(lab, "h")[-1] == "edited: Why it died, cause (weak_baseline → no_signal)"
+
+
 def test_what_other_nodes_did_to_it_is_part_of_its_life(lab):
     lab.node("q", type="question")
     lab.node("a", "prov:wasDerivedFrom=q")
