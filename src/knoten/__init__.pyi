@@ -141,7 +141,7 @@ from knoten.features.mounts.bundle import Bundled as Bundled
 from knoten.features.mounts.bundle import bundle as _bundle
 from knoten.features.mounts.import_bundle import ImportedBundle as ImportedBundle
 from knoten.features.mounts.labels import BelowFloor as BelowFloor
-from knoten.features.mounts.mounting import MountRefused as MountRefused
+from knoten.features.mounts.opening import MountRefused as MountRefused
 from knoten.features.overlays.discard import Discarded as Discarded
 from knoten.features.overlays.discard import discard as _discard
 from knoten.features.overlays.hide import Hidden as Hidden

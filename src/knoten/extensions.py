@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from knoten.model.violation import Violation
     from knoten.model.vocabulary import Vocabulary
     from knoten.store.cache.snapshot import CachedSnapshot
-    from knoten.store.cache.view import Claims
+    from knoten.store.cache.view import ProvidedDocuments
     from knoten.store.git.moments import Moment
     from knoten.store.layout import Layout
     from knoten.store.store import Place, Reading, Store
@@ -52,7 +52,7 @@ class ProvidedNodes(Protocol):
     def state(self) -> str:
         """A text that differs whenever the nodes may. They are cached under it."""
 
-    def claims(self, words: Vocabulary) -> Claims:
+    def claims(self, words: Vocabulary) -> ProvidedDocuments:
         """The nodes by id, and warnings about them."""
 
 

@@ -165,7 +165,7 @@ def test_a_damaged_cache_changes_no_answer(warm, damage):
 
 def test_a_locked_cache_changes_no_answer(warm, monkeypatch):
     lab, expected = warm
-    monkeypatch.setattr("knoten.store.cache.database.PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr("knoten.store.cache.database.POLICY_SECONDS", 0.01)
     with contextlib.closing(sqlite3.connect(database())) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         assert answers(lab.graph) == expected

@@ -12,7 +12,7 @@ from knoten import InvalidInput, NotFound
 from knoten.engine.workspace import unreported
 from knoten.errors import Ambiguous
 from knoten.features.mounts.selection import Selection
-from knoten.model.laying import laid_over
+from knoten.model.patched_files import with_files
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
 from knoten.store.cache.database import Cache
@@ -90,7 +90,7 @@ def snapshot(request, lab):
                     taken, ["root", "old"] if "old" in taken.partitions else ["root"], {}, clock()
                 ).snapshot
             elif layer == "overlay":
-                taken = laid_over(taken, undo)
+                taken = with_files(taken, undo)
             elif layer == "valid at":
                 taken = ValidAt(taken, "2026-03-01")
         yield taken

@@ -146,7 +146,7 @@ def test_a_full_disk_loses_nothing(pair, ids):
 
 
 def test_a_writer_waits_for_the_original_lock_and_then_says_so(pair, monkeypatch):
-    monkeypatch.setattr("knoten.store.lock.PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("knoten.store.lock.POLICY_SECONDS", 0.05)
     with (pair.root / ".knoten.lock").open("w") as holder:
         fcntl.flock(holder, fcntl.LOCK_EX)
         with pytest.raises(StorageError, match="another writer"):

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from knoten.analysis.doubt import withdrawn_by
 from knoten.analysis.successors import lost_post_mortem, with_verified_renames
 from knoten.analysis.versions import Versions, changed_keys, links_as_written, merges, renames
+from knoten.model.amendments import amendments_missing_from, describe_amendment, rewritten_results
 from knoten.model.config import CONFIG_FILE
+from knoten.model.holds import Hold
 from knoten.model.node import CHECK, KILL_IF, OWN_KEY, Node
-from knoten.model.records import Hold, describe_amendment, entries_beyond, rewritten_results
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.markdown import fold_heading, one_line
 from knoten.text.values import Value, as_text, is_missing
@@ -225,7 +226,7 @@ def _status(old: Node | None, new: Node, superseder: str, words: Vocabulary) -> 
 
 def _records(old: Node | None, new: Node) -> Iterator[BareEvent]:
     """Changes under knoten's own key: amendments, who holds the node, and excused falls."""
-    for entry in entries_beyond(new, old):
+    for entry in amendments_missing_from(new, old):
         yield BareEvent(new.id, "amended", describe_amendment(entry, _EXCERPT))
     earlier = old.mapping(OWN_KEY) if old else {}
     later = new.mapping(OWN_KEY)

@@ -86,7 +86,7 @@ def standing_keeps(members: Collection[Run], snapshot: Snapshot) -> list[Run]:
     return [run for run in members if run.status == kept and run.id not in spoiled]
 
 
-def heads(members: Collection[Run], snapshot: Snapshot) -> list[Run]:
+def series_tips(members: Collection[Run], snapshot: Snapshot) -> list[Run]:
     """The standing keeps that no other one built on, directly or by way of other runs.
 
     A series has several once two clones have extended it. A spoiled measurement is never one.

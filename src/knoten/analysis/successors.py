@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from knoten.analysis.versions import Versions
+from knoten.model.amendments import amendments
 from knoten.model.identity import merged_into
 from knoten.model.node import OWN_KEY, Node
-from knoten.model.records import amendments
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, is_missing, leaves, lookup, same

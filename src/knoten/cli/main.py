@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import importlib
 import io
 import os
 import sys
@@ -35,12 +34,7 @@ def command_named(name: str, group: str = "") -> click.Command:
     """Imports a command's file, and builds the command."""
     from knoten.cli.build import BuiltCommand
 
-    listed = registry.commands(group)[name]
-    if not hasattr(importlib.import_module(listed.module), "COMMAND"):
-        old = importlib.import_module(f"knoten.cli.commands.{group or listed.method}").command
-        found: click.Command = old.commands[name] if group else old
-        return found
-    return BuiltCommand(name, listed.command())
+    return BuiltCommand(name, registry.commands(group)[name].command())
 
 
 class _Subcommands(click.Group):

@@ -6,7 +6,7 @@ import sys
 from knoten.store.output import replace_file
 
 
-def deliver(text: str, path: str | None) -> None:
+def write_output(text: str, path: str | None) -> None:
     """Writes the text to the file. With no path, or with `-`, it goes to standard output."""
     if path is None or path == "-":
         with contextlib.suppress(BrokenPipeError):

@@ -104,7 +104,7 @@ def _violations_of_node(node: str, violations: list[Violation], places: bool) ->
         yield f"      mend: knoten update {shlex.quote(node)} {' '.join(mends)}"
 
 
-def headed(
+def violations_under(
     heading: str, violations: Sequence[Violation] | None, limit: int | None = 20
 ) -> Iterator[str]:
     """Violations under a heading, or nothing if there are none."""
@@ -113,7 +113,7 @@ def headed(
         yield from violation_lines(violations, limit=limit)
 
 
-def aftermath(written: Written) -> Iterator[str]:
+def write_report_lines(written: Written) -> Iterator[str]:
     """What every write prints after its own first line: its diff, its effects and its notes."""
     if written.diff is not None:
         yield from (line.removesuffix("\r") for line in written.diff.split("\n")[:-1])
@@ -122,7 +122,7 @@ def aftermath(written: Written) -> Iterator[str]:
         yield f"Now in question: {some(written.shaken, _NODES_SHOWN)}"
     if written.unblocked:
         yield f"Now unblocked: {some(written.unblocked, _NODES_SHOWN)}"
-    yield from headed("Because of this, these now need attention:", written.consequences)
+    yield from violations_under("Because of this, these now need attention:", written.consequences)
     yield from _warning_lines(written.warnings)
     yield from _older_violation_lines(written.older_violations, written.older_violations_total)
     yield from written.notes
@@ -131,14 +131,14 @@ def aftermath(written: Written) -> Iterator[str]:
 def _warning_lines(warnings: list[Violation]) -> Iterator[str]:
     unchecked = [warning for warning in warnings if warning.rule == "missing-mount"]
     unfilled = [warning for warning in warnings if warning not in unchecked]
-    yield from headed("Still to fill in:", unfilled)
-    yield from headed("Not checked:", unchecked)
+    yield from violations_under("Still to fill in:", unfilled)
+    yield from violations_under("Not checked:", unchecked)
 
 
 def _older_violation_lines(violations: list[Violation], total: int) -> Iterator[str]:
     if not total:
         return
     heading = f"{counted(total, 'older violation')}, which did not block this write:"
-    yield from headed(heading, violations[:_OLDER_VIOLATIONS_SHOWN])
+    yield from violations_under(heading, violations[:_OLDER_VIOLATIONS_SHOWN])
     if total > _OLDER_VIOLATIONS_SHOWN:
         yield f"  … and {total - _OLDER_VIOLATIONS_SHOWN} more; `knoten validate` lists them"

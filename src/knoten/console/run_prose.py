@@ -32,7 +32,7 @@ def standing(run: Run) -> str:
     return f"{value}, {keeps}" if value else keeps
 
 
-def placed(run: Run | None) -> str | None:
+def run_position(run: Run | None) -> str | None:
     """A run's step and series, with its `standing`. None for a node that is no run."""
     return f"step {run.step} of {run.series}: {standing(run)}" if run else None
 

@@ -36,7 +36,7 @@ def warn(message: str, hint: str | None = None, details: Iterable[str] = ()) -> 
     sys.stderr.write(_escaped_text([f"knoten: {message}", *details, *hints]))
 
 
-def warn_of(remarks: Sequence[str]) -> None:
+def print_warnings(remarks: Sequence[str]) -> None:
     """Prints the first few remarks as warnings, and counts the rest."""
     for remark in remarks[:_REMARKS_SHOWN]:
         warn(f"warning: {remark}")

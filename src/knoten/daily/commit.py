@@ -10,7 +10,7 @@ from typing import Unpack
 
 from knoten.console.command import Command, Flag
 from knoten.console.flags import PARTITION, SEMANTIC
-from knoten.console.prose import aftermath
+from knoten.console.prose import write_report_lines
 from knoten.daily.writing.content import Content, fill
 from knoten.daily.writing.content_flags import ADDITION_FLAGS, FILE_FLAGS
 from knoten.daily.writing.look_alikes import LookAlike, look_alikes, repetition_warning
@@ -125,7 +125,7 @@ def committed_lines(result: Committed) -> Iterator[str]:
         yield f"+ {result.path}"
     yield from compression_lines(result.compressed)
     yield from look_alike_lines(result.warning, result.similar)
-    yield from aftermath(result)
+    yield from write_report_lines(result)
 
 
 COMMAND = Command(

@@ -17,14 +17,14 @@ from knoten.analysis.unblocked import unblocked
 from knoten.console.command import Command
 from knoten.console.flags import capped
 from knoten.console.prose import CHALLENGED, TITLE_WIDTH, counted, some, table
-from knoten.console.run_prose import placed, run_rows, tally
+from knoten.console.run_prose import run_position, run_rows, tally
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
+from knoten.model.holds import Hold
 from knoten.model.names import DRAFT_PREFIX
 from knoten.model.node import KILL_IF, OWN_KEY, Link
-from knoten.model.records import Hold
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.uncommitted import uncommitted
@@ -298,7 +298,7 @@ def _row_lines(rows: list[FrontierRow]) -> Iterator[str]:
     for row, line in zip(rows, lines, strict=True):
         yield line
         if row.run:
-            yield f"    {placed(row.run)}"
+            yield f"    {run_position(row.run)}"
         if row.challenged_by:
             yield f"    {CHALLENGED} by {some(row.challenged_by, 3)}"
         if row.held_by:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from knoten.console.command import Command, Flag
 from knoten.console.flags import PARTITION
-from knoten.console.prose import aftermath, headed
+from knoten.console.prose import violations_under, write_report_lines
 from knoten.daily.writing.content import set_fields, set_value
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
@@ -82,8 +82,8 @@ def _prose(result: Scaffolded) -> Iterator[str]:
         yield f"+ {result.path}  ({result.type}, {result.node_status})"
     if result.prefilled:
         yield f"  pre-filled for this graph's rules: {', '.join(result.prefilled)}"
-    yield from headed("`knoten validate` fails until these are met:", result.unmet)
-    yield from aftermath(result)
+    yield from violations_under("`knoten validate` fails until these are met:", result.unmet)
+    yield from write_report_lines(result)
 
 
 COMMAND = Command(

@@ -13,7 +13,7 @@ from knoten.analysis.unblocked import unblocked
 from knoten.console.command import Argument, Command, Flag
 from knoten.console.flags import SEMANTIC
 from knoten.console.prose import badge, counted, fact, some
-from knoten.console.run_prose import placed, run_rows
+from knoten.console.run_prose import run_position, run_rows
 from knoten.daily.summary import Summary, summarise, verdict_link_lines
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
@@ -204,7 +204,7 @@ def _how_it_matched(hit: Hit) -> str:
 
 
 def _claim_lines(claim: Summary) -> Iterator[str]:
-    yield from fact("run", placed(claim.run), _INDENT)
+    yield from fact("run", run_position(claim.run), _INDENT)
     yield from verdict_link_lines(claim, _INDENT)
     if claim.rests_on_fallen:
         yield from fact("in question", f"{claim.rests_on_fallen} fell", _INDENT)

@@ -9,15 +9,14 @@ from pathlib import Path
 
 from knoten.console.command import Command
 from knoten.console.flags import NODE
-from knoten.console.prose import aftermath, some
+from knoten.console.prose import some, write_report_lines
 from knoten.daily.writing.attachments import is_executable
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.model import names
-from knoten.model.node import OWN_KEY, Node
-from knoten.model.records import ALIASES
+from knoten.model.node import ALIASES, OWN_KEY, Node
 from knoten.text.editor import NodeEditor
 from knoten.text.values import leaves
 
@@ -131,7 +130,7 @@ def _prose(result: Renamed) -> Iterator[str]:
         yield f"~ {result.former} → {result.path}"
     if result.mended:
         yield f"  mended: {some(result.mended, 20)}"
-    yield from aftermath(result)
+    yield from write_report_lines(result)
 
 
 COMMAND = Command(

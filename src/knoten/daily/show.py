@@ -12,14 +12,15 @@ from knoten.analysis.doubt import Chain, Explainer
 from knoten.console.command import Command
 from knoten.console.flags import grouped, show_all
 from knoten.console.prose import badge, fact, route, some
-from knoten.console.run_prose import placed
+from knoten.console.run_prose import run_position
 from knoten.daily.summary import Summary, summarise, verdict_link_lines
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.extensions import AnswerPart
+from knoten.model.amendments import AMENDED, describe_amendment
+from knoten.model.holds import HELD, Hold
 from knoten.model.node import OWN_KEY
-from knoten.model.records import AMENDED, HELD, Hold, describe_amendment
 from knoten.model.snapshot import Snapshot
 from knoten.text.markdown import one_line, trim
 from knoten.text.values import Value, as_text
@@ -131,7 +132,7 @@ def _fall_lines(chains: list[Chain], limit: int | None) -> Iterator[str]:
 def _verdict_lines(node: NodeDetail) -> Iterator[str]:
     sealed_by = "nobody: it was edited by hand" if node.unsealed else node.sealed_by
     yield from fact("sealed by", sealed_by)
-    yield from fact("run", placed(node.run))
+    yield from fact("run", run_position(node.run))
     yield from verdict_link_lines(node, "  ")
     yield from fact("UNBLOCKED", node.unblocked)
     yield from fact("cause", node.cause)

@@ -10,7 +10,7 @@ from knoten.analysis.doubt import retractors
 from knoten.analysis.runs import inherited_code
 from knoten.console.command import Argument, Command, Flag
 from knoten.console.flags import expand_ids, text_file
-from knoten.console.prose import aftermath, some
+from knoten.console.prose import some, write_report_lines
 from knoten.daily.commit import next_step
 from knoten.daily.writing.amend import record_amendment
 from knoten.daily.writing.content import (
@@ -30,8 +30,8 @@ from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation
 from knoten.errors import InvalidInput, suggest
+from knoten.model.holds import HELD, Hold
 from knoten.model.node import OWN_KEY, Node
-from knoten.model.records import HELD, Hold
 from knoten.rules.record import check_edit
 from knoten.text.editor import NodeEditor
 from knoten.text.files import BOM
@@ -108,7 +108,7 @@ def _editable_nodes(
     for node in nodes.values():
         if node.path is None:
             links = link_pairs(additions.get("links", ()))
-            raise draft.has_no_file(node, additions.get("status"), links, drops_link=drops_link)
+            raise draft.no_file_error(node, additions.get("status"), links, drops_link=drops_link)
     return list(nodes.values())
 
 
@@ -209,7 +209,7 @@ def _prose(result: Updated) -> Iterator[str]:
             line += f" ({result.node_status})"
         yield line
     yield from compression_lines(result.compressed)
-    yield from aftermath(result)
+    yield from write_report_lines(result)
 
 
 def _read_ids(invocation: Invocation, names: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from knoten import extensions
 from knoten.analysis.runs import mixed_series
 from knoten.console.command import Command, Flag
 from knoten.console.flags import show_all
-from knoten.console.prose import counted, headed, violation_lines
+from knoten.console.prose import counted, violation_lines, violations_under
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
@@ -20,7 +20,8 @@ from knoten.errors import InvalidInput, storage_errors
 from knoten.extensions import Validator
 from knoten.model.violation import Violation
 from knoten.rules.engine import violations
-from knoten.store.locate import is_graph, no_graph
+from knoten.store.kinds import is_graph
+from knoten.store.locate import no_graph
 from knoten.text.values import as_text
 
 if TYPE_CHECKING:
@@ -166,13 +167,15 @@ def _prose(result: Validation, limit: int | None, is_commit: bool) -> Iterator[s
     yield from violation_lines(result.violations, limit=limit)
     for file in result.unreadable[:limit]:
         yield f"  ✗ {file.path}:{file.line} is unreadable"
-    yield from headed("Warnings:", result.warnings, limit)
+    yield from violations_under("Warnings:", result.warnings, limit)
     if result.amended:
         yield "Changes to the record that a reason or a merge accounts for; `knoten log` has them:"
         for amended in result.amended[:limit]:
             yield f"  {amended.node}  [{amended.rule}] {amended.subject}".rstrip()
-    yield from headed("Left to settle by the bad news in this change:", result.consequences)
-    yield from headed("Older violations, which do not block it:", result.older_violations)
+    yield from violations_under(
+        "Left to settle by the bad news in this change:", result.consequences
+    )
+    yield from violations_under("Older violations, which do not block it:", result.older_violations)
     if result.valid:
         verdict = "all rules pass" if result.consequences is None else "nothing newly broken"
         yield result.hint or f"✓ {counted(result.nodes, 'node')}, {verdict}"

@@ -14,7 +14,7 @@ from knoten.errors import KnotenError
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.config import Config
-from knoten.model.laying import laid_over
+from knoten.model.patched_files import with_files
 from knoten.rules.engine import violations
 from knoten.rules.judge import judge
 
@@ -38,7 +38,7 @@ class Batch:
     def __init__(self, call: Call, *, apart: bool = False) -> None:
         """Starts an empty batch.
 
-        With `apart`, each operation is a write of its own, unless it is run within `as_one`.
+        With `apart`, each operation is a write of its own, unless it is run within `atomically`.
         """
         self._call = call
         self._apart = apart
@@ -51,7 +51,7 @@ class Batch:
     def run(self, operation: Operation[..., Answer], /, **arguments: Any) -> Answer:
         """Runs one operation. If it fails it leaves no trace, but for its record of the failure."""
         self.last = call = _Step(self._call, operation.name, arguments, self.is_atomic)
-        mark = call.store.mark()
+        mark = call.store.savepoint()
         perform = functools.partial(operation.perform, call, **arguments)
         is_wrapped = self._apart and operation.is_wrapped and not self.is_atomic
         try:
@@ -61,7 +61,7 @@ class Batch:
                 drafted = dict(self._edits)
                 _merge_edits(drafted, error.drafted)
                 error.drafted = drafted.values()
-            call.store.return_to(mark)
+            call.store.roll_back_to(mark)
             self.add(call.left_by_failure)
             raise
         if call.change and not arguments.get("dry_run"):
@@ -74,20 +74,20 @@ class Batch:
         if alone:
             self._edits = {}
         _merge_edits(self._edits, edits)
-        call.store.lay({edit.path: edit.after for edit in edits})
+        call.store.add_pending({edit.path: edit.after for edit in edits})
         # The change holds a live view, since copying it at each step would take quadratic time.
         actor, time = call.workspace.actor, call.workspace.clock()
         call.change = Change(self._edits.values(), call.name, call.arguments, actor, time)
 
     @contextlib.contextmanager
-    def as_one(self, *, keep: bool = True) -> Iterator[None]:
+    def atomically(self, *, keep: bool = True) -> Iterator[None]:
         """Makes one change of the operations that run within: all land or none, judged once.
 
         Without `keep` they are judged and then taken back, as in a dry run.
         """
         store = self._call.store
         earlier_edits, was_atomic = dict(self._edits), self.is_atomic
-        mark, earlier_config = store.mark(), self._call.read_whole().config
+        mark, earlier_config = store.savepoint(), self._call.read_whole().config
         is_judged_by_outer_block = was_atomic and keep
         self.is_atomic = True
         landed = False
@@ -100,7 +100,7 @@ class Batch:
             self.is_atomic = was_atomic
             if not landed:
                 self._edits = earlier_edits
-                store.return_to(mark)
+                store.roll_back_to(mark)
                 self.add([])  # so that the call's change holds the earlier edits again
 
     def _judge(self, earlier_edits: dict[str, Edit], earlier_config: Config) -> None:
@@ -113,7 +113,7 @@ class Batch:
         }
         violations(after)  # so that the state before is checked only where it differs
         same_rules = earlier_config.premises == after.config.premises
-        before = laid_over(after, old_files, None if same_rules else earlier_config)
+        before = with_files(after, old_files, None if same_rules else earlier_config)
         changed = [names.node_id(path) for path in old_files if names.is_node_path(path)]
         if reasons := judge(before, after, changed).added:
             error = refusal([reasons[0].node], reasons, after)

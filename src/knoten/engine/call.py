@@ -82,7 +82,7 @@ class Call:
     @functools.cached_property
     def actor(self) -> str:
         """The writer's name, as events and proposals record it."""
-        from knoten.model.things import LOCAL
+        from knoten.model.entity_text import LOCAL
 
         for wrapper in extensions.active(WriteWrapper, self.store.root):
             if name := wrapper.actor(self):

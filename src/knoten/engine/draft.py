@@ -19,10 +19,10 @@ from knoten.extensions import WriteWrapper
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.config import CONFIG_FILE
-from knoten.model.keeper import Keeper
+from knoten.model.memo import HasMemos
 from knoten.model.node import Node
-from knoten.model.overlay import Overlay
 from knoten.model.partitions import path_in
+from knoten.model.patched import PatchedSnapshot
 from knoten.model.snapshot import Snapshot
 from knoten.model.times import timestamp
 from knoten.model.violation import Refused, Violation
@@ -62,7 +62,7 @@ class Written(Report):
 Outcome = TypeVar("Outcome", bound=Written)
 
 
-class Draft(Keeper):
+class Draft(HasMemos):
     """Gathers the edits of one write. `submit` judges them, and leaves them with the call."""
 
     def __init__(self, call: Call, dry_run: bool, as_of: str | None = None) -> None:
@@ -122,7 +122,7 @@ class Draft(Keeper):
             if holder and not holder.path:
                 if not holder.status and not holder.listed("commits"):
                     continue  # only depended on so far, so a file may be what was meant
-                raise self.has_no_file(holder)
+                raise self.no_file_error(holder)
             raise InvalidInput(
                 f"'{node_id}' is taken: {self.before.path(taken)} already exists",
                 hint=f"Change that node with `knoten update {shlex.quote(taken)}`, or choose "
@@ -151,12 +151,12 @@ class Draft(Keeper):
                 hint="Change it in its own graph, or retract or challenge it from here.",
             )
         if node.path is None:
-            raise self.has_no_file(node)
+            raise self.no_file_error(node)
         self.originals.append(node)
         data = self.before.read(node.path)
         return self._open(node.id, node.path, data or b"", before=data)
 
-    def has_no_file(
+    def no_file_error(
         self,
         node: Node,
         status: str | None = None,
@@ -233,14 +233,14 @@ class Draft(Keeper):
         """A node as it stands in this draft. It is an error if there is none."""
         return self.node(node_id) or self.before.require(node_id)
 
-    def after(self) -> Overlay:
+    def after(self) -> PatchedSnapshot:
         """The graph as it would be with this draft written."""
         drafted = {node_id: self.node(node_id) for node_id in self._editors}
         drafted = dict.fromkeys(self._removed) | drafted
-        resolver = Overlay(self.before, drafted)
+        resolver = PatchedSnapshot(self.before, drafted)
         nodes = {key: node and resolver.resolved(node) for key, node in drafted.items()}
         files = {edit.path: edit.after for edit in self._edits()}
-        return Overlay(self.before, nodes, files, self.config)
+        return PatchedSnapshot(self.before, nodes, files, self.config)
 
     def submit(
         self,
@@ -267,7 +267,7 @@ class Draft(Keeper):
         outcome.changed = [edit.path for edit in own_change.edits]
         outcome.diff = own_change.diff() if self.dry_run else None
 
-    def _report_doubts(self, outcome: Written, after: Overlay) -> None:
+    def _report_doubts(self, outcome: Written, after: PatchedSnapshot) -> None:
         """Lists the nodes that are newly in question or unblocked. A new id alone is no news."""
         former_ids = {after.resolve(node_id): node_id for node_id in self._removed}
 
@@ -288,7 +288,7 @@ class Draft(Keeper):
         self,
         subjects: Sequence[str],
         excused: Callable[[Violation], bool] = lambda _: False,
-        after: Overlay | None = None,
+        after: PatchedSnapshot | None = None,
     ) -> Judgement:
         """Judges the draft, and leaves it with the call to be written. It reports nothing."""
         judgement = Judgement([], [], [], [])

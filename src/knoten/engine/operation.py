@@ -135,9 +135,9 @@ class Operation(Runnable[Parameters, Answer]):
                 perform = functools.partial(self.perform, call, *args, **kwargs)
                 answer = call.wrapped(perform) if self.is_wrapped else perform()
             except KnotenError as error:
-                store.settle()
+                store.save_view()
                 return error, store.stored(call.left_by_failure)
-            store.settle()
+            store.save_view()
             return answer, store.stored(call.change.edits if call.change else ())
 
         with storage_errors(), cleanup:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from knoten import extensions
 from knoten.errors import InvalidInput
-from knoten.model.keeper import Keeper
+from knoten.model.memo import HasMemos
 from knoten.store.cache.view import Embeddings, Progress
 from knoten.store.locate import find_root, starting_folder
 from knoten.store.store import Place
@@ -35,7 +35,7 @@ def unreported(steps: Collection[str], label: str) -> Iterable[str]:
     return steps
 
 
-class Workspace(Keeper):
+class Workspace(HasMemos):
     """A graph's folder, and who works on it by which clock."""
 
     def __init__(

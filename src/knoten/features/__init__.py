@@ -144,7 +144,7 @@ MOUNTS = Feature(
         Extension("selection", "selection:Selection"),
     ),
     needs=("signing",),
-    exports=("import_bundle:ImportedBundle", "labels:BelowFloor", "mounting:MountRefused"),
+    exports=("import_bundle:ImportedBundle", "labels:BelowFloor", "opening:MountRefused"),
     settings=("mounts", "datasets", "labels"),
 )
 

@@ -5,8 +5,8 @@ import re
 import unicodedata
 import uuid
 
+from knoten.model.entity_text import NameAndText
 from knoten.model.node import OWN_KEY, Node
-from knoten.model.things import Wording
 from knoten.model.vocabulary import Relation
 from knoten.text.values import Value, as_text
 
@@ -47,7 +47,7 @@ def folded(text: str) -> str:
 
 def identities(node: Node) -> list[tuple[str, str]]:
     """The UUID and folded name of a node, and then of each that was merged into it."""
-    own = uuid_of(node), Wording.of(node).name or ""
+    own = uuid_of(node), NameAndText.of(node).name or ""
     absorbed = [
         (as_text(entry.get(UUID_KEY)), as_text(entry.get("name"))) for entry in merged_into(node)
     ]

@@ -12,6 +12,7 @@ from knoten.text.values import Value, as_text, comma_list, is_missing
 
 OWN_KEY = "knoten"
 """The one frontmatter key under which knoten keeps what it records for its own use."""
+ALIASES = (OWN_KEY, "aliases")
 DELETED = (OWN_KEY, "deleted")
 CHECK, KILL_IF = "check", "kill_if"
 """The keys that hold an expression over results: a gate's, and a hypothesis's."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, nearest
 from knoten.model.config import Config
-from knoten.model.keeper import Keeper
+from knoten.model.memo import HasMemos
 from knoten.model.names import attachment_path
 from knoten.model.node import Head, Link, Node
 from knoten.text.values import Value
@@ -68,7 +68,7 @@ class Match(NamedTuple):
     """The node shares only parts of words with the query, and is not close to it in meaning."""
 
 
-class Snapshot(Keeper, ABC):
+class Snapshot(HasMemos, ABC):
     """A read-only view of a graph at one state.
 
     A *lookup* (`node`, `path`, `read`, ...) takes one name, and reaches any node, mounted ones too.

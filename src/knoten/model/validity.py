@@ -9,7 +9,7 @@ from typing import Any
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.model.node import Node
-from knoten.model.overlay import Overlay
+from knoten.model.patched import PatchedSnapshot
 from knoten.model.snapshot import Delta, Filter, Snapshot
 from knoten.text.values import Value, as_text
 
@@ -35,7 +35,7 @@ def interval(holder: Mapping[str, Value]) -> tuple[datetime | None, datetime | N
     return start, end
 
 
-class ValidAt(Overlay):
+class ValidAt(PatchedSnapshot):
     """A snapshot without the nodes and links that did not hold at a time."""
 
     def __init__(self, base: Snapshot, when: str) -> None:

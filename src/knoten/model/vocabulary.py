@@ -122,7 +122,7 @@ class Vocabulary:
         self.relations = {name: Relation(**declared) for name, declared in traits.items()}
         self._group_words()
 
-    def beside(self, others: Iterable[Vocabulary]) -> Vocabulary:
+    def extended_with(self, others: Iterable[Vocabulary]) -> Vocabulary:
         """A copy of this vocabulary, with the words added that only the others have."""
         wider = copy.copy(self)
         for other in others:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from knoten.analysis.doubt import withdrawn_by
 from knoten.analysis.versions import renames, versions_between
 from knoten.model.node import Node
-from knoten.model.overlay import Overlay
+from knoten.model.patched import PatchedSnapshot
 from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
 from knoten.model.vocabulary import Vocabulary
@@ -133,7 +133,7 @@ class _WhatIf:
         replaced = {key: self.nodes[key] for key in ids if key in self.nodes}
         if not replaced:
             return None
-        return {found.identity for found in violations(Overlay(self._after, replaced))}
+        return {found.identity for found in violations(PatchedSnapshot(self._after, replaced))}
 
     def _neighbours(self, node_id: str) -> set[str]:
         links = [*self._after.links(sources=[node_id]), *self._after.links(targets=[node_id])]

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from knoten.analysis.evidence import experiments, expression_in, gate_failures
 from knoten.analysis.successors import is_on_record, lost_post_mortem, with_verified_renames
 from knoten.analysis.versions import Versions
+from knoten.model.amendments import rewritten_results
 from knoten.model.node import CHECK, KILL_IF, Node
-from knoten.model.records import rewritten_results
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Violation
 from knoten.model.vocabulary import Vocabulary

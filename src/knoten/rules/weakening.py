@@ -15,7 +15,7 @@ from knoten.analysis.evidence import (
 )
 from knoten.model.config import CONFIG_FILE, Config
 from knoten.model.node import CHECK, KILL_IF, Node
-from knoten.model.overlay import Overlay
+from knoten.model.patched import PatchedSnapshot
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Violation
 from knoten.rules.engine import violations
@@ -109,8 +109,8 @@ def _in_config(after: Snapshot, message: str, demand: str, rule_id: str, key: st
 def _in_words_of(earlier: Config, snapshot: Snapshot) -> Snapshot:
     """The snapshot, with its relations and statuses meaning what they did earlier."""
     config = copy.copy(snapshot.whole.config)
-    config.words = earlier.words.beside([config.words])
-    return Overlay(snapshot.whole, {}, config=config)
+    config.words = earlier.words.extended_with([config.words])
+    return PatchedSnapshot(snapshot.whole, {}, config=config)
 
 
 def _newly_passing(

@@ -4,7 +4,7 @@ import os
 
 from knoten.errors import NotFound
 from knoten.model.config import CONFIG_FILE
-from knoten.model.names import BINDING, VERDICTS
+from knoten.store.kinds import is_graph
 
 GIT_SETTING = "knoten.graph"
 
@@ -61,20 +61,3 @@ def _named_by_git(start: str) -> str:
             hint=f"Point it at the graph with `git config {GIT_SETTING} DIR`.",
         )
     return root
-
-
-def is_graph(folder: str) -> bool:
-    return os.path.lexists(os.path.join(folder, CONFIG_FILE))
-
-
-def is_overlay(root: str) -> bool:
-    return os.path.lexists(os.path.join(root, BINDING))
-
-
-def is_governed(root: str) -> bool:
-    """Whether the graph has a numbered folder of verdicts, such as `verdicts/0000`."""
-    try:
-        folders = os.listdir(os.path.join(root, VERDICTS))
-    except (FileNotFoundError, NotADirectoryError):
-        return False
-    return any(len(name) == 4 and name[0] == "0" and name.isdigit() for name in folders)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from knoten.errors import StorageError
 
 LOCK_FILE = ".knoten.lock"
-PATIENCE_SECONDS = 120
+POLICY_SECONDS = 120
 
 _NO_LOCKS_HERE = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _SOFT = ".soft"
@@ -19,11 +19,11 @@ _SOFT = ".soft"
 @contextlib.contextmanager
 def locked(folder: str, name: str = LOCK_FILE) -> Iterator[None]:
     """Hold a lock file in a folder, after waiting for it if another process has it."""
-    deadline, path = time.monotonic() + PATIENCE_SECONDS, os.path.join(folder, name)
+    deadline, path = time.monotonic() + POLICY_SECONDS, os.path.join(folder, name)
     with contextlib.ExitStack() as holding:
         while not _try_lock(path, holding):
             if time.monotonic() > deadline:
-                message = f"another writer has held the lock for {PATIENCE_SECONDS} seconds"
+                message = f"another writer has held the lock for {POLICY_SECONDS} seconds"
                 hint = "Try again once it is done."
                 if os.path.exists(path + _SOFT):
                     hint += f" If it died on another machine, remove {path}{_SOFT}."

@@ -12,7 +12,7 @@ from knoten import extensions
 from knoten.errors import InvalidInput, NotFound, StorageError
 from knoten.extensions import NodeSource, ReadWrapper
 from knoten.model.config import CONFIG_FILE, Config
-from knoten.model.keeper import Keeper
+from knoten.model.memo import HasMemos
 from knoten.model.names import is_node_path
 from knoten.model.snapshot import Unreadable
 from knoten.model.vocabulary import Pack
@@ -20,10 +20,11 @@ from knoten.store import journal
 from knoten.store.cache.database import Cache
 from knoten.store.cache.documents import Documents
 from knoten.store.cache.snapshot import CachedSnapshot
-from knoten.store.cache.view import Claims, Embeddings, Progress, View
+from knoten.store.cache.view import Embeddings, Progress, ProvidedDocuments, View
 from knoten.store.folder import Folder
+from knoten.store.kinds import is_graph
 from knoten.store.layout import Files, Layout
-from knoten.store.locate import is_graph, no_graph, overlay_has_no_history
+from knoten.store.locate import no_graph, overlay_has_no_history
 from knoten.store.source import NoFiles, Source
 from knoten.text.document import Document
 from knoten.text.files import SIZE_LIMIT
@@ -72,7 +73,7 @@ class _Undo(NamedTuple):
     data: bytes | None
 
 
-class Store(Keeper):
+class Store(HasMemos):
     """Takes snapshots of one graph: of its work tree, of git's index and of commits.
 
     They last as long as its cache stays open. Git's modules are imported only once they are needed.
@@ -138,7 +139,7 @@ class Store(Keeper):
             self._work_snapshot = self._configured(view, source)
         return self._work_snapshot
 
-    def lay(self, files: Files) -> None:
+    def add_pending(self, files: Files) -> None:
         """Make the work tree read as if these files were written. Earlier snapshots are void."""
         if not files:
             return
@@ -151,11 +152,11 @@ class Store(Keeper):
         self._pending |= files
         self._stale.update(files)
 
-    def mark(self) -> int:
-        """A point that `return_to` can go back to."""
+    def savepoint(self) -> int:
+        """A point that `roll_back_to` can go back to."""
         return len(self._undo)
 
-    def return_to(self, mark: int) -> None:
+    def roll_back_to(self, mark: int) -> None:
         """Take back all that was laid since the mark."""
         while len(self._undo) > mark:
             path, was_pending, data = self._undo.pop()
@@ -166,7 +167,7 @@ class Store(Keeper):
             self._stale.add(path)
             self._work_snapshot = None
 
-    def settle(self) -> None:
+    def save_view(self) -> None:
         """Save the work tree's view. This is a call's last step."""
         if self._work_view:
             self._work_view.save()
@@ -296,7 +297,7 @@ class Store(Keeper):
         self, view: View, source: Source, at: Moment | None = None, role: str | None = None
     ) -> CachedSnapshot:
         """Bring a view up to date with its source, and take a snapshot of it."""
-        view.follow(source, source.stamps())
+        view.update_files(source, source.stamps())
         return self._configured(view, source, at, role)
 
     def _configured(
@@ -310,7 +311,7 @@ class Store(Keeper):
             self._follow_sources(view, config, at)
         except InvalidInput as error:
             faults.append(Unreadable.because(error.path or CONFIG_FILE, error))
-            view.follow_history("", lambda: ({}, []))
+            view.update_provided_nodes("", lambda: ({}, []))
         reading = Reading(view, source, config, faults, (at, role) if at and role else None)
         for wrapper in extensions.active(ReadWrapper, settings=config.settings):
             if (wrapped := wrapper.snapshot(self, reading)) is not None:
@@ -321,7 +322,7 @@ class Store(Keeper):
         """Bring the view's nodes that have no file up to date."""
         opened = [source.open(self, config, at) for source in config.sources]
 
-        def gathered() -> Claims:
+        def gathered() -> ProvidedDocuments:
             all_nodes: dict[str, Document] = {}
             all_remarks = []
             for provided in opened:
@@ -330,7 +331,7 @@ class Store(Keeper):
                 all_remarks += remarks
             return all_nodes, all_remarks
 
-        view.follow_history(" ".join(provided.state for provided in opened), gathered)
+        view.update_provided_nodes(" ".join(provided.state for provided in opened), gathered)
 
     def _from_git(
         self, name: str, tree: Tree, at: Moment | None = None, role: str | None = None

@@ -79,7 +79,7 @@ def test_a_claim_that_never_ends_lets_nothing_pass(office, monkeypatch):
         f"policies: [{{id: slow, targets: tally, claim: 'ASK {{ $target ?p ?o . {crossed} FILTER(CONCAT(STR(?c0), STR(?c11), STR(?c5)) = \"x\") }}'}}]"
     )
     nora = office.by("nora")
-    monkeypatch.setattr("knoten.features.governance.deciding.facts.PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("knoten.features.governance.deciding.facts.POLICY_SECONDS", 1)
     with office.denied("no answer"):
         tally(nora)
 

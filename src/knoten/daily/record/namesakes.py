@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from knoten.analysis.successors import has_died, holds_text, share_an_origin
 from knoten.daily.record.past import Past
+from knoten.model.amendments import rewritten_results
 from knoten.model.node import Node
-from knoten.model.records import rewritten_results
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, is_missing, same

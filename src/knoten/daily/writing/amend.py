@@ -6,8 +6,8 @@ from knoten.daily.writing.content import Sections
 from knoten.engine.arguments import several
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
+from knoten.model.amendments import AMENDED, replaced_results
 from knoten.model.node import Node
-from knoten.model.records import AMENDED, replaced_results
 from knoten.text.values import Value, is_missing
 
 

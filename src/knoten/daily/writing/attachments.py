@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from knoten.console.prose import aftermath
+from knoten.console.prose import write_report_lines
 from knoten.engine.draft import Written
 from knoten.model import names
 from knoten.model.node import Node
@@ -36,4 +36,4 @@ def is_executable(file: Path) -> bool:
 def attachments_lines(result: Attachments) -> Iterator[str]:
     if result.diff is None:
         yield f"{result.node} carries {', '.join(result.attachments) or 'no files'}"
-    yield from aftermath(result)
+    yield from write_report_lines(result)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from knoten.console.prose import badge, counted, fact
-from knoten.console.run_prose import placed
+from knoten.console.run_prose import run_position
 from knoten.daily.writing.look_alikes import LookAlike
 from knoten.daily.writing.supersede import Compression
 
@@ -21,6 +21,6 @@ def look_alike_lines(warning: str | None, similar: list[LookAlike] | None) -> It
         yield warning
     for other in similar or []:
         yield f"  [{badge(other)}] {other.id}  {other.title}"
-        yield from fact("run", placed(other.run), "    ")
+        yield from fact("run", run_position(other.run), "    ")
         yield from fact("why it died", other.why_it_died, "    ")
         yield from fact("UNBLOCKED", other.unblocked, "    ")

@@ -12,8 +12,8 @@ from knoten.analysis.grounds import Grounds
 from knoten.console.command import Command, Flag
 from knoten.console.flags import HISTORY, OUT
 from knoten.console.invocation import Invocation
-from knoten.console.output import deliver
-from knoten.console.terminal import warn_of
+from knoten.console.output import write_output
+from knoten.console.terminal import print_warnings
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
@@ -191,11 +191,11 @@ def _run(invocation: Invocation, out: str | None, timeline: bool, **scope: Unpac
     result = build.run(invocation.workspace, timeline=timeline, **scope)
     invocation.exit_code = 1 if result.unreadable else 0
     if out:
-        deliver(json.dumps(result.to_json(), indent=2, ensure_ascii=False) + "\n", out)
+        write_output(json.dumps(result.to_json(), indent=2, ensure_ascii=False) + "\n", out)
     else:
         invocation.print_json(result.to_json())
     invocation.name_unreadable(result.unreadable)
-    warn_of(result.warnings)
+    print_warnings(result.warnings)
 
 
 COMMAND = Command(

@@ -15,7 +15,7 @@ from knoten.console.command import Command, Flag
 from knoten.console.flags import HISTORY, show_all
 from knoten.console.invocation import Invocation
 from knoten.console.prose import table
-from knoten.console.terminal import warn_of
+from knoten.console.terminal import print_warnings
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
@@ -156,7 +156,7 @@ def _run(
     is_left_stale = result.stale and not refresh
     invocation.report(result, lambda _: lines, ok=not is_left_stale and not result.unreadable)
     if not invocation.as_json:
-        warn_of(result.warnings)
+        print_warnings(result.warnings)
 
 
 COMMAND = Command(

@@ -46,7 +46,7 @@ def run_each(
     """Runs a verb on each item. Unless it is `atomic`, one that fails stops no other."""
     batch = Batch(call)
     created, errors = [], []
-    with batch.as_one() if atomic else contextlib.nullcontext():
+    with batch.atomically() if atomic else contextlib.nullcontext():
         for index, item in enumerate(items):
             try:
                 with numbered("item", index):

@@ -10,10 +10,10 @@ from knoten.features.entities.rows import Json
 from knoten.features.entities.substrates import EDGE, FILE, NODE
 from knoten.model import names
 from knoten.model.change import Edit
+from knoten.model.entity_text import NameAndText, namespace_of
 from knoten.model.identity import link_uuid, uuid_of
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
-from knoten.model.things import Wording, namespace_of
 from knoten.store.source import digest
 from knoten.text.values import Value
 
@@ -69,7 +69,7 @@ def _values(node: Node | None) -> dict[str, Value]:
     """All of a node that is compared, but for its links."""
     if node is None:
         return {}
-    name, text = Wording.of(node)
+    name, text = NameAndText.of(node)
     fields = {key: value for key, value in node.fields.items() if key != "links"}
     return fields | {"id": node.id, "name": name, "text": text or None}
 

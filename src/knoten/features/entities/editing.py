@@ -10,9 +10,9 @@ from knoten.features.entities.records import Edge, Records, unknown
 from knoten.features.entities.rows import Json
 from knoten.features.entities.spelling import one_of, parse_kinds
 from knoten.features.entities.substrates import EDGE, NODE
+from knoten.model.entity_text import UNTITLED, NameAndText
 from knoten.model.node import Node
 from knoten.model.packs import Kind
-from knoten.model.things import UNTITLED, Wording
 from knoten.model.vocabulary import ENTITY, NOTE
 from knoten.text.values import Value, same
 
@@ -48,7 +48,7 @@ def check_kind(records: Records, node: Node, kind: str | None) -> None:
         raise InvalidInput(f"'{node.id}' is of kind {records.kind(node)}, and not {kind}")
 
 
-def split_values(kind: Kind, given: Json, wording: Wording) -> tuple[Wording, Json]:
+def split_values(kind: Kind, given: Json, wording: NameAndText) -> tuple[NameAndText, Json]:
     """Splits the given values into prose, which is laid over `wording`, and frontmatter."""
     legal = _FIELDS[kind.substrate]
     for key in given:
@@ -60,7 +60,7 @@ def split_values(kind: Kind, given: Json, wording: Wording) -> tuple[Wording, Js
     if name is None and kind.substrate == ENTITY:
         raise InvalidInput("an entity needs a name")
     _normalize(kind, fields)
-    return Wording(name, text), fields
+    return NameAndText(name, text), fields
 
 
 def _normalize(kind: Kind, fields: Json) -> None:
@@ -77,7 +77,7 @@ def _normalize(kind: Kind, fields: Json) -> None:
             fields["tags"] = list(dict.fromkeys(tags))
 
 
-def write_over(draft: Draft, node: Node, wording: Wording, fields: Json, now: str) -> None:
+def write_over(draft: Draft, node: Node, wording: NameAndText, fields: Json, now: str) -> None:
     """Gives a node this wording and these fields. A field whose value is empty is taken out."""
     editor = draft.edit(node)
     for key, value in (fields | {UNTITLED: wording.needs_marking or None}).items():
@@ -90,7 +90,7 @@ def write_over(draft: Draft, node: Node, wording: Wording, fields: Json, now: st
                 editor.frontmatter.set((key, inner), value[inner])
         elif not same(old, value):
             editor.frontmatter.set((key,), value)
-    if wording != Wording.of(node):
+    if wording != NameAndText.of(node):
         editor.set_body(wording.body)
     draft.stamp(node.id, now)
 

@@ -15,9 +15,9 @@ from knoten.errors import Ambiguous, InvalidInput
 from knoten.features.entities.rows import Json
 from knoten.model import names
 from knoten.model.change import Edit
+from knoten.model.entity_text import LOCAL
 from knoten.model.identity import as_prefix
 from knoten.model.plain import plain
-from knoten.model.things import LOCAL
 from knoten.model.times import timestamp
 from knoten.model.validity import instant
 from knoten.store.cache.snapshot import CachedSnapshot

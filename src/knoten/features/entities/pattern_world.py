@@ -10,10 +10,10 @@ from knoten.features.entities.events import read_events
 from knoten.features.entities.records import LINKS, Edge, Records
 from knoten.features.entities.rows import Json
 from knoten.features.entities.substrates import EDGE, EVENT
-from knoten.features.queries.patterns.world import Path, World
+from knoten.features.queries.patterns.graph_view import GraphView, Path
+from knoten.model.entity_text import LOCAL
 from knoten.model.node import Link
 from knoten.model.snapshot import Snapshot
-from knoten.model.things import LOCAL
 from knoten.text.values import Value, as_text, lookup
 
 WHOLE_NODE = (
@@ -45,7 +45,7 @@ def in_namespace(snapshot: Snapshot, ids: list[str], namespace: str) -> list[str
     return [key for key in ids if (as_text(namespaces.get(key)) or LOCAL) == namespace]
 
 
-class EntityWorld(World):
+class EntityWorld(GraphView):
     """A world whose ids are UUIDs, and where the labels `edge` and `event` make nodes of those."""
 
     def __init__(self, records: Records) -> None:

@@ -12,12 +12,12 @@ from knoten.errors import Ambiguous, InvalidInput, NotFound
 from knoten.features.entities.rows import Json
 from knoten.features.entities.spelling import one_of
 from knoten.features.entities.substrates import NODE
+from knoten.model.entity_text import LOCAL, NameAndText, namespace_of
 from knoten.model.identity import as_prefix, link_uuid, merged_into, uuid_of
 from knoten.model.node import DELETED, OWN_KEY, Node
 from knoten.model.packs import Kind
 from knoten.model.plain import plain
 from knoten.model.snapshot import Filter
-from knoten.model.things import LOCAL, Wording, namespace_of
 from knoten.model.times import timestamp
 from knoten.model.validity import instant
 from knoten.model.vocabulary import ENTITY, NOTE
@@ -118,7 +118,7 @@ class Records:
         return kind.name if kind else node.type
 
     def name(self, node: Node) -> str:
-        return Wording.of(node).name or f"[{self.kind(node)}]"
+        return NameAndText.of(node).name or f"[{self.kind(node)}]"
 
     def relation(self, word: str) -> str:
         """The relation that a word means. One without a prefix is preferred."""
@@ -229,7 +229,7 @@ class Records:
         return uuid_of(found[0]) if found else edge.to
 
     def _node_shape(self, node: Node) -> Json:
-        name, text = Wording.of(node)
+        name, text = NameAndText.of(node)
         shape: Json = {
             "id": uuid_of(node),
             "node": node.id,

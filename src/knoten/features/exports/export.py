@@ -10,7 +10,7 @@ from knoten.analysis.lineage import within
 from knoten.console.command import Command, Flag
 from knoten.console.flags import HISTORY, OUT
 from knoten.console.invocation import Invocation
-from knoten.console.output import deliver
+from knoten.console.output import write_output
 from knoten.console.prose import counted
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -60,7 +60,7 @@ def _run(invocation: Invocation, out: str | None, **options: Any) -> None:
     result = export.run(invocation.workspace, **options)
     to_file = out not in (None, "-")
     if to_file or not invocation.as_json:
-        deliver(result.text, out)
+        write_output(result.text, out)
     summary = f"{out}: {counted(result.nodes, 'node')}, {counted(result.links, 'link')}"
     invocation.report(result, lambda _: [summary] if to_file else [])
 

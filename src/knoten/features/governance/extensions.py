@@ -13,7 +13,7 @@ from knoten.errors import InvalidInput, NotFound
 from knoten.extensions import AnswerPart, SyncPart, Validator, WriteWrapper
 from knoten.model.config import CHARTER_FILE
 from knoten.model.names import VERDICTS
-from knoten.store.locate import is_governed
+from knoten.store.kinds import is_governed
 
 if TYPE_CHECKING:
     from knoten.engine.workspace import Workspace

@@ -15,7 +15,7 @@ from knoten.features.governance.deciding.authority import Authority
 from knoten.features.governance.deciding.clocks import CLOCK
 from knoten.features.governance.deciding.decision import Policies, decide
 from knoten.features.governance.deciding.facts import Facts
-from knoten.features.governance.deciding.former import reason_for_first_release
+from knoten.features.governance.deciding.first_release import reason_for_first_release
 from knoten.features.governance.deciding.ownership import is_attachment
 from knoten.features.governance.deciding.policy import AUTHORITY, UNSEALED
 from knoten.features.governance.messages import add_notes, refusal_error, remarks, violations

@@ -72,7 +72,7 @@ class Ledger:
         return self._ids("id BETWEEN ?2 AND ?2 || 'g'", prefix)
 
     def ids_of_kind(self, kind: VerdictKind) -> list[str]:
-        return self._ids("deed = ?", kind)
+        return self._ids("kind = ?", kind)
 
     def changing(self, path: str) -> list[str]:
         """The ids of the allowed verdicts that wrote this file."""

@@ -14,7 +14,7 @@ from knoten.features.governance.verdict import Evaluation, read_time
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
-from knoten.model.laying import laid_over
+from knoten.model.patched_files import with_files
 from knoten.model.times import time_text
 from knoten.model.violation import Refused, Violation
 from knoten.store import journal
@@ -89,4 +89,4 @@ def _state(call: Call, files: Mapping[str, bytes | None]) -> State:
         for path, data in files.items()
         if names.is_node_path(path)
     }
-    return State(laid_over(present, files, config), seals, laid)
+    return State(with_files(present, files, config), seals, laid)

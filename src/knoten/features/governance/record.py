@@ -14,8 +14,8 @@ from knoten.features.governance.ledger import Ledger
 from knoten.features.governance.sealed import SealedFiles, verdict_files
 from knoten.features.governance.verdict import FileChange, Verdict, VerdictKind
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE, Config
-from knoten.model.laying import laid_over
 from knoten.model.names import is_node_path, node_id
+from knoten.model.patched_files import with_files
 from knoten.model.violation import Violation
 from knoten.rules.record import check_record
 from knoten.store.cache.snapshot import CachedSnapshot
@@ -96,7 +96,7 @@ class Record:
         files, moved = self.files, self.files.moved
         if self._view is None:
             self._view = self._store.view(f"sealed_{self.ledger.view}")
-            self._view.follow(files, files.stamps())
+            self._view.update_files(files, files.stamps())
         else:
             self._view.reread(files, filter(is_node_path, moved))
         if self._config is None or not all(map(is_node_path, moved)):
@@ -118,7 +118,7 @@ class Record:
             for file in change
             if is_node_path(file.path)
         }
-        after = laid_over(before, files)
+        after = with_files(before, files)
         versions = versions_between(before, after, [node_id(path) for path in files])
         return list(check_record(before, after, versions))
 

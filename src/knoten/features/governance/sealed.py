@@ -15,7 +15,7 @@ from knoten.store.cache.documents import load
 from knoten.store.git import lfs
 from knoten.store.git.moments import Moment
 from knoten.store.git.tree import Tree
-from knoten.store.locate import is_governed
+from knoten.store.kinds import is_governed
 from knoten.store.source import Source, Stamp
 from knoten.store.store import Store
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from knoten.analysis.runs import runs
 from knoten.console.command import Command, Flag
 from knoten.console.flags import PARTITION
-from knoten.console.prose import aftermath, counted, some
+from knoten.console.prose import counted, some, write_report_lines
 from knoten.console.run_prose import tally
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written
@@ -198,7 +198,7 @@ def imported_lines(result: Imported) -> Iterator[str]:
         yield "The log has no rows, so nothing was imported."
     for series in result.series:
         yield from _series_lines(series)
-    yield from aftermath(result)
+    yield from write_report_lines(result)
 
 
 def _bundle_lines(bundle: ImportedBundle, added: int) -> Iterator[str]:

@@ -20,6 +20,7 @@ from urllib.parse import unquote
 
 from knoten.errors import InvalidInput, NotFound
 from knoten.features.mounts.canonical import canonical, content_hash, node_content
+from knoten.features.mounts.mounting import Mounting
 from knoten.features.mounts.stores import MountedStore, mounted
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE, FORMAT
@@ -198,11 +199,9 @@ def bundled_snapshot(store: Store, source: BundledGraph) -> CachedSnapshot:
 
     Its mounts are those inside the bundle. No path that a stranger wrote is ever followed.
     """
-    from knoten.features.mounts.mounting import Mounting
-
     view = store.view("bundle")
-    view.follow(source, source.stamps())
-    view.follow_history(source.bundle.identity, lambda: (source.claims(), []))
+    view.update_files(source, source.stamps())
+    view.update_provided_nodes(source.bundle.identity, lambda: (source.claims(), []))
     config = view.documents.config(source.read(CONFIG_FILE) or b"", source.read)
     mounts: dict[str, CachedSnapshot | str] = {}
     for name in config.mounts:

@@ -36,7 +36,8 @@ class Mounts(ReadWrapper):
         view, source, config, faults, mounts_at = reading
         if not config.mounts:
             return None
-        from knoten.features.mounts.mounting import Mounting, open_mounts
+        from knoten.features.mounts.mounting import Mounting
+        from knoten.features.mounts.opening import open_mounts
 
         return Mounting(view, source, config, faults, open_mounts(store, config, mounts_at))
 

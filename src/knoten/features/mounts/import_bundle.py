@@ -20,7 +20,7 @@ from knoten.model.partitions import META, ROOT, SELF
 from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
 from knoten.store.cache.snapshot import CachedSnapshot
-from knoten.store.locate import is_governed
+from knoten.store.kinds import is_governed
 from knoten.text.values import lookup
 from knoten.text.yaml_edit import YamlEditor, edited
 

@@ -53,11 +53,11 @@ def mounted(store: Store, name: str, path: str) -> MountedStore:
     return opened[name, path]
 
 
-def lineage(store: Store) -> list[str]:
+def mounting_folders(store: Store) -> list[str]:
     """The folders of the graphs that mount this one, outermost first, and then its own."""
     if not isinstance(store, MountedStore):
         return [store.root]
-    folders = lineage(store.outer)
+    folders = mounting_folders(store.outer)
     if store.outer.parent:
         folders.append(store.outer.parent)
     return [*folders, store.root]

@@ -77,7 +77,7 @@ class Union(Snapshot):
     def __init__(self, home: CachedSnapshot, parts: Sequence[Part], name: str | None) -> None:
         """`name` says which parts these are, in messages and in the cache. None means all."""
         self._home, self._parts, self._name = home, parts, name
-        self.config = home.wider_config
+        self.config = home.config_with_mounts
         self.unreadable = [
             replace(file, path=part.prefix + file.path)
             for part in parts

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from knoten.console.command import Command
-from knoten.console.prose import aftermath
+from knoten.console.prose import write_report_lines
 from knoten.engine.arguments import Words, several
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
@@ -51,7 +51,7 @@ def _remove_links_to(hidden: Collection[str], draft: Draft) -> None:
 def _prose(result: Hidden) -> Iterator[str]:
     if result.diff is None:
         yield from (f"- {node_id}" for node_id in result.nodes)
-    yield from aftermath(result)
+    yield from write_report_lines(result)
 
 
 COMMAND = Command(hide, _prose)

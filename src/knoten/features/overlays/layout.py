@@ -12,8 +12,8 @@ from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import BINDING, OVERLAY
 from knoten.store.folder import Folder
+from knoten.store.kinds import is_graph
 from knoten.store.layout import Files, Layout
-from knoten.store.locate import is_graph
 from knoten.store.store import Store
 from knoten.text.files import decode
 from knoten.text.values import Value, as_text

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from knoten.analysis.versions import versions_between
 from knoten.console.command import Command
-from knoten.console.prose import aftermath, some
+from knoten.console.prose import some, write_report_lines
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation, procedure
@@ -143,7 +143,7 @@ def _prose(result: Promoted) -> Iterator[str]:
         yield "Nothing to promote."
     elif result.diff is None:
         yield f"✓ Promoted to {result.parent}: {some(result.changed, 10)}"
-    yield from aftermath(result)
+    yield from write_report_lines(result)
 
 
 COMMAND = Command(

@@ -9,7 +9,7 @@ from knoten.errors import InvalidInput, NotFound
 from knoten.features.overlays.layout import cannot_rebind
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, BINDING, NODES
-from knoten.store.locate import is_graph, is_overlay
+from knoten.store.kinds import is_graph, is_overlay
 from knoten.text.files import decode, encode
 from knoten.text.yaml_write import pair
 

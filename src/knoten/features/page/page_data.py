@@ -15,9 +15,9 @@ from knoten.daily.metric import track
 from knoten.errors import InvalidInput
 from knoten.features.page.images import inline_images
 from knoten.features.page.markdown_html import Targets, prose_html
+from knoten.model.amendments import amendments, describe_amendment
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.plain import plain
-from knoten.model.records import amendments, describe_amendment
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.rules.engine import violations
 from knoten.text.values import Value, as_text

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from knoten.console.command import Command, Flag, UsageError
 from knoten.console.flags import HISTORY, OUT
 from knoten.console.invocation import Invocation
-from knoten.console.output import deliver
+from knoten.console.output import write_output
 from knoten.console.prose import counted, some
 from knoten.console.terminal import warn
 from knoten.engine.call import Call, Scope
@@ -30,7 +30,7 @@ from knoten.features.page.timeline import Timeline
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.repository import Repository
-from knoten.store.locate import is_governed
+from knoten.store.kinds import is_governed
 
 if TYPE_CHECKING:
     from knoten.features.governance.sealed import SealedFiles
@@ -176,7 +176,7 @@ def _run(
 
 
 def _save(invocation: Invocation, page: Page, path: str) -> None:
-    deliver(page.html, path)
+    write_output(page.html, path)
     if path != "-":
         report = {field.name: getattr(page, field.name) for field in fields(Report)}
         invocation.report(_Saved(path, page.nodes, page.left_out, **report), _prose)

@@ -21,8 +21,8 @@ from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.features.past import diff_prose
+from knoten.model.amendments import amendments_missing_from, replaced_results
 from knoten.model.node import CHECK, KILL_IF
-from knoten.model.records import entries_beyond, replaced_results
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.validity import ValidAt
 from knoten.model.vocabulary import Vocabulary
@@ -273,7 +273,7 @@ def _result_changes(pair: Versions) -> list[ResultChange]:
     replaced = replaced_results(old, new)
     reasons = {
         as_text(amendment.get("result")): as_text(amendment.get("reason"))
-        for amendment in entries_beyond(new, old)
+        for amendment in amendments_missing_from(new, old)
     }
     return [
         ResultChange(
@@ -301,7 +301,9 @@ def _death_changes(pair: Versions, words: Vocabulary) -> Iterator[ResultChange]:
     heading = words.heading.death
     old_text, new_text = old.says(heading), new.says(heading)
     if old_text and old_text not in (new_text or ""):
-        amended = (entry for entry in entries_beyond(new, old) if entry.get("section") == heading)
+        amended = (
+            entry for entry in amendments_missing_from(new, old) if entry.get("section") == heading
+        )
         reason = next((as_text(entry.get("reason")) for entry in amended), None)
         yield ResultChange(new.id, heading, new_text, old_text, reason)
 

@@ -24,7 +24,7 @@ from knoten.model.node import Node
 from knoten.model.partitions import SELF, partition_of
 from knoten.model.snapshot import Snapshot
 from knoten.store.git.revisions import Revision
-from knoten.store.locate import is_governed
+from knoten.store.kinds import is_governed
 from knoten.store.store import Store
 from knoten.text.markdown import one_line
 from knoten.text.values import comma_list

@@ -8,15 +8,15 @@ from typing import Any, Unpack
 
 from knoten.console.command import Command
 from knoten.console.invocation import Invocation
-from knoten.console.terminal import warn, warn_of
+from knoten.console.terminal import print_warnings, warn
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.features.queries.patterns.gql import parse_gql
+from knoten.features.queries.patterns.graph_view import GraphView
 from knoten.features.queries.patterns.matcher import Matcher
 from knoten.features.queries.patterns.rows import rows
-from knoten.features.queries.patterns.world import World
 from knoten.features.queries.query_options import QUERY_FLAGS, ROWS_SHOWN, row_lines
 from knoten.text.values import Value
 
@@ -43,7 +43,7 @@ def match(
     """The rows of `MATCH (a:type)-[:relation]->(b) WHERE … RETURN …`, within `timeout` seconds."""
     check_limit(limit)
     pattern = parse_gql(query)
-    world = World(call.read(**scope))
+    world = GraphView(call.read(**scope))
     matcher = Matcher(pattern, world, call.workspace.query_seconds(timeout))
     # One row beyond the limit tells whether there are more.
     found = list(itertools.islice(rows(pattern, matcher), limit and limit + 1))
@@ -61,7 +61,7 @@ def _run(invocation: Invocation, query: str, format: str, everything: bool, **op
         limit = None
     result = match.run(invocation.workspace, query, limit=limit, **options)
     invocation.report(result, lambda found: row_lines(found.columns, found.rows, format))
-    warn_of(result.warnings)
+    print_warnings(result.warnings)
     if result.truncated:
         warn(f"there are more than {limit:,} rows; --all lists them")
 

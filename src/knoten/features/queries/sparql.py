@@ -84,10 +84,10 @@ def sparql(
     call: Call, query: str, *, timeout: float | None = None, **scope: Unpack[Scope]
 ) -> SparqlResult:
     """Answer a SELECT, ASK or CONSTRUCT within `timeout` seconds. Our prefixes are declared."""
-    return answered(call, call.read(**scope), query, timeout)
+    return sparql_on(call, call.read(**scope), query, timeout)
 
 
-def answered(call: Call, snapshot: Snapshot, query: str, timeout: float | None) -> SparqlResult:
+def sparql_on(call: Call, snapshot: Snapshot, query: str, timeout: float | None) -> SparqlResult:
     """The answer to a query about a snapshot that the caller has chosen."""
     seconds = call.workspace.query_seconds(timeout)
     meta = functools.partial(_meta_triples, call)

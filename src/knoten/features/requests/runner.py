@@ -110,7 +110,7 @@ class _Runner:
             self._batch.add(self._call.left_by_failure, alone=True)
 
     def _run_all_or_undo(self) -> None:
-        with self._batch.as_one():
+        with self._batch.atomically():
             self._run_all(stop_at_failure=True)
             if self._failure:
                 undone = _Undone(f"call {len(self._entries)} failed: {self._failure}")

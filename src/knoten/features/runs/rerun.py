@@ -11,7 +11,7 @@ from typing import Any
 from knoten.console.command import Command, Flag
 from knoten.console.flags import PARTITION
 from knoten.console.invocation import Invocation
-from knoten.console.prose import aftermath, some, table
+from knoten.console.prose import some, table, write_report_lines
 from knoten.console.terminal import warn
 from knoten.daily.writing.content import Content, fill
 from knoten.engine.call import Call
@@ -261,7 +261,7 @@ def replicated_lines(result: Replicated) -> Iterator[str]:
     yield from table([_cells(comparison) for comparison in result.comparisons], "  ")
     if result.unmeasured:
         yield f"  not measured again: {some(result.unmeasured, 10)}"
-    yield from aftermath(result)
+    yield from write_report_lines(result)
     if not result.supports:
         yield f"{result.node} challenges {result.original}"
     elif result.unmeasured:

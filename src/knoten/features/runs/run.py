@@ -12,7 +12,7 @@ from knoten.console.command import AfterDashes, Command, Flag
 from knoten.console.failure import explain
 from knoten.console.flags import NODE, PARTITION, SEMANTIC
 from knoten.console.invocation import Invocation
-from knoten.console.prose import aftermath
+from knoten.console.prose import write_report_lines
 from knoten.console.run_prose import measured
 from knoten.daily.writing.content import Content
 from knoten.daily.writing.content_flags import ADDITION_FLAGS, FILE_FLAGS
@@ -99,7 +99,7 @@ def _record(call: Call, request: RunRequest, dry_run: bool = False, rehearsal: b
 
 def ran_lines(result: Ran) -> Iterator[str]:
     yield from look_alike_lines(result.warning, result.similar)
-    yield from aftermath(result)
+    yield from write_report_lines(result)
     if result.diff is None:
         yield f"{result.node} {result.node_status} {_summary(result)}".rstrip()
 

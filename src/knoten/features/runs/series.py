@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from knoten.analysis.runs import Run, best_of, by_series, heads, metrics_of, mixed_series, runs
+from knoten.analysis.runs import (
+    Run,
+    best_of,
+    by_series,
+    metrics_of,
+    mixed_series,
+    runs,
+    series_tips,
+)
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft
 from knoten.engine.operation import operation
@@ -49,7 +57,7 @@ class OpenSeries:
 
     @property
     def baseline(self) -> Run | None:
-        """The keep that the next run is judged against: the best of the heads, else the latest."""
+        """The keep that the next run is judged against: the best of the tips, else the latest."""
         tips = self._heads()
         if not tips:
             return None
@@ -89,7 +97,7 @@ class OpenSeries:
         return [run for run in self.runs if run.metric in (None, self.metric)]
 
     def _heads(self) -> list[Run]:
-        return heads(self._comparable(), self._draft.before)
+        return series_tips(self._comparable(), self._draft.before)
 
     @property
     def last_working_run(self) -> Node | None:

@@ -12,7 +12,8 @@ from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, EVENTS, is_node_path
 from knoten.store.git.repository import Repository, literal
 from knoten.store.git.tree import PARTS
-from knoten.store.locate import is_overlay, overlay_has_no_history
+from knoten.store.kinds import is_overlay
+from knoten.store.locate import overlay_has_no_history
 
 _SETUP = (".gitignore", ".github/workflows/knoten.yml")
 _UNDER_WAY = {

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 from knoten.analysis.successors import share_an_origin
 from knoten.errors import InvalidInput
 from knoten.features.team.merge_bodies import LineMerge, join_bodies, with_markers
-from knoten.model.records import ALIASES, AMENDED, HELD
+from knoten.model.amendments import AMENDED
+from knoten.model.holds import HELD
+from knoten.model.node import ALIASES
 from knoten.text.document import Document
 from knoten.text.editor import BLANK_NODE, NodeEditor
 from knoten.text.files import decode, encode, line_ending

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from knoten.console.command import Command, Flag
-from knoten.console.prose import counted, headed
+from knoten.console.prose import counted, violations_under
 from knoten.engine.operation import procedure
 from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
@@ -57,7 +57,7 @@ def sync(workspace: Workspace, message: str | None = None, *, amend: str | None 
 
 def _prose(result: Synced) -> Iterator[str]:
     yield from (f"committed: {subject}" for subject in result.committed)
-    yield from headed("Because of this, these now need attention:", result.consequences)
+    yield from violations_under("Because of this, these now need attention:", result.consequences)
     yield from (f"! {note}" for note in result.notes)
     if result.remote is None:
         done = "✓ Committed." if result.committed else "✓ Nothing to commit."

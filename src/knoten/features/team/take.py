@@ -24,12 +24,12 @@ from knoten.features.team.exchange import Exchange, exchanging
 from knoten.features.team.judging import sync_parts
 from knoten.features.team.remote import Remote, attempts
 from knoten.model.change import Edit
+from knoten.model.holds import HELD, Hold
 from knoten.model.node import OWN_KEY, Node
-from knoten.model.records import HELD, Hold
 from knoten.model.times import time_text
 from knoten.model.violation import Refused
 from knoten.store.git.repository import Repository
-from knoten.store.locate import is_overlay
+from knoten.store.kinds import is_overlay
 
 DEFAULT_SPAN = "12h"
 

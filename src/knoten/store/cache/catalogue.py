@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 
+from knoten.model.entity_text import NameAndText, namespace_of
 from knoten.model.identity import folded, identities
 from knoten.model.node import Node
-from knoten.model.things import Wording, namespace_of
 from knoten.store.cache.view import View
 
 _FOLLOWER = "catalogue"
@@ -99,7 +99,7 @@ class Catalogue:
     def _insert(self, node: Node) -> None:
         known = identities(node)
         own_uuid, own_name = known[0]
-        searched = " ".join([*(name for _, name in known), folded(Wording.of(node).text)])
+        searched = " ".join([*(name for _, name in known), folded(NameAndText.of(node).text)])
         traits = node.type, namespace_of(node), node.is_deleted, node.head.created
         self._db.execute(
             f"INSERT INTO {self._records} VALUES (?, ?, ?, ?, ?, ?, ?, ?)",

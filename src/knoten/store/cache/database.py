@@ -19,7 +19,7 @@ from knoten.store.cache.folders import (
 
 Answer = TypeVar("Answer")
 
-PATIENCE_SECONDS = 2.5
+POLICY_SECONDS = 2.5
 """The longest wait for a lock on a cache file."""
 _LEAST_PATIENCE_SECONDS = 0.5
 _BYTES_WORTH_A_SECOND = 20_000_000
@@ -88,7 +88,7 @@ def patience(path: str) -> float:
         size = os.path.getsize(path)
     except OSError:
         size = 0
-    return min(_LEAST_PATIENCE_SECONDS + size / _BYTES_WORTH_A_SECOND, PATIENCE_SECONDS)
+    return min(_LEAST_PATIENCE_SECONDS + size / _BYTES_WORTH_A_SECOND, POLICY_SECONDS)
 
 
 def is_locked(error: sqlite3.Error) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from knoten import registry
 from knoten.errors import InvalidInput
 from knoten.model.config import CONFIG_FILE, Config
-from knoten.model.keeper import Keeper
+from knoten.model.memo import HasMemos
 from knoten.model.vocabulary import Pack
 from knoten.resources import resource
 from knoten.store.source import digest
@@ -20,7 +20,7 @@ from knoten.text.markdown import Section
 from knoten.text.values import KeyPath, Spelled, Value, leaves, lookup
 
 
-class Documents(Keeper):
+class Documents(HasMemos):
     """The parsed node files and settings in the cache, which all views share."""
 
     def __init__(self, db: sqlite3.Connection) -> None:

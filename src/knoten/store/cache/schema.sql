@@ -44,14 +44,14 @@ CREATE TABLE claims (view TEXT, id TEXT, digest TEXT, PRIMARY KEY (view, id)) WI
 -- The verdicts of a governed graph, and the files as they stand after one of them.
 CREATE TABLE ledgers (view TEXT PRIMARY KEY, state TEXT NOT NULL);
 CREATE TABLE verdicts (
-    view TEXT, id TEXT, path TEXT, height INTEGER, time TEXT, actor TEXT, deed TEXT, body TEXT,
+    view TEXT, id TEXT, path TEXT, height INTEGER, time TEXT, actor TEXT, kind TEXT, body TEXT,
     undo TEXT,  -- only while `sealed` includes its change
     PRIMARY KEY (view, id)
 );
 CREATE INDEX verdicts_by_path ON verdicts (view, path);
 CREATE INDEX verdicts_by_height ON verdicts (view, height);
 CREATE INDEX verdicts_applied ON verdicts (view, height) WHERE undo NOT NULL;
-CREATE INDEX verdicts_by_deed ON verdicts (view, deed);
+CREATE INDEX verdicts_by_kind ON verdicts (view, kind);
 CREATE TABLE changes (
     view TEXT, path TEXT, id TEXT, seal TEXT, PRIMARY KEY (view, path, id)
 ) WITHOUT ROWID;

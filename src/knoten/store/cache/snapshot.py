@@ -65,7 +65,7 @@ class CachedSnapshot(Snapshot):
         return f"{self._view.name} {self._view.generation} {zlib.crc32(self._premises.encode())}"
 
     @property
-    def wider_config(self) -> Config:
+    def config_with_mounts(self) -> Config:
         """The config with the mounts' words too. Where both have a word, this graph's counts."""
         return self.config
 

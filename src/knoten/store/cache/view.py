@@ -25,7 +25,7 @@ Progress = Callable[[Collection[str], str], Iterable[str]]
 
 Remark = tuple[str, str | None]
 """A warning, and the id of a node file that would make it moot."""
-Claims = tuple[dict[str, Document], list[Remark]]
+ProvidedDocuments = tuple[dict[str, Document], list[Remark]]
 """Nodes that have no file, such as the claims made in commits, by id, and warnings about them."""
 
 
@@ -78,7 +78,7 @@ class View:
         self._saved_generation = self.generation
         self._seen = SeenStamps(db, name)
 
-    def follow(self, source: Source, stamps: dict[str, Stamp]) -> None:
+    def update_files(self, source: Source, stamps: dict[str, Stamp]) -> None:
         """Parse the files whose stamps differ from those last seen, and no others."""
         for path in self.progress(self._seen.differing(stamps), "Reading nodes"):
             stamp = stamps.get(path)
@@ -124,7 +124,7 @@ class View:
         nodes = [self.node(*row) for row in rows]
         return [node for node in nodes if node]
 
-    def follow_history(self, state: str, read: Callable[[], Claims]) -> None:
+    def update_provided_nodes(self, state: str, read: Callable[[], ProvidedDocuments]) -> None:
         """Bring the nodes that have no file up to date. They are read only if `state` is new."""
         row = self.db.execute("SELECT state FROM histories WHERE view = ?", [self.name]).fetchone()
         last_state = row[0] if row else ""

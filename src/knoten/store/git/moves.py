@@ -10,7 +10,7 @@ from pathlib import Path
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import NODES
 from knoten.store.git.repository import Repository
-from knoten.store.locate import is_graph
+from knoten.store.kinds import is_graph
 
 _Files = dict[str, str]
 """Paths, each with its blob."""

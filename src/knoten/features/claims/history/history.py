@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from knoten.errors import InvalidInput
 from knoten.features.claims.history.registry import REGISTRY_FILE, Registry, read_registry
 from knoten.model.vocabulary import Pack, Vocabulary
-from knoten.store.cache.view import Claims
+from knoten.store.cache.view import ProvidedDocuments
 from knoten.store.folder import Folder
 from knoten.store.git.moments import Moment
 from knoten.store.git.repository import Repository
@@ -76,7 +76,7 @@ class History:
             )
         return replay
 
-    def claims(self, words: Vocabulary) -> Claims:
+    def claims(self, words: Vocabulary) -> ProvidedDocuments:
         from knoten.features.claims.history.nodes import as_nodes
 
         return as_nodes(self.replay(), words)

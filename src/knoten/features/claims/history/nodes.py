@@ -9,7 +9,7 @@ from knoten.features.claims.history.remarks import remarks
 from knoten.features.claims.history.replay import Claim, Replay, Step
 from knoten.model.node import OWN_KEY
 from knoten.model.vocabulary import Vocabulary
-from knoten.store.cache.view import Claims
+from knoten.store.cache.view import ProvidedDocuments
 from knoten.text.document import Document
 from knoten.text.markdown import Section
 from knoten.text.values import Value, as_text
@@ -28,7 +28,7 @@ _NOT_FIELDS = (
 )
 
 
-def as_nodes(replay: Replay, words: Vocabulary) -> Claims:
+def as_nodes(replay: Replay, words: Vocabulary) -> ProvidedDocuments:
     """Finishes the replay. Gives a document for each claim, and the warnings."""
     statuses = replay.finish().statuses()
     other_names: dict[str, list[Value]] = defaultdict(list)

@@ -15,9 +15,9 @@ from knoten.features.entities.rows import Json, Viewpoint
 from knoten.features.entities.spelling import BOTH, parse_kinds
 from knoten.features.entities.text_search import text_hits
 from knoten.features.entities.walk import Step, Walker, brief
+from knoten.model.entity_text import NameAndText
 from knoten.model.identity import uuid_of
 from knoten.model.node import Node
-from knoten.model.things import Wording
 from knoten.model.vocabulary import ENTITY, NOTE
 
 _ANCHOR_KEYS = ("id", "node", "name", "kind", "description", "properties")
@@ -112,7 +112,7 @@ class _Surroundings:
             for parent, step in found:
                 yield {
                     **brief(self._records, step.neighbor),
-                    "description": Wording.of(step.neighbor).text or None,
+                    "description": NameAndText.of(step.neighbor).text or None,
                     "relation": step.edge.rel,
                     "direction": step.direction,
                     "weight": step.edge.weight,

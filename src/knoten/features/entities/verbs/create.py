@@ -19,11 +19,11 @@ from knoten.features.entities.rows import Json, Space
 from knoten.features.entities.spelling import parse_kinds
 from knoten.features.entities.text_search import hit_summary, text_hits
 from knoten.features.entities.verbs.link import link, link_one
+from knoten.model.entity_text import LOCAL, UNTITLED, NameAndText
 from knoten.model.identity import UUID_KEY
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.packs import Kind
-from knoten.model.things import LOCAL, UNTITLED, Wording
 from knoten.model.times import timestamp
 from knoten.model.vocabulary import ENTITY, NOTE
 from knoten.text.values import Value
@@ -132,7 +132,7 @@ def _create_with_edges(
 ) -> Json:
     """Makes a record together with what it annotates, and then each of its other edges."""
     batch = Batch(call)
-    with batch.as_one():
+    with batch.atomically():
         created = batch.run(_create_one, **given)
         for target in annotates:
             relation = records.roles["annotates"]
@@ -164,7 +164,7 @@ def _draft_record(call: Call, draft: Draft, given: Json) -> Node:
     if other_kinds and kind.substrate == ENTITY:
         raise InvalidInput("an entity needs its entity_kind")
     namespace = values.pop("namespace", LOCAL)
-    wording, fields = split_values(kind, values, Wording(None, ""))
+    wording, fields = split_values(kind, values, NameAndText(None, ""))
     if kind.substrate == NOTE and "content" not in values:
         raise InvalidInput("a note needs its content")
     identity = str(uuid.uuid4())
@@ -182,7 +182,7 @@ def _draft_record(call: Call, draft: Draft, given: Json) -> Node:
     return draft.require(node_id)
 
 
-def _unused_id(draft: Draft, kind: Kind, wording: Wording, identity: str) -> str:
+def _unused_id(draft: Draft, kind: Kind, wording: NameAndText, identity: str) -> str:
     """An id such as `concept-lora-3f2a`, with as much of the UUID as makes it unique."""
     slugs = (slug(kind.type), slug(wording.name or wording.text, _SLUG_LENGTH))
     words = [word for word in slugs if word]

@@ -19,10 +19,9 @@ from knoten.features.entities.events import ExtraEvents, NewEvent
 from knoten.features.entities.records import Records
 from knoten.features.entities.rewiring import Rewiring
 from knoten.features.entities.rows import Json, Space
+from knoten.model.entity_text import UNTITLED, NameAndText
 from knoten.model.identity import MERGED, UUID_KEY, folded, merged_into, uuid_of
-from knoten.model.node import OWN_KEY, Node
-from knoten.model.records import ALIASES
-from knoten.model.things import UNTITLED, Wording
+from knoten.model.node import ALIASES, OWN_KEY, Node
 from knoten.model.times import timestamp
 from knoten.model.vocabulary import ENTITY
 from knoten.text.values import Value, comma_list, is_number
@@ -102,7 +101,8 @@ def merge(
         "edge_conflict_preimages": rewiring.conflicts,
         "properties_merged": len(properties),
         "tags_unioned": len(set(other.tags).difference(kept.tags)),
-        "content_appended": content_strategy == "append" and wording.text != Wording.of(kept).text,
+        "content_appended": content_strategy == "append"
+        and wording.text != NameAndText.of(kept).text,
         "dry_run": dry_run,
     }
     payload = {
@@ -181,7 +181,7 @@ def _record_merge(draft: Draft, kept: Node, other: Node, preimage: Json) -> None
 
 def _content(node: Node) -> Json:
     """All that a node holds, but for its ids, its links and its earlier merges."""
-    name, text = Wording.of(node)
+    name, text = NameAndText.of(node)
     fields = _without(node.fields, ("id", UUID_KEY, "links", OWN_KEY))
     own = _without(node.mapping(OWN_KEY), (ALIASES[1], MERGED[1]))
     return without_nulls(
@@ -193,13 +193,13 @@ def _without(values: Mapping[str, Value], keys: Collection[object]) -> dict[str,
     return {key: value for key, value in values.items() if key not in keys}
 
 
-def _joined_wording(kept: Node, other: Node, strategy: str, content_strategy: str) -> Wording:
-    ours, theirs = Wording.of(kept), Wording.of(other)
+def _joined_wording(kept: Node, other: Node, strategy: str, content_strategy: str) -> NameAndText:
+    ours, theirs = NameAndText.of(kept), NameAndText.of(other)
     preferred, fallback = (theirs, ours) if strategy == "prefer_from" else (ours, theirs)
     texts = list(dict.fromkeys(text for text in (ours.text, theirs.text) if text))
     by_strategy = {"append": texts, "prefer_into": texts[:1], "prefer_from": texts[-1:]}
     text = "\n\n---\n\n".join(by_strategy[content_strategy])
-    return Wording(preferred.name or fallback.name, text)
+    return NameAndText(preferred.name or fallback.name, text)
 
 
 def _joined_fields(records: Records, kept: Node, other: Node, strategy: str) -> Json:

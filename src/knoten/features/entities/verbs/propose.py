@@ -11,12 +11,12 @@ from knoten.engine.batch import Batch
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
-from knoten.features.entities.changesets import apply_changeset
 from knoten.features.entities.events import parse_time
 from knoten.features.entities.proposal_events import CREATED
 from knoten.features.entities.proposals import proposal_event_file, require_proposal
 from knoten.features.entities.records import Records
 from knoten.features.entities.rows import Json, Space
+from knoten.features.entities.verbs.changesets import apply_changeset
 from knoten.model.times import timestamp
 
 
@@ -47,7 +47,7 @@ def propose(
         raise InvalidInput(f"the expiry {expires} has passed", hint=hint)
     if parent_id:
         parent_id = require_proposal(call, records, parent_id)["id"]
-    with batch.as_one(keep=False):  # a trial, which raises if the change would be refused
+    with batch.atomically(keep=False):  # a trial, which raises if the change would be refused
         apply_changeset(batch, records, changeset)
     proposal: Json = {
         "id": str(uuid.uuid4()),

@@ -20,10 +20,10 @@ from knoten.features.queries.patterns.rows import rows
 from knoten.features.queries.patterns.short_sparql import parse_short_sparql
 from knoten.features.queries.patterns.syntax import Column, Field, Pattern
 from knoten.features.queries.rdf.paging import is_sparql, with_offset
-from knoten.features.queries.sparql import answered
+from knoten.features.queries.sparql import sparql_on
+from knoten.model.entity_text import LOCAL
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
-from knoten.model.things import LOCAL
 from knoten.text.values import Value
 
 _USUAL_PAGE, _LARGEST_PAGE = 500, 10_000
@@ -50,7 +50,7 @@ def query(
         offset = pattern.skip
     warnings: list[str] = []
     if pattern is None:  # SPARQL that no pattern can express
-        found = answered(call, _namespace_alone(call, **where), query, timeout).rows
+        found = sparql_on(call, _namespace_alone(call, **where), query, timeout).rows
     else:
         world = EntityWorld(Records(call, **where))
         _flatten_columns(pattern)

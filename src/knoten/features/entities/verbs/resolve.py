@@ -12,10 +12,10 @@ from knoten.features.entities.records import Records
 from knoten.features.entities.rows import Json, Viewpoint
 from knoten.features.entities.spelling import parse_kinds
 from knoten.features.entities.text_search import Hit, hit_summary, text_hits
+from knoten.model.entity_text import namespace_of
 from knoten.model.identity import as_prefix, uuid_of
 from knoten.model.node import Node
 from knoten.model.packs import Kind
-from knoten.model.things import namespace_of
 from knoten.model.vocabulary import ENTITY
 
 _MOST_CANDIDATES = 20

@@ -8,7 +8,6 @@ from knoten.engine.batch import Batch
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.errors import InvalidInput, KnotenError
-from knoten.features.entities.changesets import apply_changeset
 from knoten.features.entities.proposal_events import APPLIED, REVIEWED
 from knoten.features.entities.proposals import (
     proposal_event_file,
@@ -17,8 +16,9 @@ from knoten.features.entities.proposals import (
 )
 from knoten.features.entities.records import Records
 from knoten.features.entities.rows import Json, Space
-from knoten.model.things import LOCAL
-from knoten.store.locate import is_governed
+from knoten.features.entities.verbs.changesets import apply_changeset
+from knoten.model.entity_text import LOCAL
+from knoten.store.kinds import is_governed
 
 
 @operation("review", writes=True)
@@ -41,7 +41,7 @@ def review(
     if decision == "approve":
         records.namespace = proposal["namespace"]
         try:
-            with batch.as_one():
+            with batch.atomically():
                 created = apply_changeset(batch, records, proposal["changeset"])
         except KnotenError as error:
             failure = {"error": str(error), "applied_step_count": 0}

@@ -12,8 +12,8 @@ from knoten.features.entities.records import Records
 from knoten.features.entities.rows import Json, Rows, Viewpoint
 from knoten.features.entities.spelling import parse_kinds
 from knoten.features.entities.text_search import Hit, ids_containing, narrowed, scored
+from knoten.model.entity_text import NameAndText
 from knoten.model.packs import Kind
-from knoten.model.things import Wording
 from knoten.model.vocabulary import NOTE
 from knoten.text.markdown import one_line
 from knoten.text.values import Value
@@ -91,7 +91,7 @@ def _row(records: Records, hit: Hit, source: str) -> Json:
         **{key: shape[key] for key in ("id", "node", "kind", "name", "created_at")},
         f"{records.substrate(node)}_kind": records.kind(node),
         "title": records.name(node),
-        "snippet": one_line(Wording.of(node).text, _SNIPPET_LENGTH),
+        "snippet": one_line(NameAndText.of(node).text, _SNIPPET_LENGTH),
         "score": hit.score,
         **records.cautions(node),
         "source": source,

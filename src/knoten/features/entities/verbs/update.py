@@ -13,8 +13,8 @@ from knoten.features.entities.edges import check_pair, edge_attributes, existing
 from knoten.features.entities.editing import require_editable, split_values, write_over
 from knoten.features.entities.records import Edge, Records
 from knoten.features.entities.rows import Json, Space
+from knoten.model.entity_text import NameAndText
 from knoten.model.identity import UUID_KEY
-from knoten.model.things import Wording
 from knoten.model.times import timestamp
 from knoten.text.values import Value
 
@@ -57,7 +57,7 @@ def update(
         edge = _update_edge(records, draft, record, given, now)
         draft.land([edge.holder.id])
         return records.shape(edge)
-    wording, fields = split_values(records.config.kinds[record.type], given, Wording.of(record))
+    wording, fields = split_values(records.config.kinds[record.type], given, NameAndText.of(record))
     if given.get("properties") is not None:
         fields["properties"] = record.mapping("properties") | fields["properties"]
     write_over(draft, record, wording, fields, now)

@@ -7,7 +7,7 @@ from typing import Unpack
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.features.entities.rows import Json, Space
-from knoten.model.things import LOCAL
+from knoten.model.entity_text import LOCAL
 
 
 @operation("whoami")

@@ -147,7 +147,7 @@ class Retrace(Record):
 def discrepancy(recorded: Verdict, derived: Verdict) -> str | None:
     """How a verdict differs from the one that is derived again. None if they agree.
 
-    Wording does not count, since a later knoten may put things better.
+    NameAndText does not count, since a later knoten may put things better.
     """
     if recorded.outcome != derived.outcome:
         if recorded.allowed:

@@ -23,7 +23,7 @@ from knoten.features.governance.commands.findings_prose import finding_lines
 from knoten.features.governance.deciding.charter import read_charter
 from knoten.features.governance.record import Record
 from knoten.model.config import CHARTER_FILE
-from knoten.store.locate import is_governed
+from knoten.store.kinds import is_governed
 from knoten.text.files import decode_any_size
 
 

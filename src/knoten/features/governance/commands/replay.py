@@ -25,7 +25,7 @@ from knoten.features.governance.record import Record
 from knoten.features.governance.verdict import Verdict
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.config import KEYS as CONFIG_KEYS
-from knoten.model.overlay import Overlay
+from knoten.model.patched import PatchedSnapshot
 from knoten.rules.rule import declared_rules
 from knoten.store.cache.documents import parse_settings
 
@@ -172,7 +172,7 @@ def _other_rules(call: Call, today: Record, record: Retrace, file: Path) -> Poli
         if isinstance(settings, dict) and "rules" in settings and settings.keys() <= {*CONFIG_KEYS}:
             record.rules = settings["rules"] or []
             config = record.config(now.read(CONFIG_FILE) or b"", now.read)
-            declared_rules(Overlay(now, {}, config=config))
+            declared_rules(PatchedSnapshot(now, {}, config=config))
             return None
         charter = Charter(data)
         if not charter.settings.keys() & {"policies", "shapes"}:
@@ -180,7 +180,9 @@ def _other_rules(call: Call, today: Record, record: Retrace, file: Path) -> Poli
         shapes = {}
         if charter.shapes:
             shapes[charter.shapes] = (file.parent / charter.shapes).read_bytes()
-        check_charter(charter, State(Overlay(now, {}, shapes), {}), call.workspace.kept(Facts))
+        check_charter(
+            charter, State(PatchedSnapshot(now, {}, shapes), {}), call.workspace.kept(Facts)
+        )
     except InvalidInput as error:
         error.path = str(file)
         raise

@@ -39,9 +39,9 @@ from knoten.features.governance.verdict import (
 from knoten.features.signing.keys import fingerprint, public_key
 from knoten.model import names
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE, Config
-from knoten.model.laying import laid_over
 from knoten.model.packs import pack_path
 from knoten.model.partitions import META, is_misfiled
+from knoten.model.patched_files import with_files
 from knoten.model.violation import Violation
 from knoten.rules.demands.links import RequireBacklink, RequireEdgeTarget
 from knoten.rules.judge import judge
@@ -140,7 +140,7 @@ class _Decision:
         return self._files[path] if path in self._files else self._before.snapshot.read(path)
 
     def _resulting_state(self) -> State:
-        snapshot = laid_over(self._before.snapshot, self._files, self._resulting_config())
+        snapshot = with_files(self._before.snapshot, self._files, self._resulting_config())
         seals = {c.path: c.after for c in self._verdict.change if names.is_node_path(c.path)}
         return State(snapshot, self._before.seals, seals)
 

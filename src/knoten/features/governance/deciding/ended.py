@@ -7,7 +7,7 @@ from datetime import datetime
 from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.facts import State
 from knoten.model.node import Node
-from knoten.model.overlay import Overlay
+from knoten.model.patched import PatchedSnapshot
 from knoten.model.snapshot import Filter
 from knoten.model.validity import TO, interval
 from knoten.text.values import Value
@@ -36,7 +36,7 @@ def without_ended_links(state: State, now: datetime) -> State:
         nodes[node.id] = node.with_fields(links=[written[position] for position in kept])
         if node.path:  # another seal, so that the facts about it are loaded again
             laid[node.path] = f"{laid.get(node.path) or state.seals.get(node.path)} {kept}"
-    return State(Overlay(snapshot, nodes), state.seals, laid)
+    return State(PatchedSnapshot(snapshot, nodes), state.seals, laid)
 
 
 def _has_ended(fields: Value, now: datetime) -> bool:

@@ -23,7 +23,7 @@ from knoten.model.node import Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.values import as_text
 
-PATIENCE_SECONDS = 10.0
+POLICY_SECONDS = 10.0
 _LOADING_SECONDS = 600
 _NODES_PER_JOB = 2000
 
@@ -76,7 +76,7 @@ class Facts:
         if self._worker is None:
             self._worker = _start_worker()
         worker = self._worker
-        seconds = seconds or PATIENCE_SECONDS
+        seconds = seconds or POLICY_SECONDS
         try:
             return worker.run(job, *arguments, seconds=seconds)
         except (TimeLimit, WorkerEnded):

@@ -12,7 +12,7 @@ from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse
 
 from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.claim import UNREPEATABLE, Claim, witness_query
-from knoten.features.governance.deciding.former_queries import FormerClaim, FormerShapes
+from knoten.features.governance.deciding.first_release_queries import FormerClaim, FormerShapes
 from knoten.features.governance.deciding.shapes import Shapes
 from knoten.features.queries.rdf.guard import check_query
 from knoten.features.queries.rdf.worker_loop import serve

@@ -9,6 +9,7 @@ from typing import Any
 
 from knoten.errors import TimeLimit
 from knoten.features.queries.patterns.compare import compare, is_null
+from knoten.features.queries.patterns.graph_view import GraphView, Path
 from knoten.features.queries.patterns.syntax import (
     Constant,
     Field,
@@ -18,7 +19,6 @@ from knoten.features.queries.patterns.syntax import (
     Test,
     fields_in,
 )
-from knoten.features.queries.patterns.world import Path, World
 from knoten.model.node import Link
 
 Binding = dict[str, Any]
@@ -33,7 +33,7 @@ _Stage = Callable[[Binding], Iterator[object]]
 class Matcher:
     """Finds the matches of a pattern by backtracking, within a time limit."""
 
-    def __init__(self, pattern: Pattern, world: World, seconds: float) -> None:
+    def __init__(self, pattern: Pattern, world: GraphView, seconds: float) -> None:
         self._pattern = pattern
         self._world = world
         self._seconds = seconds

@@ -22,7 +22,7 @@ from knoten.model.snapshot import (
 from knoten.text.values import Value
 
 
-class Overlay(Snapshot):
+class PatchedSnapshot(Snapshot):
     """`base` as it would be with these nodes and files changed. None stands for a removal."""
 
     def __init__(
@@ -50,7 +50,7 @@ class Overlay(Snapshot):
 
     @functools.cached_property
     def _whole(self) -> Snapshot:
-        return Overlay(self.base.whole, self._changed, self._files)
+        return PatchedSnapshot(self.base.whole, self._changed, self._files)
 
     @property
     def missing_mounts(self) -> dict[str, str]:

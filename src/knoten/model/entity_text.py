@@ -16,14 +16,14 @@ UNTITLED = "untitled"
 """Marks a note without a name, whose text has a heading that would pass for one."""
 
 
-class Wording(NamedTuple):
+class NameAndText(NamedTuple):
     """The name and the text of an entity or a note, which together make its file's body."""
 
     name: str | None
     text: str
 
     @classmethod
-    def of(cls, node: Node) -> Wording:
+    def of(cls, node: Node) -> NameAndText:
         body = node.body.removeprefix("\n")
         if not node.title or node.fields.get(UNTITLED):
             return cls(None, body.removesuffix("\n"))

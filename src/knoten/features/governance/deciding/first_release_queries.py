@@ -14,7 +14,7 @@ from pyoxigraph import Quad, QueryBoolean, Store
 
 from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.claim import UNREPEATABLE
-from knoten.features.governance.deciding.former import looks_like_from
+from knoten.features.governance.deciding.first_release import looks_like_from
 from knoten.features.governance.deciding.policy import TARGET
 from knoten.features.governance.deciding.shapes import SH, Shapes, literals
 from knoten.features.queries.rdf.guard import check_query

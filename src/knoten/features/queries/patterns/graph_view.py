@@ -43,7 +43,7 @@ class _Lazy(Generic[Loaded]):
         return self._known.get(node_id)
 
 
-class World:
+class GraphView:
     """The nodes, links and fields that a pattern is matched against."""
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -227,14 +227,14 @@ class World:
         kinds = self.config.kinds
         if not kinds:
             return None
+        from knoten.model.entity_text import NameAndText
         from knoten.model.identity import uuid_of
-        from knoten.model.things import Wording
 
         readers: dict[str, Callable[[Node], Value]] = {
             "uuid": uuid_of,
             "kind": lambda node: kinds[node.type].name if node.type in kinds else node.type,
-            "description": lambda node: Wording.of(node).text or None,
-            "content": lambda node: Wording.of(node).text,
+            "description": lambda node: NameAndText.of(node).text or None,
+            "content": lambda node: NameAndText.of(node).text,
         }
         return readers.get(name)
 

@@ -8,15 +8,15 @@ from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.config import Config
 from knoten.model.node import Node
-from knoten.model.overlay import Overlay
+from knoten.model.patched import PatchedSnapshot
 from knoten.model.snapshot import Filter, Snapshot, Unreadable
 from knoten.text.document import parse
 from knoten.text.files import decode
 
 
-def laid_over(
+def with_files(
     base: Snapshot, files: Mapping[str, bytes | None], config: Config | None = None
-) -> Overlay:
+) -> PatchedSnapshot:
     """`base` as it would be with these files written. None removes a file.
 
     A file that cannot be a node is listed as unreadable.
@@ -24,9 +24,9 @@ def laid_over(
     nodes, faults = _parse_nodes(base, files)
     for citer in base.nodes(Filter(ids=_redirected(base, nodes))):
         nodes.setdefault(citer.id, Node(citer.id, citer.path, citer.document))
-    resolver = Overlay(base, nodes)
+    resolver = PatchedSnapshot(base, nodes)
     resolved = {node_id: node and resolver.resolved(node) for node_id, node in nodes.items()}
-    overlay = Overlay(base, resolved, files, config)
+    overlay = PatchedSnapshot(base, resolved, files, config)
     overlay.unreadable += faults
     return overlay
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 Kept = TypeVar("Kept")
 
 
-class Keeper:
+class HasMemos:
     """An object on which other code can memoise values that its class knows nothing of.
 
     For a value that the class itself defines, `functools.cached_property` is the plainer way.

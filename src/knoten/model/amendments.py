@@ -1,44 +1,14 @@
-"""Amendments and holds, which knoten records in a node under its own key."""
+"""Corrections of a slip, which a node keeps beside what they replaced."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from datetime import datetime
-from typing import NamedTuple
 
-from knoten.errors import InvalidInput
 from knoten.model.node import OWN_KEY, Node
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, is_missing, same
 
-ALIASES = (OWN_KEY, "aliases")
 AMENDED = (OWN_KEY, "amended")
-HELD = (OWN_KEY, "held")
-
-
-class Hold(NamedTuple):
-    """An actor's notice that it is working on a node, until some time."""
-
-    by: str
-    until: str
-    clone: str = ""
-    """Tells apart two agents that go by one name."""
-
-    @classmethod
-    def of(cls, records: Value) -> Hold | None:
-        """The hold in the value of a node's `knoten` key, if there is one."""
-        entry = records.get(HELD[1]) if isinstance(records, dict) else None
-        if not isinstance(entry, dict):
-            return None
-        return cls(*(as_text(entry.get(key)) for key in cls._fields))
-
-    def lasts_at(self, time: datetime) -> bool:
-        from knoten.model.validity import instant
-
-        try:
-            return time.astimezone() < instant(self.until)
-        except InvalidInput:
-            return False
 
 
 def amendments(node: Node) -> list[dict[str, Value]]:
@@ -55,7 +25,7 @@ def describe_amendment(entry: dict[str, Value], limit: int | None) -> str:
     return f"{what} was '{was}' until {as_text(entry.get('date'))}: {as_text(entry.get('reason'))}"
 
 
-def entries_beyond(node: Node, other: Node | None) -> list[dict[str, Value]]:
+def amendments_missing_from(node: Node, other: Node | None) -> list[dict[str, Value]]:
     """The amendments that `node` has and `other` lacks."""
     known: dict[tuple[str, ...], list[Value]] = defaultdict(list)
     if other:
@@ -83,7 +53,7 @@ def replaced_results(old: Node, new: Node) -> list[str]:
 def rewritten_results(old: Node, new: Node) -> list[str]:
     """The results replaced with no amendment to account for it, or whose amendment is gone."""
     added = defaultdict(list)
-    for entry in entries_beyond(new, old):
+    for entry in amendments_missing_from(new, old):
         name = entry.get("result")
         if isinstance(name, str) and not is_missing(entry.get("reason")):
             added[name].append(entry)
@@ -92,7 +62,9 @@ def rewritten_results(old: Node, new: Node) -> list[str]:
         for name in replaced_results(old, new)
         if not _is_preserved(_amended(old.results[name], added[name]), new.results.get(name))
     ]
-    struck = [as_text(entry["result"]) for entry in entries_beyond(old, new) if "result" in entry]
+    struck = [
+        as_text(entry["result"]) for entry in amendments_missing_from(old, new) if "result" in entry
+    ]
     return list(dict.fromkeys([*unexplained, *struck]))
 
 
