@@ -85,6 +85,7 @@ def test_the_manual_s_new_command_is_one_file_and_one_line(example, tmp_path):
     assert python("-m", "knoten", "request", "knoten.tags(limit=1)").json["status"] == "success"
     script = "from knoten import Graph, TagCounts; print(type(Graph().tags()) is TagCounts)"
     assert python("-c", script).out == "True\n"
+    assert python("-m", "knoten", "tags", "--type", "none", "--json").json["counts"] == {}
 
 
 def test_a_warm_frontier_imports_no_feature(example):

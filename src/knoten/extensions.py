@@ -100,7 +100,7 @@ class ReadWrapper(Configured):
 
 
 class WriteWrapper:
-    """Takes part in every write."""
+    """Takes part in every write. Only `files` turn it on, as `graph.yaml` is not yet read."""
 
     def prepare(self, root: str) -> None:
         """Runs once the lock is held, before anything is read."""
@@ -112,6 +112,10 @@ class WriteWrapper:
     def actor(self, call: Call) -> str | None:
         """The writer's name, if it knows better than KNOTEN_ACTOR."""
         return None
+
+
+class ChangePart:
+    """Adds to the change of a write."""
 
     def more_edits(self, draft: Draft, edits: Sequence[Edit]) -> list[Edit]:
         """Files to write along with a draft that has passed the rules."""

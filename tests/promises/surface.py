@@ -5,7 +5,6 @@ import inspect
 import shutil
 import tempfile
 import tomllib
-import typing
 from collections import defaultdict
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from knoten import Graph
 from knoten.cli import main
 from knoten.cli.mcp import command as mcp_command
 from knoten.engine.operation import Runnable
+from knoten.engine.signature import parameters_of
 from knoten.engine.workspace import Workspace
 from knoten.features.requests.verb_registry import all_verbs
 from knoten.model.plain import plain
@@ -82,14 +82,9 @@ def _python():
 
 
 def _arguments(method):
-    function = method.function if isinstance(method, Runnable) else method
-    listed = list(inspect.signature(function).parameters.values()) if callable(function) else []
-    for each in listed[isinstance(method, Runnable) :]:
-        if each.kind is each.VAR_KEYWORD:
-            (keys,) = typing.get_args(eval(each.annotation, function.__globals__))
-            yield from keys.__annotations__
-        elif each.name != "self":
-            yield each.name
+    if isinstance(method, Runnable):
+        return method.parameters
+    return parameters_of(method) if callable(method) else []
 
 
 def _servers():

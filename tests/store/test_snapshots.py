@@ -103,7 +103,7 @@ def test_the_suite_leaves_out_no_kind_of_snapshot():
         return {kind for each in base.__subclasses__() for kind in (each, *kinds(each))}
 
     concrete = {kind.__name__ for kind in kinds(Snapshot) if not inspect.isabstract(kind)}
-    assert concrete == {"CachedSnapshot", "Mounting", "Union", "Overlay", "ValidAt"}
+    assert concrete == {"CachedSnapshot", "Mounting", "Union", "PatchedSnapshot", "ValidAt"}
 
 
 def test_nodes_come_in_file_name_order(snapshot):

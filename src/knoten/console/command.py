@@ -29,8 +29,10 @@ class Flag(NamedTuple):
     | `bool`                        | a switch; with the default True, `--x/--no-x`      |
     | `str`, `int`, `float`, a path | one value                                          |
     | `Literal[...]`                | one of those words                                 |
-    | `Sequence[str]`, `Words`      | may be repeated                                    |
+    | `Words`, `Sequence[str]`      | may be repeated                                    |
     | `Mapping[str, ...]`           | `KEY=VALUE`, may be repeated; given as a `dict`    |
+
+    Prefer `Words`, with `several`, both in `engine/arguments.py`: Python may then give one word.
     """
 
     help: str = ""

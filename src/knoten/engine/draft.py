@@ -15,7 +15,7 @@ from knoten.engine.call import Call
 from knoten.engine.kill_notes import kill_notes
 from knoten.engine.result import Report
 from knoten.errors import InvalidInput, NotFound, nearest
-from knoten.extensions import WriteWrapper
+from knoten.extensions import ChangePart
 from knoten.model import names
 from knoten.model.change import Change, Edit
 from knoten.model.config import CONFIG_FILE
@@ -302,8 +302,8 @@ class Draft(HasMemos):
             error.drafted = edits
             raise error
         if edits:
-            for wrapper in extensions.active(WriteWrapper, settings=self.config.settings):
-                edits += wrapper.more_edits(self, edits)
+            for part in extensions.active(ChangePart, settings=self.config.settings):
+                edits += part.more_edits(self, edits)
         call = self.call
         call.change = Change(edits, call.name, call.arguments, call.workspace.actor, self.time)
         return judgement

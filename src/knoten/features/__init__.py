@@ -48,7 +48,7 @@ ENTITIES = Feature(
         Entry("kg.whoami", None, module="verbs.whoami"),
     ),
     extensions=(
-        Extension("WriteWrapper", "extensions:EventRecorder", settings=("packs",)),
+        Extension("ChangePart", "extensions:EventRecorder", settings=("packs",)),
         Extension("SyncPart", "extensions:LateApprovals"),
     ),
     needs=("mounts", "queries"),

@@ -41,7 +41,10 @@ class Unreadable:
 
 
 class Filter(NamedTuple):
-    """Which nodes to take. None sets no condition, and a collection means any one of these."""
+    """Which nodes to take. None sets no condition, and a collection means any one of these.
+
+    So an empty collection matches nothing.
+    """
 
     ids: Collection[str] | None = None
     types: Collection[str] | None = None

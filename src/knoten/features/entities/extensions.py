@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from knoten.engine.draft import Draft
-from knoten.extensions import SyncPart, WriteWrapper
+from knoten.extensions import ChangePart, SyncPart
 from knoten.model.change import Edit
 from knoten.model.violation import Violation
 from knoten.store.cache.snapshot import CachedSnapshot
 
 
-class EventRecorder(WriteWrapper):
+class EventRecorder(ChangePart):
     """Adds a file of events to each write, in a graph whose packs ask for that."""
 
     def more_edits(self, draft: Draft, edits: Sequence[Edit]) -> list[Edit]:

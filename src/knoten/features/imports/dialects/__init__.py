@@ -28,7 +28,11 @@ A `Row` becomes one run. It holds its line in the file, from 1, and its cells by
 | `timestamp`   | an ISO date, or the seconds or milliseconds since 1970            |
 | any other     | a result if it is an `int` or a `float`, else kept under `logged` |
 
+Give the cells these names, whatever the log calls them. Call a counter of rows `run` or
+`iteration`; those and `confidence` are never results. A column called `metric` is the metric.
+
 `log_reading.py` works out the rest for all dialects: the statuses, the metric and its goal.
+`json_lines.py` is a short model, and shows how comments are skipped and a row finds its segment.
 """
 
 import importlib
