@@ -13,6 +13,7 @@ import pytest
 import knoten
 from knoten import extensions, registry
 from knoten.engine.operation import Runnable
+from knoten.store.cache.folders import _FILLS_NO_CACHE
 from tests import stub
 from tests.lab import REPOSITORY, run
 
@@ -117,6 +118,13 @@ def test_the_core_names_no_feature_even_for_a_type():
         if isinstance(node, ast.ImportFrom) and node.module.startswith("knoten.features.")
     ]
     assert (len(core) > 50, named) == (True, [])
+
+
+def test_an_upgrade_of_any_code_that_fills_the_cache_is_noticed():
+    fills = r"\.(remember\w*|per_node|record)\(|cache\.db"
+    files = [file for file in SOURCE.rglob("*.py") if re.search(fills, file.read_text("utf-8"))]
+    unwatched = [file for file in files if _FILLS_NO_CACHE & {*file.relative_to(SOURCE).parts}]
+    assert (len(files) > 5, unwatched) == (True, [])
 
 
 def test_no_folder_is_crowded():

@@ -3,8 +3,6 @@
 A table holds only names and import paths, so reading it imports nothing that it lists.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 EVERY_DAY = "Every day"

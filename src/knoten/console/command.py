@@ -5,16 +5,15 @@ follow from the operation's signature, and `flags` adds only what a signature ca
 here imports click, so that a script which uses `Graph` does not pay for it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from knoten.engine.operation import Runnable
+
 if TYPE_CHECKING:
     from knoten.console.invocation import Invocation
-    from knoten.engine.operation import Runnable
 
-    Convert = Callable[[Invocation, Any], Any]
+Convert = Callable[["Invocation", Any], Any]
 
 
 class UsageError(Exception):

@@ -1,7 +1,5 @@
 """The parameters of an operation. Flags, JSON Schemas and `verbs()` are all derived from them."""
 
-from __future__ import annotations
-
 import inspect
 import types
 import typing

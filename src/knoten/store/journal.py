@@ -13,13 +13,15 @@ import json
 import os
 import stat
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import InvalidInput, StorageError
-from knoten.model.change import Edit
 from knoten.model.names import ATTACHMENTS
 from knoten.store.folder import Folder
 from knoten.store.source import digest
+
+if TYPE_CHECKING:
+    from knoten.model.change import Edit
 
 JOURNAL = ".knoten.journal"
 _STAGING = ".knoten.staging"

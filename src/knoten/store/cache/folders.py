@@ -27,24 +27,9 @@ _DAYS_KEPT = 30
 _BUILDS_KEPT = 4
 # No code in these folders decides what a cache holds, so `code_version` is spared a look at them.
 _FILLS_NO_CACHE = frozenset(
-    [
-        "__pycache__",
-        "agents",
-        "cli",
-        "commands",
-        "console",
-        "deciding",
-        "exports",
-        "imports",
-        "page",
-        "past",
-        "queries",
-        "requests",
-        "serve",
-        "signing",
-        "starter",
-        "team",
-    ]
+    """__pycache__ agents assets auditing cli command commands console deciding entities exports
+    imports overlays past queries record repository requests semantic serve signing starter team
+    writing""".split()  # noqa: SIM905
 )
 
 
@@ -74,11 +59,16 @@ def cache_folder(root: str) -> str:
 def code_version() -> int:
     """A number for this build. Any upgrade of knoten, its parsers, Python or SQLite changes it."""
     parsers = (PathFinder.find_spec(name) for name in ("yaml", "markdown_it"))
-    files = [spec.origin for spec in parsers if spec and spec.origin]
-    for folder, below, names in os.walk(PACKAGE):
-        below[:] = [name for name in below if name not in _FILLS_NO_CACHE]
-        files += [os.path.join(folder, name) for name in names]
-    stamps = sorted((seen.st_size, seen.st_mtime_ns) for seen in map(os.stat, files))
+    seen = [os.stat(spec.origin) for spec in parsers if spec and spec.origin]
+    folders = [PACKAGE]
+    while folders:
+        with os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.is_file():
+                    seen.append(entry.stat())
+                elif entry.is_dir() and entry.name not in _FILLS_NO_CACHE:
+                    folders.append(entry.path)
+    stamps = sorted([(status.st_size, status.st_mtime_ns) for status in seen])
     checksum = zlib.crc32(repr((sys.version, sqlite3.sqlite_version, stamps)).encode())
     return checksum >> 1 or 1  # SQLite's `user_version` is signed, and 0 in a new database
 
