@@ -8,9 +8,10 @@ from __future__ import annotations
 import functools
 import importlib
 import keyword
-from typing import Any, NamedTuple
+from typing import Any
 
 from knoten.daily import DAILY
+from knoten.declaration import Declaration
 from knoten.features import FEATURES
 from knoten.table import Entry, Feature, Group
 
@@ -37,7 +38,7 @@ _CORE_EXPORTS = {
 }
 
 
-class Listed(NamedTuple):
+class Listed(Declaration):
     """An entry of the table, with the feature that holds it."""
 
     feature: Feature

@@ -3,14 +3,14 @@
 A table holds only names and import paths, so reading it imports nothing that it lists.
 """
 
-from typing import NamedTuple
+from knoten.declaration import Declaration
 
 EVERY_DAY = "Every day"
 HEADINGS = (EVERY_DAY, "Read", "Share", "Past", "Write", "Commits", "Overlays", "Teams", "Set up")
 """The sections of `knoten --help`, in their order."""
 
 
-class Entry(NamedTuple):
+class Entry(Declaration):
     """One thing that a user can ask for: a command, and the method of `Graph` of that name.
 
     `Entry("path", "Read")` is the module `path.py`, with its operation `path` and its `COMMAND`.
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     has_method: bool = True
 
 
-class Group(NamedTuple):
+class Group(Declaration):
     """A command that holds others, as `knoten govern` does."""
 
     name: str
@@ -39,7 +39,7 @@ class Group(NamedTuple):
     help: str
 
 
-class Extension(NamedTuple):
+class Extension(Declaration):
     """Something that a feature adds at one of the points of `knoten.extensions`.
 
     With `files` or `settings`, it is imported only for a graph that has one of them.
@@ -54,7 +54,7 @@ class Extension(NamedTuple):
     """Keys of `graph.yaml`."""
 
 
-class Feature(NamedTuple):
+class Feature(Declaration):
     """A folder of the source, and all that it offers."""
 
     package: str

@@ -6,8 +6,10 @@ here imports click, so that a script which uses `Graph` does not pay for it.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
 
+from knoten.declaration import Declaration
 from knoten.engine.operation import Runnable
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ class UsageError(Exception):
     """The words of a command line do not fit together. Its exit code is 2."""
 
 
-class Flag(NamedTuple):
+class Flag(Declaration):
     """An option. `Flag("Show more.")` for the parameter `with_all: bool` is `--with-all`.
 
     | the parameter's type          | on the command line                                |
@@ -56,7 +58,7 @@ class Flag(NamedTuple):
     """The attribute of `Invocation` that gets it, for a flag about the workspace."""
 
 
-class Argument(NamedTuple):
+class Argument(Declaration):
     """A word without a flag. A parameter before the `*` is one, unless `flags` says otherwise."""
 
     metavar: str | None = None
@@ -71,7 +73,7 @@ class Argument(NamedTuple):
     setting: str | None = None
 
 
-class AfterDashes(NamedTuple):
+class AfterDashes(Declaration):
     """All the words after `--`, such as a command to run."""
 
     usage: str
@@ -82,7 +84,7 @@ class AfterDashes(NamedTuple):
 Spec = Flag | Argument | AfterDashes
 
 
-class Command(NamedTuple):
+class Command(Declaration):
     """All that the command line needs to know beyond an operation's signature."""
 
     target: Runnable[..., Any] | Callable[..., Any] | None
@@ -91,7 +93,7 @@ class Command(NamedTuple):
     """Gives the lines that tell its result."""
     help: str | None = None
     """If not the first paragraph of the operation's docstring."""
-    flags: Mapping[str, Spec] = {}
+    flags: Mapping[str, Spec] = MappingProxyType({})
     """By parameter. A name that the operation lacks is a flag for `run` alone."""
     omit: Collection[str] = ()
     """The parameters that the command line does not offer."""

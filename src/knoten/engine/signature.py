@@ -4,10 +4,12 @@ import inspect
 import types
 import typing
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
+
+from knoten.declaration import Declaration
 
 
-class Parameter(NamedTuple):
+class Parameter(Declaration):
     hint: Any
     """Its type."""
     default: Any = None

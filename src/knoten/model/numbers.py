@@ -73,7 +73,7 @@ class Tolerance:
 
     def __init__(self, setting: Value = 0) -> None:
         self.text = as_text(setting).strip()
-        amount = scalar(self.text.removesuffix("%").strip())
+        amount = setting if is_number(setting) else scalar(self.text.removesuffix("%").strip())
         if not is_measure(amount) or amount < 0:
             hint = "Write a difference such as 0.01, or a share such as 2%."
             raise InvalidInput(f"'{self.text}' is not a tolerance", hint=hint)
