@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import shlex
+import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.model.node import Node
 from knoten.model.numbers import Goal, difference, is_measure, score
 from knoten.model.plain import plain
+from knoten.model.run_edits import edit_stamps
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Violation
-from knoten.text.values import as_text
+from knoten.text.values import Value
+
+if TYPE_CHECKING:
+    from knoten.analysis.noise import Pooled
+    from knoten.analysis.run_facts import RunFacts
 
 _SHOWN = 3
 
@@ -39,6 +44,19 @@ class Run:
     difference: float | None = None
     """Its value less that of the run that it built on."""
     keeps_since: int = 0
+    error: float | None = None
+    """The standard error of `difference`, if the series' noise is known."""
+    within_noise: bool | None = None
+    """Whether `difference` is within two of those. None while the noise is unknown."""
+    seeds: int | None = None
+    """How many seeds `value` is the mean of, if it was run with several."""
+    reruns: list[float] | None = None
+    """What later runs of the same code, command and parameters gave, if it was kept."""
+    params: dict[str, Value] | None = None
+    params_from_title: bool | None = None
+    """True if `params` were read from its title, for lack of a diff."""
+    changes_nothing: bool | None = None
+    """True if it differs from the run that it built on only in comments or a seed."""
 
 
 @dataclass
@@ -57,12 +75,17 @@ class Series:
     best: Run | None = None
 
 
+_FIELDS = [field.name for field in fields(Run)]
+
+
 def runs(snapshot: Snapshot) -> dict[str, Run]:
     """Every run by its id, ordered by series and within each by step."""
 
     def load() -> dict[str, Run]:
-        rows = snapshot.remember("runs", lambda: [vars(run) for run in _read(snapshot)])
-        return {row["id"]: Run(**row) for row in rows}
+        rows = _remember(
+            snapshot, "runs", lambda: [[*vars(run).values()] for run in _read(snapshot)]
+        )
+        return {row[0]: Run(**dict(zip(_FIELDS, row, strict=True))) for row in rows}
 
     found: dict[str, Run] = snapshot.keep("loaded runs", load)
     return found
@@ -152,47 +175,85 @@ def all_series(snapshot: Snapshot) -> list[Series]:
             parts[key] = [Run(**run) for run in row[key]]
         return Series(**row | parts)
 
-    rows = snapshot.remember("series", lambda: plain(list(_summaries(snapshot))))
+    rows = _remember(snapshot, "series", lambda: plain(list(_summaries(snapshot))))
     return [rebuilt(row) for row in rows]
 
 
+def _remember(snapshot: Snapshot, name: str, compute: Callable[[], Any]) -> Any:
+    """Memoises an answer about runs, until a node or an attached edit changes."""
+    state = zlib.crc32(" ".join(edit_stamps(snapshot).values()).encode())
+    return snapshot.remember_while(name, str(state), compute)
+
+
 def _read(snapshot: Snapshot) -> list[Run]:
-    words = snapshot.config.words
-    nodes = {node.id: node for node in snapshot.nodes(Filter(types=[words.type.run]))}
-    found = [_run(node, nodes, snapshot) for node in nodes.values()]
-    found.sort(key=lambda run: (run.series, run.step, run.id))
-    keeps: Counter[str] = Counter()
-    for run in reversed(found):
-        run.keeps_since = keeps[run.series]
-        if run.status == words.outcome.kept:
-            keeps[run.series] += 1
+    # A warm read finds the runs in the cache, and is spared these.
+    from knoten.analysis.noise import base_of, pooled
+    from knoten.analysis.run_facts import run_facts
+
+    facts, evidence = run_facts(snapshot), pooled(snapshot)
+    found = []
+    for run_id in sorted(facts, key=lambda key: (facts[key].series, facts[key].step, key)):
+        run = _run(run_id, facts[run_id], snapshot)
+        if base := base_of(facts[run_id], facts):
+            _compare(run, base, snapshot, evidence)
+        found.append(run)
+    _count_keeps_since(found, snapshot.config.words.outcome.kept)
+    _add_reruns(found, facts, evidence, snapshot.config.words.outcome.kept)
     return found
 
 
-def _run(node: Node, nodes: dict[str, Node], snapshot: Snapshot) -> Run:
-    fields, config = node.fields, snapshot.config
-    metric = as_text(fields.get("metric"))
-    goal: Any = fields.get("goal")
-    step, segment = fields.get("step"), fields.get("segment")
-    built_on = node.targets(config.words.rel.built_on)
-    base = next((nodes[key] for key in built_on if key in nodes), None)
-    value = node.results.get(metric)
-    earlier = base.results.get(metric) if base else None
-    change = difference(value, earlier) if is_measure(value) and is_measure(earlier) else None
+def _run(run_id: str, facts: RunFacts, snapshot: Snapshot) -> Run:
+    goal: Any = facts.goal
     return Run(
-        id=node.id,
-        title=node.title,
-        status=node.status,
-        series=as_text(fields.get("series")),
-        step=step if isinstance(step, int) else 0,
-        segment=segment if isinstance(segment, int) else None,
-        commit=as_text(node.mapping("repro").get("commit")) or None,
-        metric=metric or None,
-        goal=goal if goal in ("min", "max") else config.metrics.get(metric),
-        value=value if is_measure(value) else None,
-        built_on=base.id if base else None,
-        difference=change,
+        id=run_id,
+        title=facts.title,
+        status=facts.status,
+        series=facts.series,
+        step=facts.step,
+        segment=facts.segment,
+        commit=facts.commit,
+        metric=facts.metric,
+        goal=goal if goal in ("min", "max") else snapshot.config.metrics.get(facts.metric or ""),
+        value=facts.value,
+        seeds=len(facts.seed_draws) or None,
+        params=facts.params or None,
+        params_from_title=bool(facts.changes_in_title) or None,
     )
+
+
+def _compare(run: Run, base_id: str, snapshot: Snapshot, evidence: Pooled) -> None:
+    """Fills in how a run differs from the one that it built on."""
+    base, noise = evidence.facts[base_id], evidence.noise.get(run.series)
+    run.built_on = base_id
+    run.changes_nothing = evidence.setups[run.id] == evidence.setups[base_id] or None
+    earlier: Value = base.value
+    if base.metric != run.metric:
+        earlier = snapshot.require(base_id).results.get(run.metric or "")
+    if run.value is None or not is_measure(earlier):
+        return
+    run.difference = difference(run.value, earlier)
+    if noise:
+        run.error = noise.error(run.seeds or 1, len(base.seed_draws) or 1)
+        run.within_noise = bool(run.changes_nothing) or noise.covers(run.difference, run.error)
+
+
+def _count_keeps_since(found: list[Run], kept: str) -> None:
+    keeps: Counter[str] = Counter()
+    for run in reversed(found):
+        run.keeps_since = keeps[run.series]
+        if run.status == kept:
+            keeps[run.series] += 1
+
+
+def _add_reruns(found: list[Run], facts: dict[str, RunFacts], evidence: Pooled, kept: str) -> None:
+    """Gives each keep the values of its replications, and of the later runs of its setup."""
+    later: dict[Hashable, list[float]] = {}
+    for run in reversed(found):
+        values = later.setdefault((run.series, evidence.setups[run.id]), [])
+        values[:0] = [value for _, value in evidence.reruns.get(run.id, ())]
+        if run.status == kept and values:
+            run.reruns = list(values)
+        values[:0] = [value for _, value in facts[run.id].draws]
 
 
 def _summaries(snapshot: Snapshot) -> Iterator[Series]:
@@ -213,7 +274,8 @@ def _summary(members: list[Run], cited: set[str], snapshot: Snapshot) -> Series:
     keeps = standing_keeps(members, snapshot)
     uncited = [run for run in members if run.status == outcome.discarded and run.id not in cited]
     spoiled = retracted_or_in_question(snapshot)
-    misses = [run for run in uncited if run.difference is not None and run.id not in spoiled]
+    measured = [run for run in uncited if run.difference is not None and run.id not in spoiled]
+    misses = [run for run in measured if not run.changes_nothing]
     misses.sort(key=lambda run: -score(run.difference or 0, latest.goal or "max"))
     newest_first = keeps[::-1]
     # `best_of` takes the last of equals, which in this order is the first to reach the value.

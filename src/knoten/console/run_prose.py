@@ -13,10 +13,15 @@ if TYPE_CHECKING:
     from knoten.analysis.runs import Run
 
 
+WITHIN_NOISE = "within noise"
+
+
 def measured(run: Run) -> str:
-    """A run's value, and its difference from the run that it built on."""
+    """A run's value, and its difference from its base, and whether that is within noise."""
     value = "" if run.value is None else f"{run.metric} {run.value}"
-    return value if run.difference is None else f"{value} ({signed(run.difference)})"
+    if run.difference is not None:
+        value += f" ({signed(run.difference)})"
+    return f"{value} {WITHIN_NOISE}" if run.within_noise else value
 
 
 def signed(difference: float) -> str:

@@ -39,6 +39,7 @@ sections:
   superseded: Superseded
   attachments: Attachments
   output: Output
+  edit: Edit
 
 roles:
   survived: kn:survivedGate

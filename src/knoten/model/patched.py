@@ -216,6 +216,9 @@ class PatchedSnapshot(Snapshot):
         data = self._files[path]
         return None if data is None else len(data)
 
+    def stamp(self, path: str) -> str:
+        return super().stamp(path) if path in self._files else self.base.stamp(path)
+
     def recall(self, name: str) -> tuple[Any, Delta] | None:
         earlier = self.base.recall(name) if self.config is self.base.config else None
         if earlier is None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import shlex
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, nearest
@@ -78,12 +80,13 @@ class Snapshot(HasMemos, ABC):
     A *list* (`ids`, `nodes`, `links`, `search`, ...) holds only the nodes that the read is about.
     Nodes come in the order of their file names, and links in the order written.
 
-    What is computed from a snapshot can be memoised in three ways:
+    What is computed from a snapshot can be memoised in these ways:
 
     - `keep` holds any object in memory, for as long as the snapshot lasts.
     - `remember` also stores it in the cache, for later commands, until any node changes.
     - `record` stores an answer that outlasts changes. `recall` gives it back with the nodes that
-      have changed since, so that the caller recomputes only their part.
+      have changed since, so that the caller recomputes only their part. `per_node` does so
+      for an answer that is one value for each node.
     """
 
     config: Config
@@ -200,6 +203,48 @@ class Snapshot(HasMemos, ABC):
     def _load_or_compute(self, name: str, compute: Callable[[], Answer]) -> Answer:
         """The step of `remember` that a snapshot with a cache overrides."""
         return compute()
+
+    def remember_while(self, name: str, state: str, compute: Callable[[], Answer]) -> Answer:
+        """Memoise an answer until any node changes, or some outside `state` does."""
+        return self.keep((name, state), compute)
+
+    def per_node(
+        self,
+        name: str,
+        where: Filter,
+        compute: Callable[[Node], Any],
+        stamps: Mapping[str, str] = MappingProxyType({}),
+    ) -> dict[str, Any]:
+        """A value for each node, by id. It is stored, and computed again only if its node changes.
+
+        A node for which `compute` gives None is left out. A value that depends on more than its
+        node needs an entry in `stamps` that differs whenever it may.
+        """
+        earlier = self.recall(name)
+        rows: dict[str, Any] = {}
+        if earlier is not None:
+            answer, delta = earlier
+            rows.update(answer[0])
+            old_stamps = answer[1]
+            stale = {*delta, *(key for key, _ in stamps.items() ^ old_stamps.items())}
+            if not stale:
+                return rows
+            where = where._replace(ids=stale)
+            for node_id in stale:
+                rows.pop(node_id, None)
+        for node in self.nodes(where):
+            if (value := compute(node)) is not None:
+                rows[node.id] = value
+        self.record(name, [rows, dict(stamps)])
+        return rows
+
+    def stamp(self, path: str) -> str:
+        """A text that differs whenever a file's content may."""
+        try:
+            data = self.read(path)
+        except InvalidInput:
+            return "unreadable"
+        return "absent" if data is None else f"{len(data)} {zlib.crc32(data)}"
 
     def recall(self, name: str) -> tuple[Any, Delta] | None:
         """An answer recorded for an earlier state under the same config, and what changed since."""

@@ -75,6 +75,7 @@ class Headings(SimpleNamespace):
     superseded: str
     attachments: str
     output: str
+    edit: str
 
 
 class Roles(SimpleNamespace):

@@ -72,6 +72,16 @@ class Folder:
             return None
         return status.st_size if status and stat.S_ISREG(status.st_mode) else None
 
+    def stamp(self, path: str) -> str | None:
+        """A file's stat data. None if it is absent, or changed too lately to trust those."""
+        try:
+            seen = None if path in self._pending else self._status(path)
+        except (InvalidInput, OSError, ValueError):
+            return None
+        if seen is None or seen.st_ctime_ns >= settled_before():
+            return None
+        return f"{seen.st_ctime_ns} {seen.st_mtime_ns} {seen.st_size} {seen.st_ino}"
+
     def listing(self, folder: str) -> list[str]:
         found = set()
         if self._status(folder):

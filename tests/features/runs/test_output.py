@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knoten.features.runs.capture import Output
-from knoten.features.runs.secrets import Secrets
+from knoten.features.runs.command.capture import Output
+from knoten.features.runs.repository.secrets import Secrets
 
 LOSS = {"metric": "loss:min", "capture": {"loss": r"^loss: (\S+)"}}
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knoten import NotRerun
-from knoten.features.runs.secrets import Secrets, is_secret_file
+from knoten.features.runs.repository.secrets import Secrets, is_secret_file
 from tests.lab import cli, files
 
 VALUE = "zq-4f9Xw27LmPa81"

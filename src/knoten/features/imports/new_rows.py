@@ -13,10 +13,10 @@ from knoten.console.prose import some
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.features.imports.log_reading import Entry
-from knoten.features.runs.code import Code, is_hash
-from knoten.features.runs.diffing import patch_between
-from knoten.features.runs.patches import DIFF, Patch
-from knoten.features.runs.secret_sources import find_secrets
+from knoten.features.runs.repository.code import Code, is_hash
+from knoten.features.runs.repository.diffing import patch_between
+from knoten.features.runs.repository.patches import DIFF, Patch
+from knoten.features.runs.repository.secret_sources import find_secrets
 from knoten.features.runs.series import OpenSeries
 from knoten.model.names import attachment_path
 from knoten.text.files import encode

@@ -247,5 +247,8 @@ class Union(Snapshot):
     def remarks(self) -> list[str]:
         return self._home.remarks()
 
+    def remember_while(self, name: str, state: str, compute: Callable[[], Answer]) -> Answer:
+        return self._home.remember_while(f"{name} in {self._name or '*'}", state, compute)
+
     def _load_or_compute(self, name: str, compute: Callable[[], Answer]) -> Answer:
         return self._home.remember(f"{name} in {self._name or '*'}", compute)

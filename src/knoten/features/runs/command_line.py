@@ -4,7 +4,7 @@ import sys
 
 from knoten.console.command import Flag
 from knoten.console.invocation import Invocation
-from knoten.features.runs.process import Streams
+from knoten.features.runs.command.process import Streams
 
 CAPTURE = Flag(
     "A result from the output: the first group of the last match in any line.", "NAME=REGEX"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from knoten.features.runs.secrets import holds_mask
+from knoten.features.runs.repository.secrets import holds_mask
 from knoten.model.numbers import Tolerance
 from knoten.text.values import Value, as_text
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -18,14 +17,15 @@ from knoten.analysis.runs import Run
 from knoten.daily.writing.content import set_value
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput, KnotenError
-from knoten.features.runs.capture import compile_patterns
-from knoten.features.runs.code import Code
-from knoten.features.runs.diffing import patch_since
-from knoten.features.runs.patches import DIFF, Patch
-from knoten.features.runs.process import Finished, Streams, execute
-from knoten.features.runs.relay import Relay
-from knoten.features.runs.secret_sources import find_secrets
-from knoten.features.runs.workers import Signals
+from knoten.features.runs.command.capture import compile_patterns
+from knoten.features.runs.command.process import Finished, Streams, execute
+from knoten.features.runs.command.relay import Relay
+from knoten.features.runs.command.workers import Signals
+from knoten.features.runs.repository.code import Code
+from knoten.features.runs.repository.diffing import patch_since
+from knoten.features.runs.repository.editing import StoredCode, edit_since
+from knoten.features.runs.repository.patches import DIFF, Patch
+from knoten.features.runs.repository.secret_sources import find_secrets
 from knoten.model.names import DRAFT_PREFIX, attachment_path
 from knoten.model.node import Node
 from knoten.model.numbers import nested_results
@@ -33,6 +33,7 @@ from knoten.model.violation import Refused, Violation
 from knoten.rules.demands import ABOUT_RESULTS
 from knoten.rules.numbers import KILLED, NOT_PASSED
 from knoten.text.editor import NodeEditor
+from knoten.text.markdown import fenced
 from knoten.text.values import Value, as_text
 
 # The keys of `repro` that each execution writes anew. Any others are the user's, and stay.
@@ -91,6 +92,10 @@ class Execution:
         self.notes: list[str] = []
         self.captures: dict[str, str] = {}
         self.patch: Patch | None = None
+        self.edit: str | None = None
+        """Its difference from the code of the run that it builds on. None if that is unknown."""
+        self.seed_count = 1
+        """How many times the command is run. Its results are then the means."""
         self.finished: Finished | None = None
         """What came of the command. None until it has run."""
         self._pending: _PendingNode | None = None
@@ -125,6 +130,13 @@ class Execution:
                     "repository, so the diff is taken from HEAD."
                 )
         self.patch = patch_since(self.code, base, self.secrets)
+
+    def take_edit(self, base: StoredCode | None, *, has_base: bool) -> None:
+        """Takes the difference from the code of the run that this one builds on, after the diff."""
+        if self.code and self.patch:
+            self.edit = edit_since(self.code, base, self.patch, self.secrets)
+            if has_base and base is None:  # a diff from HEAD says nothing if it is empty
+                self.edit = self.edit or None
 
     def expect_results(self, names: Collection[str]) -> None:
         """Sees that results of these names are found. Call it before the command runs, and after.
@@ -161,7 +173,7 @@ class Execution:
         editor.frontmatter.set(("repro",), repro | self._repro(finished, diff_name))
         output = "\n\n".join(filter(None, [finished.tail, *finished.problems]))
         if output:
-            editor.add_to_section(draft.words.heading.output, _fenced(output))
+            editor.add_to_section(draft.words.heading.output, fenced(output, "text"))
         is_new = draft.before.path(node_id) is None
         self._pending = _PendingNode(node_id, editor.to_bytes(), is_new, draft.partition)
         if self.patch and self.patch.data:
@@ -269,10 +281,3 @@ def _unused_diff_name(node: Node) -> str:
         attempt += 1
         name = DIFF.replace(".", f"-{attempt}.")
     return name
-
-
-def _fenced(text: str) -> str:
-    """A markdown code block that no backticks in the text can close."""
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return f"{fence}text\n{text}\n{fence}"

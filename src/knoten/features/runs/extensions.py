@@ -36,7 +36,7 @@ class MixedSeries(SyncPart):
 def _is_lost(commit: str, graph: str) -> bool:
     """Whether there are repositories near the graph, and none of them has this commit."""
     # Most nodes cite no commit, and `show` then needs no git.
-    from knoten.features.runs.code import Code, is_hash
+    from knoten.features.runs.repository.code import Code, is_hash
 
     if not is_hash(commit):
         return False

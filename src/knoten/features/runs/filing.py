@@ -5,18 +5,21 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
+from knoten.analysis.run_facts import NOISE, PARAMS
 from knoten.analysis.runs import Run
 from knoten.daily.commit import start_node
 from knoten.daily.update import fill_title, release_hold
 from knoten.daily.writing.content import Content, fill, link_pairs, set_fields
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
-from knoten.features.runs.code import Code
+from knoten.features.runs.command.process import Finished
+from knoten.features.runs.command.results_file import RESULTS_VARIABLE
 from knoten.features.runs.declare import declare
 from knoten.features.runs.execution import Execution
-from knoten.features.runs.process import Finished
-from knoten.features.runs.results_file import RESULTS_VARIABLE
+from knoten.features.runs.repository.code import Code
+from knoten.features.runs.repository.editing import StoredCode, store_edit
 from knoten.features.runs.series import OpenSeries
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
@@ -32,6 +35,18 @@ _IN_ONE_REPOSITORY = (
 )
 
 
+Keep = Literal["better", "significant"]
+
+
+class Judging(NamedTuple):
+    """How the user wants a run to be judged."""
+
+    metric: str | None = None
+    noise: float | None = None
+    keep: Keep = "better"
+    sweep: bool = False
+
+
 class RunRequest:
     """What the user asked of `run`. The rehearsal fills in what the graph remembers."""
 
@@ -40,15 +55,18 @@ class RunRequest:
         execution: Execution,
         node_id: str | None,
         series: str | None,
-        metric: str | None,
+        judging: Judging,
         capture: Mapping[str, str],
+        params: Mapping[str, Value],
         content: Content,
     ) -> None:
         code, secrets = execution.code, execution.secrets
         self.execution = execution
         self.id = node_id
         self.series = secrets.mask(series or _default_series(execution))
-        self.metric = metric
+        self.judging = judging
+        self.metric = judging.metric
+        self.params: dict[str, Value] = secrets.mask_all(dict(params))
         self.capture = capture
         self.content: Content = secrets.mask_all(content)
         self.commit_subject = ""
@@ -56,6 +74,8 @@ class RunRequest:
             self.commit_subject = secrets.mask(code.subject() or "")
         self.diff_from: Run | None = None
         """The kept run from whose commit the diff is taken."""
+        self.base_code: StoredCode | None = None
+        """That run's code, from which the edit is taken."""
 
 
 def _default_series(execution: Execution) -> str:
@@ -74,6 +94,8 @@ def file_run(draft: Draft, request: RunRequest, finished: Finished) -> Node:
     execution.choose_captures(series.last_working_run, request.capture)
     baseline = series.baseline
     request.diff_from = baseline or series.last_keep
+    if request.diff_from and not execution.finished:
+        request.base_code = StoredCode.of(draft.before.require(request.diff_from.id), draft.before)
     draft.call.notes += series.remarks()
 
     status = words.outcome.kept
@@ -94,6 +116,12 @@ def file_run(draft: Draft, request: RunRequest, finished: Finished) -> Node:
         links.append((words.rel.built_on, baseline.id))
     rest: Content = {**content, "status": None, "results": None, "links": links, "title": title}
     fill(editor, draft, rest)
+    if request.params:
+        editor.frontmatter.set(PARAMS, request.params)
+    if request.judging.noise is not None:
+        editor.frontmatter.set(NOISE, request.judging.noise)
+    if execution.patch:
+        store_edit(draft, node_id, editor, execution.edit)
     execution.write(draft, node_id, editor, results)
     return draft.require(node_id)
 

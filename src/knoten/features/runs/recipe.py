@@ -10,7 +10,7 @@ from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Result
 from knoten.errors import InvalidInput
-from knoten.features.runs.code import Code
+from knoten.features.runs.repository.code import Code
 from knoten.model.node import Node
 from knoten.text.values import as_text, comma_list, is_missing
 

@@ -19,15 +19,15 @@ from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, StorageError, suggest
-from knoten.features.runs.code import Code
+from knoten.features.runs.command.process import Streams
+from knoten.features.runs.command.results_file import RESULTS_VARIABLE
 from knoten.features.runs.command_line import CAPTURE, streams_for
 from knoten.features.runs.comparing import enclosing_names, flattened, masked_names, tolerance_for
 from knoten.features.runs.declare import declare
-from knoten.features.runs.drift import drifted_files
 from knoten.features.runs.execution import Execution
-from knoten.features.runs.process import Streams
 from knoten.features.runs.recipe import Recipe, first_files, read_recipe, restoring_steps
-from knoten.features.runs.results_file import RESULTS_VARIABLE
+from knoten.features.runs.repository.code import Code
+from knoten.features.runs.repository.drift import drifted_files
 from knoten.model.names import slug
 from knoten.model.node import Node
 from knoten.model.numbers import Tolerance, tolerances

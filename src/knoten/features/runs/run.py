@@ -10,7 +10,7 @@ from typing import Any, Unpack
 from knoten.analysis.runs import Run, runs
 from knoten.console.command import AfterDashes, Command, Flag
 from knoten.console.failure import explain
-from knoten.console.flags import NODE, PARTITION, SEMANTIC
+from knoten.console.flags import NODE, PARTITION, SEMANTIC, Pairs
 from knoten.console.invocation import Invocation
 from knoten.console.prose import write_report_lines
 from knoten.console.run_prose import measured
@@ -23,11 +23,12 @@ from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
+from knoten.features.runs.command.process import Finished, Streams
 from knoten.features.runs.command_line import CAPTURE, streams_for
 from knoten.features.runs.execution import Execution, Unrecorded
-from knoten.features.runs.filing import RunRequest, file_experiment, file_run
-from knoten.features.runs.process import Finished, Streams
+from knoten.features.runs.filing import Judging, Keep, RunRequest, file_experiment, file_run
 from knoten.text.markdown import one_line
+from knoten.text.settings import literal
 from knoten.text.values import Value, as_text
 
 
@@ -53,6 +54,10 @@ def run(
     series: str | None = None,
     metric: str | None = None,
     capture: Mapping[str, str] | None = None,
+    params: Mapping[str, Value] | None = None,
+    noise: float | None = None,
+    keep: Keep = "better",
+    sweep: bool = False,
     folder: str | os.PathLike[str] = ".",
     streams: Streams | None = None,
     dry_run: bool = False,
@@ -64,14 +69,17 @@ def run(
     result names to patterns for lines of the output. The other arguments are those of `commit`.
     A dry run judges what can be judged beforehand, and runs nothing.
     """
-    if id and (series or metric):
+    if id and (series or metric or sweep or noise is not None):
         raise InvalidInput("an experiment has no series or metric", hint="Leave out the ID.")
     execution = Execution(workspace.root, command, os.fspath(folder))
-    request = RunRequest(execution, id, series, metric, capture or {}, content)
+    judging = Judging(metric, noise, keep, sweep)
+    request = RunRequest(execution, id, series, judging, capture or {}, params or {}, content)
     rehearsed = _record.run(workspace, request, dry_run=True, rehearsal=True)
     if dry_run:
         return rehearsed
     execution.take_diff(request.diff_from)
+    if not id:
+        execution.take_edit(request.base_code, has_base=request.diff_from is not None)
     return execution.run_and_file(streams, lambda: _record.run(workspace, request))
 
 
@@ -112,6 +120,10 @@ def _summary(result: Ran) -> str:
     return metric or one_line(as_text(result.results)[1:-1], 200)
 
 
+def _read_params(invocation: Invocation, pairs: Pairs) -> dict[str, Value]:
+    return {name: literal(text.strip()) for name, text in pairs}
+
+
 def _run_and_exit_as_it_did(invocation: Invocation, /, **arguments: Any) -> None:
     try:
         result = run.run(invocation.workspace, streams=streams_for(invocation), **arguments)
@@ -137,6 +149,10 @@ experiment ID.
         "series": Flag("If not that of the code's branch.", "NAME"),
         "metric": Flag("What decides on a keep.", "NAME:min|max"),
         "capture": CAPTURE,
+        "params": Flag("A parameter to record.", "NAME=VALUE", "--param", convert=_read_params),
+        "noise": Flag("The metric's standard deviation between seeds.", "SD", at_least=0),
+        "keep": Flag("With significant, a gain within noise is discarded."),
+        "sweep": Flag("It is an independent trial, and builds on no other run."),
         "type": Flag("With an ID, if not experiment."),
         **ADDITION_FLAGS,
         **FILE_FLAGS,

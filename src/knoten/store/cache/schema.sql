@@ -62,6 +62,9 @@ CREATE TABLE seals (digest TEXT PRIMARY KEY, seal TEXT) WITHOUT ROWID;
 -- What was found out about a file outside the graph, such as a bundle, and its stamp then.
 CREATE TABLE checked (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, answer TEXT);
 
+-- The words of runs' attached edits, as the search index has them.
+CREATE TABLE indexed_edits (view TEXT, id TEXT, stamp TEXT, words TEXT, PRIMARY KEY (view, id));
+
 -- Derived answers.
 CREATE TABLE answers (
     view TEXT, name TEXT, generation INTEGER, config TEXT, answer TEXT,

@@ -9,10 +9,12 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from knoten.model.node import Node
-from knoten.model.snapshot import Match, file_order
+from knoten.model.node import OWN_KEY, Node
+from knoten.model.run_edits import EDIT, edit_stamps, edit_text, section_edit
+from knoten.model.snapshot import Match, Snapshot, file_order
 from knoten.model.vocabulary import Vocabulary
-from knoten.store.cache.view import View
+from knoten.store.cache.view import Earlier, View
+from knoten.text.diffs import changed_words
 from knoten.text.terms import fold, grams, indexed_terms, query_terms
 from knoten.text.values import as_text, leaves
 
@@ -26,8 +28,9 @@ _RERANKED = 500
 """With this many hits by whole words, 4-grams only reorder the best of those."""
 _TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
-             "repro", "attachments", "series", "step", "metric", "logged"}  # fmt: skip
-
+             "repro", "attachments", "series", "step", "metric", "logged", "knoten",
+             "params"}  # fmt: skip
+_UNSEARCHED = (EDIT, (OWN_KEY, "seeds"))
 
 Scores = dict[int, float]
 """A score for each node by the number of its row, which no two views share."""
@@ -159,8 +162,10 @@ class SearchIndex:
     They hold the view's nodes and no others, since BM25 weighs a word by all of them.
     """
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, snapshot: Snapshot) -> None:
+        """The edits of runs that lie in attachments are read from `snapshot`."""
         self.view = view
+        self._snapshot = snapshot
         self._db = view.db
         self._words = f"words_{view.name}"
         self._grams = f"grams_{view.name}"
@@ -221,7 +226,7 @@ class SearchIndex:
         return int(self._db.execute(f"SELECT count(*) FROM {self._words}_docsize").fetchone()[0])
 
     def _catch_up(self) -> None:
-        backlog = self.view.backlog(_FOLLOWER)
+        backlog = self._backlog()
         if backlog == []:
             return
         for table, stemmer in ((self._words, "porter "), (self._grams, "")):
@@ -231,7 +236,7 @@ class SearchIndex:
             )
         for earlier in backlog or ():
             # A table that stores no text can delete a row only when given the same terms again.
-            self._write(earlier.number, earlier.node, "delete")
+            self._write(earlier.number, earlier.node, self._forget_edit(earlier.id), "delete")
         query = "SELECT id, number, path, digest FROM nodes WHERE view = ?"
         arguments = [self.view.name]
         if backlog:
@@ -241,14 +246,47 @@ class SearchIndex:
         rows = {row[0]: row[1:] for row in self._db.execute(f"{query} ORDER BY +number", arguments)}
         for node_id in self.view.progress(rows, "Indexing words"):
             number, path, key = rows[node_id]
-            self._write(number, self.view.node(node_id, path, key))
+            self._write(number, self.view.node(node_id, path, key), self._note_edit(node_id))
         self.view.caught_up(_FOLLOWER)
 
-    def _write(self, number: int | None, node: Node | None, command: str | None = None) -> None:
+    def _backlog(self) -> list[Earlier] | None:
+        """The nodes that changed since they were indexed, or whose attached edit did."""
+        backlog = self.view.backlog(_FOLLOWER)
+        if backlog is None:
+            return None
+        query = "SELECT id, stamp FROM indexed_edits WHERE view = ?"
+        indexed = dict(self._db.execute(query, [self.view.name]))
+        stale = {key for key, _ in indexed.items() ^ edit_stamps(self._snapshot).items()}
+        for node_id in stale.difference(earlier.id for earlier in backlog):
+            for number in self.numbers([node_id]):
+                backlog.append(Earlier(node_id, number, self._snapshot.node(node_id)))
+        return backlog
+
+    def _note_edit(self, node_id: str) -> str:
+        """The words of a run's attached edit. They are kept, to be taken out again later."""
+        stamp = edit_stamps(self._snapshot).get(node_id)
+        if stamp is None:
+            return ""
+        words = changed_words(edit_text(self._snapshot.require(node_id), self._snapshot) or "")
+        row = [self.view.name, node_id, stamp, words]
+        self._db.execute("REPLACE INTO indexed_edits VALUES (?, ?, ?, ?)", row)
+        return words
+
+    def _forget_edit(self, node_id: str) -> str:
+        """The words that `_note_edit` gave for a node."""
+        rows, key = "FROM indexed_edits WHERE view = ? AND id = ?", [self.view.name, node_id]
+        found = self._db.execute(f"SELECT words {rows}", key).fetchone()
+        self._db.execute(f"DELETE {rows}", key)
+        return found[0] if found else ""
+
+    def _write(
+        self, number: int | None, node: Node | None, more: str, command: str | None = None
+    ) -> None:
         """Add a node to both tables, or take it out with the FTS5 `command` "delete"."""
         if node is None:
             return
-        columns = zip(*map(indexed_terms, _searchable(node, self.view.words)), strict=True)
+        heading, rest = _searchable(node, self.view.words)
+        columns = zip(indexed_terms(heading), indexed_terms(f"{rest} {more}"), strict=True)
         for table, (title, body) in zip((self._words, self._grams), columns, strict=True):
             self._db.execute(
                 f"INSERT INTO {table} ({table}, rowid, title, body) VALUES (?, ?, ?, ?)",
@@ -260,12 +298,15 @@ def _searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
     """The text of a node's two columns: its id, title and tags, and all the rest."""
     texts = []
     for path, value in leaves(node.fields):
-        if path[0] not in ("id", "tags") and (path[0], path[-1]) != ("links", "rel"):
+        is_link_relation = (path[0], path[-1]) == ("links", "rel")
+        if path[0] not in ("id", "tags") and not is_link_relation and path[:2] not in _UNSEARCHED:
             texts += [key for key in path if isinstance(key, str) and key not in _OWN_KEYS]
             texts.append(as_text(value))
     body = node.body.replace(node.title, "", 1)
     if "exit_code" in node.mapping("repro"):  # every run of a script prints the same words
         body = body.replace(node.section(words.heading.output) or "", "", 1)
+    if edit := section_edit(node, words.heading.edit):  # its unchanged lines are every run's too
+        body = body.replace(edit, changed_words(edit), 1)
     return " ".join([node.id, node.title, *node.tags]), " ".join([body, *texts])
 
 

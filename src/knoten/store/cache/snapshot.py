@@ -24,6 +24,7 @@ from knoten.model.snapshot import (
 )
 from knoten.store.cache.documents import load, unpack, unpack_value
 from knoten.store.cache.view import View
+from knoten.store.folder import Folder
 from knoten.store.source import Source, digest
 from knoten.text.values import Value
 
@@ -166,7 +167,7 @@ class CachedSnapshot(Snapshot):
     def search_index(self) -> SearchIndex:
         from knoten.store.cache.search import SearchIndex
 
-        return SearchIndex(self._view)
+        return SearchIndex(self._view, self)
 
     def namesakes(self, node_id: str) -> list[str]:
         return sorted({other for other, _ in self._view.files_like(node_id)} - {node_id})
@@ -240,6 +241,10 @@ class CachedSnapshot(Snapshot):
     def size(self, path: str) -> int | None:
         return self._source.size(path)
 
+    def stamp(self, path: str) -> str:
+        by_status = self._source.stamp(path) if isinstance(self._source, Folder) else None
+        return by_status or super().stamp(path)
+
     def _select(
         self,
         columns: str,
@@ -265,8 +270,8 @@ class CachedSnapshot(Snapshot):
     # Answers that are stored for later commands. Any change to the config voids them all.
 
     def remember_while(self, name: str, state: str, compute: Callable[[], Answer]) -> Answer:
-        """Memoise an answer until any node changes, or some outside `state` does."""
-        return self._remember_for(name, f"{state} {self._view.generation}", compute)
+        key = f"{state} {self._view.generation}"
+        return self.keep((name, key), lambda: self._remember_for(name, key, compute))
 
     def remember_across_edits(self, name: str, state: str, compute: Callable[[], Answer]) -> Answer:
         """Memoise an answer until the ids or aliases of the nodes change, or `state` does."""

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from typing import TextIO
 
 from knoten.errors import InvalidInput
-from knoten.features.runs.capture import Output, Pump
-from knoten.features.runs.relay import Relay
-from knoten.features.runs.results_file import RESULTS_VARIABLE, read_results
-from knoten.features.runs.secrets import Secrets
-from knoten.features.runs.workers import Signals
+from knoten.features.runs.command.capture import Output, Pump
+from knoten.features.runs.command.relay import Relay
+from knoten.features.runs.command.results_file import RESULTS_VARIABLE, read_results
+from knoten.features.runs.command.workers import Signals
+from knoten.features.runs.repository.secrets import Secrets
 from knoten.text.values import Value
 
 _DRAIN_SECONDS = 2

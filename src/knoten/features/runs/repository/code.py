@@ -12,10 +12,18 @@ from pathlib import Path
 from knoten.errors import StorageError
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import ATTACHMENTS, NODES
+from knoten.model.run_edits import IN_FILE
 from knoten.store.git.repository import Repository
 
 _SUBMODULE_MODE = "160000"
-_GRAPH_FILES = (NODES, f"{NODES}/*", CONFIG_FILE, ".knoten.*", f"{ATTACHMENTS}/*/code*.diff")
+_GRAPH_FILES = (
+    NODES,
+    f"{NODES}/*",
+    CONFIG_FILE,
+    ".knoten.*",
+    f"{ATTACHMENTS}/*/code*.diff",
+    f"{ATTACHMENTS}/*/{IN_FILE}",
+)
 
 
 class Code:

@@ -12,8 +12,8 @@ from collections.abc import Mapping
 from typing import IO
 
 from knoten.errors import InvalidInput
-from knoten.features.runs.relay import Relay
-from knoten.features.runs.secrets import Secrets, without_private_keys
+from knoten.features.runs.command.relay import Relay
+from knoten.features.runs.repository.secrets import Secrets, without_private_keys
 from knoten.text.files import without_controls
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, measurement, same

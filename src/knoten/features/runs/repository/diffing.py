@@ -13,8 +13,8 @@ import shutil
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from knoten.features.runs.code import Code, scratch_index
-from knoten.features.runs.patches import (
+from knoten.features.runs.repository.code import Code, scratch_index
+from knoten.features.runs.repository.patches import (
     BULK,
     SECRET,
     UNREADABLE,
@@ -25,7 +25,7 @@ from knoten.features.runs.patches import (
     fit_patch,
     split_by_file,
 )
-from knoten.features.runs.secrets import Secrets, holds_private_key, is_secret_file
+from knoten.features.runs.repository.secrets import Secrets, holds_private_key, is_secret_file
 
 _HEADER_BYTES = 100  # the least that a diff spends on a new file
 _PAGE = "knoten.html"

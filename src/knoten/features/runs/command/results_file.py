@@ -7,7 +7,7 @@ import math
 import re
 
 from knoten.console.prose import some
-from knoten.features.runs.secrets import Secrets
+from knoten.features.runs.repository.secrets import Secrets
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, scalar
 from knoten.text.yaml_write import double_quoted

@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from knoten.errors import StorageError
-from knoten.features.runs.code import Code
-from knoten.features.runs.secrets import Secrets, is_secret_file
+from knoten.features.runs.repository.code import Code
+from knoten.features.runs.repository.secrets import Secrets, is_secret_file
 
 _LARGEST_FILE = 1024 * 1024
 _IGNORED_ENTRIES = 200  # how far a folder that git ignores is searched, since it may hold data

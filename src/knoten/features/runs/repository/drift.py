@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 
-from knoten.features.runs.code import Code, scratch_index
-from knoten.features.runs.patches import split_by_file
-from knoten.features.runs.secrets import is_secret_file
+from knoten.features.runs.repository.code import Code, scratch_index
+from knoten.features.runs.repository.patches import split_by_file
+from knoten.features.runs.repository.secrets import is_secret_file
 
 
 def drifted_files(code: Code, base: str, diff: bytes, left_out: Collection[str]) -> list[str]:

@@ -1,0 +1,161 @@
+"""All that is compared of a run, read from its node and its edit once, and then cached."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from knoten.analysis.edits import Changes, EditFacts, facts_of
+from knoten.model.node import OWN_KEY, Node
+from knoten.model.numbers import is_measure
+from knoten.model.run_edits import edit_stamps, edit_text
+from knoten.model.snapshot import Filter, Snapshot
+from knoten.text.diffs import blocks_of
+from knoten.text.markdown import one_line
+from knoten.text.settings import is_seed, of_command, of_title
+from knoten.text.values import Value, as_text, same
+
+PARAMS, SEEDS, NOISE, SWEEP = ((OWN_KEY, key) for key in ("params", "seeds", "noise", "sweep"))
+"""Where a run keeps what was given to it: `--param`, `--seeds`, `--noise` and `--sweep`."""
+
+_LAST_LINE = 200  # characters
+
+Draw = list[Any]
+"""One measurement, as its seed (None if that is unknown) and its value."""
+
+
+class RunFacts(NamedTuple):
+    """What one run's node says. It is plain JSON, so that it can be cached."""
+
+    title: str
+    status: str
+    series: str
+    step: int
+    segment: int | None
+    commit: str | None
+    metric: str | None
+    goal: str | None
+    """Its own, if that is not the one that the graph declares."""
+    value: float | None
+    links: list[str]
+    """The targets of its `kn:builtOn` links."""
+    command: str | None
+    """Its command without the parameters. None if it was imported or tracked."""
+    given: dict[str, Value]
+    """The parameters of `--param` and of its command."""
+    edit_row: list[Any] | None
+    changes_in_title: Changes
+    """Read only if there is no edit to go by."""
+    left_out: list[str]
+    """The files that its diff does not hold."""
+    seed_draws: list[Draw]
+    """What each seed of `--seeds` gave."""
+    declared_noise: float | None
+    is_trial: bool
+    """Whether it belongs to a sweep, and so built on no other run."""
+    last_line: str | None
+    """What a crash printed last."""
+
+    @property
+    def edit(self) -> EditFacts | None:
+        """None if it is unknown."""
+        return None if self.edit_row is None else EditFacts(*self.edit_row)
+
+    @property
+    def own_changes(self) -> Changes:
+        """The values that its edit changed, or else those that its title tells of."""
+        return self.changes_in_title if self.edit_row is None else EditFacts(*self.edit_row).changes
+
+    @property
+    def params(self) -> dict[str, Value]:
+        return {name: new for name, (_, new) in self.own_changes.items()} | self.given
+
+    @property
+    def draws(self) -> list[Draw]:
+        """Each measurement of its metric."""
+        if self.seed_draws or self.value is None:
+            return self.seed_draws
+        seeds = [as_text(value) for name, value in self.params.items() if is_seed(name)]
+        return [[" ".join(seeds) or None, self.value]]
+
+
+def changed_params(run: RunFacts, base: RunFacts | None) -> Changes:
+    """Each parameter that a run changed from its base: in its edit, its title or its command."""
+    changes = dict(run.own_changes)
+    if base is not None:
+        for name in base.given | run.given:
+            old, new = base.given.get(name), run.given.get(name)
+            if not same(old, new):
+                changes[name] = [old, new]
+    return changes
+
+
+def changed_alone(run: RunFacts, base: RunFacts | None) -> str | None:
+    """The one parameter that a run changed, if it changed nothing else but a seed."""
+    names = [name for name in changed_params(run, base) if not is_seed(name)]
+    if base is None or len(names) != 1 or run.command != base.command:
+        return None
+    edit = run.edit
+    return None if edit and edit.changes_more else names[0]
+
+
+def run_facts(snapshot: Snapshot) -> dict[str, RunFacts]:
+    """The facts of every run, by its id. Only runs that have changed are read again."""
+
+    def load() -> dict[str, RunFacts]:
+        runs = Filter(types=[snapshot.config.words.type.run])
+        rows = snapshot.per_node(
+            "facts of runs", runs, lambda node: read_facts(node, snapshot), edit_stamps(snapshot)
+        )
+        return {run_id: RunFacts(*row) for run_id, row in rows.items()}
+
+    return snapshot.keep("loaded facts of runs", load)
+
+
+def read_facts(run: Node, snapshot: Snapshot) -> RunFacts:
+    fields, own, repro = run.fields, run.mapping(OWN_KEY), run.mapping("repro")
+    words, metric = snapshot.config.words, as_text(fields.get("metric"))
+    step, segment, value = fields.get("step"), fields.get("segment"), run.results.get(metric)
+    given, other_words = of_command(as_text(repro.get("cmd")))
+    if isinstance(typed := own.get(PARAMS[1]), dict):
+        given |= typed
+    diff = edit_text(run, snapshot)
+    in_title = of_title(run.title) if diff is None and not given else {}
+    noise, left_out = own.get(NOISE[1]), repro.get("left_out")
+    return RunFacts(
+        title=run.title,
+        status=run.status,
+        series=as_text(fields.get("series")),
+        step=step if isinstance(step, int) else 0,
+        segment=segment if isinstance(segment, int) else None,
+        commit=as_text(repro.get("commit")) or None,
+        metric=metric or None,
+        goal=as_text(fields.get("goal")) or None,
+        value=value if is_measure(value) else None,
+        links=run.targets(words.rel.built_on),
+        command=" ".join(other_words) if "cmd" in repro else None,
+        given=given,
+        edit_row=None if diff is None else list(facts_of(blocks_of(diff))),
+        changes_in_title={name: list(values) for name, values in in_title.items()},
+        left_out=list(map(as_text, left_out)) if isinstance(left_out, list) else [],
+        seed_draws=seed_draws(run, metric),
+        declared_noise=noise if is_measure(noise) and noise >= 0 else None,
+        is_trial=own.get(SWEEP[1]) is True,
+        last_line=_last_line(run, snapshot) if run.status == words.outcome.crashed else None,
+    )
+
+
+def seed_draws(node: Node, result: str) -> list[Draw]:
+    """What each seed of a run or a replication gave for one result."""
+    draws = []
+    for entry in node.own_entries(SEEDS[1]):
+        results = entry.get("results")
+        value = results.get(result) if isinstance(results, dict) else None
+        if is_measure(value):
+            draws.append([as_text(entry.get("seed")), value])
+    return draws
+
+
+def _last_line(run: Node, snapshot: Snapshot) -> str | None:
+    output = run.section(snapshot.config.words.heading.output) or ""
+    lines = [line for line in output.split("\n") if line.strip() and not line.startswith("```")]
+    return one_line(lines[-1], _LAST_LINE) if lines else None

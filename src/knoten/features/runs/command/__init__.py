@@ -1,0 +1,1 @@
+"""Running a command: its process, its output and its results."""
