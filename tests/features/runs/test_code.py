@@ -5,6 +5,7 @@ import os
 import pytest
 
 from knoten import NotRerun
+from knoten.text.diffs import blocks_of
 from tests.lab import cli, git
 
 LOCAL = ("-c", "protocol.file.allow=always")
@@ -158,3 +159,79 @@ def test_looking_for_a_commit_fetches_nothing(code, lab, tmp_path, monkeypatch):
     lab.node("exp", repro=f"{{commit: '{(later := code.save())}'}}")
     monkeypatch.chdir(tmp_path / "partial")
     assert lab.graph.show("exp").missing_commit == later
+
+
+@pytest.fixture
+def edit(code):
+    """Files a run with this outcome, and gives the lines that its stored edit changes."""
+
+    def file(status="kept"):
+        node_id = code.graph.run("true", status=status).node
+        text = (code.graph.root / f"nodes/{node_id}.md").read_text()
+        assert "edit: unknown" not in text
+        return [
+            f"{block.path} {mark}{line}"
+            for block in blocks_of(text.partition("## Edit")[2])
+            for mark, lines in (("-", block.removed), ("+", block.added))
+            for line in lines
+        ]
+
+    return file
+
+
+@pytest.mark.parametrize("commits", ["once kept", "first", "never"])
+@pytest.mark.parametrize("file", ["rate.txt", "lib/rate.txt", "lib/core/rate.txt"])
+def test_the_edit_holds_nothing_of_earlier_runs_however_a_loop_commits(code, request, edit, file, commits):  # fmt: skip
+    if "/" in file:
+        request.getfixturevalue("library")
+    else:
+        code.write(file, "rate 1\n")
+        code.save()
+
+    def commit():
+        for folder in (code.root / file).parents[: file.count("/") + 1]:
+            git(folder, "commit", "-qam", "Try it", "--allow-empty")
+
+    def attempt(rate, loss, status="kept"):
+        code.write(file, f"rate {rate}\n")
+        code.set_loss(loss)
+        if commits == "first":
+            commit()
+        lines = edit(status)
+        if commits == "once kept" and status == "kept":
+            commit()
+        return lines
+
+    assert attempt(1, 1.0) == []
+    assert attempt(2, 1.0) == [f"{file} -rate 1", f"{file} +rate 2"]
+    assert attempt(2, 5, "discarded") == ["train.py -LOSS = 1.0", "train.py +LOSS = 5"]
+    assert attempt(2, 0.5) == ["train.py -LOSS = 1.0", "train.py +LOSS = 0.5"]
+    assert attempt(1, 0.5) == [f"{file} -rate 2", f"{file} +rate 1"]
+    assert attempt(1, 0.5) == []
+
+
+@pytest.mark.parametrize("file", ["new.py", "lib/new.py"])
+def test_a_new_file_is_in_the_edit_once_and_then_as_it_changes(code, library, edit, file):
+    edit()
+    path = code.write(file, "a = 1\nb = 1\n")
+    assert edit() == [f"{file} +a = 1", f"{file} +b = 1"]
+    code.write(file, "a = 1\nb = 2\n")
+    assert edit() == [f"{file} -b = 1", f"{file} +b = 2"]
+    git(path.parent, "add", path)
+    git(path.parent, "commit", "-qm", "Add it")
+    assert edit() == []
+    path.unlink()
+    assert edit() == [f"{file} -a = 1", f"{file} -b = 2"]
+
+
+def test_taking_the_edit_leaves_git_as_it_was(code, library, edit):
+    code.write("lib/rate.txt", "rate 2\n")
+    edit()
+    code.write("lib/rate.txt", "rate 3\n")
+
+    def state():
+        asked = (["count-objects"], ["ls-files", "--stage"])
+        return [git(folder, *words) for folder in (code.root, library) for words in asked]
+
+    before = state()
+    assert (edit(), state()) == (["lib/rate.txt -rate 2", "lib/rate.txt +rate 3"], before)

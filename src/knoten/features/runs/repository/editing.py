@@ -19,7 +19,6 @@ from knoten.model.node import Node
 from knoten.model.run_edits import EDIT, EMPTY, IN_FILE, IN_SECTION, UNKNOWN
 from knoten.model.snapshot import Snapshot
 from knoten.store.git.repository import Repository
-from knoten.text.diffs import as_diff, blocks_of, without
 from knoten.text.editor import NodeEditor
 from knoten.text.files import unix_lines
 from knoten.text.markdown import fenced
@@ -64,10 +63,8 @@ def edit_since(code: Code, base: StoredCode | None, patch: Patch, secrets: Secre
         return _text(patch.data)
     try:
         parts = dict(_changed_files(code, base._replace(commit=start), patch, secrets))
-    except StorageError:  # as for the files of a submodule, which no index holds
-        if start != patch.base:
-            return None
-        return as_diff(without(blocks_of(_text(patch.data)), blocks_of(_text(base.diff))))
+    except StorageError:  # the stored diff does not apply, as when a submodule is gone
+        return None
     unknown = {*base.left_out, *(change.name for change in patch.left_out)}
     return _text(b"".join(part for name, part in parts.items() if name not in unknown))
 
@@ -77,7 +74,7 @@ def _changed_files(
 ) -> Iterator[tuple[str, bytes]]:
     """Has git restore both versions as trees and compare them, away from the user's objects."""
     with tempfile.TemporaryDirectory() as folder:
-        scratch = _ScratchRepository(code.git, folder)
+        scratch = _ScratchRepository(code, folder)
         old, new = scratch.tree(base.commit, base.diff), scratch.tree(patch.base, patch.data)
         between = patch_between(Code(scratch, code.graph), old, new, secrets)
     assert between
@@ -87,12 +84,13 @@ def _changed_files(
 class _ScratchRepository(Repository):
     """A repository that writes its index and its new objects into a temporary folder."""
 
-    def __init__(self, real: Repository, folder: str) -> None:
+    def __init__(self, real: Code, folder: str) -> None:
         super().__init__(real.top)
+        self._real = real
         objects = os.path.join(folder, "objects")
         os.makedirs(os.path.join(objects, "info"))
-        with open(os.path.join(objects, "info", "alternates"), "wb") as file:
-            file.write(os.fsencode(real.git_path("objects")) + b"\n")
+        self._alternates = os.path.join(objects, "info", "alternates")
+        self._borrow_objects(real.git)
         self._elsewhere = {
             "GIT_INDEX_FILE": os.path.join(folder, "index"),
             "GIT_OBJECT_DIRECTORY": objects,
@@ -102,11 +100,22 @@ class _ScratchRepository(Repository):
         return super().start(*arguments, **self._elsewhere | environment)
 
     def tree(self, commit: str, diff: bytes) -> str:
-        if not diff:
+        """A commit with a diff applied. The files of submodules are its own, as in the diff."""
+        pins = list(self._real.nested_pins(commit))
+        if not (diff or pins):
             return commit
         self.run("read-tree", commit)
-        self.run("apply", "--cached", "--whitespace=nowarn", stdin=diff)
+        for path, pinned in pins:
+            self._borrow_objects(Repository.required(os.path.join(self.top, path)))
+            self.run("update-index", "--force-remove", "--", path)
+            self.run("read-tree", f"--prefix={path}/", pinned)
+        if diff:
+            self.run("apply", "--cached", "--whitespace=nowarn", stdin=diff)
         return self.line("write-tree")
+
+    def _borrow_objects(self, lender: Repository) -> None:
+        with open(self._alternates, "ab") as file:
+            file.write(os.fsencode(lender.git_path("objects")) + b"\n")
 
 
 def _text(diff: bytes) -> str:
