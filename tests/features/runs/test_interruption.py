@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import json
 import os
 import pty
 import shutil
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from knoten.features.runs import workers
+from knoten.features.runs.command import workers
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they look into /proc")
 
@@ -37,7 +38,7 @@ def ends(pid):
     return False
 
 
-def start(script, terminal=None):
+def start(script, terminal=None, flags=()):
     def prepare():
         for number in (signal.SIGINT, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
@@ -45,7 +46,7 @@ def start(script, terminal=None):
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
     return subprocess.Popen(
-        ["knoten", "run", "--", "sh", "-c", script],
+        ["knoten", "run", *flags, "--", "sh", "-c", script],
         stdin=terminal,
         stdout=subprocess.PIPE,
         text=True,
@@ -115,3 +116,26 @@ def test_the_command_reads_the_terminal_and_ctrl_c_ends_its_workers(code, termin
 def test_ps_and_proc_agree_on_a_process_and_its_parent():
     for listed in (workers.listed_by_ps(), workers.listed_by_proc(b"NO=MARK")):
         assert {row.process.pid: row.parent for row in listed}[os.getpid()] == os.getppid()
+
+
+SECOND_SEED_HANGS = f"""echo '{{"n": 7}}' > $KNOTEN_RESULTS; [ {{seed}} = 0 ] || {WORKER}"""
+
+
+def test_an_interrupted_seed_is_the_last_and_the_earlier_ones_are_filed(code):
+    with start(SECOND_SEED_HANGS, flags=["--seeds", "3"]) as process:
+        worker = int(process.stdout.readline().split()[1])
+        process.terminate()
+        told = process.stdout.read()
+    node = code.graph.show(told.splitlines()[-1].split()[0]).frontmatter
+    assert (ends(worker), "worker" in told, "Seed 1 was interrupted" in told) == (True, False, True)
+    assert node["status"] == "crashed"
+    assert node["knoten"]["seeds"] == [{"seed": 0, "results": {"n": 7}}]
+
+
+def test_a_kill_leaves_the_earlier_seeds_in_the_draft(code):
+    with start(SECOND_SEED_HANGS, flags=["--seeds", "3"]) as process:
+        worker = int(process.stdout.readline().split()[1])
+        os.killpg(process.pid, signal.SIGKILL)
+    (draft,) = code.graph.root.glob(".knoten.draft-*/run.json")
+    assert ends(worker)
+    assert json.loads(draft.read_text())["seeds"] == [{"seed": 0, "results": {"n": 7}}]

@@ -245,3 +245,36 @@ def test_a_metric_s_name_is_no_secret(code, monkeypatch):
         {"val_accuracy": 0.5},
         True,
     )
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_no_secret_reaches_the_edit_as_it_comes_or_goes(code, filed, committed):
+    filed()
+    for loss, text in enumerate([f"TOKEN = '{VALUE}'\n", "TOKEN = None\n"], 2):
+        code.write("hub.py", text)
+        code.write(".env", f"pin 471{loss}\n")
+        code.write("deploy", KEY if loss == 2 else "")
+        code.set_loss(loss)
+        if committed:
+            code.save()
+        node, _ = filed()
+        assert f"+LOSS = {loss}" in (code.graph.root / f"nodes/{node.id}.md").read_text()
+    assert holders(code) + holders(code, "pin 471") + holders(code, BODY[:40]) == []
+
+
+def test_no_secret_reaches_the_parameters(code):
+    typed = VALUE[::-1]
+    flags = ["--param", f"auth=Bearer {VALUE}", "--param", f"WANDB_API_KEY={typed}"]
+    ran = cli("run", "--json", *flags, "--param", "sort_key=validation_loss", "--", "true")
+    assert ran.json["run"]["params"] == {
+        "auth": "Bearer $HUB_TOKEN",
+        "WANDB_API_KEY": "$WANDB_API_KEY",
+        "sort_key": "validation_loss",
+    }
+    code.graph.run("true", params={"hub": {"tokens": [VALUE]}, VALUE: 1})
+    assert holders(code) + holders(code, typed) == []
+
+
+def test_no_secret_reaches_the_results_of_a_seed(code):
+    ran = code.graph.run("""echo "{\\"who\\": \\"$HUB_TOKEN-{seed}\\"}" >$KNOTEN_RESULTS""", seeds=2)  # fmt: skip
+    assert (holders(code), holders(code, "$HUB_TOKEN-1")) == ([], [f"nodes/{ran.node}.md"])

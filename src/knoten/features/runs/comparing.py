@@ -1,12 +1,71 @@
-"""Which results `rerun` compares, under which names, and with which tolerance."""
+"""Which results `rerun` compares, under which names, and when they agree."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
+from knoten.analysis.noise import Noise
 from knoten.features.runs.repository.secrets import holds_mask
-from knoten.model.numbers import Tolerance
+from knoten.features.runs.spread import margin
+from knoten.model.numbers import Tolerance, difference, is_measure
+from knoten.text.settings import is_seed
 from knoten.text.values import Value, as_text
+
+
+@dataclass
+class Comparison:
+    """One result, as the original gave it and as the rerun does."""
+
+    name: str
+    was: Value
+    now: Value
+    agrees: bool
+    error: float | None = None
+    """With fresh seeds, the standard error of the difference between the two means."""
+    decides: bool | None = None
+    """With fresh seeds, whether the verdict rests on this result. Without them, all count."""
+
+    @property
+    def challenges(self) -> bool:
+        return not self.agrees and self.decides is not False
+
+
+class FreshSeeds:
+    """Compares the means of two sets of seeds, which are not expected to be equal."""
+
+    def __init__(
+        self,
+        was: Iterable[Mapping[str, Value]],
+        now: Iterable[Mapping[str, Value]],
+        metric: str | None,
+        noise: Noise | None,
+    ) -> None:
+        self._was, self._now = list(map(flattened, was)), list(map(flattened, now))
+        self._metric, self._noise = metric, noise
+
+    def compare(self, name: str, was: Value, now: Value, tolerance: Tolerance | None) -> Comparison:
+        """A result agrees within its tolerance, or else within the spread of the seeds.
+
+        One that has neither decides nothing. Nor does the seed itself, nor any result of a run
+        but its metric.
+        """
+        found = None
+        agrees = (tolerance or Tolerance()).allows(was, now)
+        if is_measure(was) and is_measure(now):
+            draws = _draws(self._was, name) or [was], _draws(self._now, name) or [now]
+            found = margin(*draws, self._noise if name == self._metric else None)
+            if found and not tolerance:
+                agrees = abs(difference(now, was)) <= found.limit
+        counts = name == self._metric if self._metric else not is_seed(name)
+        decides = counts and bool(tolerance or found)
+        error = float(f"{found.error:.2g}") if found else None
+        return Comparison(name, was, now, agrees, error, decides)
+
+
+def _draws(each: list[dict[str, Value]], name: str) -> list[float]:
+    values = (results.get(name) for results in each)
+    return [value for value in values if is_measure(value)]
 
 
 def flattened(results: Mapping[str, Value]) -> dict[str, Value]:
@@ -47,10 +106,10 @@ def enclosing_names(name: str) -> Iterator[str]:
 
 def tolerance_for(
     name: str, given: Mapping[str, Tolerance], declared: Mapping[str, Tolerance]
-) -> Tolerance:
+) -> Tolerance | None:
     """The tolerance that the user gave for a result or for all, else that in `graph.yaml`."""
     for tolerances in (given, declared):
         for key in (*enclosing_names(name), ""):
             if key in tolerances:
                 return tolerances[key]
-    return Tolerance()
+    return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 import shlex
@@ -13,6 +14,7 @@ from pathlib import Path
 from secrets import token_hex
 from typing import NamedTuple, TypeVar
 
+from knoten.analysis.run_facts import SEEDS
 from knoten.analysis.runs import Run
 from knoten.daily.writing.content import set_value
 from knoten.engine.draft import Draft
@@ -20,6 +22,7 @@ from knoten.errors import InvalidInput, KnotenError
 from knoten.features.runs.command.capture import compile_patterns
 from knoten.features.runs.command.process import Finished, Streams, execute
 from knoten.features.runs.command.relay import Relay
+from knoten.features.runs.command.seeds import Launch, Seeds, has_seed_place
 from knoten.features.runs.command.workers import Signals
 from knoten.features.runs.repository.code import Code
 from knoten.features.runs.repository.diffing import patch_since
@@ -27,7 +30,7 @@ from knoten.features.runs.repository.editing import StoredCode, edit_since
 from knoten.features.runs.repository.patches import DIFF, Patch
 from knoten.features.runs.repository.secret_sources import find_secrets
 from knoten.model.names import DRAFT_PREFIX, attachment_path
-from knoten.model.node import Node
+from knoten.model.node import OWN_KEY, Node
 from knoten.model.numbers import nested_results
 from knoten.model.violation import Refused, Violation
 from knoten.rules.demands import ABOUT_RESULTS
@@ -40,6 +43,7 @@ from knoten.text.values import Value, as_text
 _RECORDED = {"cmd", "cwd", "commit", "diff", "diff_base", "left_out", "capture", "exit_code",
              "seconds", "interrupted", "left_out_total", "variables"}  # fmt: skip
 _NODE_FILE = "node.md"
+_UNFILLED_SEED = "{seed} is replaced only with --seeds. For a single run, give --seeds 1."
 
 Filed = TypeVar("Filed")
 
@@ -73,7 +77,13 @@ class _PendingNode(NamedTuple):
 class Execution:
     """A command with its code and its secrets, and once it has run, what came of it."""
 
-    def __init__(self, graph: str, command: str | Sequence[str], folder: str) -> None:
+    def __init__(
+        self,
+        graph: str,
+        command: str | Sequence[str],
+        folder: str,
+        params: Mapping[str, Value] | None = None,
+    ) -> None:
         if not command:
             raise InvalidInput("there is no command to run")
         self._graph = graph
@@ -83,7 +93,7 @@ class Execution:
         self.code = Code.around(self.folder, graph)
         self.commit = self.code.head if self.code else None
         top = self.code.top if self.code else graph
-        self.secrets = find_secrets(self.code, [self.folder, top], command)
+        self.secrets = find_secrets(self.code, [self.folder, top], _typed(command, params or {}))
         line = command if isinstance(command, str) else shlex.join(command)
         self.line = self.secrets.mask_command(line)
         """The command as it is shown and stored."""
@@ -94,11 +104,16 @@ class Execution:
         self.patch: Patch | None = None
         self.edit: str | None = None
         """Its difference from the code of the run that it builds on. None if that is unknown."""
-        self.seed_count = 1
-        """How many times the command is run. Its results are then the means."""
+        self.seeds: Seeds | None = None
+        """With these, the command is run once for each, and its results are the means."""
         self.finished: Finished | None = None
         """What came of the command. None until it has run."""
         self._pending: _PendingNode | None = None
+
+    @property
+    def seed_count(self) -> int:
+        """How many times the command is run."""
+        return len(self.seeds.planned) if self.seeds else 1
 
     def choose_captures(self, earlier: Node | None, given: Mapping[str, str]) -> None:
         """Takes over an earlier node's patterns, and adds those given, until the command runs."""
@@ -146,7 +161,9 @@ class Execution:
         """
         self.secrets.allow(names)
         if self.finished:
-            self.finished.results |= nested_results(self.finished.results, names)
+            of_seeds = self.seeds.results.values() if self.seeds else ()
+            for results in (self.finished.results, *of_seeds):
+                results |= nested_results(results, names)
 
     def run_and_file(self, streams: Streams | None, file: Callable[[], Filed]) -> Filed:
         """Runs the command, then calls `file`, and only then waits for whoever reads its output."""
@@ -171,6 +188,7 @@ class Execution:
             editor.frontmatter.set(("results",), dict(results))
         repro = {key: value for key, value in node.mapping("repro").items() if key not in _RECORDED}
         editor.frontmatter.set(("repro",), repro | self._repro(finished, diff_name))
+        self._write_seeds(editor, node)
         output = "\n\n".join(filter(None, [finished.tail, *finished.problems]))
         if output:
             editor.add_to_section(draft.words.heading.output, fenced(output, "text"))
@@ -192,7 +210,21 @@ class Execution:
         """All that the user should hear about the command and its code."""
         problems = self.finished.problems if self.finished else []
         about_diff = self.patch.remarks() if self.patch else []
-        return [*problems, *self.notes, *about_diff]
+        return [*problems, *self.notes, *about_diff, *self.remarks_on_seeds()]
+
+    def remarks_on_seeds(self) -> list[str]:
+        if self.finished is None:
+            return []
+        if self.seeds:
+            return self.seeds.remarks()
+        return [_UNFILLED_SEED] if self.finished.exit_code and has_seed_place(self.line) else []
+
+    def _write_seeds(self, editor: NodeEditor, node: Node) -> None:
+        """Puts each seed's results into a node, in place of those of an attempt that failed."""
+        if self.seeds and self.seeds.results:
+            editor.frontmatter.set(SEEDS, self.seeds.entries())
+        elif SEEDS[1] in node.mapping(OWN_KEY):
+            editor.frontmatter.delete(SEEDS)
 
     def _repro(self, finished: Finished, diff_name: str) -> dict[str, Value]:
         anchor = self.code.top if self.code and self.commit else self._graph
@@ -218,10 +250,16 @@ class Execution:
         backup = Path(self._graph, DRAFT_PREFIX + token_hex(4))
         self._pending = None  # that of the rehearsal has no results
         self._save(backup)
+        launch = functools.partial(
+            execute,
+            folder=self.folder,
+            captures=self.captures,
+            relays=relays,
+            signals=signals,
+            secrets=self.secrets,
+        )
         try:
-            self.finished = execute(
-                self._command, self.folder, self.captures, relays, signals, self.secrets
-            )
+            self.finished = self._run(launch, backup)
             with contextlib.suppress(OSError):  # filing may still succeed
                 self._save(backup)
             filed = file()
@@ -236,12 +274,22 @@ class Execution:
         shutil.rmtree(backup, ignore_errors=True)
         return filed
 
+    def _run(self, launch: Launch, backup: Path) -> Finished:
+        if self.seeds is None:
+            return launch(self._command, {})
+        for _ in self.seeds.run_each(self._command, launch):
+            with contextlib.suppress(OSError):  # the other seeds can still run
+                self._save(backup)
+        return self.seeds.outcome()
+
     def _save(self, backup: Path) -> None:
         backup.mkdir(exist_ok=True)
         (backup / ".gitignore").write_text("*\n")
         finished = self.finished or Finished()
         record = self._repro(finished, DIFF)
         record |= {"results": finished.results, "output": finished.tail}
+        if self.seeds:
+            record["seeds"] = self.seeds.entries()
         if self.finished is None:
             record |= {"exit_code": None, "seconds": None}
         (backup / "run.json").write_text(json.dumps(record, indent=2))
@@ -257,6 +305,12 @@ class Execution:
         elif self._pending:
             steps += _steps_to_file(self._pending, backup)
         return "\n".join(steps)
+
+
+def _typed(command: str | Sequence[str], params: Mapping[str, Value]) -> list[str]:
+    """The words in which the user may have typed a secret as `NAME=value`."""
+    words = [command] if isinstance(command, str) else list(command)
+    return words + [f"{name}={shlex.quote(as_text(value))}" for name, value in params.items()]
 
 
 def _steps_to_file(node: _PendingNode, backup: Path) -> list[str]:

@@ -24,6 +24,7 @@ from knoten.engine.operation import operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
 from knoten.features.runs.command.process import Finished, Streams
+from knoten.features.runs.command.seeds import Seeds, check_seed_count
 from knoten.features.runs.command_line import CAPTURE, streams_for
 from knoten.features.runs.execution import Execution, Unrecorded
 from knoten.features.runs.filing import Judging, Keep, RunRequest, file_experiment, file_run
@@ -55,6 +56,7 @@ def run(
     metric: str | None = None,
     capture: Mapping[str, str] | None = None,
     params: Mapping[str, Value] | None = None,
+    seeds: int | None = None,
     noise: float | None = None,
     keep: Keep = "better",
     sweep: bool = False,
@@ -66,21 +68,33 @@ def run(
     """Run a command in `folder`, and file it as a run of a series, or as the experiment `id`.
 
     One string is a line for the shell. `metric` is `NAME:min` or `NAME:max`, and `capture` maps
-    result names to patterns for lines of the output. The other arguments are those of `commit`.
+    result names to patterns for lines of the output. With `seeds`, it is run so many times, with
+    `{seed}` in it replaced, and the means are filed. The other arguments are those of `commit`.
     A dry run judges what can be judged beforehand, and runs nothing.
     """
     if id and (series or metric or sweep or noise is not None):
         raise InvalidInput("an experiment has no series or metric", hint="Leave out the ID.")
-    execution = Execution(workspace.root, command, os.fspath(folder))
+    execution = Execution(workspace.root, command, os.fspath(folder), params)
+    if seeds is not None:
+        check_seed_count(seeds)
+        execution.seeds = Seeds(range(seeds))
     judging = Judging(metric, noise, keep, sweep)
     request = RunRequest(execution, id, series, judging, capture or {}, params or {}, content)
     rehearsed = _record.run(workspace, request, dry_run=True, rehearsal=True)
     if dry_run:
         return rehearsed
-    execution.take_diff(request.diff_from)
-    if not id:
-        execution.take_edit(request.base_code, has_base=request.diff_from is not None)
+    _prepare(request, rehearsed)
     return execution.run_and_file(streams, lambda: _record.run(workspace, request))
+
+
+def _prepare(request: RunRequest, rehearsed: Ran) -> None:
+    """Takes the code, and tells the seeds their metric. The rehearsal has found base and metric."""
+    execution = request.execution
+    execution.take_diff(request.diff_from)
+    if not request.id:
+        execution.take_edit(request.base_code, has_base=request.diff_from is not None)
+    if execution.seeds and rehearsed.run:
+        execution.seeds.metric = rehearsed.run.metric
 
 
 @operation("run", writes=True)
@@ -150,6 +164,11 @@ experiment ID.
         "metric": Flag("What decides on a keep.", "NAME:min|max"),
         "capture": CAPTURE,
         "params": Flag("A parameter to record.", "NAME=VALUE", "--param", convert=_read_params),
+        "seeds": Flag(
+            "Run it N times, with {seed} and $KNOTEN_SEED as 0, 1, ..., and file the means.",
+            "N",
+            at_least=1,
+        ),
         "noise": Flag("The metric's standard deviation between seeds.", "SD", at_least=0),
         "keep": Flag("With significant, a gain within noise is discarded."),
         "sweep": Flag("It is an independent trial, and builds on no other run."),

@@ -47,18 +47,20 @@ class Finished:
 
 def execute(
     command: str | Sequence[str],
+    variables: Mapping[str, str],
+    *,
     folder: str,
     captures: Mapping[str, str],
     relays: Sequence[Relay],
     signals: Signals,
     secrets: Secrets,
 ) -> Finished:
-    """Runs a command to its end. One string is a line for the shell."""
+    """Runs a command to its end, with `variables` set. One string is a line for the shell."""
     output = Output(captures, secrets)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         results_file = os.path.join(scratch, "results.json")
         start = time.monotonic()
-        process = _start(command, folder, results_file, secrets)
+        process = _start(command, folder, {**variables, RESULTS_VARIABLE: results_file}, secrets)
         signals.watch(process, f"{RESULTS_VARIABLE}={results_file}")
         assert process.stdout and process.stderr
         pumps = [
@@ -84,10 +86,10 @@ def execute(
 
 
 def _start(
-    command: str | Sequence[str], folder: str, results_file: str, secrets: Secrets
+    command: str | Sequence[str], folder: str, variables: Mapping[str, str], secrets: Secrets
 ) -> subprocess.Popen[bytes]:
     # Python would hold its output back, seeing a pipe.
-    environment = {"PYTHONUNBUFFERED": "1", **os.environ, RESULTS_VARIABLE: results_file}
+    environment = {"PYTHONUNBUFFERED": "1", **os.environ, **variables}
     try:
         return subprocess.Popen(
             command,

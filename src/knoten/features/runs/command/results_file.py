@@ -13,9 +13,9 @@ from knoten.text.values import Value, scalar
 from knoten.text.yaml_write import double_quoted
 
 RESULTS_VARIABLE = "KNOTEN_RESULTS"
+LARGEST_RESULTS = 1024 * 1024
 
 _LARGEST_FILE = 64 * 1024 * 1024
-_LARGEST_RESULTS = 1024 * 1024
 _DEEPEST = 32
 _LONGEST_NAME = 1000  # YAML reads no key of over 1,024 characters
 _NAMED = 5
@@ -44,7 +44,7 @@ def read_results(path: str, secrets: Secrets) -> tuple[dict[str, Value], list[st
         ]
     if shallow != text:
         problems.append(f"Results that are nested over {_DEEPEST} levels deep are kept as text.")
-    fitting, left_out = _fitted(results, _LARGEST_RESULTS)
+    fitting, left_out = _fitted(results, LARGEST_RESULTS)
     if left_out:
         names = some([one_line(secrets.mask(name), 60) for name in left_out], _NAMED)
         problems.append(f"These results are too large for a node, and are left out: {names}")
