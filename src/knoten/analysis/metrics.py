@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from knoten.analysis.chronology import oldest_first
 from knoten.analysis.doubt import challengers, retracted_or_in_question
 from knoten.analysis.runs import Run, runs
 from knoten.model.node import Head
@@ -43,6 +44,8 @@ class MetricSummary:
     best: float | None
     best_id: str | None
     best_created: str | None
+    best_run: Run | None = None
+    """The holder of the record, if it is a run. `metric` fills it in."""
 
 
 def points(snapshot: Snapshot, name: str, series: str | None = None) -> list[Point]:
@@ -56,7 +59,7 @@ def points(snapshot: Snapshot, name: str, series: str | None = None) -> list[Poi
     spoiled, challenged = retracted_or_in_question(snapshot), challengers(snapshot)
     found = []
     records: dict[str | None, float] = {}
-    for head in sorted(snapshot.heads(Filter(ids=values)), key=lambda head: _age(head, every_run)):
+    for head in oldest_first(snapshot.heads(Filter(ids=values)), every_run, snapshot):
         run, value = every_run.get(head.id), values[head.id]
         apart, toward = _comparison(latest[run.series], name, goal) if run else (None, goal)
         counts = head.id not in spoiled and _may_hold_records(head, snapshot)
@@ -90,13 +93,6 @@ def _values(snapshot: Snapshot, name: str) -> dict[str, float]:
         if is_measure(value):
             values[node_id] = value
     return values
-
-
-def _age(head: Head, every_run: dict[str, Run]) -> tuple[bool, str, str, int]:
-    """The sort key of points: by date, undated ones last, and the runs of a series by step."""
-    run = every_run.get(head.id)
-    name, step = (f"{head.type}-{run.series}", run.step) if run else (head.id, 0)
-    return not head.created, head.created, name, step
 
 
 def _comparison(latest: Run, name: str, goal: Goal) -> tuple[str | None, Goal]:

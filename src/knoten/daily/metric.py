@@ -12,8 +12,9 @@ from knoten.analysis.metrics import MetricSummary, Point, points, record_holder,
 from knoten.analysis.runs import by_series, runs
 from knoten.console.command import Command, Flag
 from knoten.console.flags import show_all
+from knoten.console.gain_prose import record_caveats
 from knoten.console.prose import CHALLENGED, counted, some, table
-from knoten.console.run_prose import signed
+from knoten.console.run_prose import WITHIN_NOISE, signed
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
@@ -59,7 +60,10 @@ def metric(
         _require_series(snapshot, series)
     if name is None:
         note = "`knoten metric NAME` lists the points." if declared else f"No metrics. {_DECLARE}"
-        return Metrics(summaries(snapshot, series), note)
+        found = summaries(snapshot, series)
+        for summary in found:
+            summary.best_run = runs(snapshot).get(summary.best_id or "")
+        return Metrics(found, note)
     if name not in declared:
         hint = suggest(name, declared) if declared else _DECLARE
         raise NotFound(f"no metric '{name}'", hint=hint, declared=list(declared))
@@ -119,39 +123,51 @@ def _prose(result: Metrics | MetricSeries, everything: bool) -> Iterator[str]:
 
 def _summary_cells(summary: MetricSummary) -> tuple[str, ...]:
     best = f"best {summary.best} by {summary.best_id}" if summary.best_id else ""
+    best += record_caveats(summary.best_run, summary.name)
     return f"{summary.name} ({summary.goal})", counted(summary.count, "point"), best
 
 
 def _series_lines(series: MetricSeries, everything: bool) -> Iterator[str]:
-    record = f"best {series.best.value} by {series.best.id}" if series.best else "no record yet"
+    record = _record(series.best, series.name) if series.best else "no record yet"
     yield f"{series.name} ({series.goal}): {record}"
     if len(series.records) > 1:
-        yield from table([_record_cells(name, best) for name, best in series.records.items()], "  ")
+        rows = [_record_cells(name, best, series.name) for name, best in series.records.items()]
+        yield from table(rows, "  ")
     shown = series.points if everything else series.points[-_POINTS_SHOWN:]
     if earlier := len(series.points) - len(shown):
         yield f"  … {earlier} earlier; --all lists them"
-    yield from table([_point_cells(point) for point in shown], "  ")
+    yield from table([_point_cells(point, series.name) for point in shown], "  ")
 
 
-def _record_cells(series: str, best: Point) -> tuple[str, ...]:
+def _record(best: Point, metric: str) -> str:
+    return f"best {best.value} by {best.id}{record_caveats(best.run, metric)}"
+
+
+def _record_cells(series: str, best: Point, metric: str) -> tuple[str, ...]:
     remark = "stands apart" if best.apart else ""
-    return f"series {series}", f"best {best.value} by {best.id}", remark
+    return f"series {series}", _record(best, metric), remark
 
 
-def _point_cells(point: Point) -> tuple[str, ...]:
+def _point_cells(point: Point, metric: str) -> tuple[str, ...]:
     value = f"{point.value} ★" if point.best else str(point.value)
     remark = _remark(point)
     if point.challenged:
         remark = f"{CHALLENGED}  {remark}"
-    return point.created or "undated", value, _difference(point), point.id, remark
+    return point.created or "undated", value, _difference(point, metric), point.id, remark
 
 
-def _difference(point: Point) -> str:
+def _difference(point: Point, metric: str) -> str:
     """How far a point moved the metric. A run is compared with the run that it built on."""
-    run, difference = point.run, point.delta
-    if run and run.metric and run.value == point.value:
-        difference = run.difference
-    return "baseline" if difference is None else signed(difference)
+    if point.type == "replication":
+        return "rerun"
+    run = point.run
+    if run and run.metric == metric:
+        if run.difference is not None:
+            mark = f" {WITHIN_NOISE}" if run.within_noise else ""
+            return signed(run.difference) + mark
+        if run.step == 1:
+            return "baseline"
+    return "baseline" if point.delta is None else signed(point.delta)
 
 
 def _remark(point: Point) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from knoten.console.gain_prose import record_caveats
 from knoten.console.prose import TITLE_WIDTH, badge, table
 from knoten.console.run_prose import standing, tally
 from knoten.text.markdown import one_line
@@ -114,8 +115,9 @@ def _series_line(series: SeriesChange) -> str:
         parts.append(f"{series.in_question} newly in question")
     if series.cleared:
         parts.append(f"{series.cleared} no longer in question")
-    if series.best:
-        parts.append(f"best {series.best.metric} {series.best.value} ({series.best.id})")
+    if best := series.best:
+        caveats = record_caveats(best, best.metric)
+        parts.append(f"best {best.metric} {best.value} ({best.id}){caveats}")
     return f"{series.name}: {', '.join(parts)}"
 
 

@@ -59,7 +59,9 @@ function mapTools({ members, wanted, centre }, passes, zoom) {
 function kindLabel(node) {
   const crowded = node.status.length > 12 || node.inQuestion || node.challengedBy;
   const change = node.run?.difference;
-  return !crowded && h("span.kind", {}, change === undefined ? node.type : signed(change));
+  if (crowded || change === undefined) return !crowded && h("span.kind", {}, node.type);
+  if (!node.run.within_noise) return h("span.kind", {}, signed(change));
+  return h("span.kind", { title: signed(change) }, "within noise");
 }
 
 function legend(chosen, beneath, above) {

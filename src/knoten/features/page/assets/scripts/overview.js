@@ -9,8 +9,10 @@ import {
   newestFirst,
   nodeLink,
   pill,
+  rerunsOf,
   row,
   runFacts,
+  signed,
   signOf,
   titled,
   words,
@@ -97,7 +99,8 @@ function nearMisses(shown) {
       n.tone === "discarded" &&
       !n.inQuestion &&
       n.in.length === 0 &&
-      n.run?.difference !== undefined,
+      n.run?.difference !== undefined &&
+      !n.run.changes_nothing,
   );
   const series = groupBy(misses, (node) => node.run.series).values();
   return [...series].flatMap((runs) => runs.sort((a, b) => loss(a) - loss(b)).slice(0, FIRST_ROWS));
@@ -164,6 +167,14 @@ function gateRecords(passes) {
   return records.length > 0 && titled("Gates", 0, capped(records, 5, line));
 }
 
+/** Whether a record's gain is within noise, and what its reruns gave. */
+function recordCaveats(run, metric) {
+  if (run?.metric !== metric) return false;
+  const mark = run.within_noise && `${signed(run.difference)} within noise`;
+  const text = [mark, rerunsOf(run)].filter(Boolean).join("; ");
+  return text !== "" && h("span", {}, text);
+}
+
 function bestResults(passes) {
   const bests = data.metrics.flatMap((metric) => bestOf(metric, passes));
   const line = ({ metric, best, label }) =>
@@ -176,7 +187,7 @@ function bestResults(passes) {
         `${label}: `,
         h("b", {}, String(best.value)),
       ),
-      h("div.facts", {}, nodeLink(best.node)),
+      h("div.facts", {}, nodeLink(best.node), recordCaveats(best.node.run, metric.name)),
     );
   return (
     bests.length > 0 &&

@@ -15,6 +15,7 @@ const SIGNS = {
   crashed: "↯",
 };
 const MORE_AT_ONCE = 100;
+const RERUNS_SHOWN = 5;
 
 export const signOf = (tone) => SIGNS[tone] ?? "•";
 
@@ -47,11 +48,21 @@ export function signed(number) {
   return `${number < 0 ? "−" : "+"}${digits}`;
 }
 
+/** What a kept run's reruns gave, to stand beside its own draw. */
+export function rerunsOf(run) {
+  if (!run?.reruns) return "";
+  const more = run.reruns.length - RERUNS_SHOWN;
+  const values = run.reruns.slice(0, RERUNS_SHOWN).join(", ");
+  return `reruns gave ${values}${more > 0 ? ` and ${more} more` : ""}`;
+}
+
 export function runFacts({ run }) {
   if (!run) return "";
   const change = run.difference === undefined ? "" : ` (${signed(run.difference)})`;
-  const measured = run.value === undefined ? "" : `${run.metric} ${run.value}${change}, `;
-  return `${measured}${counted(run.keeps_since, "keep")} since`;
+  const mark = run.within_noise ? " within noise" : "";
+  const measured = run.value === undefined ? "" : `${run.metric} ${run.value}${change}${mark}, `;
+  const standing = `${measured}${counted(run.keeps_since, "keep")} since`;
+  return run.reruns ? `${standing}; ${rerunsOf(run)}` : standing;
 }
 
 export function row(node, detail = runFacts(node)) {

@@ -1,0 +1,57 @@
+"""The prose for how far a number can be believed: a gain with its error, a record with reruns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from knoten.console.prose import some
+from knoten.console.run_prose import WITHIN_NOISE, signed
+
+if TYPE_CHECKING:
+    from knoten.analysis.contrast import Contrast
+    from knoten.analysis.runs import Run
+
+_RERUNS_SHOWN = 5
+
+
+def gain_lines(found: Contrast) -> Iterator[str]:
+    """Which side is better and by how much, and then what the standard error rests on."""
+    amount = f"difference {signed(found.difference)}"
+    if found.gain is not None:
+        amount = f"gain {signed(found.gain)}"
+    if found.gain_se is not None:
+        amount += f" ± {signed(found.gain_se).removeprefix('+')}"
+    if found.within_noise:
+        amount += f" {WITHIN_NOISE}"
+    values = f"{found.metric} {found.a} → {found.b}"
+    if found.goal:
+        better = "lower" if found.goal == "min" else "higher"
+        yield f"{amount}: {values}. A gain is positive if B is better, which is {better}."
+    else:
+        yield f"{amount}: {values}. It has no goal, so neither is better."
+    yield _basis(found)
+
+
+def _basis(found: Contrast) -> str:
+    counts = f"{found.n_a} of A and {found.n_b} of B"
+    if found.basis == "pairs":
+        return f"± is one standard error, paired by seed (n = {found.n})."
+    if found.basis == "repeats":
+        return f"± is one standard error, from each side's own measurements: {counts}."
+    if found.basis == "noise":
+        source = f"of {found.noise_runs} measurements" if found.noise_runs else "as declared"
+        return f"± is one standard error, from the noise {source}. Compared: {counts}."
+    return f"The noise is unknown, and so is the standard error. {found.advice}"
+
+
+def record_caveats(run: Run | None, metric: str | None) -> str:
+    """What to say after a record: whether its gain is within noise, and what its reruns gave."""
+    if run is None or run.metric != metric:
+        return ""
+    caveats = []
+    if run.within_noise and run.difference is not None:
+        caveats.append(f"{signed(run.difference)} {WITHIN_NOISE}")
+    if run.reruns:
+        caveats.append(f"reruns gave {some([str(value) for value in run.reruns], _RERUNS_SHOWN)}")
+    return "".join(f"; {caveat}" for caveat in caveats)
