@@ -7,7 +7,14 @@ from typing import Any
 
 import click
 
-from knoten.cli.value_types import PAIR, complete_node_id, kinds_of, takes_several, value_type
+from knoten.cli.value_types import (
+    PAIR,
+    complete_node_id,
+    kinds_of,
+    takes_several,
+    value_type,
+    word_count,
+)
 from knoten.console.command import AfterDashes, Argument, Command, Flag, Spec, UsageError
 from knoten.console.flags import USUAL
 from knoten.console.invocation import Invocation
@@ -121,6 +128,7 @@ def _option(key: str, flag: Flag, parameter: Parameter) -> click.Option:
         settings |= {"is_flag": True, "default": default if "/" in spelling else False}
     else:
         settings |= {"type": value_type(hint, flag), "metavar": flag.metavar}
+        settings["nargs"] = word_count(hint)
         if takes_several(hint):
             settings["multiple"] = True
         if flag.is_required or (parameter.is_required and flag.default is ...):

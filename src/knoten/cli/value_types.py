@@ -54,6 +54,11 @@ def takes_several(hint: Any) -> bool:
     return not kinds_of(hint).keys().isdisjoint([Mapping, dict, Sequence, list])
 
 
+def word_count(hint: Any) -> int:
+    """How many words follow a flag: one, or one for each member of a tuple."""
+    return len(typing.get_args(kinds_of(hint).get(tuple))) or 1
+
+
 def value_type(hint: Any, spec: Flag | Argument) -> click.ParamType[Any]:
     """The type of one word."""
     kinds = kinds_of(hint)

@@ -31,6 +31,7 @@ class Flag(Declaration):
     | `str`, `int`, `float`, a path | one value                                          |
     | `Literal[...]`                | one of those words                                 |
     | `Words`, `Sequence[str]`      | may be repeated                                    |
+    | `tuple[str, str]`             | two values                                         |
     | `Mapping[str, ...]`           | `KEY=VALUE`, may be repeated; given as a `dict`    |
 
     Prefer `Words`, with `several`, both in `engine/arguments.py`: Python may then give one word.

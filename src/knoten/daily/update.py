@@ -10,6 +10,7 @@ from knoten.analysis.doubt import retractors
 from knoten.analysis.runs import inherited_code
 from knoten.console.command import Argument, Command, Flag
 from knoten.console.flags import expand_ids, text_file
+from knoten.console.gain_prose import gain_lines
 from knoten.console.prose import some, write_report_lines
 from knoten.daily.commit import next_step
 from knoten.daily.writing.amend import record_amendment
@@ -38,6 +39,7 @@ from knoten.text.files import BOM
 from knoten.text.values import is_missing
 
 if TYPE_CHECKING:
+    from knoten.analysis.contrast import Contrast
     from knoten.console.invocation import Invocation
 
 
@@ -51,6 +53,8 @@ class Updated(Written):
     nodes: list[str]
     next: str
     compressed: Compression | None = None
+    contrast: Contrast | None = None
+    """What `from_runs` found."""
 
 
 @operation("update", writes=True)
@@ -62,6 +66,7 @@ def update(
     unlink: Links = (),
     despite: Mapping[str, str] | None = None,
     amend: str | None = None,
+    from_runs: tuple[str, str] | None = None,
     dry_run: bool = False,
     **additions: Unpack[Additions],
 ) -> Updated:
@@ -71,18 +76,25 @@ def update(
     missing or TODO title. A result that is on record cannot be changed. `despite` maps fallen nodes
     to the reason why these nodes stand without them. `valid_from` and `valid_to` say when the
     `links` hold. With the reason `amend`, results, title and sections replace what is there.
+    `from_runs` records how much better the second run is than the first, as the results `gain`,
+    `gain_se` and `n`, and links to both.
     """
     draft = Draft(call, dry_run)
     names = several(nodes)
     with refusing(names[0] if names else ""):
         if not names:
             raise InvalidInput("no node was named")
-        if not any([append, unlink, despite, *additions.values()]):
+        if not any([append, unlink, despite, from_runs, *additions.values()]):
             raise _nothing_to_change()
         originals = _editable_nodes(draft, names, additions, drops_link=bool(unlink or despite))
         unwanted_links = _existing_links(draft, originals, unlink)
         for fallen, reason in (despite or {}).items():
             stand_despite(draft, originals, fallen, reason)
+        contrast = None
+        if from_runs is not None:
+            from knoten.daily.writing.from_runs import with_gain  # statistics is slow to import
+
+            contrast, additions = with_gain(draft, originals, from_runs, additions)
         for original in originals:
             _remove_links(draft.edit(original), original, unwanted_links)
             _edit_node(draft, original, additions, append, amend)
@@ -92,6 +104,7 @@ def update(
         first = draft.require(ids[0])
         status = "DRY_RUN" if dry_run else "UPDATED"
         outcome = Updated(status, first.id, first.status, ids, next_step(first, draft), compressed)
+        outcome.contrast = contrast
         return draft.submit(outcome, ids)
 
 
@@ -208,6 +221,10 @@ def _prose(result: Updated) -> Iterator[str]:
         if len(result.nodes) == 1 and result.node_status:
             line += f" ({result.node_status})"
         yield line
+    if result.contrast:
+        yield from gain_lines(result.contrast)
+        if result.contrast.gain_se is None:
+            yield "gain_se is left out, so no check on it can pass."
     yield from compression_lines(result.compressed)
     yield from write_report_lines(result)
 
@@ -230,6 +247,7 @@ COMMAND = Command(
         "append": text_file("Markdown for the end of the body; - is stdin."),
         "unlink": Flag("Remove a link.", "REL=TO", convert=read_links),
         "despite": Flag("It stands without that node.", "FALLEN=REASON"),
+        "from_runs": Flag("Record run B's gain over run A as gain, gain_se and n.", "A B"),
         "amend": Flag(
             "Let --result, --title and --section replace a slip. The old value stays in the node.",
             "REASON",
