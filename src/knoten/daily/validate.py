@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from knoten import extensions
+from knoten.analysis.misjudged import wrong_goals
 from knoten.analysis.runs import mixed_series
 from knoten.console.command import Command, Flag
 from knoten.console.flags import show_all
@@ -84,7 +85,7 @@ def _judge_whole_graph(snapshot: CachedSnapshot) -> Validation:
     warnings += [_history_warning(remark) for remark in snapshot.remarks()]
     for validator in extensions.active(Validator, settings=snapshot.config.settings):
         warnings += validator.warnings(snapshot)
-    warnings += [*_graph_warnings(snapshot), *mixed_series(snapshot)]
+    warnings += [*_graph_warnings(snapshot), *mixed_series(snapshot), *wrong_goals(snapshot)]
     return Validation(snapshot.count(), not broken and not snapshot.unreadable, broken, warnings)
 
 

@@ -14,15 +14,30 @@ AMENDED = (OWN_KEY, "amended")
 def amendments(node: Node) -> list[dict[str, Value]]:
     """The recorded corrections to a node.
 
-    Each has `was`, `reason`, and one of `result`, `section` and `title` to say what it is of.
+    Each has `was`, `reason`, and one of `result`, `section`, `field` and `title` to say what it
+    is of.
     """
     return node.own_entries(AMENDED[1])
 
 
 def describe_amendment(entry: dict[str, Value], limit: int | None) -> str:
-    what = as_text(entry.get("result") or entry.get("section")) or "the title"
+    what = as_text(entry.get("result") or entry.get("section") or entry.get("field")) or "the title"
     was = one_line(as_text(entry.get("was")), limit)
     return f"{what} was '{was}' until {as_text(entry.get('date'))}: {as_text(entry.get('reason'))}"
+
+
+def amended_status(node: Node) -> str | None:
+    """The status that an amendment last gave a node, if one did."""
+    entries = [entry for entry in amendments(node) if entry.get("field") == "status"]
+    return as_text(entries[-1].get("now")) if entries else None
+
+
+def explains_status(old: Node, new: Node) -> bool:
+    """Whether a new amendment, with a reason, accounts for the status that a node has now."""
+    return amended_status(new) == new.status and any(
+        entry.get("field") == "status" and not is_missing(entry.get("reason"))
+        for entry in amendments_missing_from(new, old)
+    )
 
 
 def amendments_missing_from(node: Node, other: Node | None) -> list[dict[str, Value]]:

@@ -13,6 +13,7 @@ from knoten.analysis.evidence import (
     is_retracted,
     killing_trial,
 )
+from knoten.model.amendments import explains_status
 from knoten.model.config import CONFIG_FILE, Config
 from knoten.model.node import CHECK, KILL_IF, Node
 from knoten.model.patched import PatchedSnapshot
@@ -135,9 +136,17 @@ def dropped_evidence(
     for source in old.targets(rel.derived):
         if (after.resolve(source) or source) not in new.targets(rel.derived):
             yield from _lost_evidence(old.id, source, before, after)
-    if not is_missing(old.results) and _evidence_role(old, after) != _evidence_role(new, after):
+    judged = old.with_fields(status=new.status) if _was_rejudged(old, new, after) else old
+    if not is_missing(old.results) and _evidence_role(judged, after) != _evidence_role(new, after):
         for claim in dict.fromkeys([*old.targets(rel.tests), *before.citers(old.id, rel.derived)]):
             yield from _lost_evidence(claim, old.id, before, after)
+
+
+def _was_rejudged(old: Node, new: Node, after: Snapshot) -> bool:
+    """Whether a run went from one outcome to another by an amendment, as `rejudge` leaves one."""
+    words = after.config.words
+    is_run = new.type == words.type.run and {old.status, new.status}.issubset(words.outcomes)
+    return is_run and explains_status(old, new)
 
 
 def _evidence_role(node: Node, after: Snapshot) -> tuple[str, str, set[str]]:

@@ -15,8 +15,7 @@ def record_amendment(
     draft: Draft, old: Node, reason: str, title: str | None, sections: Sections
 ) -> None:
     """Replaces the title and sections, and records their old values and those of set results."""
-    if is_missing(reason):
-        raise InvalidInput("give the reason for the amendment")
+    why = _why(draft, reason)
     editor, new = draft.edit(old), draft.require(old.id)
     entries: list[dict[str, Value]] = [
         {"result": name, "was": old.results[name], "now": new.results.get(name)}
@@ -31,5 +30,19 @@ def record_amendment(
         if old_text:
             entries.append({"section": heading, "was": old_text})
     if entries:
-        why: dict[str, Value] = {"reason": reason.strip(), "date": draft.today}
         editor.frontmatter.extend(AMENDED, [entry | why for entry in entries])
+
+
+def amend_status(draft: Draft, old: Node, status: str, reason: str) -> None:
+    """Replaces a status that was given by mistake, and records the old one."""
+    entry: dict[str, Value] = {"field": "status", "was": old.status, "now": status}
+    editor = draft.edit(old)
+    editor.frontmatter.set(("status",), status)
+    editor.frontmatter.extend(AMENDED, [entry | _why(draft, reason)])
+    draft.stamp(old.id)
+
+
+def _why(draft: Draft, reason: str) -> dict[str, Value]:
+    if is_missing(reason):
+        raise InvalidInput("give the reason for the amendment")
+    return {"reason": reason.strip(), "date": draft.today}
