@@ -94,7 +94,7 @@ def two_runs(snapshot: Snapshot, a: str, b: str) -> tuple[Node, Node]:
     if others:
         raise InvalidInput(
             f"'{others[0].id}' is of the type {others[0].type or 'none'}, and is no run",
-            hint=f"`knoten index --type {types.run}` lists the runs.",
+            hint=f"`knoten index --type {shlex.quote(types.run)}` lists the runs.",
         )
     return first, second
 

@@ -199,6 +199,8 @@ RUNS = Feature(
     entries=(
         Entry("run", EVERY_DAY, "run a command, and file what came of it", ("Ran",)),
         Entry("rerun", "Write", exports=("Comparison", "NotRerun", "Replicated")),
+        Entry("compare", "Read", exports=("Compared", "ComparedRun", "ComparedValue")),
+        Entry("rejudge", "Write", exports=("Rejudged", "RejudgedSeries")),
     ),
     extensions=(
         Extension("AnswerPart", "extensions:MissingCommit"),
