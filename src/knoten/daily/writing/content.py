@@ -13,6 +13,7 @@ from knoten.model.snapshot import Snapshot
 from knoten.model.validity import FROM, TO, instant
 from knoten.text.document import is_name
 from knoten.text.editor import NodeEditor
+from knoten.text.python_values import as_value
 from knoten.text.values import Value, as_text, is_missing, key_path, lookup, same
 
 Sections = Mapping[str, Words]
@@ -83,6 +84,7 @@ def set_value(editor: NodeEditor, path: tuple[str, ...], value: Value) -> None:
         raise InvalidInput("a field or result needs a name")
     if is_name(path) and not isinstance(value, list | dict | None):
         value = as_text(value)
+    value = as_value(value, ".".join(path))
     fields = editor.fields()
     parent = lookup(fields, path[:-1]) if len(path) > 1 else None
     if isinstance(parent, str) and is_missing(parent):  # such as `repro: TODO`

@@ -5,46 +5,44 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
 
-from knoten.analysis.run_facts import NOISE, PARAMS
 from knoten.analysis.runs import Run
 from knoten.daily.commit import start_node
 from knoten.daily.update import fill_title, release_hold
-from knoten.daily.writing.content import Content, fill, link_pairs, set_fields
+from knoten.daily.writing.content import Content, fill
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.features.runs.command.process import Finished
 from knoten.features.runs.command.results_file import RESULTS_VARIABLE
 from knoten.features.runs.declare import declare
 from knoten.features.runs.execution import Execution
+from knoten.features.runs.inheritance import Inheritance, inheritance
+from knoten.features.runs.judging import Advice, Judging, Keep, NextRun
 from knoten.features.runs.repository.code import Code
 from knoten.features.runs.repository.editing import StoredCode, store_edit
 from knoten.features.runs.series import OpenSeries
 from knoten.model.config import CONFIG_FILE
 from knoten.model.node import Node
-from knoten.model.numbers import is_measure, metric_and_goal, score
 from knoten.rules.record import check_edit
 from knoten.text.editor import NodeEditor
 from knoten.text.markdown import one_line
+from knoten.text.python_values import as_value
 from knoten.text.values import Value, as_text, same
+
+__all__ = ["Judging", "Keep", "RunRequest", "file_experiment", "file_run"]
 
 _IN_ONE_REPOSITORY = (
     "The graph is tracked with this code, so `git reset --hard` or `git clean` can erase runs. "
     "`knoten init` makes one that they spare."
 )
-
-
-Keep = Literal["better", "significant"]
-
-
-class Judging(NamedTuple):
-    """How the user wants a run to be judged."""
-
-    metric: str | None = None
-    noise: float | None = None
-    keep: Keep = "better"
-    sweep: bool = False
+_ADVICE = Advice(
+    no_metric="Without --metric NAME:min|max, every run that succeeds is kept.",
+    no_goal="Give --metric {quoted}:min or --metric {quoted}:max.",
+    no_number="The command gave no number for {name}.",
+    how_to_give_result=f"Have it write JSON to ${RESULTS_VARIABLE}, "
+    "or give --capture {quoted}=REGEX.",
+    how_to_learn_noise="Learn it with --seeds 5, or declare it with --noise SD.",
+)
 
 
 class RunRequest:
@@ -63,10 +61,13 @@ class RunRequest:
         code, secrets = execution.code, execution.secrets
         self.execution = execution
         self.id = node_id
-        self.series = secrets.mask(series or _default_series(execution))
+        branch = code.branch if code and not series else None
+        self.series = secrets.mask(series or branch or _folder_name(execution))
+        self.is_named_after_branch = bool(branch)
+        self.inherited: Inheritance | None = None
+        """What the series takes over from another, if this is the first run on its branch."""
         self.judging = judging
-        self.metric = judging.metric
-        self.params: dict[str, Value] = secrets.mask_all(dict(params))
+        self.params: dict[str, Value] = secrets.mask_all(as_value(params, "params"))
         self.capture = capture
         self.content: Content = secrets.mask_all(content)
         self.commit_subject = ""
@@ -78,52 +79,61 @@ class RunRequest:
         """That run's code, from which the edit is taken."""
 
 
-def _default_series(execution: Execution) -> str:
-    if execution.code is None:
-        return os.path.basename(execution.folder)
-    return execution.code.branch or os.path.basename(execution.code.top)
+def _folder_name(execution: Execution) -> str:
+    return os.path.basename(execution.code.top if execution.code else execution.folder)
 
 
 def file_run(draft: Draft, request: RunRequest, finished: Finished) -> Node:
     """Adds the next run of a series to a draft."""
-    execution, words, content = request.execution, draft.words, request.content
-    series = OpenSeries(draft, request.series)
-    results = _settle_metric(series, draft, request, finished)
-    if content.get("type") not in (None, words.type.run):
+    execution, content = request.execution, request.content
+    if content.get("type") not in (None, draft.words.type.run):
         raise InvalidInput("without an ID it files a run", hint="Give an ID, or leave out --type.")
-    execution.choose_captures(series.last_working_run, request.capture)
-    baseline = series.baseline
-    request.diff_from = baseline or series.last_keep
-    if request.diff_from and not execution.finished:
-        request.base_code = StoredCode.of(draft.before.require(request.diff_from.id), draft.before)
-    draft.call.notes += series.remarks()
+    series = _open_series(draft, request)
+    run = NextRun(draft, series, request.judging, _ADVICE)
+    results = _settle_metric(run, draft, request, finished)
+    if not execution.finished:
+        _prepare_command(run, series, draft, request)
 
-    status = words.outcome.kept
+    status = draft.words.outcome.kept
     if execution.finished:
-        status = _outcome(draft, series, baseline, results, finished)
-    if not finished.failed:
-        status = content.get("status") or status
+        status = run.outcome(results, failed=finished.failed)
+    chosen_status = None if finished.failed else content.get("status")
     if not series.runs and _tracks_graph(execution.code, draft.call.store.root):
         draft.call.notes.append(_IN_ONE_REPOSITORY)
 
-    node_id, series_fields = series.next_run(execution.id_suffix)
-    editor = start_node(draft, node_id, content)
-    set_fields(editor, {"type": words.type.run, "status": status})
-    set_fields(editor, {"created": draft.today, **series_fields})
-    title = content.get("title") or editor.document().title or _default_title(series, request)
-    links = link_pairs(content.get("links", ()))
-    if baseline:
-        links.append((words.rel.built_on, baseline.id))
-    rest: Content = {**content, "status": None, "results": None, "links": links, "title": title}
-    fill(editor, draft, rest)
-    if request.params:
-        editor.frontmatter.set(PARAMS, request.params)
-    if request.judging.noise is not None:
-        editor.frontmatter.set(NOISE, request.judging.noise)
+    title = _default_title(series, request)
+    node_id, editor = run.start(
+        execution.id_suffix, chosen_status or status, content, request.params, title
+    )
     if execution.patch:
         store_edit(draft, node_id, editor, execution.edit)
     execution.write(draft, node_id, editor, results)
+    if execution.finished and not chosen_status:
+        run.weigh_gain(node_id)
     return draft.require(node_id)
+
+
+def _open_series(draft: Draft, request: RunRequest) -> OpenSeries:
+    """The run's series. What that of a new branch inherits is decided before the command runs."""
+    series = OpenSeries(draft, request.series)
+    if series.runs or not request.is_named_after_branch:
+        return series
+    if not (request.execution.finished or request.inherited):
+        request.inherited = inheritance(draft, request.execution, request.judging)
+    if inherited := request.inherited:
+        request.judging, series.origin = inherited.judging, inherited.base
+        if inherited.note:
+            draft.call.notes.append(inherited.note)
+    return series
+
+
+def _prepare_command(run: NextRun, series: OpenSeries, draft: Draft, request: RunRequest) -> None:
+    """Chooses the command's captures, and the run whose code its own is compared with."""
+    earlier = request.inherited.captures_from if request.inherited else series.last_working_run
+    request.execution.choose_captures(earlier, request.capture)
+    request.diff_from = None if run.is_trial else run.base or series.last_keep
+    if request.diff_from:
+        request.base_code = StoredCode.of(draft.before.require(request.diff_from.id), draft.before)
 
 
 def _tracks_graph(code: Code | None, graph: str) -> bool:
@@ -141,69 +151,27 @@ def _default_title(series: OpenSeries, request: RunRequest) -> str:
 
 
 def _settle_metric(
-    series: OpenSeries, draft: Draft, request: RunRequest, finished: Finished
+    run: NextRun, draft: Draft, request: RunRequest, finished: Finished
 ) -> dict[str, Value]:
     """Settles the series' metric and goal, and gives the results of the run."""
-    metric, goal = metric_and_goal(request.metric or "")
-    metric = metric or series.sole_metric() or ""
-    request.metric = request.metric or metric  # a sync may bring in another while the command runs
+    metric = run.metric_name()
     if metric:
         request.execution.expect_results([metric])
+    if metric and not request.judging.metric:  # a sync may bring in another while the command runs
+        request.judging = request.judging._replace(metric=metric)
     request.execution.expect_results(draft.config.metrics)
     results = _all_results(finished, request.content)
-    declared = [name for name in draft.config.metrics if name in results]
-    if not metric and len(declared) == 1:
-        metric = declared[0]
-    series.measure_by(metric, goal)
-    if series.metric and not series.goal:
-        quoted = shlex.quote(series.metric)
-        hint = f"Give --metric {quoted}:min or --metric {quoted}:max."
-        raise InvalidInput(f"it is not known which way {series.metric} should go", hint=hint)
+    run.settle_metric(results)
     return results
 
 
 def _all_results(finished: Finished, content: Content) -> dict[str, Value]:
     """The results that were typed and those that were measured. The measured ones win."""
-    typed = dict(content.get("results") or {})
+    typed = {name: as_value(value, name) for name, value in (content.get("results") or {}).items()}
     for name, value in finished.results.items():
         if name in typed and not same(typed[name], value):
             finished.remark(f"{name} was given as {as_text(typed[name])}, and measured otherwise.")
     return typed | finished.results
-
-
-def _outcome(
-    draft: Draft,
-    series: OpenSeries,
-    baseline: Run | None,
-    results: dict[str, Value],
-    finished: Finished,
-) -> str:
-    """Whether the run is kept, discarded or crashed."""
-    outcome, notes = draft.words.outcome, draft.call.notes
-    if finished.failed:
-        return outcome.crashed
-    if not (series.metric and series.goal):
-        notes.append("Without --metric NAME:min|max, every run that succeeds is kept.")
-        return outcome.kept
-    value = results.get(series.metric)
-    if not is_measure(value):
-        notes.append(_no_number_note(series.metric, value))
-        return outcome.crashed
-    if baseline is None or baseline.value is None:
-        return outcome.kept
-    is_better = score(value - baseline.value, series.goal) > 0
-    return outcome.kept if is_better else outcome.discarded
-
-
-def _no_number_note(metric: str, value: Value) -> str:
-    if value is None:
-        advice = (
-            f"Have it write JSON to ${RESULTS_VARIABLE}, "
-            f"or give --capture {shlex.quote(metric)}=REGEX."
-        )
-    else:
-        advice = f"It gave {one_line(as_text(value), 80)}."
-    return f"The command gave no number for {metric}. {advice}"
 
 
 def file_experiment(draft: Draft, request: RunRequest, name: str, finished: Finished) -> Node:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from knoten.analysis.run_facts import read_facts
 from knoten.analysis.runs import (
     Run,
     best_of,
@@ -12,6 +13,7 @@ from knoten.analysis.runs import (
     mixed_series,
     runs,
     series_tips,
+    standing_keeps,
 )
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft
@@ -40,28 +42,52 @@ def series_remarks(call: Call) -> SeriesRemarks:
 
 
 class OpenSeries:
-    """A series that a draft adds runs to."""
+    """A series that a draft adds runs to. `option` is how the user would choose another."""
 
-    def __init__(self, draft: Draft, name: str) -> None:
+    def __init__(self, draft: Draft, name: str, option: str = "--series NAME") -> None:
         if not one_line(name):
             raise InvalidInput("a series needs a name")
         self._draft = draft
         self._words = draft.words
+        self._option = option
         self.name = one_line(name)
         self.runs = by_series(runs(draft.before).values()).get(self.name, [])
         self.step = self.runs[-1].step if self.runs else 0
         self._metrics = metrics_of(self.runs)
+        self._tips: dict[str | None, list[Run]] = {}
         last = next((run for run in reversed(self.runs) if run.metric), None)
         self.metric: str | None = last.metric if last else None
         self.goal: Goal | None = last.goal if last else None
+        self.origin = runs(draft.before).get(self.runs[0].built_on or "") if self.runs else None
+        """The run of another series that this one continues, as that of a new branch does."""
+
+    @property
+    def is_sweep(self) -> bool:
+        """Whether its runs are independent trials. Its first run decides that."""
+        before = self._draft.before
+        return bool(self.runs) and read_facts(before.require(self.runs[0].id), before).is_trial
+
+    @property
+    def best_keep(self) -> Run | None:
+        """The best keep that still stands, which a trial of a sweep is judged against."""
+        return best_of(standing_keeps(self._comparable(), self._draft.before), self.goal)
 
     @property
     def baseline(self) -> Run | None:
         """The keep that the next run is judged against: the best of the tips, else the latest."""
         tips = self._heads()
         if not tips:
-            return None
+            return self._inherited_keep()
         return best_of(tips, self.goal) or tips[-1]
+
+    def _inherited_keep(self) -> Run | None:
+        """The origin, or if that has fallen, the last standing keep that it goes back to."""
+        before, run = self._draft.before, self.origin
+        ancestors: dict[str, Run] = {}
+        while run and run.id not in ancestors and run.metric in (None, self.metric):
+            ancestors[run.id] = run
+            run = runs(before).get(run.built_on or "")
+        return next(iter(standing_keeps(ancestors.values(), before)), None)
 
     @property
     def last_keep(self) -> Run | None:
@@ -76,7 +102,7 @@ class OpenSeries:
                 f"The {self._mixture()}. This run is compared with those of {self.metric}."
             )
         tips, base = self._heads(), self.baseline
-        if base and base is not tips[-1]:
+        if base and tips and base is not tips[-1]:
             notes.append(
                 f"The series has {len(tips)} heads. This run is judged against the best, "
                 f"{base.id}, and not against the latest, {tips[-1].id}."
@@ -86,7 +112,7 @@ class OpenSeries:
     def sole_metric(self) -> str | None:
         """The series' metric. If it has several, the user must choose."""
         if len(self._metrics) > 1:
-            hint = "Choose one with --metric NAME, or start another series with --series NAME."
+            hint = f"Choose one with --metric NAME, or start another series with {self._option}."
             raise InvalidInput(f"the {self._mixture()}", hint=hint)
         return self.metric
 
@@ -97,7 +123,10 @@ class OpenSeries:
         return [run for run in self.runs if run.metric in (None, self.metric)]
 
     def _heads(self) -> list[Run]:
-        return series_tips(self._comparable(), self._draft.before)
+        """The keeps that no other built on. They are found once for each metric."""
+        if self.metric not in self._tips:
+            self._tips[self.metric] = series_tips(self._comparable(), self._draft.before)
+        return self._tips[self.metric]
 
     @property
     def last_working_run(self) -> Node | None:
@@ -116,7 +145,7 @@ class OpenSeries:
         if self.metric and metric and metric != self.metric:
             raise InvalidInput(
                 f"the series '{self.name}' is measured by {self.metric}, and not by {metric}",
-                hint="Start another with --series NAME.",
+                hint=f"Start another with {self._option}.",
             )
         self.metric = metric or self.metric
         declared = self._draft.config.metrics.get(self.metric or "")
