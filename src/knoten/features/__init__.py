@@ -201,6 +201,7 @@ RUNS = Feature(
         Entry("rerun", "Write", exports=("Comparison", "NotRerun", "Replicated")),
         Entry("compare", "Read", exports=("Compared", "ComparedRun", "ComparedValue")),
         Entry("rejudge", "Write", exports=("Rejudged", "RejudgedSeries")),
+        Entry("track", None, exports=("Tracked",)),
     ),
     extensions=(
         Extension("AnswerPart", "extensions:MissingCommit"),

@@ -91,24 +91,20 @@ def file_run(draft: Draft, request: RunRequest, finished: Finished) -> Node:
     series = _open_series(draft, request)
     run = NextRun(draft, series, request.judging, _ADVICE)
     results = _settle_metric(run, draft, request, finished)
-    if not execution.finished:
-        _prepare_command(run, series, draft, request)
-
-    status = draft.words.outcome.kept
     if execution.finished:
-        status = run.outcome(results, failed=finished.failed)
-    chosen_status = None if finished.failed else content.get("status")
+        status = _outcome(run, results, finished, content.get("status"))
+    else:
+        status = content.get("status") or draft.words.outcome.kept
+        _prepare_command(run, series, draft, request)
     if not series.runs and _tracks_graph(execution.code, draft.call.store.root):
         draft.call.notes.append(_IN_ONE_REPOSITORY)
 
     title = _default_title(series, request)
-    node_id, editor = run.start(
-        execution.id_suffix, chosen_status or status, content, request.params, title
-    )
+    node_id, editor = run.start(execution.id_suffix, status, content, request.params, title)
     if execution.patch:
         store_edit(draft, node_id, editor, execution.edit)
     execution.write(draft, node_id, editor, results)
-    if execution.finished and not chosen_status:
+    if execution.finished and not content.get("status"):
         run.weigh_gain(node_id)
     return draft.require(node_id)
 
@@ -134,6 +130,14 @@ def _prepare_command(run: NextRun, series: OpenSeries, draft: Draft, request: Ru
     request.diff_from = None if run.is_trial else run.base or series.last_keep
     if request.diff_from:
         request.base_code = StoredCode.of(draft.before.require(request.diff_from.id), draft.before)
+
+
+def _outcome(
+    run: NextRun, results: dict[str, Value], finished: Finished, chosen: str | None
+) -> str:
+    """The status that the run earns, or the one that the user chose for it unless it failed."""
+    earned = run.outcome(results, failed=finished.failed)
+    return earned if finished.failed else chosen or earned
 
 
 def _tracks_graph(code: Code | None, graph: str) -> bool:
