@@ -72,3 +72,19 @@ def test_bad_judging_is_refused_before_the_command_runs(code, bad):
     with pytest.raises(Refused, match=next(iter(bad))):
         code.graph.run("touch ran", **bad)
     assert not (code.root / "ran").exists()
+
+
+def test_a_run_s_own_seeds_decide_whether_its_gain_is_significant(code):
+    options = {"metric": "loss:min", "capture": {"loss": r"(\S+)"}, "keep": "significant"}
+    code.graph.run("echo 10", **options)
+    noisy = code.graph.run("echo $((8 + {seed} % 2 * 3))", seeds=4, **options)
+    assert (noisy.node_status, noisy.run.difference) == ("discarded", -0.5)
+
+
+def test_the_backup_of_a_refused_run_has_its_final_status(code):
+    measure(code, 1.0, noise=0.1)
+    rule = "{id: timed, when_type: run, require_result: seconds, message: Time it.}"
+    (code.graph.root / "graph.yaml").write_text(f"rules: [{rule}]\n")
+    with pytest.raises(Refused):
+        measure(code, 0.99, keep="significant")
+    assert "status: discarded" in next(code.graph.root.glob(".knoten.draft-*/node.md")).read_text()

@@ -24,6 +24,7 @@ from knoten.features.runs.command.process import Finished, Streams, execute
 from knoten.features.runs.command.relay import Relay
 from knoten.features.runs.command.seeds import Launch, Seeds, has_seed_place
 from knoten.features.runs.command.workers import Signals
+from knoten.features.runs.judging import depends_on_results
 from knoten.features.runs.repository.code import Code
 from knoten.features.runs.repository.diffing import patch_since
 from knoten.features.runs.repository.editing import StoredCode, edit_since
@@ -33,8 +34,6 @@ from knoten.model.names import DRAFT_PREFIX, attachment_path
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.numbers import nested_results
 from knoten.model.violation import Refused, Violation
-from knoten.rules.demands import ABOUT_RESULTS
-from knoten.rules.numbers import KILLED, NOT_PASSED
 from knoten.text.editor import NodeEditor
 from knoten.text.markdown import fenced
 from knoten.text.values import Value, as_text
@@ -198,13 +197,16 @@ class Execution:
             draft.put(attachment_path(node_id, diff_name), self.patch.data)
             editor.frontmatter.extend(("attachments",), [diff_name])
 
+    def restate(self, status: str) -> None:
+        """Gives the backup of the node the status that the run got after `write`."""
+        if self._pending:
+            editor = NodeEditor(self._pending.data)
+            set_value(editor, ("status",), status)
+            self._pending = self._pending._replace(data=editor.to_bytes())
+
     def is_premature(self, violation: Violation) -> bool:
         """Whether a violation depends on the results, while the command has yet to run."""
-        return self.finished is None and (
-            violation.demand in ABOUT_RESULTS
-            or violation.rule in (NOT_PASSED, KILLED)
-            or violation.subject.partition(".")[0] in ("results", "repro", "attachments")
-        )
+        return self.finished is None and depends_on_results(violation)
 
     def remarks(self) -> list[str]:
         """All that the user should hear about the command and its code."""

@@ -106,6 +106,7 @@ def file_run(draft: Draft, request: RunRequest, finished: Finished) -> Node:
     execution.write(draft, node_id, editor, results)
     if execution.finished and not content.get("status"):
         run.weigh_gain(node_id)
+        execution.restate(draft.require(node_id).status)
     return draft.require(node_id)
 
 
