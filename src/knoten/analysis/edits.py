@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from knoten.text.code import Line, code_lines, suffix_of
+from knoten.text.code import Line, code_lines, statements, suffix_of
 from knoten.text.diffs import Block
 from knoten.text.settings import Setting, is_seed, settings_in
 from knoten.text.values import Value
@@ -20,6 +20,14 @@ _LONGEST_PAIRED = 200  # lines
 
 Changes = dict[str, list[Value]]
 """Each parameter's old and new value. The old one is None if there was none, or it is unknown."""
+
+
+class _Move(NamedTuple):
+    """One place at which a name got another value."""
+
+    name: str
+    old: Value
+    new: Value
 
 
 class EditFacts(NamedTuple):
@@ -47,7 +55,7 @@ class EditFacts(NamedTuple):
 def facts_of(blocks: Iterable[Block]) -> EditFacts:
     removed: list[Line] = []
     added: list[Line] = []
-    changes: Changes = {}
+    moves: list[_Move] = []
     changes_more, paths = False, []
     for block in blocks:
         old, new = _real_change(block)
@@ -56,12 +64,13 @@ def facts_of(blocks: Iterable[Block]) -> EditFacts:
         removed += old
         added += new
         paths.append(block.path)
-        if not _explain_by_values(old, new, suffix_of(block.path) in _CONFIG_FILES, changes):
+        if not _explain_by_values(old, new, suffix_of(block.path) in _CONFIG_FILES, moves):
             changes_more = True
+    changes, is_ambiguous = _by_name(moves)
     return EditFacts(
         fingerprint=_fingerprint(removed, added),
         changes=changes,
-        changes_more=changes_more,
+        changes_more=changes_more or is_ambiguous,
         replaced=_checksums(removed),
         written=_checksums(added),
         paths=list(dict.fromkeys(paths)),
@@ -86,20 +95,17 @@ def _real_change(block: Block) -> tuple[list[Line], list[Line]]:
 
 
 def _is_rewrapped(old: list[Line], new: list[Line]) -> bool:
-    """Whether the same tokens were only spread over more lines or fewer, as a formatter does."""
-
-    def tokens(lines: list[Line]) -> str:
-        joined = " ".join(token for line in lines for token in line.tokens)
-        return joined.replace(", )", ")").replace(", ]", "]").replace(", }", "}")
-
-    is_relaid = len(old) != len(new) and old[0].indentation == new[0].indentation
-    return is_relaid and tokens(old) == tokens(new)
+    """Whether the same statements were only laid out anew, as a formatter does."""
+    return max(len(old), len(new)) <= _LONGEST_PAIRED and statements(old) == statements(new)
 
 
 def _fingerprint(removed: list[Line], added: list[Line]) -> str:
     if not removed and not added:
         return ""
-    sides = [sorted(line.tokens for line in side) for side in (removed, added)]
+    sides: list[object] = [sorted(line.tokens for line in side) for side in (removed, added)]
+    if sides[0] == sides[1]:  # so that to indent a line is not the same as to take that back
+        before, after = (sum(line.indentation for line in side) for side in (removed, added))
+        sides += [after > before, after < before]
     return hashlib.blake2b(ascii(sides).encode(), digest_size=8).hexdigest()
 
 
@@ -108,7 +114,22 @@ def _checksums(lines: list[Line]) -> list[int]:
     return [zlib.crc32(ascii(tokens).encode()) for tokens in telling[:_LINES_KEPT]]
 
 
-def _explain_by_values(old: list[Line], new: list[Line], is_config: bool, found: Changes) -> bool:
+def _by_name(moves: list[_Move]) -> tuple[Changes, bool]:
+    """The changes, and whether any was left out because its name changed in two ways.
+
+    Such a name stands for two things, as `lr` does under two keys of a YAML file.
+    """
+    changes: Changes = {}
+    ambiguous = set()
+    for name, old, new in moves:
+        if changes.setdefault(name, [old, new]) != [old, new]:
+            ambiguous.add(name)
+    return {name: pair for name, pair in changes.items() if name not in ambiguous}, bool(ambiguous)
+
+
+def _explain_by_values(
+    old: list[Line], new: list[Line], is_config: bool, found: list[_Move]
+) -> bool:
     """Adds the values that a block changes to `found`, and says whether it does nothing else."""
     if len(old) > _LONGEST_PAIRED or len(new) > _LONGEST_PAIRED:
         return False
@@ -116,34 +137,38 @@ def _explain_by_values(old: list[Line], new: list[Line], is_config: bool, found:
     is_explained = True
     for line in new:
         settings = settings_in(line.tokens, is_config=is_config)
-        changes = _take_counterpart(line, settings, unpaired)
-        if changes is None and is_config and len(settings) == 1 and not old:
-            changes = {settings[0].name: [None, settings[0].value]}  # a new key
-        if not changes or any(found.get(name, pair) != pair for name, pair in changes.items()):
+        counterpart = _take_counterpart(line, settings, unpaired)
+        moves = []
+        if counterpart:
+            moves = _differences(counterpart[1], settings)
+        elif is_config and len(settings) == 1 and not old:
+            moves = [_Move(settings[0].name, None, settings[0].value)]  # a new key
+        is_shifted = counterpart and counterpart[0].indentation != line.indentation
+        if is_shifted or not moves:
             is_explained = False
-        for name, pair in (changes or {}).items():
-            found.setdefault(name, pair)
+        found += moves
     return is_explained and not unpaired
 
 
 def _take_counterpart(
     line: Line, settings: list[Setting], unpaired: list[tuple[Line, list[Setting]]]
-) -> Changes | None:
-    """Takes out the removed line that differs from this one only in values, and gives those."""
+) -> tuple[Line, list[Setting]] | None:
+    """Takes out the removed line that differs from this one only in values."""
     if not settings:
         return None
     for place, (earlier, had) in enumerate(unpaired):
-        was = {setting.name: setting.value for setting in had}
-        # A line may gain a keyword argument, but one that is nothing else is new code.
-        gained = [each for each in settings if each.name not in was and each.start > 1]
+        names = {setting.name for setting in had}
+        # A call may gain a keyword argument, but a line that is nothing else is new code.
+        gained = [each for each in settings if each.name not in names and each.start > 1]
+        if line.tokens[0] == "def":
+            gained = []
         if _frame(earlier.tokens, had, ()) == _frame(line.tokens, settings, gained):
-            del unpaired[place]
-            return _differences(had, settings)
+            return unpaired.pop(place)
     return None
 
 
-def _differences(had: list[Setting], has: list[Setting]) -> Changes:
-    changes: Changes = {}
+def _differences(had: list[Setting], has: list[Setting]) -> list[_Move]:
+    moves = []
     earlier = list(had)
     for setting in has:
         old = next((each for each in earlier if each.name == setting.name), None)
@@ -151,8 +176,8 @@ def _differences(had: list[Setting], has: list[Setting]) -> Changes:
             earlier.remove(old)
         was = old.value if old else None
         if was != setting.value:
-            changes.setdefault(setting.name, [was, setting.value])
-    return changes
+            moves.append(_Move(setting.name, was, setting.value))
+    return moves
 
 
 def _frame(tokens: Sequence[str], settings: list[Setting], gained: Sequence[Setting]) -> list[str]:

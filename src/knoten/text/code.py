@@ -20,15 +20,16 @@ _COMMENTS = {
 }
 _COMMENT_OF = {suffix: style for style, names in _COMMENTS.items() for suffix in names.split()}
 _INDENTATION_COUNTS = ("py", "pyi", "pyx", "yaml", "yml", "hs", "lean", "")
+_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
-_NUMBER = r"(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d+)?(?![\w.])"
+_NUMBER = r"(?:\d[\d_]*+\.?[\d_]*+|\.\d[\d_]*+)(?:[eE][-+]?\d+)?(?![\w.])"
 _OPTION = r"(?<!\S)--[A-Za-z][\w-]*"
-_FLOAT = re.compile(r"(?=.*[.eE])(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_FLOAT = re.compile(r"(?=.*[.eE])(?:\d++\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?")
 
 
 class Line(NamedTuple):
     indentation: int
-    """0 in a language where it means nothing."""
+    """0 where it means nothing: in a language such as C, and in a list of arguments."""
     tokens: tuple[str, ...]
 
 
@@ -43,14 +44,43 @@ def code_lines(path: str, lines: list[str]) -> list[Line]:
     suffix = suffix_of(path)
     comment = _COMMENT_OF.get(suffix) if suffix else _HASH_AFTER_SPACE
     if comment == _SLASHES:
-        lines = re.sub(r"(?ms)^\s*/\*.*?\*/", "", "\n".join(lines)).split("\n")
+        lines = re.sub(r"(?ms)^[ \t]*/\*.*?\*/", "", "\n".join(lines)).split("\n")
     find, found = _tokeniser(comment).findall, []
     for text in lines:
         if tokens := tuple(map(_one_spelling, filter(None, find(text)))):
-            wide = text.expandtabs()
-            indentation = len(wide) - len(wide.lstrip())
-            found.append(Line(indentation if suffix in _INDENTATION_COUNTS else 0, tokens))
+            found.append(Line(_indentation(text, tokens, suffix), tokens))
     return found
+
+
+def _indentation(text: str, tokens: tuple[str, ...], suffix: str) -> int:
+    is_argument = tokens[-1] == "," and sum(map(_depth_step, tokens)) <= 0
+    if suffix not in _INDENTATION_COUNTS or is_argument or tokens[0] in _CLOSING:
+        return 0
+    wide = text.expandtabs()
+    return len(wide) - len(wide.lstrip())
+
+
+def _depth_step(token: str) -> int:
+    if token in _OPENING:
+        return 1
+    return -1 if token in _CLOSING else 0
+
+
+def statements(lines: list[Line]) -> list[Line]:
+    """The lines, with each joined to the one that it continues: in brackets, or after a comma."""
+    joined: list[Line] = []
+    depth = 0
+    for line in lines:
+        is_continued = joined and (depth > 0 or joined[-1].tokens[-1] == ",")
+        if is_continued or (joined and line.tokens[0] in _CLOSING):
+            earlier = joined.pop()
+            has_spare_comma = earlier.tokens[-1] == "," and line.tokens[0] in _CLOSING
+            start = earlier.tokens[:-1] if has_spare_comma else earlier.tokens
+            joined.append(Line(earlier.indentation, start + line.tokens))
+        else:
+            joined.append(line)
+        depth = max(depth + sum(map(_depth_step, line.tokens)), 0)
+    return joined
 
 
 def is_number(token: str) -> bool:

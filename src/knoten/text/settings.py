@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knoten.text.code import is_number, is_string
+from knoten.text.titles import AMOUNT, is_about_a_seed_alone, spoken_changes
 from knoten.text.values import Value, as_text, scalar
 
 SEED_PLACE = "{seed}"
@@ -25,16 +26,6 @@ _CONSTANTS = {
 _OPERATORS = ("+", "-", "*", "/", "**")
 _DECLARING = ("(", ",", "const", "let", "mut", "static", "val", "var")
 _SEED = re.compile(r"(?i)(?:^|[\W_])(?:seeds?|random.?state)$")
-_AMOUNT = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_SPOKEN_VALUE = rf"(?:{_AMOUNT}(?:/\d+|[kKMBGx%])?(?![\w-]|\.\d)|[Tt]rue\b|[Ff]alse\b)"
-_TITLE_CHANGE = re.compile(
-    rf"(?P<name>[A-Za-z][\w .-]*?)(?:[\s:=]+(?:from\s+)?(?P<old>{_SPOKEN_VALUE})\s*(?:to|→|-+>|=>)"
-    rf"|\s+(?:to|→|->)|\s*=)\s*(?P<new>{_SPOKEN_VALUE})"
-)
-_LEADING_VERBS = re.compile(
-    r"(?i)^(?:(?:set|change|increase|decrease|reduce|raise|lower|halve|double|bump|try|use|add|"
-    r"extend|shorten|drop|tune|the|and|with)\s+)+"
-)
 _SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "G": 1e9, "%": 0.01, "x": 1}
 
 
@@ -144,7 +135,7 @@ def _is_literal(token: str) -> bool:
 
 
 def _value_of(tokens: Sequence[str]) -> Value:
-    text = "".join(tokens)
+    text = re.sub(r"(?<!\w) | (?!\w)", "", " ".join(tokens)) if len(tokens) > 1 else tokens[0]
     if len(tokens) == 1 and is_string(text):
         return text[1:-1]
     if text in _CONSTANTS:
@@ -194,21 +185,15 @@ def _words(command: str) -> Iterator[str]:
 
 def _is_value(word: str) -> bool:
     is_operator = word in ("|", "||", "&&", ";", "&") or word.startswith(("<", ">", "2>"))
-    return not is_operator and (not word.startswith("-") or bool(re.fullmatch(_AMOUNT, word)))
+    return not is_operator and (not word.startswith("-") or bool(re.fullmatch(AMOUNT, word)))
 
 
 def of_title(title: str) -> dict[str, tuple[Value, Value]]:
     """The old and the new value of each name in a title such as "matrix LR 0.04 to 0.045"."""
-    changes = {}
-    plain = re.sub(r"\(.*?\)", " ", title[:300])  # a remark in brackets tells of other runs
-    for part in re.split(r"[,;+]\s| — ", plain):
-        for found in _TITLE_CHANGE.finditer(part):
-            name = " ".join(_LEADING_VERBS.sub("", found["name"]).split())
-            if found["old"] is None and "=" in found[0]:
-                name = name.rpartition(" ")[2]
-            if name and len(name.split()) <= 4:
-                changes[name] = (found["old"] and literal(found["old"]), literal(found["new"]))
-    return changes
+    changes = spoken_changes(title)
+    if all(map(is_seed, changes)) and not is_about_a_seed_alone(title):
+        return {}  # it would pass for a rerun of the same code
+    return {name: (old and literal(old), literal(new)) for name, (old, new) in changes.items()}
 
 
 def is_seed(name: str) -> bool:
@@ -221,13 +206,13 @@ def name_key(name: str) -> str:
 
 
 def magnitude(value: Value) -> float | None:
-    """A value as a number to order by, also if it is written as 524K, 5%, 1/8 or 2**19."""
+    """A value as a number to order by, also if it is written as 524K, 5%, 1/8, 2**19 or 2^19."""
     if isinstance(value, int | float):
-        return None if isinstance(value, bool) else value
+        return None if isinstance(value, bool) or not abs(value) < math.inf else value
     text = as_text(value)
-    if scaled := re.fullmatch(rf"({_AMOUNT})([kKMBGx%])", text):
-        return float(scaled[1]) * _SCALES[scaled[2]]
-    if parts := re.fullmatch(r"(\d{1,3})(/|\*\*|\*)([1-9]\d?)", text):
+    if scaled := re.fullmatch(rf"({AMOUNT})([kKMBGx%])", text):
+        return magnitude(float(scaled[1]) * _SCALES[scaled[2]])
+    if parts := re.fullmatch(r"(\d{1,3})(/|\*\*|\*)([1-9]\d?)", text.replace("^", "**")):
         left, right = int(parts[1]), int(parts[3])
         results: dict[str, float] = {
             "/": left / right,
