@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 WITHIN_NOISE = "within noise"
+_MEAN_DIGITS = 7
 
 
 def measured(run: Run) -> str:
@@ -32,9 +33,21 @@ def signed(difference: float) -> str:
 
 
 def standing(run: Run) -> str:
-    """A run's value, and how many runs were kept after it."""
-    value, keeps = measured(run), f"{counted(run.keeps_since, 'keep')} since"
-    return f"{value}, {keeps}" if value else keeps
+    """A run's value, what its reruns gave, and how many runs were kept after it."""
+    parts = [measured(run), _reruns(run.reruns or []), f"{counted(run.keeps_since, 'keep')} since"]
+    return ", ".join(filter(None, parts))
+
+
+def _reruns(values: Sequence[float]) -> str:
+    """What one rerun gave, or the mean of several, with one decimal more than they have at most."""
+    if len(values) < 2:
+        return f"a rerun gave {values[0]}" if values else ""
+    from decimal import Decimal
+
+    exact = [Decimal(repr(value)) for value in values]
+    decimals = max(-int(value.as_tuple().exponent) for value in exact) + 1
+    mean = round(float(sum(exact) / len(exact)), decimals)
+    return f"{len(values)} reruns average {mean:.{_MEAN_DIGITS}g}"
 
 
 def run_position(run: Run | None) -> str | None:

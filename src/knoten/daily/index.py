@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from knoten.analysis.compression import general_ids
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.runs import Run, as_run
-from knoten.console.command import Command, Flag
-from knoten.console.flags import SEMANTIC, grouped
+from knoten.console.command import Command, Flag, UsageError
+from knoten.console.flags import SEMANTIC
 from knoten.console.prose import TITLE_WIDTH, badge, table
 from knoten.console.run_prose import standing
 from knoten.console.terminal import warn
@@ -23,15 +23,14 @@ from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.markdown import one_line
-from knoten.text.values import Spelled, Value, as_text, key_path, lookup, same, scalar
+from knoten.text.values import Value, as_text
 
 if TYPE_CHECKING:
     from knoten.console.invocation import Invocation
+    from knoten.daily.listing.sorting import Sorted
 
 DEFAULT_LIMIT = 1000
-
-_NODE_COLUMNS = ("id", "type", "status", "title", "tags", "in_question", "retracted", "challenged")
-_RUN_COLUMNS = ("series", "step", "commit", "built_on", "difference", "keeps_since")
+_VALUE_WIDTH = 40
 
 
 @dataclass
@@ -48,6 +47,8 @@ class IndexRow:
     challenged: bool
     run: Run | None = None
     results: dict[str, Value] | None = None
+    sort_value: Value = None
+    """Its value of the name that the rows are sorted by."""
 
 
 @dataclass
@@ -59,6 +60,7 @@ class IndexResult(Report):
     nodes: list[IndexRow]
     declared_tags: list[str]
     note: str | None = None
+    sorted_by: str | None = None
 
 
 @operation("index")
@@ -69,7 +71,8 @@ def index(
     tags: Words = (),
     statuses: Words = (),
     types: Words = (),
-    where: Mapping[str, Words] | None = None,
+    where: Mapping[str, Words | float] | Words | None = None,
+    sort: str | None = None,
     since: str | None = None,
     until: str | None = None,
     limit: int | None = DEFAULT_LIMIT,
@@ -79,14 +82,17 @@ def index(
 ) -> IndexResult:
     """List nodes, general ones first. A node must pass every filter, by any one of its values.
 
-    `where` maps dotted paths to values. `since` and `until` include their day. Superseded nodes
-    are left out unless `all` or a status is given. A `limit` of None lists every match.
+    `where` is conditions such as `["cause=no_signal", "loss<0.5"]`, or the same as a mapping:
+    `{"cause": "no_signal", "loss<": 0.5}`. Every comparison must hold. `sort` is `NAME`, `NAME:asc`
+    or `NAME:desc`. `since` and `until` include their day. Superseded nodes are left out unless
+    `all` or a status is given. A `limit` of None lists every match.
     """
     check_limit(limit)
     snapshot = call.read(**scope)
     ranked = None if query is None else [match.id for match in snapshot.search(query)]
+    passing, notes = _passing_where(snapshot, ranked, where)
     matching = Filter(
-        ids=_passing_where(snapshot, ranked, where or {}),
+        ids=passing,
         types=several(types) or None,
         statuses=several(statuses) or None,
         tags=several(tags) or None,
@@ -100,8 +106,14 @@ def index(
         matching = matching._replace(except_status=superseded)
     general = set(general_ids(snapshot))
     ids = _in_order(snapshot.ids(matching), ranked, general)
-    rows = _rows(snapshot, ids[:limit], general, with_results)
-    notes = [*_undeclared_words(matching, snapshot.config), *_omissions(ids, rows, hidden, query)]
+    order = None if sort is None else _sorted(snapshot, ids, sort)
+    rows = _rows(snapshot, (order.ids if order else ids)[:limit], general, with_results)
+    if order:
+        for row in rows:
+            row.sort_value = order.values.get(row.id)
+        if order.note and order.note not in notes:
+            notes.append(order.note)
+    notes += [*_undeclared_words(matching, snapshot.config), *_omissions(ids, rows, hidden, query)]
     return IndexResult(
         total=len(ids),
         hidden=hidden,
@@ -109,46 +121,26 @@ def index(
         nodes=rows,
         declared_tags=snapshot.config.tags,
         note=" ".join(notes) or None,
+        sorted_by=order.name if order else None,
     )
 
 
 def _passing_where(
-    snapshot: Snapshot, ids: Collection[str] | None, where: Mapping[str, Words]
-) -> Collection[str] | None:
-    """Those of the ids that pass every condition. None stands for all nodes."""
-    for dotted, wanted in where.items():
-        passing = set(_nodes_with_value(snapshot, dotted, several(wanted)))
-        ids = passing if ids is None else passing.intersection(ids)
-    return ids
+    snapshot: Snapshot, ids: list[str] | None, where: Mapping[str, Words | float] | Words | None
+) -> tuple[Collection[str] | None, list[str]]:
+    """Those of the ids that pass every condition, and notes. None stands for all nodes."""
+    if not where:
+        return ids, []
+    from knoten.daily.listing.conditions import passing
+
+    passed, notes = passing(snapshot, where)
+    return passed if ids is None else passed.intersection(ids), notes
 
 
-def _nodes_with_value(snapshot: Snapshot, dotted: str, wanted: list[str]) -> Iterator[str]:
-    for key in {dotted, dotted.partition(".")[0]}:  # a key may have a dot in its own name
-        for node_id, field in snapshot.field_values(key):
-            value = lookup({key: field}, key_path({key: field}, dotted))
-            if any(_equals(value, text, is_result=key == "results") for text in wanted):
-                yield node_id
+def _sorted(snapshot: Snapshot, ids: list[str], sort: str) -> Sorted:
+    from knoten.daily.listing.sorting import sorted_by
 
-
-def _equals(value: Value, text: str, *, is_result: bool) -> bool:
-    """Whether a value, or any item of a list, equals the text as written or as a value.
-
-    Outside results a final zero counts: version 1.10 is not 1.1.
-    """
-    if isinstance(value, list):
-        return any(_equals(item, text, is_result=is_result) for item in value)
-    if value is None:
-        return False
-    if as_text(value) == text:
-        return True
-    asked = scalar(text)
-    if not same(value, asked):
-        return False
-    return is_result or not (_has_final_zero(value) or _has_final_zero(asked))
-
-
-def _has_final_zero(value: Value) -> bool:
-    return isinstance(value, Spelled) and bool(re.fullmatch(r"\d+\.\d+0", value.text))
+    return sorted_by(snapshot, ids, sort)
 
 
 def _checked_date(text: str | None) -> str | None:
@@ -221,11 +213,20 @@ def _omissions(
 
 
 def _prose(result: IndexResult) -> Iterator[str]:
-    yield from table([(row.id, badge(row), _description(row)) for row in result.nodes])
+    rows = [[row.id, badge(row), _description(row)] for row in result.nodes]
+    if result.sorted_by and any(row.sort_value is not None for row in result.nodes):
+        for cells, row in zip(rows, result.nodes, strict=True):
+            cells.insert(2, _sort_cell(row, result.sorted_by))
+    yield from table(rows)
     if not result.nodes:
         yield "No node matches."
     if result.note:
         yield result.note
+
+
+def _sort_cell(row: IndexRow, name: str) -> str:
+    value = one_line(as_text(row.sort_value), _VALUE_WIDTH)
+    return f"{one_line(name)} {value}" if value else ""
 
 
 def _description(row: IndexRow) -> str:
@@ -244,21 +245,24 @@ def _id_lines(result: IndexResult) -> list[str]:
 
 
 def _csv_lines(result: IndexResult) -> Iterator[str]:
-    from knoten.console.spreadsheet import csv_line
+    from knoten.daily.listing.csv_table import csv_lines
 
     if result.note:
         warn(result.note)
-    run_columns = _RUN_COLUMNS if any(row.run for row in result.nodes) else ()
-    columns = [*_NODE_COLUMNS, *run_columns]
-    result_names = dict.fromkeys(name for row in result.nodes for name in row.results or {})
-    result_columns = [f"results.{name}" if name in columns else name for name in result_names]
-    yield csv_line([*columns, *result_columns])
-    for row in result.nodes:
-        fields = vars(row) | {"tags": ", ".join(row.tags)}
-        cells = [fields[column] for column in _NODE_COLUMNS]
-        cells += [getattr(row.run, column, None) for column in run_columns]
-        cells += map((row.results or {}).get, result_names)
-        yield csv_line(cells)
+    return csv_lines(result.nodes)
+
+
+def _checked_conditions(invocation: Invocation, texts: Sequence[str]) -> Sequence[str]:
+    """The conditions as they were typed. A malformed one is a slip of usage, with its exit code."""
+    if not texts:
+        return texts
+    from knoten.daily.listing.conditions import conditions_of
+
+    try:
+        conditions_of(texts)
+    except InvalidInput as error:
+        raise UsageError(f"--where: {error.message}. {error.hint or ''}".strip()) from None
+    return texts
 
 
 def _run(invocation: Invocation, limit: int | None, ids: bool, style: str, **filters: Any) -> None:
@@ -280,7 +284,14 @@ COMMAND = Command(
         "tags": Flag("Only nodes with this tag.", spelling="--tag"),
         "statuses": Flag("Only this status.", spelling="--status"),
         "types": Flag("Only this type.", spelling="--type"),
-        "where": Flag("KEY may be dotted.", "KEY=VALUE", convert=lambda _, pairs: grouped(pairs)),
+        "where": Flag(
+            "KEY is a key, a result or a parameter, and may be dotted. "
+            "In quotes, <, >, <=, >= and != compare: 'loss<0.5'.",
+            "KEY=VALUE",
+            kind=Sequence[str],
+            convert=_checked_conditions,
+        ),
+        "sort": Flag("By a result or a parameter; a metric's best first.", "NAME[:asc|desc]"),
         "since": Flag("Created or updated on this day or later.", "DATE"),
         "until": Flag("Last created or updated on this day or earlier.", "DATE"),
         "limit": Flag(f"Rows: {DEFAULT_LIMIT}.", "N", default=None, at_least=0),

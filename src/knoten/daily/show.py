@@ -13,6 +13,7 @@ from knoten.console.command import Command
 from knoten.console.flags import grouped, show_all
 from knoten.console.prose import badge, fact, route, some
 from knoten.console.run_prose import run_position
+from knoten.daily.run_details import body_with_edit, is_run_detail, run_detail_lines
 from knoten.daily.summary import Summary, summarise, verdict_link_lines
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -20,7 +21,8 @@ from knoten.engine.result import Report
 from knoten.extensions import AnswerPart
 from knoten.model.amendments import AMENDED, describe_amendment
 from knoten.model.holds import HELD, Hold
-from knoten.model.node import OWN_KEY
+from knoten.model.node import OWN_KEY, Node
+from knoten.model.run_edits import EDIT, edit_text
 from knoten.model.snapshot import Snapshot
 from knoten.text.markdown import one_line, trim
 from knoten.text.values import Value, as_text
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
     from knoten.console.invocation import Invocation
 
 _LISTED = 20
-"""How many falls, and how many backlinks of one relation, are listed without `--all`."""
+"""How many falls, seeds, parameters and backlinks of one relation are listed without `--all`."""
 _SHOWN_APART = (OWN_KEY, "id", "type", "status", "cause", "links", "attachments")
 
 
@@ -61,6 +63,8 @@ class NodeDetail(Report, Summary):
     """In a governed graph, whether it was edited by hand."""
     missing_commit: str | None = None
     """The commit that its code is restored from, if no repository nearby has it."""
+    edit: str | None = None
+    """For a run, the diff from the code that it built on. It is empty if that is the same."""
 
 
 @operation("show")
@@ -89,7 +93,12 @@ def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
         attachment_files=files or None,
         chains=Explainer(snapshot).chains(found.id) if summary.in_question else None,
         commits=None if found.path else found.listed("commits"),
+        edit=edit_text(found, snapshot) if _has_edit(found, snapshot) else None,
     )
+
+
+def _has_edit(node: Node, snapshot: Snapshot) -> bool:
+    return node.type == snapshot.config.words.type.run or EDIT[1] in node.mapping(OWN_KEY)
 
 
 def _attachment_file(path: str, snapshot: Snapshot) -> AttachmentFile:
@@ -104,6 +113,7 @@ def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
     yield f"[{badge(node)}] {node.id}  ({place})"
     yield from _fall_lines(node.chains or [], limit)
     yield from _verdict_lines(node)
+    yield from run_detail_lines(node, limit)
     yield from _own_record_lines(node.frontmatter.get(OWN_KEY))
     yield from _field_lines(node)
     yield from _mapping_lines("results", node.results)
@@ -116,8 +126,8 @@ def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
         yield "  commits:"
         for commit in node.commits:
             yield from _commit_lines(commit)
-    if node.body:
-        yield from ["", *node.body.split("\n")]
+    if body := body_with_edit(node, limit):
+        yield from ["", *body.split("\n")]
 
 
 def _fall_lines(chains: list[Chain], limit: int | None) -> Iterator[str]:
@@ -151,7 +161,7 @@ def _own_record_lines(records: Value) -> Iterator[str]:
             yield from _amendment_lines(value)
         elif key == HELD[1] and hold:
             yield from fact("held by", f"{hold.by} until {hold.until}")
-        else:
+        elif not is_run_detail(key, value):
             yield from fact(key, as_text(value))
 
 
@@ -232,6 +242,6 @@ def _run(invocation: Invocation, node: str, everything: bool, **scope: Unpack[Sc
 COMMAND = Command(
     show,
     help="Print the whole of one node, with the links that point at it.",
-    flags={"everything": show_all("List every backlink and fall.")},
+    flags={"everything": show_all("List every backlink, fall and seed, and the whole of an edit.")},
     run=_run,
 )

@@ -92,7 +92,9 @@ def _tool(name: str, **settings: Any) -> Tool:
 
 TOOLS = {
     "knoten_frontier": _tool("frontier", defaults={"limit": 20}),
-    "knoten_index": _tool("index"),
+    "knoten_index": _tool(
+        "index", remark='`where` is like {"cause": "x", "loss<": 0.5}; `sort` is NAME[:desc].'
+    ),
     "knoten_query": _tool("query", renamed={"term": "term", "query": "term"}),
     "knoten_get": _tool("show", renamed={"node": "node", "id": "node"}),
     "knoten_gates": _tool("gates"),

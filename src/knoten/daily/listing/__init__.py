@@ -1,0 +1,1 @@
+"""The parts of `index` that only some calls need: `--where`, `--sort` and CSV."""
