@@ -48,7 +48,8 @@ def test_keys_that_users_wrote_keep_their_meaning(lab):
     lab.node("own", lr="0.1", params="{LR: 0.10}", rule="a<b=c", results="{p<0.05: true}")
     assert steps(lab, "--where", "lr=0.1") == "own"
     assert "'params.lr'" in lab.graph.index(where="lr>0").note
-    assert steps(lab, "--where", "params.LR=0.10") == "own"
+    assert steps(lab, "--where", "params.LR=0.10") == "own 2"
+    assert steps(lab, "--where", "params.LR=0.1") == "2"
     assert steps(lab, "--where", "params.LR>0.05") == "own 2"
     assert steps(lab, "--where", "rule=a<b=c") == "own"
     assert steps(lab, "--where", "results.p<0.05=true") == "own"
@@ -98,6 +99,7 @@ def test_sorted_rows_show_the_value(lab):
     lab.node("odd", results="{LR: auto}")
     lines = lab.cli("index", "--sort", "LR:desc").out.splitlines()
     assert ("LR 0.1 " in lines[0], "LR auto" in lines[3], "LR" in lines[4]) == (True, True, False)
+    assert lab.cli("index", "--sort", "loss").out.count("loss 0.4") == 1
     assert "names nothing" in lab.cli("index", "--sort", ":desc").err
 
 

@@ -214,7 +214,7 @@ def _omissions(
 
 def _prose(result: IndexResult) -> Iterator[str]:
     rows = [[row.id, badge(row), _description(row)] for row in result.nodes]
-    if result.sorted_by and any(row.sort_value is not None for row in result.nodes):
+    if result.sorted_by and any(_lacks_its_value(row, result.sorted_by) for row in result.nodes):
         for cells, row in zip(rows, result.nodes, strict=True):
             cells.insert(2, _sort_cell(row, result.sorted_by))
     yield from table(rows)
@@ -222,6 +222,12 @@ def _prose(result: IndexResult) -> Iterator[str]:
         yield "No node matches."
     if result.note:
         yield result.note
+
+
+def _lacks_its_value(row: IndexRow, name: str) -> bool:
+    """Whether a row has a value to sort by that its line omits. A run's line has its metric."""
+    is_metric = row.run is not None and row.run.metric == name.removeprefix("results.")
+    return row.sort_value is not None and not is_metric
 
 
 def _sort_cell(row: IndexRow, name: str) -> str:

@@ -202,6 +202,7 @@ RUNS = Feature(
         Entry("compare", "Read", exports=("Compared", "ComparedRun", "ComparedValue")),
         Entry("rejudge", "Write", exports=("Rejudged", "RejudgedSeries")),
         Entry("track", None, exports=("Tracked",)),
+        Entry("runs", None, exports=("RunRows",)),
     ),
     extensions=(
         Extension("AnswerPart", "extensions:MissingCommit"),

@@ -15,6 +15,8 @@ _PLAIN_WORDS = """\
     test try tune use using versus via vs worse"""
 _COMPARISON = re.compile(r"(?i)\s(?:vs\.?|versus|against|than|beats?|outperforms?|compared)\s")
 _PLACE = re.compile(r"(?i)\s(?:on|in|for|with|under|at)\s")
+_OUTCOME = re.compile(r"(?:[:,;]|\s—)\s[^:,;—]*\d\.\d+\s+vs\b.*")
+"""The end of a title that reports a result, as in "Mixup: loss 2.31 vs 2.20"."""
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ation|ing|ed|ie|e|y)$")
 
 
@@ -31,7 +33,7 @@ class Subject(NamedTuple):
 
 
 def subject_of(title: str) -> Subject:
-    text = without_remarks(title)
+    text = _OUTCOME.sub("", without_remarks(title))
     words = _telling_words(text)
     compared = _telling_words(_COMPARISON.split(text)[0]) or words
     setting = _telling_words(" ".join(_PLACE.split(text)[1:]))

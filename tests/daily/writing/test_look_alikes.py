@@ -21,6 +21,7 @@ def warned(lab, earlier, title):
         ("embedding LR 0.6 to 0.8", "embedding WD 0.6 to 0.8"),
         ("Muon beta2 0.95 to 0.9", "Adam beta2 0.95 to 0.9"),
         ("Tie the weights (much worse, as feared)", "Drop the mask (much worse, as feared)"),
+        ("Mixup: worse, val loss 2.3 vs 2.2", "Cutout: worse, val loss 2.4 vs 2.2"),
         ("Try 2", "Try 3"),
     ],
 )
