@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _GIT_HEADER = re.compile(r'diff --git "?\w/.*"? "?\w/(.*?)"?$')
+_REMARK = "\\"  # starts the line "No newline at end of file"
 
 
 class Block(NamedTuple):
@@ -24,7 +26,7 @@ def blocks_of(diff: str) -> list[Block]:
     is_open = False
     for path, mark, text in _lines(diff):
         if mark not in "+-":
-            is_open = False
+            is_open = is_open and mark == _REMARK
             continue
         if not is_open:
             blocks.append(Block(path, [], []))
@@ -33,8 +35,39 @@ def blocks_of(diff: str) -> list[Block]:
     return blocks
 
 
+def is_diff(text: str) -> bool:
+    """Whether a text is a unified diff. One of git's may have no lines, as for a binary file."""
+    return bool(re.search(r"(?m)^diff --git ", text) or blocks_of(text))
+
+
+def parts_by_file(diff: str) -> list[tuple[str, str]]:
+    """Each file's path and its part of a diff. Text before the first file has no path."""
+    return [
+        (path, "".join(f"{mark if mark in '+-' else ''}{text}\n" for _, mark, text in lines))
+        for path, lines in itertools.groupby(_lines(diff.removesuffix("\n")), lambda line: line[0])
+    ]
+
+
+def first_lines(diff: str) -> list[int | None]:
+    """For each of `blocks_of`, the line of the old file where it starts, if the diff says."""
+    starts: list[int | None] = []
+    number, is_open = None, False
+    for _, mark, text in _lines(diff):
+        if mark == _REMARK:
+            continue
+        if mark != " " and not is_open:
+            starts.append(number)
+        is_open = mark != " "
+        if mark == " " and text.startswith("@@"):
+            hunk = _HUNK.match(text)
+            number = int(hunk[1]) if hunk else None
+        elif mark != "+" and number is not None:
+            number += 1
+    return starts
+
+
 def _lines(diff: str) -> Iterator[tuple[str, str, str]]:
-    """Each line with its file and its mark, which is a space for all that is no change."""
+    """Each line with its file and its mark, which is a space for a header or an unchanged line."""
     lines = diff.replace("\r\n", "\n").split("\n")
     path, in_hunk, owed = "", False, 0
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
@@ -44,14 +77,17 @@ def _lines(diff: str) -> Iterator[tuple[str, str, str]]:
             path, in_hunk, owed = _path(line, following) or path, False, 0
         elif line.startswith("@@"):
             counts = _HUNK.match(line)
-            in_hunk, owed = True, sum(int(n or 1) for n in counts.groups()) if counts else 0
-        elif line.startswith("\\"):  # no newline at the end of the file
+            in_hunk, owed = True, sum(int(n or 1) for n in counts.groups()[1:]) if counts else 0
+        elif line.startswith(_REMARK):
+            yield path, _REMARK, line
             continue
         elif in_hunk and line.startswith(("+", "-")) and (owed > 0 or line != "-- "):
             owed -= 1
             yield path, line[0], line[1:]
             continue
         else:
+            # Counts that were typed are often too low, so only other text ends a hunk.
+            in_hunk = in_hunk and (owed > 0 or line[:1] in ("", " "))
             owed -= 2
         yield path, " ", line
 
@@ -62,6 +98,8 @@ def _path(line: str, following: str) -> str:
         return header[1] if header else ""
     old, new = (text[4:].partition("\t")[0].strip().strip('"') for text in (line, following))
     name = old if new == "/dev/null" else new
+    if name.startswith(f"{old}."):  # as in diff -u train.py train.py.new
+        name = old
     return re.sub(r"^(?:[abciow]|\.)/", "", name)
 
 

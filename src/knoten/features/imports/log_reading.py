@@ -17,14 +17,16 @@ from knoten.features.imports.segments import Row, Segment
 from knoten.model.config import Config
 from knoten.model.numbers import UNNAMED_METRIC, Goal, is_measure
 from knoten.model.vocabulary import Vocabulary
+from knoten.text.diffs import is_diff
 from knoten.text.files import without_controls
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text, is_missing, is_number
 
 TITLE, STATUS, COMMIT = "description", "status", "commit"
 
-_TIME = "timestamp"
+_TIME, _DIFF = "timestamp", "diff"
 _BOOKKEEPING = {"run", "iteration", "confidence", _TIME}
+_IDENTIFIER = re.compile(r"(?i)(.*[ _-])?id|(pr|mr|pull.?request|issue|trial)(.?(number|no))?")
 _BLANKS = {"-", "–", "—", "n/a", "na", "none", "null"}
 _MILLISECONDS_FROM = 1e11
 
@@ -40,6 +42,8 @@ class Entry(NamedTuple):
     results: dict[str, Value]
     others: dict[str, Value]
     """The cells that are no results."""
+    edit: str | None
+    """The diff in its cell `diff`, if that holds one."""
 
     @property
     def fingerprint(self) -> str:
@@ -70,6 +74,7 @@ class SegmentReading:
         self._title = self._required_column(title_column or TITLE, "--title-column NAME")
         self._status = self._required_column(status_column or STATUS, "--status-column NAME")
         self._commit = self._column(COMMIT)
+        self._diff = self._column(_DIFF)
         self._meanings = _status_meanings(config.words, statuses or {})
         self.entries = [self._entry(row) for row in segment.rows]
         self.inferred: list[str] = []
@@ -83,6 +88,7 @@ class SegmentReading:
         """The metric's name, or None if nothing was measured. Its column is renamed to match."""
         name = named or self._inferred_metric()
         if name is None:
+            self.inferred.append("there is no metric; --metric NAME:min|max names one")
             return None
         column = self._column(name) or self._column(UNNAMED_METRIC)
         if not column:
@@ -151,10 +157,16 @@ class SegmentReading:
     def _numeric_candidates(self) -> list[str]:
         """The first column of numbers after the commit's, or all if the log has no commits."""
         numeric = {name for entry in self.entries for name in entry.results}
+        numeric = {name for name in numeric if not self._is_identifier(name)}
         if not self._commit:
             return [name for name in self._columns if name in numeric]
         after_commit = self._columns[self._columns.index(self._commit) :]
         return [name for name in after_commit if name in numeric][:1]
+
+    def _is_identifier(self, column: str) -> bool:
+        """Whether a column only numbers the rows, as `pr` does. It is a result, but no metric."""
+        cells = (entry.results.get(column, 0) for entry in self.entries)
+        return bool(_IDENTIFIER.fullmatch(column)) and all(isinstance(cell, int) for cell in cells)
 
     def _note_unusual_statuses(self, mapped_by_user: Iterable[str]) -> None:
         used = {self._status_word(row) for row in self.segment.rows}
@@ -212,8 +224,12 @@ class SegmentReading:
             commit = _commit_hash(cells.get(self._commit))
             if commit:
                 del cells[self._commit]
+        edit = None
+        if self._diff and is_diff(as_text(cells.get(self._diff))):  # it may also be a difference
+            edit = as_text(cells.pop(self._diff))
         results, others = _split_cells(cells, status == self._config.words.outcome.crashed)
-        return Entry(row.line, title, status, commit, _day(cells.get(_TIME)), results, others)
+        day = _day(cells.get(_TIME))
+        return Entry(row.line, title, status, commit, day, results, others, edit)
 
 
 def _commit_hash(cell: Value) -> str | None:

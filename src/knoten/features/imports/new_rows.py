@@ -1,4 +1,4 @@
-"""Filing the new rows of a log as runs, each with the diff of its commit."""
+"""Filing the new rows of a log as runs, each with its own diff or that of its commit."""
 
 from __future__ import annotations
 
@@ -13,8 +13,10 @@ from knoten.console.prose import some
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.features.imports.log_reading import Entry
+from knoten.features.imports.logged_edits import screened
 from knoten.features.runs.repository.code import Code, is_hash
 from knoten.features.runs.repository.diffing import patch_between
+from knoten.features.runs.repository.editing import store_edit
 from knoten.features.runs.repository.patches import DIFF, Patch
 from knoten.features.runs.repository.secret_sources import find_secrets
 from knoten.features.runs.series import OpenSeries
@@ -30,9 +32,10 @@ class _CitedCommits:
     def __init__(self, entries: list[Entry], log: Path, graph: str) -> None:
         folder = str(log.absolute().parent)
         cited = [entry.commit for entry in entries if entry.commit]
-        self._code = Code.around(folder, graph) if cited else None
+        has_edits = any(entry.edit for entry in entries)
+        self._code = Code.around(folder, graph) if cited or has_edits else None
         self._full_ids = self._code.existing(cited) if self._code else {}
-        self._secrets = find_secrets(self._code, [folder] if self._code else [])
+        self.secrets = find_secrets(self._code, [folder] if self._code or has_edits else [])
 
     def full_id(self, entry: Entry) -> str | None:
         return self._full_ids.get(entry.commit or "")
@@ -46,7 +49,7 @@ class _CitedCommits:
 
     def patch(self, base: str | None, commit: str) -> Patch | None:
         assert self._code
-        return patch_between(self._code, base, commit, self._secrets)
+        return patch_between(self._code, base, commit, self.secrets)
 
 
 class RowFiler:
@@ -81,7 +84,8 @@ class RowFiler:
                 patch = None
                 if commit and commit not in seen_commits:
                     patch = commits.patch(last_kept_commit, commit)
-                node_id = self._add_run(entry, last_keep, patch)
+                edit = screened(entry.edit, commits.secrets) if entry.edit else None
+                node_id = self._add_run(entry, last_keep, patch, edit)
             seen_commits.add(commit)
             if entry.status == self._draft.words.outcome.kept:
                 last_keep, last_kept_commit = node_id, commit
@@ -109,7 +113,10 @@ class RowFiler:
                 f"that log, remove the new runs and import it with --series {shlex.quote(name)}."
             )
 
-    def _add_run(self, entry: Entry, built_on: str | None, patch: Patch | None) -> str:
+    def _add_run(
+        self, entry: Entry, built_on: str | None, patch: Patch | None, edit: Patch | None
+    ) -> str:
+        """Files a row. `patch` is that of its commit, and `edit` the diff that it holds itself."""
         draft, series = self._draft, self._series
         id_suffix = f"{zlib.crc32(encode(series.name + entry.fingerprint)):08x}"[:4]
         node_id, series_fields = series.next_run(id_suffix)
@@ -122,18 +129,22 @@ class RowFiler:
             "links": [{"rel": draft.words.rel.built_on, "to": built_on}] if built_on else None,
             "results": entry.results,
             "logged": entry.others,
-            "repro": _repro(entry, patch),
+            "repro": _repro(entry, patch, edit),
         }
-        if patch:
-            draft.call.notes += [note for note in patch.remarks() if note not in draft.call.notes]
+        diffs = [diff for diff in (patch, edit) if diff]
+        for diff in diffs:
+            draft.call.notes += [note for note in diff.remarks() if note not in draft.call.notes]
+        if any(diff.data for diff in diffs):
+            self.diffs += 1
         if patch and patch.data:
             draft.put(attachment_path(node_id, DIFF), patch.data)
             fields["attachments"] = [DIFF]
-            self.diffs += 1
         filled = {key: value for key, value in fields.items() if value}
         try:
             editor = draft.create(node_id, node_file(filled))
             editor.set_title(entry.title or f"Run {series.step} of {series.name}")
+            if edit and edit.data:
+                store_edit(draft, node_id, editor, edit.data.decode())
         except InvalidInput as error:
             error.line = entry.line
             raise
@@ -142,10 +153,12 @@ class RowFiler:
         return node_id
 
 
-def _repro(entry: Entry, patch: Patch | None) -> dict[str, Value]:
+def _repro(entry: Entry, patch: Patch | None, edit: Patch | None) -> dict[str, Value]:
     repro: dict[str, Value] = {}
     if entry.commit:
         repro["commit"] = entry.commit
+    if edit:  # it restores no code, so only the files that it leaves out are named
+        repro |= edit._replace(data=b"").fields(DIFF)
     if patch and (patch.data or patch.left_out):
         repro |= patch.fields(DIFF)
     repro["row"] = entry.fingerprint

@@ -26,6 +26,7 @@ A `Row` becomes one run. It holds its line in the file, from 1, and its cells by
 | `status`      | the log's word, such as keep, discard or crash. Required likewise |
 | `commit`      | the hash of the code, as text                                     |
 | `timestamp`   | an ISO date, or the seconds or milliseconds since 1970            |
+| `diff`        | the run's edit, as a unified diff                                 |
 | any other     | a result if it is an `int` or a `float`, else kept under `logged` |
 
 Give the cells these names, whatever the log calls them. Call a counter of rows `run` or

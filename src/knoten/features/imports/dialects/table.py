@@ -92,6 +92,7 @@ def _records(text: str, delimiter: str, first_line: int) -> list[_Record]:
 
 
 def _parsed(text: str, delimiter: str, first_line: int, *, quoted: bool) -> Iterator[_Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # a cell may hold a long diff
     reader = csv.reader(
         io.StringIO(text),
         delimiter=delimiter,
