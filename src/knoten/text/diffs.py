@@ -148,13 +148,3 @@ def as_diff(blocks: list[Block]) -> str:
             lines += [f"--- a/{path}", f"+++ b/{path}"]
         lines += ["@@", *(f"-{old}" for old in block.removed), *(f"+{new}" for new in block.added)]
     return "".join(f"{line}\n" for line in lines)
-
-
-def changed_words(diff: str) -> str:
-    """What search should find a diff by: the words of its changed lines, once for each block."""
-    texts: list[str] = []
-    for block in blocks_of(diff):
-        old, new = "\n".join(block.removed), "\n".join(block.added)
-        words = re.findall(r"[\w.]+", f"{old}\n{new}")
-        texts += dict.fromkeys(words)
-    return " ".join(texts)

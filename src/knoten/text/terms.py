@@ -30,6 +30,8 @@ _COMPOUND = r"[^ -*,/:-^`{-~]+"
 _LANGUAGES = {"c++": "cplusplus", "c#": "csharp", "f#": "fsharp"}
 _ASCII_FOR_CATEGORY = {"Pd": "-", "Pf": "'"}
 _GRAM = 4
+_WORD_OR_NUMBER = r"[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?|[a-z]+|->|→"
+_WORDS_OF_A_NAME = 3
 
 
 def fold(text: str) -> str:
@@ -47,6 +49,22 @@ def query_terms(text: str) -> list[str]:
     """The distinct words to look for. Function words count only if there is nothing else."""
     words = list(dict.fromkeys(word for chunk in fold(text).split() for word in _words(chunk)))
     return [word for word in words if word not in FUNCTION_WORDS] or words
+
+
+def value_terms(text: str) -> list[str]:
+    """Each number of a query joined to the words before it, as a name and its value are indexed.
+
+    "heads from 4 to 2" gives `heads2`. The 4 is the old value, and is left out.
+    """
+    words: list[str] = []
+    terms = []
+    atoms = re.findall(_WORD_OR_NUMBER, fold(text))
+    for atom, following in itertools.pairwise([*atoms, ""]):
+        if atom[0].isdigit() and following not in ("to", "->", "→"):
+            terms += [word + _canonical(atom) for word in words[-_WORDS_OF_A_NAME:]]
+        elif atom.isalpha() and atom not in FUNCTION_WORDS:
+            words.append(atom)
+    return list(dict.fromkeys(terms))
 
 
 def content_words(text: str) -> set[str]:

@@ -272,3 +272,10 @@ def test_a_diff_that_the_first_release_attached_is_read_again_once_replaced(lab)
     assert answers() == answers() == [["old"], []]
     lab.write("attachments/old/code.diff", deeper)
     assert answers() == [[], ["old"]]
+
+
+@pytest.mark.parametrize("words", ["decay 0.0003", "weight_decay=3e-4", "decay from 1e-4 to 3e-4"])
+def test_query_puts_first_the_run_that_set_the_value(lab, words):
+    moves = [("3e-4", "1e-4"), ("3e-4", "5e-4"), ("1e-4", "3e-4"), ("1e-4", "0"), ("0", "1")]
+    runs = log(lab, *(change(f"weight_decay = {a}", f"weight_decay = {b}") for a, b in moves))
+    assert lab.graph.query(words).claims[0].id == runs[2]

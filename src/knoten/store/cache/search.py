@@ -14,8 +14,7 @@ from knoten.model.run_edits import EDIT, edit_stamps, edit_text, section_edit
 from knoten.model.snapshot import Match, Snapshot, file_order
 from knoten.model.vocabulary import Vocabulary
 from knoten.store.cache.view import Earlier, View
-from knoten.text.diffs import changed_words
-from knoten.text.terms import fold, grams, indexed_terms, query_terms
+from knoten.text.terms import fold, grams, indexed_terms, query_terms, value_terms
 from knoten.text.values import as_text, leaves
 
 _FOLLOWER = "search"
@@ -44,7 +43,7 @@ def search(
     if not graphs:
         return []
     hidden = _hidden_rows(indexes, without)
-    by_words = _scaled(_except(_by_words(graphs, terms), hidden), 1)
+    by_words = _scaled(_except(_by_words(graphs, _whole_terms(text)), hidden), 1)
     by_grams = _scaled(_except(_by_grams(graphs, terms, by_words), hidden), _GRAM_WEIGHT)
     scores = {number: score + by_grams.pop(number, 0) for number, score in by_words.items()}
     weak = by_grams  # what is left of them shares no whole word
@@ -53,6 +52,10 @@ def search(
         scores = _with_meaning(scores, weak, cosines, max(weak_limit, _BY_MEANING))
         weak = {}
     return _ranked(indexes, scores, weak, weak_limit)
+
+
+def _whole_terms(text: str) -> list[str]:
+    return list(dict.fromkeys([*query_terms(text), *value_terms(text)]))
 
 
 def _hidden_rows(indexes: Mapping[str, SearchIndex], without: Collection[str]) -> set[int]:
@@ -184,7 +187,7 @@ class SearchIndex:
     def matched_words(self, text: str, ids: Collection[str]) -> dict[str, list[str]]:
         names = json.dumps([file_order(node_id) for node_id in ids])
         matched: dict[str, list[str]] = {node_id: [] for node_id in ids}
-        for term in query_terms(text):
+        for term in _whole_terms(text):
             rows = self._db.execute(
                 f"SELECT id FROM nodes CROSS JOIN {self._words}(?) w ON w.rowid = number"
                 " WHERE view = ? AND name IN (SELECT value FROM json_each(?))",
@@ -267,7 +270,7 @@ class SearchIndex:
         stamp = edit_stamps(self._snapshot).get(node_id)
         if stamp is None:
             return ""
-        words = changed_words(edit_text(self._snapshot.require(node_id), self._snapshot) or "")
+        words = _changed_words(edit_text(self._snapshot.require(node_id), self._snapshot) or "")
         row = [self.view.name, node_id, stamp, words]
         self._db.execute("REPLACE INTO indexed_edits VALUES (?, ?, ?, ?)", row)
         return words
@@ -306,8 +309,14 @@ def _searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
     if "exit_code" in node.mapping("repro"):  # every run of a script prints the same words
         body = body.replace(node.section(words.heading.output) or "", "", 1)
     if edit := section_edit(node, words.heading.edit):  # its unchanged lines are every run's too
-        body = body.replace(edit, changed_words(edit), 1)
+        body = body.replace(edit, _changed_words(edit), 1)
     return " ".join([node.id, node.title, *node.tags]), " ".join([body, *texts])
+
+
+def _changed_words(edit: str) -> str:
+    from knoten.text.diff_words import changed_words  # a warm search reads no code
+
+    return changed_words(edit)
 
 
 def _any_of(terms: Iterable[str]) -> str:
