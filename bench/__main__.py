@@ -7,7 +7,19 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import entities, governance, histories, mounts, nodes, page, past, patterns, recall, runs
+from bench import (
+    entities,
+    governance,
+    histories,
+    mounts,
+    nodes,
+    page,
+    past,
+    patterns,
+    recall,
+    repeats,
+    runs,
+)
 from knoten.resources import PACKAGE
 
 PARTS = {
@@ -20,6 +32,7 @@ PARTS = {
     "governance": governance,
     "mounts": mounts,
     "recall": recall,
+    "repeats": repeats,
 }
 
 parser = argparse.ArgumentParser()

@@ -198,6 +198,7 @@ RUNS = Feature(
     "knoten.features.runs",
     entries=(
         Entry("run", EVERY_DAY, "run a command, and file what came of it", ("Ran",)),
+        Entry("tried", "Read", exports=("Tried", "TriedRun")),
         Entry("rerun", "Write", exports=("Comparison", "NotRerun", "Replicated")),
         Entry("compare", "Read", exports=("Compared", "ComparedRun", "ComparedValue")),
         Entry("rejudge", "Write", exports=("Rejudged", "RejudgedSeries")),

@@ -222,7 +222,7 @@ def test_a_crash_or_a_run_in_question_skips_nothing(night):
     cause = {"cause": "selection_bias"}
     night.graph.update("eval", status="retracted", fields=cause, sections=POST_MORTEM)
     lines, skip_for = before(night, WORSE)
-    assert ("in doubt" in lines[1], skip_for) == (True, None)
+    assert ("in question" in lines[1], skip_for) == (True, None)
 
 
 def test_without_an_edit_the_command_is_matched_but_the_baseline_is_never_skipped(night):

@@ -91,7 +91,7 @@ class _Search:
             return self._for_unchanged_code()
         matches = find_matches(edit, self._facts, self._series, top)
         exact = [key for key in matches.same if self._launch.is_that_of(self._facts[key])]
-        on_this_base = [key for key in exact if runs(self._snapshot)[key].built_on == self._base]
+        on_this_base = [run.id for run in self._runs(exact) if run.built_on == self._base]
         repeats = (run for run in self._settled(on_this_base) if self._is_in_place(run, diff))
         close = [key for key, likeness in matches.related.items() if likeness.moves_same_params]
         lessons = dead_ends(self._snapshot, [*matches.same, *close], edit, blocks)
@@ -110,17 +110,26 @@ class _Search:
         lines = self._run_lines("This command was tried on this code", exact)
         return Precedent(lines, next(iter(self._settled(exact)), None))
 
+    def _runs(self, run_ids: list[str]) -> list[Run]:
+        return [runs(self._snapshot)[key] for key in run_ids]
+
     def _settled(self, run_ids: list[str]) -> list[Run]:
         """Those of the runs that were soundly discarded, with nothing kept in this series since."""
         snapshot = self._snapshot
         discarded = snapshot.config.words.outcome.discarded
         return [
             run
-            for run in map(runs(snapshot).__getitem__, run_ids)
+            for run in self._runs(run_ids)
             if run.status == discarded
             and run.id not in retracted_or_in_question(snapshot)
-            and (run.keeps_since == 0 if run.series == self._series else run.built_on == self._base)
+            and self._met_this_base(run)
         ]
+
+    def _met_this_base(self, run: Run) -> bool:
+        """Whether a run had to beat the keep that the next one has to beat."""
+        if run.series != self._series:
+            return run.built_on is not None and run.built_on == self._base
+        return not run.keeps_since and (run.built_on == self._base or self._facts[run.id].is_trial)
 
     def _is_in_place(self, run: Run, diff: str) -> bool:
         """Whether a run on the same base changed the same lines, and not others that read alike."""
@@ -147,8 +156,9 @@ class _Search:
         if len(run_ids) > _RUNS_SHOWN:
             heading += f" in {len(run_ids)} runs, among them"
         lines = [f"{heading}:"]
-        for run in map(runs(self._snapshot).__getitem__, run_ids[:_RUNS_SHOWN]):
-            doubt = ", in doubt" if run.id in retracted_or_in_question(self._snapshot) else ""
+        spoiled = retracted_or_in_question(self._snapshot)
+        for run in self._runs(run_ids[:_RUNS_SHOWN]):
+            doubt = " (retracted or in question)" if run.id in spoiled else ""
             lines.append(f"  {run.id} was {one_line(run.status)}{doubt}: {standing(run)}")
         return lines
 

@@ -47,7 +47,7 @@ def find_matches(
     """The runs that made this edit or resemble it. `top` is the work tree that it was made in."""
     if not edit.fingerprint:
         return Matches([], {})
-    edits = {run_id: run.edit for run_id, run in facts.items()}
+    edits = _candidates(edit, facts)
     comparison = _Comparison(edit, facts, edits)
     twins, related = [], {}
     for run_id, other in edits.items():
@@ -67,6 +67,25 @@ def find_matches(
     return Matches(sorted(twins, key=place), {run_id: related[run_id] for run_id in ranked})
 
 
+def _candidates(edit: EditFacts, facts: Mapping[str, RunFacts]) -> dict[str, EditFacts | None]:
+    """The edits of the runs that share a line or a name with this one. Only this sees every run."""
+    lines, keys = {*edit.replaced, *edit.written}, {*map(_key, edit.changes)} - {""}
+    found = {}
+    for run_id, run in facts.items():
+        other = run.edit
+        changes = other.changes if other else run.changes_in_title
+        shares_a_line = other is not None and (
+            other.fingerprint == edit.fingerprint
+            or not lines.isdisjoint(other.replaced + other.written)
+        )
+        shares_a_name = (changes or run.given) and not keys.isdisjoint(
+            map(_key, (*changes, *run.given))
+        )
+        if shares_a_line or shares_a_name:
+            found[run_id] = other
+    return found
+
+
 def _other_files(earlier: EditFacts, edit: EditFacts, top: str | None) -> list[str]:
     """The files of an earlier edit that this one leaves alone. One that is gone may have moved."""
     if top is None:
@@ -84,7 +103,7 @@ class _Comparison:
         self._edit = edit
         self._facts = facts
         self._values = {_key(name): new for name, (_, new) in edit.changes.items() if _key(name)}
-        common = _common_lines(edit, edits)
+        common = _common_lines(edit, edits, len(facts))
         self._replaced, self._written = {*edit.replaced} - common, {*edit.written} - common
         self._lines = self._replaced | self._written
 
@@ -97,7 +116,7 @@ class _Comparison:
         return by_params or by_lines
 
     def _by_params(self, run: RunFacts, other: EditFacts | None) -> Likeness | None:
-        changes = self._changes_of(run, other)
+        changes = self._changes_of(run)
         shared = [name for name in changes if _key(name) in self._values]
         if not shared:
             return None
@@ -112,20 +131,16 @@ class _Comparison:
             is_equivalent=equal == in_all and not does_more,
         )
 
-    def _changes_of(self, run: RunFacts, other: EditFacts | None) -> Changes:
+    def _changes_of(self, run: RunFacts) -> Changes:
         if run.is_trial:  # it has no base to differ from
             return {name: [None, value] for name, value in run.params.items()}
-        own = other.changes if other else run.changes_in_title
-        # Few runs name a parameter in question, and only those are compared with their base.
-        if self._values.keys().isdisjoint(map(_key, (*own, *run.given))):
-            return {}
         return changed_params(run, self._facts.get(base_of(run, self._facts) or ""))
 
     def _by_lines(self, other: EditFacts) -> Likeness | None:
-        if self._lines.isdisjoint(other.replaced) and self._lines.isdisjoint(other.written):
+        theirs = {*other.replaced, *other.written}
+        if self._lines.isdisjoint(theirs):
             return None
         why = self._shared_lines(other)
-        theirs = {*other.replaced, *other.written}
         return Likeness(len(self._lines & theirs) / len(self._lines | theirs), why) if why else None
 
     def _shared_lines(self, other: EditFacts) -> str | None:
@@ -142,7 +157,7 @@ class _Comparison:
         return None
 
 
-def _common_lines(edit: EditFacts, edits: Mapping[str, EditFacts | None]) -> set[int]:
+def _common_lines(edit: EditFacts, edits: Mapping[str, EditFacts | None], runs: int) -> set[int]:
     """Those of an edit's lines that so many different edits have that they say nothing."""
     lines = {*edit.replaced, *edit.written}
     distinct = {other.fingerprint: other for other in edits.values() if other}
@@ -151,7 +166,7 @@ def _common_lines(edit: EditFacts, edits: Mapping[str, EditFacts | None]) -> set
         for other in distinct.values()
         for line in lines.intersection(other.replaced + other.written)
     )
-    most = max(_COMMON_COUNT, _COMMON_SHARE * len(edits))
+    most = max(_COMMON_COUNT, _COMMON_SHARE * runs)
     return {line for line, count in counts.items() if count > most}
 
 
