@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from knoten.analysis.grounds import Fall, Grounds
-from knoten.model.node import OWN_KEY, Link, Node
+from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.vocabulary import Vocabulary
 from knoten.text.values import Value, as_text, comma_list
@@ -89,9 +89,7 @@ def _despite_and_stated(snapshot: Snapshot) -> tuple[dict[str, list[Fall]], dict
     """From knoten's own key in each node: the falls that it stands despite, and its own status."""
     despite: dict[str, list[Fall]] = {}
     stated: dict[str, str] = {}
-    for node_id, own in snapshot.field_values(OWN_KEY):
-        if not isinstance(own, dict):
-            continue
+    for node_id, own in snapshot.own_values("despite", "stated"):
         despite[node_id] = [
             fall._replace(id=snapshot.resolve(fall.id) or fall.id)
             for fall in excused_falls(own, snapshot.config.words.falls)

@@ -7,22 +7,27 @@ and seeds. Runs that differ are never used to guess it.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Hashable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.run_facts import Draw, RunFacts, run_facts, seed_draws
+from knoten.analysis.run_facts import Draw, RunFacts, run_facts, seed_draws, series_members
 from knoten.model.node import OWN_KEY
 from knoten.model.numbers import is_measure
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.text.settings import is_seed, name_key
+from knoten.text.settings import is_seed
 from knoten.text.values import as_text
 
 OTHER_CODE = (OWN_KEY, "other_code")
 """Marks a replication that was run although the code differed, and so says nothing of noise."""
 ERRORS_OF_NOISE = 2
 """A difference within so many standard errors is marked as within noise."""
+
+_Inherited = TypeVar("_Inherited")
+_CodeSeeds = dict[str, tuple[str, str]]
+"""For each seed that edits have changed: its first value, and its present one."""
 
 
 @dataclass
@@ -63,28 +68,73 @@ def pooled(snapshot: Snapshot) -> Pooled:
 
 def base_of(run: RunFacts, facts: Mapping[str, RunFacts]) -> str | None:
     """The id of the run that this one built on."""
-    return next((key for key in run.links if key in facts), None)
+    for key in run.links:
+        if key in facts:
+            return key
+    return None
 
 
 def _pool(snapshot: Snapshot) -> Pooled:
-    facts, spoiled = run_facts(snapshot), retracted_or_in_question(snapshot)
-    setups, reruns = _setups(facts), _reruns(snapshot, facts, spoiled)
+    facts, members = run_facts(snapshot), series_members(snapshot)
+    filed, spoiled = run_facts(snapshot.as_filed), retracted_or_in_question(snapshot)
+    if snapshot.as_filed is not snapshot:  # code is inherited from runs that did not hold too
+        filed = facts | filed
+    setups, reruns = _setups(facts, filed), _reruns(snapshot, facts, spoiled)
+    telling = _telling_runs(members, facts, setups, reruns)
     crashed = snapshot.config.words.outcome.crashed
-    members: dict[str, list[str]] = {}
-    for key in sorted(facts, key=lambda key: (facts[key].step, key)):
-        members.setdefault(facts[key].series, []).append(key)
     noise = {}
     for series, own in members.items():
         metric = next((facts[key].metric for key in reversed(own) if facts[key].metric), None)
-        related = [key for name in _lineage(series, members, facts) for key in members[name]]
+        related = [key for name in _lineage(series, members, facts) for key in telling[name]]
         usable = [key for key in related if facts[key].metric == metric and key not in spoiled]
-        groups: dict[Hashable, list[Draw]] = {}
-        for key in usable:
-            if facts[key].status != crashed:
-                groups.setdefault(setups[key], []).extend(facts[key].draws + reruns.get(key, []))
-        if found := _declared([facts[key] for key in usable]) or _learnt(groups.values()):
+        finished = [key for key in usable if facts[key].status != crashed]
+        found = _declared([facts[key] for key in usable])
+        if found := found or _learnt(_draws_by_setup(finished, filed, setups, reruns)):
             noise[series] = found
     return Pooled(facts, noise, setups, reruns)
+
+
+def _telling_runs(
+    members: dict[str, list[str]],
+    facts: dict[str, RunFacts],
+    setups: dict[str, Hashable],
+    reruns: dict[str, list[Draw]],
+) -> dict[str, list[str]]:
+    """By series, the few runs that declare noise, or whose setup was measured more than once."""
+    repeated = {setup for setup, count in Counter(setups.values()).items() if count > 1}
+    telling = {
+        key for key, run in facts.items() if run.seed_draws or run.declared_noise is not None
+    }
+    telling.update(reruns, (key for key, setup in setups.items() if setup in repeated))
+    return {series: [key for key in own if key in telling] for series, own in members.items()}
+
+
+def _draws_by_setup(
+    ids: list[str],
+    facts: dict[str, RunFacts],
+    setups: dict[str, Hashable],
+    reruns: dict[str, list[Draw]],
+) -> Collection[list[Draw]]:
+    """What these runs measured. A seed is named by all that sets it, in the code and beside it."""
+    in_code = _inherited(ids, facts, lambda key, _, seeds: _code_seeds(facts[key], seeds or {}))
+    groups: dict[Hashable, list[Draw]] = {}
+    for key in ids:
+        run = facts[key]
+        changed = sorted((name, now) for name, (first, now) in in_code[key].items() if now != first)
+        given = [as_text(value) for name, value in run.given.items() if is_seed(name)]
+        own_seed = None if run.seed_draws or not run.draws else run.draws[0][0]
+        for seed, value in run.draws + reruns.get(key, []):
+            named = (*changed, *given) if seed == own_seed else (*changed, seed)
+            groups.setdefault(setups[key], []).append([named or None, value])
+    return groups.values()
+
+
+def _code_seeds(run: RunFacts, before: _CodeSeeds) -> _CodeSeeds:
+    seeds = dict(before)
+    for name, (old, new) in run.own_changes.items():
+        if is_seed(name):
+            seeds[name] = before[name][0] if name in before else as_text(old), as_text(new)
+    return seeds
 
 
 def _lineage(series: str, members: dict[str, list[str]], facts: dict[str, RunFacts]) -> list[str]:
@@ -106,10 +156,10 @@ def _learnt(groups: Collection[list[Draw]]) -> Noise | None:
     """The standard deviation within setups, pooled over them."""
     squares, count, degrees = 0.0, 0, 0
     for draws in groups:
-        values = _independent(draws) if len(draws) > 1 else []
+        values = sorted(_independent(draws))
         if len(values) > 1:
-            mean = math.fsum(values) / len(values)
-            squares += math.fsum((value - mean) * (value - mean) for value in values)
+            mean = values[0] + sum(float(value) - values[0] for value in values) / len(values)
+            squares += sum((value - mean) * (value - mean) for value in values)
             count += len(values)
             degrees += len(values) - 1
     if not degrees or not math.isfinite(squares):
@@ -126,47 +176,64 @@ def _independent(draws: list[Draw]) -> list[float]:
     return [*unseeded, *(value for _, value in seeded)]
 
 
-def _setups(facts: dict[str, RunFacts]) -> dict[str, Hashable]:
-    codes: dict[str, int] = {}
+def _inherited(
+    ids: Iterable[str],
+    facts: dict[str, RunFacts],
+    derive: Callable[[str, str | None, _Inherited | None], _Inherited],
+) -> dict[str, _Inherited]:
+    """A value for these runs and all before them, derived from the id, the base and its value."""
+    found: dict[str, _Inherited] = {}
+    for run_id in ids:
+        base = base_of(facts[run_id], facts)
+        if base is not None and base not in found:
+            waiting = {run_id: base}
+            while (
+                base not in found and base not in waiting and (older := base_of(facts[base], facts))
+            ):
+                waiting[base], base = older, older
+            if base not in found:  # it is the first, or closes a circle
+                found[base] = derive(base, None, None)
+            for key, base in reversed(waiting.items()):
+                if key not in found:
+                    found[key] = derive(key, base, found[base])
+        elif run_id not in found:
+            found[run_id] = derive(run_id, base, None if base is None else found[base])
+    return found
+
+
+def _setups(facts: dict[str, RunFacts], filed: dict[str, RunFacts]) -> dict[str, Hashable]:
     numbers: dict[Hashable, int] = {}
-    for run_id in facts:
-        waiting: dict[str, str | None] = {}
-        key: str | None = run_id
-        while key and key not in codes and key not in waiting:
-            waiting[key] = base_of(facts[key], facts)
-            key = waiting[key]
-        for key, base in reversed(waiting.items()):
-            code = _code(key, facts[key], facts[base] if base else None, codes.get(base or ""))
-            codes[key] = code if isinstance(code, int) else numbers.setdefault(code, len(numbers))
-    return {key: (codes[key], run.command, _without_seeds(run)) for key, run in facts.items()}
+
+    def number(run_id: str, base: str | None, base_code: int | None) -> int:
+        run = filed[run_id]
+        code = _code(run_id, run, None if base is None else filed[base], base_code)
+        return code if isinstance(code, int) else numbers.setdefault(code, len(numbers))
+
+    codes = _inherited(facts, filed, number)
+    return {key: (codes[key], run.arguments) for key, run in facts.items()}
 
 
 def _code(run_id: str, run: RunFacts, base: RunFacts | None, base_code: int | None) -> Hashable:
     """The number of the base's code if the run has the same, or else what tells its code apart."""
-    edit = run.edit
-    if edit is None:
+    change = run.code_change
+    if change is None:
         return _unrecorded_code(run_id, run, base_code)
-    if base is None or base_code is None:
-        return run.commit or run_id, "" if edit.changes_only_seeds else edit.fingerprint
+    if base is None:  # its edit is to a commit, or to a run that this read leaves out
+        return run.commit or run_id, change, *run.links, *run.left_out
     if run.left_out != base.left_out:
         return run_id
-    return base_code if edit.changes_only_seeds else (base_code, edit.fingerprint)
+    return (base_code, change) if change else base_code
 
 
 def _unrecorded_code(run_id: str, run: RunFacts, base_code: int | None) -> Hashable:
     """The same for a run without a diff. Only a change of seed shows that its code is another's."""
+    if run.command is not None:  # it was executed, and its files may have held anything
+        return run_id
     if run.changes_in_title and all(map(is_seed, run.changes_in_title)) and base_code is not None:
         return base_code
     if any(map(is_seed, run.given)):
-        return run.series, "" if run.is_trial else run.title
+        return run.series, run.commit, None if run.is_trial else run.title
     return run_id
-
-
-def _without_seeds(run: RunFacts) -> Hashable:
-    given = (
-        (name_key(name), as_text(value)) for name, value in run.given.items() if not is_seed(name)
-    )
-    return tuple(sorted(given))
 
 
 def _reruns(

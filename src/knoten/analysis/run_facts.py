@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import json
+import operator
+import re
+import zlib
 from typing import Any, NamedTuple
 
 from knoten.analysis.edits import Changes, EditFacts, facts_of
@@ -11,13 +16,14 @@ from knoten.model.run_edits import edit_stamps, edit_text
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.diffs import blocks_of
 from knoten.text.markdown import one_line
-from knoten.text.settings import is_seed, of_command, of_title
+from knoten.text.settings import is_seed, name_key, of_command, of_title
 from knoten.text.values import Value, as_text, same
 
 PARAMS, SEEDS, NOISE, SWEEP = ((OWN_KEY, key) for key in ("params", "seeds", "noise", "sweep"))
 """Where a run keeps what was given to it: `--param`, `--seeds`, `--noise` and `--sweep`."""
 
 _LAST_LINE = 200  # characters
+_WITHOUT_LINES = r"(?m)^(?:GIT binary patch|Binary files |rename from |(?:new|deleted) file mode )"
 
 Draw = list[Any]
 """One measurement, as its seed (None if that is unknown) and its value."""
@@ -54,6 +60,10 @@ class RunFacts(NamedTuple):
     """Whether it belongs to a sweep, and so built on no other run."""
     last_line: str | None
     """What a crash printed last."""
+    code_change: str | None = None
+    """Equal for the same edit to the same files. Empty if only comments or seeds changed."""
+    arguments: str = ""
+    """Equal for the same command and given parameters, but for seeds."""
 
     @property
     def edit(self) -> EditFacts | None:
@@ -102,13 +112,29 @@ def run_facts(snapshot: Snapshot) -> dict[str, RunFacts]:
     """The facts of every run, by its id. Only runs that have changed are read again."""
 
     def load() -> dict[str, RunFacts]:
-        runs = Filter(types=[snapshot.config.words.type.run])
-        rows = snapshot.per_node(
-            "facts of runs", runs, lambda node: read_facts(node, snapshot), edit_stamps(snapshot)
+        return snapshot.per_node(
+            "facts of runs",
+            Filter(types=[snapshot.config.words.type.run]),
+            lambda node: read_facts(node, snapshot),
+            edit_stamps(snapshot),
+            functools.partial(tuple.__new__, RunFacts),  # `_make`, without a call into Python
         )
-        return {run_id: RunFacts(*row) for run_id, row in rows.items()}
 
     return snapshot.keep("loaded facts of runs", load)
+
+
+def series_members(snapshot: Snapshot) -> dict[str, list[str]]:
+    """The ids of each series' runs in the order of their steps, by the series' name."""
+
+    def group() -> dict[str, list[str]]:
+        facts = run_facts(snapshot)
+        places = map(operator.attrgetter("series", "step"), facts.values())
+        members: dict[str, list[str]] = {}
+        for (series, _), run_id in sorted(zip(places, facts, strict=True)):
+            members.setdefault(series, []).append(run_id)
+        return members
+
+    return snapshot.keep("members of series", group)
 
 
 def read_facts(run: Node, snapshot: Snapshot) -> RunFacts:
@@ -119,6 +145,8 @@ def read_facts(run: Node, snapshot: Snapshot) -> RunFacts:
     if isinstance(typed := own.get(PARAMS[1]), dict):
         given |= typed
     diff = edit_text(run, snapshot)
+    edit = None if diff is None else facts_of(blocks_of(diff))
+    command = " ".join(other_words) if "cmd" in repro else None
     in_title = of_title(run.title) if diff is None and not given else {}
     noise, left_out = own.get(NOISE[1]), repro.get("left_out")
     return RunFacts(
@@ -132,16 +160,38 @@ def read_facts(run: Node, snapshot: Snapshot) -> RunFacts:
         goal=as_text(fields.get("goal")) or None,
         value=value if is_measure(value) else None,
         links=run.targets(words.rel.built_on),
-        command=" ".join(other_words) if "cmd" in repro else None,
+        command=command,
         given=given,
-        edit_row=None if diff is None else list(facts_of(blocks_of(diff))),
+        edit_row=None if edit is None else list(edit),
         changes_in_title={name: list(values) for name, values in in_title.items()},
         left_out=list(map(as_text, left_out)) if isinstance(left_out, list) else [],
         seed_draws=seed_draws(run, metric),
         declared_noise=noise if is_measure(noise) and noise >= 0 else None,
         is_trial=own.get(SWEEP[1]) is True,
         last_line=_last_line(run, snapshot) if run.status == words.outcome.crashed else None,
+        code_change=None if edit is None else _code_change(edit, diff or ""),
+        arguments=_arguments(command, given),
     )
+
+
+def _code_change(edit: EditFacts, diff: str) -> str:
+    if not edit.changes_only_seeds:
+        return " ".join([edit.fingerprint, *sorted(edit.paths)])
+    if re.search(_WITHOUT_LINES, diff):  # such a change matters, though no line shows it
+        return f"{zlib.crc32(diff.encode(errors='replace')):x}"
+    return ""
+
+
+def _arguments(command: str | None, given: dict[str, Value]) -> str:
+    values = (
+        (name_key(name), _spelling(value)) for name, value in given.items() if not is_seed(name)
+    )
+    return json.dumps([command, *sorted(values)])
+
+
+def _spelling(value: Value) -> str:
+    """One text for a number, whether it was written as 1e-3 or as 0.001."""
+    return repr(float(value)) if isinstance(value, float) else as_text(value)
 
 
 def seed_draws(node: Node, result: str) -> list[Draw]:

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 import shlex
-import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.model.numbers import Goal, difference, is_measure, score
+from knoten.model.numbers import Goal, score
 from knoten.model.plain import plain
-from knoten.model.run_edits import edit_stamps
-from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.snapshot import Answer, Filter, Snapshot, checksum
 from knoten.model.violation import Violation
 from knoten.text.values import Value
-
-if TYPE_CHECKING:
-    from knoten.analysis.noise import Pooled
-    from knoten.analysis.run_facts import RunFacts
 
 _SHOWN = 3
 
@@ -75,20 +69,22 @@ class Series:
     best: Run | None = None
 
 
-_FIELDS = [field.name for field in fields(Run)]
+def runs(snapshot: Snapshot) -> Mapping[str, Run]:
+    """Every run by its id, ordered by series and within each by step. Each is built on demand."""
+
+    def load() -> Mapping[str, Run]:
+        if not _has_runs(snapshot):
+            return {}
+        from knoten.analysis.run_table import RunTable
+
+        return RunTable(snapshot, Run)
+
+    return snapshot.keep("loaded runs", load)
 
 
-def runs(snapshot: Snapshot) -> dict[str, Run]:
-    """Every run by its id, ordered by series and within each by step."""
-
-    def load() -> dict[str, Run]:
-        rows = _remember(
-            snapshot, "runs", lambda: [[*vars(run).values()] for run in _read(snapshot)]
-        )
-        return {row[0]: Run(**dict(zip(_FIELDS, row, strict=True))) for row in rows}
-
-    found: dict[str, Run] = snapshot.keep("loaded runs", load)
-    return found
+def _has_runs(snapshot: Snapshot) -> bool:
+    """A graph without runs is spared the modules that read them."""
+    return bool(snapshot.count(Filter(types=[snapshot.config.words.type.run])))
 
 
 def as_run(snapshot: Snapshot, node_id: str, status: str) -> Run | None:
@@ -175,85 +171,17 @@ def all_series(snapshot: Snapshot) -> list[Series]:
             parts[key] = [Run(**run) for run in row[key]]
         return Series(**row | parts)
 
-    rows = _remember(snapshot, "series", lambda: plain(list(_summaries(snapshot))))
+    rows = remember_about_runs(snapshot, "series", lambda: plain(list(_summaries(snapshot))))
     return [rebuilt(row) for row in rows]
 
 
-def _remember(snapshot: Snapshot, name: str, compute: Callable[[], Any]) -> Any:
+def remember_about_runs(snapshot: Snapshot, name: str, compute: Callable[[], Answer]) -> Answer:
     """Memoises an answer about runs, until a node or an attached edit changes."""
-    state = zlib.crc32(" ".join(edit_stamps(snapshot).values()).encode())
-    return snapshot.remember_while(name, str(state), compute)
+    if not _has_runs(snapshot):
+        return compute()
+    from knoten.model.run_edits import edit_stamps
 
-
-def _read(snapshot: Snapshot) -> list[Run]:
-    # A warm read finds the runs in the cache, and is spared these.
-    from knoten.analysis.noise import base_of, pooled
-    from knoten.analysis.run_facts import run_facts
-
-    facts, evidence = run_facts(snapshot), pooled(snapshot)
-    found = []
-    for run_id in sorted(facts, key=lambda key: (facts[key].series, facts[key].step, key)):
-        run = _run(run_id, facts[run_id], snapshot)
-        if base := base_of(facts[run_id], facts):
-            _compare(run, base, snapshot, evidence)
-        found.append(run)
-    _count_keeps_since(found, snapshot.config.words.outcome.kept)
-    _add_reruns(found, facts, evidence, snapshot.config.words.outcome.kept)
-    return found
-
-
-def _run(run_id: str, facts: RunFacts, snapshot: Snapshot) -> Run:
-    goal: Any = facts.goal
-    return Run(
-        id=run_id,
-        title=facts.title,
-        status=facts.status,
-        series=facts.series,
-        step=facts.step,
-        segment=facts.segment,
-        commit=facts.commit,
-        metric=facts.metric,
-        goal=goal if goal in ("min", "max") else snapshot.config.metrics.get(facts.metric or ""),
-        value=facts.value,
-        seeds=len(facts.seed_draws) or None,
-        params=facts.params or None,
-        params_from_title=bool(facts.changes_in_title) or None,
-    )
-
-
-def _compare(run: Run, base_id: str, snapshot: Snapshot, evidence: Pooled) -> None:
-    """Fills in how a run differs from the one that it built on."""
-    base, noise = evidence.facts[base_id], evidence.noise.get(run.series)
-    run.built_on = base_id
-    run.changes_nothing = evidence.setups[run.id] == evidence.setups[base_id] or None
-    earlier: Value = base.value
-    if base.metric != run.metric:
-        earlier = snapshot.require(base_id).results.get(run.metric or "")
-    if run.value is None or not is_measure(earlier):
-        return
-    run.difference = difference(run.value, earlier)
-    if noise:
-        run.error = noise.error(run.seeds or 1, len(base.seed_draws) or 1)
-        run.within_noise = bool(run.changes_nothing) or noise.covers(run.difference, run.error)
-
-
-def _count_keeps_since(found: list[Run], kept: str) -> None:
-    keeps: Counter[str] = Counter()
-    for run in reversed(found):
-        run.keeps_since = keeps[run.series]
-        if run.status == kept:
-            keeps[run.series] += 1
-
-
-def _add_reruns(found: list[Run], facts: dict[str, RunFacts], evidence: Pooled, kept: str) -> None:
-    """Gives each keep the values of its replications, and of the later runs of its setup."""
-    later: dict[Hashable, list[float]] = {}
-    for run in reversed(found):
-        values = later.setdefault((run.series, evidence.setups[run.id]), [])
-        values[:0] = [value for _, value in evidence.reruns.get(run.id, ())]
-        if run.status == kept and values:
-            run.reruns = list(values)
-        values[:0] = [value for _, value in facts[run.id].draws]
+    return snapshot.remember_while(name, checksum(edit_stamps(snapshot)), compute)
 
 
 def _summaries(snapshot: Snapshot) -> Iterator[Series]:

@@ -8,12 +8,14 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from knoten.model.config import Config
-from knoten.model.node import Head, Link, Node
+from knoten.model.node import OWN_KEY, Head, Link, Node
 from knoten.model.snapshot import (
     ALL,
     Delta,
     Filter,
     Match,
+    Restore,
+    Rows,
     Snapshot,
     file_order,
     sorted_heads,
@@ -51,6 +53,10 @@ class PatchedSnapshot(Snapshot):
     @functools.cached_property
     def _whole(self) -> Snapshot:
         return PatchedSnapshot(self.base.whole, self._changed, self._files)
+
+    @property
+    def as_filed(self) -> Snapshot:
+        return self if self._files else self.base.as_filed
 
     @property
     def missing_mounts(self) -> dict[str, str]:
@@ -141,6 +147,20 @@ class PatchedSnapshot(Snapshot):
         for node in self._matching(Filter(field=key)):
             yield node.id, node.fields[key]
 
+    def own_values(self, *keys: str) -> Iterator[tuple[str, dict[str, Value]]]:
+        for node_id, own in self.base.own_values(*keys):
+            if node_id not in self._changed:
+                yield node_id, own
+        for node in self._matching(Filter(field=OWN_KEY)):
+            if not node.mapping(OWN_KEY).keys().isdisjoint(keys):
+                yield node.id, node.mapping(OWN_KEY)
+
+    def may_lack_attachments(self) -> Collection[str]:
+        if None in self._files.values():
+            return super().may_lack_attachments()
+        suspects = {*self.base.may_lack_attachments(), *self._changed}
+        return self.ids(Filter(ids=suspects, field="attachments"))
+
     def ids(self, where: Filter = ALL) -> list[str]:
         kept = [node_id for node_id in self.base.ids(where) if node_id not in self._changed]
         return sorted([*kept, *(node.id for node in self._matching(where))], key=file_order)
@@ -226,6 +246,13 @@ class PatchedSnapshot(Snapshot):
         answer, base_delta = earlier
         delta = {node_id: self.base.node(node_id) for node_id in self._changed}
         return answer, delta | base_delta
+
+    def recall_rows(self, name: str, restore: Restore) -> tuple[Rows, set[str] | None] | None:
+        earlier = self.base.recall_rows(name, restore) if self.config is self.base.config else None
+        if earlier is None:
+            return None
+        rows, stale = earlier
+        return rows, None if stale is None else {*stale, *self._changed}
 
     @functools.cached_property
     def _written(self) -> list[Node]:

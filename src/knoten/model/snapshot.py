@@ -15,7 +15,7 @@ from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, neares
 from knoten.model.config import Config
 from knoten.model.memo import HasMemos
 from knoten.model.names import attachment_path
-from knoten.model.node import Head, Link, Node
+from knoten.model.node import OWN_KEY, Head, Link, Node
 from knoten.text.values import Value
 
 Answer = TypeVar("Answer")
@@ -23,6 +23,16 @@ Answer = TypeVar("Answer")
 
 Delta = dict[str, Node | None]
 """The ids that differ between two states, each with the node that the earlier state had."""
+
+Restore = Callable[[Any], Any]
+"""Makes a value of the JSON that it was stored as."""
+
+
+class Rows(NamedTuple):
+    """What `per_node` stored, by id: the values, and the stamps that they were computed under."""
+
+    values: dict[str, Any]
+    stamps: Mapping[str, str]
 
 
 @dataclass
@@ -163,6 +173,11 @@ class Snapshot(HasMemos, ABC):
         return self
 
     @property
+    def as_filed(self) -> Snapshot:
+        """This graph with the nodes and links that a read about a date leaves out."""
+        return self
+
+    @property
     def missing_mounts(self) -> dict[str, str]:
         """The mounts that cannot be read, each with the reason."""
         return unread_mounts(self.config.mounts)
@@ -191,6 +206,16 @@ class Snapshot(HasMemos, ABC):
         """The id and value of each node that has this top-level key."""
         return ((node.id, node.fields[key]) for node in self.nodes(Filter(field=key)))
 
+    def own_values(self, *keys: str) -> Iterator[tuple[str, dict[str, Value]]]:
+        """The id and `knoten:` mapping of each node that has any of these keys in it."""
+        for node_id, own in self.field_values(OWN_KEY):
+            if isinstance(own, dict) and not own.keys().isdisjoint(keys):
+                yield node_id, own
+
+    def may_lack_attachments(self) -> Collection[str]:
+        """The nodes that list attachments, less any that are known to have them all."""
+        return self.ids(Filter(field="attachments"))
+
     def reopen_conditions(self, where: Filter) -> dict[str, str]:
         """What would reopen each node that says so, by id."""
         heading = self.config.words.heading.reopen
@@ -214,29 +239,48 @@ class Snapshot(HasMemos, ABC):
         where: Filter,
         compute: Callable[[Node], Any],
         stamps: Mapping[str, str] = MappingProxyType({}),
+        restore: Restore = lambda value: value,
     ) -> dict[str, Any]:
         """A value for each node, by id. It is stored, and computed again only if its node changes.
 
         A node for which `compute` gives None is left out. A value that depends on more than its
-        node needs an entry in `stamps` that differs whenever it may.
+        node needs an entry in `stamps` that differs whenever it may. The values are shared with
+        other snapshots, and must not be changed.
         """
-        earlier = self.recall(name)
-        rows: dict[str, Any] = {}
-        if earlier is not None:
-            answer, delta = earlier
-            rows.update(answer[0])
-            old_stamps = answer[1]
-            stale = {*delta, *(key for key, _ in stamps.items() ^ old_stamps.items())}
-            if not stale:
-                return rows
-            where = where._replace(ids=stale)
-            for node_id in stale:
-                rows.pop(node_id, None)
-        for node in self.nodes(where):
-            if (value := compute(node)) is not None:
-                rows[node.id] = value
-        self.record(name, [rows, dict(stamps)])
-        return rows
+
+        def computed(among: Filter) -> dict[str, str]:
+            values = ((node.id, compute(node)) for node in self.nodes(among))
+            return {key: json.dumps(value) for key, value in values if value is not None}
+
+        def restored(texts: dict[str, str]) -> dict[str, Any]:
+            values = json.loads(f"[{','.join(texts.values())}]")
+            return dict(zip(texts, map(restore, values), strict=True))
+
+        earlier = self.recall_rows(name, restore)
+        if earlier is None:
+            texts = self.remember_while(name, checksum(stamps), lambda: computed(where))
+            return dict(sorted(restored(texts).items()))
+        (values, old_stamps), stale = earlier
+        if stale is not None and stamps != old_stamps:
+            stale |= {key for key, _ in stamps.items() ^ old_stamps.items()}
+        if stale is not None and not stale:
+            return values
+        texts = computed(where if stale is None else _narrowed(where, stale))
+        rows = Rows(_replaced(values, stale or (), restored(texts)), stamps)
+        self.record_rows(name, rows, texts, stale)
+        return rows.values
+
+    def recall_rows(self, name: str, restore: Restore) -> tuple[Rows, set[str] | None] | None:
+        """The stored rows of `per_node`, and the ids that changed since: None if all are new.
+
+        A snapshot that cannot store rows gives None.
+        """
+        return None
+
+    def record_rows(
+        self, name: str, rows: Rows, texts: Mapping[str, str], stale: Collection[str] | None
+    ) -> None:
+        """Store the rows of the `stale` ids, or all. `texts` has the JSON of their values."""
 
     def stamp(self, path: str) -> str:
         """A text that differs whenever a file's content may."""
@@ -321,6 +365,25 @@ class Snapshot(HasMemos, ABC):
     def citers(self, node_id: str, rel: str) -> list[str]:
         """The nodes that have a `rel` link to this one."""
         return list(dict.fromkeys(link.source for link in self.links([rel], targets=[node_id])))
+
+
+def checksum(stamps: Mapping[str, str]) -> str:
+    """One stamp that differs whenever any of these does."""
+    return f"{zlib.crc32(json.dumps(sorted(stamps.items())).encode()):x}"
+
+
+def _narrowed(where: Filter, ids: set[str]) -> Filter:
+    return where._replace(ids=ids if where.ids is None else ids.intersection(where.ids))
+
+
+def _replaced(old: dict[str, Any], stale: Iterable[str], new: dict[str, Any]) -> dict[str, Any]:
+    """`old` with `new` in the place of its `stale` entries, in the order of the keys."""
+    values = old | new
+    for key in stale:
+        if key not in new:
+            values.pop(key, None)
+    keys = sorted(values)
+    return values if keys == list(values) else {key: values[key] for key in keys}
 
 
 def file_order(node_id: str) -> str:

@@ -19,6 +19,7 @@ CREATE TABLE nodes (
     id TEXT, path TEXT, digest TEXT,
     type TEXT, status TEXT, title TEXT, tags TEXT, created TEXT, moved TEXT,
     keys TEXT,  -- of the frontmatter, as a JSON list
+    own_keys TEXT,  -- those under knoten's own key, likewise
     reopen TEXT
 );
 CREATE UNIQUE INDEX nodes_by_name ON nodes (view, name);
@@ -26,7 +27,7 @@ CREATE INDEX nodes_by_status ON nodes (view, status, type, name, id);
 CREATE INDEX nodes_by_type ON nodes (view, type);
 CREATE INDEX nodes_as_hits ON nodes (number, view, id, status);
 CREATE INDEX nodes_with_attachments ON nodes (view, name) WHERE instr(keys, '"attachments"');
-CREATE INDEX nodes_with_knoten ON nodes (view, name) WHERE instr(keys, '"knoten"');
+CREATE INDEX nodes_with_knoten ON nodes (view, name, own_keys) WHERE instr(keys, '"knoten"');
 CREATE TABLE links (
     view TEXT, source TEXT, position INTEGER, rel TEXT, target TEXT,
     PRIMARY KEY (view, source, position)
@@ -70,6 +71,10 @@ CREATE TABLE answers (
     view TEXT, name TEXT, generation INTEGER, config TEXT, answer TEXT,
     PRIMARY KEY (view, name)
 );
+-- Those that are one value for each node. Their row of `answers` holds a version of these rows.
+CREATE TABLE per_node (
+    view TEXT, name TEXT, id TEXT, value TEXT, stamp TEXT, PRIMARY KEY (view, name, id)
+) WITHOUT ROWID;
 -- Those that are kept up to date step by step, and the nodes that changed since, as they were then.
 CREATE TABLE followers (view TEXT, name TEXT, PRIMARY KEY (view, name));
 CREATE TABLE backlog (

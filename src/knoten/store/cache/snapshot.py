@@ -6,10 +6,12 @@ import functools
 import json
 import sqlite3
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from knoten.errors import InvalidInput
 from knoten.model.config import Config
+from knoten.model.names import ATTACHMENTS, attachment_path
 from knoten.model.node import OWN_KEY, Head, Link, Node
 from knoten.model.partitions import ROOT
 from knoten.model.snapshot import (
@@ -18,6 +20,8 @@ from knoten.model.snapshot import (
     Delta,
     Filter,
     Match,
+    Restore,
+    Rows,
     Snapshot,
     Unreadable,
     file_order,
@@ -33,7 +37,7 @@ if TYPE_CHECKING:
     from knoten.store.cache.search import SearchIndex
 
 _HEAD = "id, type, status, title, tags, created, moved"
-_INDEXED_FIELDS = ("attachments", OWN_KEY)  # few nodes have them, and every write asks
+_INDEXED_FIELDS = ("attachments", OWN_KEY)  # every write asks for them
 # `partition_of` in SQL: the folder after "nodes/", whose name starts at the 7th character.
 _PARTITION = (
     f"coalesce(nullif(substr(path, 7, max(instr(substr(path, 7), '/') - 1, 0)), ''), '{ROOT}')"
@@ -193,6 +197,41 @@ class CachedSnapshot(Snapshot):
         for node_id, fields in self._select("id, fields", Filter(field=key), documents=True):
             yield node_id, unpack_value(fields)[key]
 
+    def own_values(self, *keys: str) -> Iterator[tuple[str, dict[str, Value]]]:
+        has_any = " OR ".join(["instr(own_keys, ?)"] * len(keys))
+        rows = self._db.execute(
+            f"SELECT id, fields FROM nodes INDEXED BY nodes_with_{OWN_KEY}"
+            " CROSS JOIN documents USING (digest)"
+            f" WHERE view = ? AND instr(keys, '\"{OWN_KEY}\"') AND ({has_any}) ORDER BY name",
+            [self._view.name, *map(json.dumps, keys)],
+        )
+        for node_id, fields in rows:
+            yield node_id, unpack_value(fields)[OWN_KEY]
+
+    def may_lack_attachments(self) -> Collection[str]:
+        if not isinstance(self._source, Folder):
+            return super().may_lack_attachments()
+        return self.keep("may lack attachments", self._not_seen_complete)
+
+    def _not_seen_complete(self) -> set[str]:
+        """A node that had all its attachments still has them while their folder is unchanged."""
+        try:
+            folders = self._source.folders(ATTACHMENTS)
+        except (InvalidInput, OSError):
+            return set(super().may_lack_attachments())
+        start = len(ATTACHMENTS) + 1
+        stamps = {path[start:]: str(stamp) for path, stamp in folders.items() if stamp}
+
+        def is_suspect(node: Node) -> bool | None:
+            is_plain = node.id in stamps and isinstance(node.fields["attachments"], list)
+            is_complete = is_plain and all(
+                "/" not in name and self.size(attachment_path(node.id, name)) is not None
+                for name in node.attachments
+            )
+            return None if is_complete else True
+
+        return set(self.per_node("attachments", Filter(field="attachments"), is_suspect, stamps))
+
     def reopen_conditions(self, where: Filter) -> dict[str, str]:
         return dict(self._select("id, reopen", where._replace(reopenable=True)))
 
@@ -289,6 +328,22 @@ class CachedSnapshot(Snapshot):
     def record(self, name: str, answer: object) -> None:
         self._view.caught_up(name)
         self._store(name, answer)
+
+    def recall_rows(self, name: str, restore: Restore) -> tuple[Rows, set[str] | None]:
+        from knoten.store.cache.rows import load_rows
+
+        stored, changed = self._load(name), self._view.changed_ids(name)
+        if stored is None or changed is None:
+            return Rows({}, {}), None
+        _, version = stored
+        return load_rows(self._view, name, version, restore), changed
+
+    def record_rows(
+        self, name: str, rows: Rows, texts: Mapping[str, str], stale: Collection[str] | None
+    ) -> None:
+        from knoten.store.cache.rows import store_rows
+
+        self.record(name, store_rows(self._view, name, rows, texts, stale))
 
     def _load_or_compute(self, name: str, compute: Callable[[], Answer]) -> Answer:
         answer: Answer

@@ -213,15 +213,25 @@ class View:
 
     def backlog(self, follower: str) -> list[Earlier] | None:
         """What changed since `follower` last caught up, or None if it never has."""
-        place = [self.name, follower]
-        query = "SELECT 1 FROM followers WHERE view = ? AND name = ?"
-        if not self.db.execute(query, place).fetchone():
+        if not self._is_followed_by(follower):
             return None
+        place = [self.name, follower]
         query = "SELECT id, number, path, digest FROM backlog WHERE view = ? AND name = ?"
         return [
             Earlier(node_id, number, self.node(node_id, path, key))
             for node_id, number, path, key in self.db.execute(query, place).fetchall()
         ]
+
+    def changed_ids(self, follower: str) -> set[str] | None:
+        """The ids in a follower's `backlog`."""
+        if not self._is_followed_by(follower):
+            return None
+        query = "SELECT id FROM backlog WHERE view = ? AND name = ?"
+        return {node_id for (node_id,) in self.db.execute(query, [self.name, follower])}
+
+    def _is_followed_by(self, follower: str) -> bool:
+        query = "SELECT 1 FROM followers WHERE view = ? AND name = ?"
+        return bool(self.db.execute(query, [self.name, follower]).fetchone())
 
     def caught_up(self, follower: str) -> None:
         """Empty a follower's backlog, and note changes for it from here on."""
@@ -306,7 +316,7 @@ class View:
         view = self.name
         nodes = [(node, key) for node, key in nodes if not node.is_deleted]
         self.db.executemany(
-            "INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [self._row(node, key) for node, key in nodes],
         )
         self.db.executemany(
@@ -333,6 +343,7 @@ class View:
             *(self.name, file_order(node.id), node.id, node.path, key),
             *(head.type, head.status, head.title, _json_list(*head.tags), head.created, head.moved),
             _json_list(*node.fields),
+            _json_list(*node.mapping(OWN_KEY)) if OWN_KEY in node.fields else None,
             node.says(self.words.heading.reopen) if node.document.sections else None,
         )
 

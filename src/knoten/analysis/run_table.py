@@ -1,0 +1,110 @@
+"""A graph's runs as a mapping that builds only the runs that are asked for."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Any, Generic, TypeVar
+
+from knoten.analysis.noise import base_of, pooled
+from knoten.analysis.run_facts import RunFacts, run_facts, series_members
+from knoten.model.numbers import difference, is_measure
+from knoten.model.snapshot import Snapshot
+from knoten.text.values import Value
+
+Built = TypeVar("Built")
+
+
+class RunTable(Mapping[str, Built], Generic[Built]):
+    """Every run by its id, ordered by series and step. `build` makes one of its fields."""
+
+    def __init__(self, snapshot: Snapshot, build: Callable[..., Built]) -> None:
+        self._snapshot = snapshot
+        self._build = build
+        self._facts = run_facts(snapshot)
+        self._kept = snapshot.config.words.outcome.kept
+        self._built: dict[str, Built] = {}
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    def __contains__(self, run_id: object) -> bool:
+        return run_id in self._facts
+
+    def __iter__(self) -> Iterator[str]:
+        return itertools.chain.from_iterable(series_members(self._snapshot).values())
+
+    def __getitem__(self, run_id: str) -> Built:
+        if run_id not in self._built:
+            self._built[run_id] = self._run(run_id, self._facts[run_id])
+        return self._built[run_id]
+
+    def _run(self, run_id: str, facts: RunFacts) -> Built:
+        declared_goal = self._snapshot.config.metrics.get(facts.metric or "")
+        return self._build(
+            id=run_id,
+            title=facts.title,
+            status=facts.status,
+            series=facts.series,
+            step=facts.step,
+            segment=facts.segment,
+            commit=facts.commit,
+            metric=facts.metric,
+            goal=facts.goal if facts.goal in ("min", "max") else declared_goal,
+            value=facts.value,
+            keeps_since=self._keeps_since[run_id],
+            seeds=len(facts.seed_draws) or None,
+            reruns=self._reruns(run_id) if facts.status == self._kept else None,
+            params=facts.params or None,
+            params_from_title=bool(facts.changes_in_title) or None,
+            **self._comparison(run_id, facts),
+        )
+
+    def _comparison(self, run_id: str, run: RunFacts) -> dict[str, Any]:
+        """The fields that say how a run differs from the one that it built on."""
+        base_id = base_of(run, self._facts)
+        if base_id is None:
+            return {}
+        base, evidence = self._facts[base_id], pooled(self._snapshot)
+        is_same = evidence.setups[run_id] == evidence.setups[base_id]
+        fields: dict[str, Any] = {"built_on": base_id, "changes_nothing": is_same or None}
+        earlier: Value = base.value
+        if base.metric != run.metric:
+            earlier = self._snapshot.require(base_id).results.get(run.metric or "")
+        if run.value is None or not is_measure(earlier):
+            return fields
+        change = fields["difference"] = difference(run.value, earlier)
+        if noise := evidence.noise.get(run.series):
+            error = noise.error(len(run.seed_draws) or 1, len(base.seed_draws) or 1)
+            fields |= {"error": error, "within_noise": is_same or noise.covers(change, error)}
+        return fields
+
+    def _reruns(self, run_id: str) -> list[float] | None:
+        """The values of a run's replications, and of the later runs of its setup."""
+        evidence, facts = pooled(self._snapshot), self._facts
+        alike = self._by_setup[evidence.setups[run_id]]
+        own = [key for key in alike if facts[key].series == facts[run_id].series]
+        draws = list(evidence.reruns.get(run_id, ()))
+        for key in own[own.index(run_id) + 1 :]:
+            draws += [*facts[key].draws, *evidence.reruns.get(key, ())]
+        return [value for _, value in draws] or None
+
+    @functools.cached_property
+    def _by_setup(self) -> dict[Hashable, list[str]]:
+        setups = pooled(self._snapshot).setups
+        grouped: dict[Hashable, list[str]] = {}
+        for run_id in self:
+            grouped.setdefault(setups[run_id], []).append(run_id)
+        return grouped
+
+    @functools.cached_property
+    def _keeps_since(self) -> dict[str, int]:
+        counts = {}
+        for members in series_members(self._snapshot).values():
+            keeps = 0
+            for run_id in reversed(members):
+                counts[run_id] = keeps
+                if self._facts[run_id].status == self._kept:
+                    keeps += 1
+        return counts
