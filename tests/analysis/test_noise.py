@@ -19,7 +19,7 @@ def seeds(*values, first=0):
 
 
 def rerun(lab, name, of, loss, **fields):
-    lab.node(name, f"kn:supports={of}", type="replication", results=f"{{loss: {loss}}}", **fields)
+    lab.node(name, f"mp:supports={of}", type="replication", results=f"{{loss: {loss}}}", **fields)
 
 
 def learnt(lab, **scope):

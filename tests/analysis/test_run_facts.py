@@ -134,7 +134,7 @@ def test_a_warm_cache_follows_a_mount(night, cold, tmp_path, change, dated):
 
 @pytest.mark.parametrize("change", ["a value", "a code.diff", "an edit.diff"])
 def test_a_warm_cache_follows_an_overlay_and_what_it_lies_over(night, cold, tmp_path, change):
-    assert cli("init", tmp_path / "over", "--overlay", night.root).code == 0
+    assert cli("-C", tmp_path, "init", "over", "--overlay", night.root).code == 0
     over = Lab(tmp_path / "over")
     before = everything(over)
     assert before == everything(night)

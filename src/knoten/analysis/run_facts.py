@@ -23,6 +23,7 @@ PARAMS, SEEDS, NOISE, SWEEP = ((OWN_KEY, key) for key in ("params", "seeds", "no
 """Where a run keeps what was given to it: `--param`, `--seeds`, `--noise` and `--sweep`."""
 
 _LAST_LINE = 200  # characters
+_CHANGES = EditFacts._fields.index("changes")
 _WITHOUT_LINES = r"(?m)^(?:GIT binary patch|Binary files |rename from |(?:new|deleted) file mode )"
 
 Draw = list[Any]
@@ -73,7 +74,7 @@ class RunFacts(NamedTuple):
     @property
     def own_changes(self) -> Changes:
         """The values that its edit changed, or else those that its title tells of."""
-        return self.changes_in_title if self.edit_row is None else EditFacts(*self.edit_row).changes
+        return self.changes_in_title if self.edit_row is None else self.edit_row[_CHANGES]
 
     @property
     def params(self) -> dict[str, Value]:

@@ -83,8 +83,7 @@ class RunTable(Mapping[str, Built], Generic[Built]):
     def _reruns(self, run_id: str) -> list[float] | None:
         """The values of a run's replications, and of the later runs of its setup."""
         evidence, facts = pooled(self._snapshot), self._facts
-        alike = self._by_setup[evidence.setups[run_id]]
-        own = [key for key in alike if facts[key].series == facts[run_id].series]
+        own = self._by_setup[facts[run_id].series, evidence.setups[run_id]]
         draws = list(evidence.reruns.get(run_id, ()))
         for key in own[own.index(run_id) + 1 :]:
             draws += [*facts[key].draws, *evidence.reruns.get(key, ())]
@@ -95,7 +94,7 @@ class RunTable(Mapping[str, Built], Generic[Built]):
         setups = pooled(self._snapshot).setups
         grouped: dict[Hashable, list[str]] = {}
         for run_id in self:
-            grouped.setdefault(setups[run_id], []).append(run_id)
+            grouped.setdefault((self._facts[run_id].series, setups[run_id]), []).append(run_id)
         return grouped
 
     @functools.cached_property

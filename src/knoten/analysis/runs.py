@@ -110,15 +110,20 @@ def series_tips(members: Collection[Run], snapshot: Snapshot) -> list[Run]:
 
     A series has several once two clones have extended it. A spoiled measurement is never one.
     """
-    keeps = standing_keeps(members, snapshot)
+    keeps = {run.id: run for run in standing_keeps(members, snapshot)}
     bases = {run.id: run.built_on for run in members}
+    return [keeps[key] for key in tips_among(list(keeps), bases.get)]
+
+
+def tips_among(keeps: list[str], base_of: Callable[[str], str | None]) -> list[str]:
+    """The ids that are the base of no other, at any remove. In a circle, the last."""
     built_upon = set()
     for keep in keeps:
-        base = keep.built_on
+        base = base_of(keep)
         while base and base not in built_upon:
             built_upon.add(base)
-            base = bases.get(base)
-    return [keep for keep in keeps if keep.id not in built_upon] or keeps[-1:]
+            base = base_of(base)
+    return [keep for keep in keeps if keep not in built_upon] or keeps[-1:]
 
 
 def best_of(members: Sequence[Run], goal: Goal | None) -> Run | None:
