@@ -10,8 +10,9 @@ import zlib
 from typing import Any, NamedTuple
 
 from knoten.analysis.edits import Changes, EditFacts, facts_of
+from knoten.model.config import Config
 from knoten.model.node import OWN_KEY, Node
-from knoten.model.numbers import is_measure
+from knoten.model.numbers import Goal, is_measure
 from knoten.model.run_edits import edit_stamps, edit_text
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.diffs import blocks_of
@@ -79,6 +80,12 @@ class RunFacts(NamedTuple):
     @property
     def params(self) -> dict[str, Value]:
         return {name: new for name, (_, new) in self.own_changes.items()} | self.given
+
+    def goal_in(self, config: Config) -> Goal | None:
+        """Its own goal, or else the one that the graph declares for its metric."""
+        if self.goal in ("min", "max"):
+            return "min" if self.goal == "min" else "max"
+        return config.metrics.get(self.metric or "")
 
     @property
     def draws(self) -> list[Draw]:

@@ -41,7 +41,6 @@ class RunTable(Mapping[str, Built], Generic[Built]):
         return self._built[run_id]
 
     def _run(self, run_id: str, facts: RunFacts) -> Built:
-        declared_goal = self._snapshot.config.metrics.get(facts.metric or "")
         return self._build(
             id=run_id,
             title=facts.title,
@@ -51,7 +50,7 @@ class RunTable(Mapping[str, Built], Generic[Built]):
             segment=facts.segment,
             commit=facts.commit,
             metric=facts.metric,
-            goal=facts.goal if facts.goal in ("min", "max") else declared_goal,
+            goal=facts.goal_in(self._snapshot.config),
             value=facts.value,
             keeps_since=self._keeps_since[run_id],
             seeds=len(facts.seed_draws) or None,

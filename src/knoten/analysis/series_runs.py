@@ -44,6 +44,22 @@ class SeriesRuns(Sequence[Run]):
         """As `metrics_of`."""
         return sorted(filter(None, set(map(operator.attrgetter("metric"), self.facts))))
 
+    @property
+    def metric(self) -> str | None:
+        """That of the last run that has one."""
+        return next((run.metric for run in reversed(self.facts) if run.metric), None)
+
+    def goal_of(self, metric: str | None) -> Goal | None:
+        """The goal of the last run that has this metric."""
+        run = next((run for run in reversed(self.facts) if metric and run.metric == metric), None)
+        return run.goal_in(self._snapshot.config) if run else None
+
+    @property
+    def origin(self) -> Run | None:
+        """The run that the first one built on."""
+        base = base_of(self.facts[0], self._every) if self.facts else None
+        return self._run(base) if base else None
+
     def last(self, test: Callable[[RunFacts], object]) -> Run | None:
         """The last run whose facts pass a test."""
         passing = (key for key in reversed(self.ids) if test(self._every[key]))
