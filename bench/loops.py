@@ -17,6 +17,8 @@ ROUNDS = 11
 NAMES = [f"SETTING_{number}" for number in range(40)]
 COMMAND = ["sh", "-c", "echo loss: 9"]
 CAPTURE = r"loss: (\S+)"
+CONFIG = "name: loop\nmetrics:\n  loss: {goal: min}\n"
+BUILT_ON = "links:\n  - {{rel: kn:builtOn, to: {}}}\n"
 RUN = """\
 ---
 type: run
@@ -52,6 +54,24 @@ attachments: [code.diff]
 loss: {loss}
 ```
 """
+TRACKED = """\
+---
+type: run
+status: {status}
+created: "2026-03-14"
+series: night
+step: {step}
+metric: loss
+{links}knoten:
+  params: {{width: {step}}}
+results:
+  loss: {loss}
+repro:
+  seconds: 300.0
+---
+
+# Wider layers
+"""
 
 Settings = dict[str, int]
 
@@ -84,7 +104,7 @@ class Loop:
         for arguments in (["init", "-qb", "night"], ["add", "."], ["commit", "-qm", "Start"]):
             git(self.code, *arguments)
         (self.root / "nodes").mkdir(parents=True)
-        (self.root / "graph.yaml").write_text("name: loop\nmetrics:\n  loss: {goal: min}\n")
+        (self.root / "graph.yaml").write_text(CONFIG)
         self._write_runs(size)
 
     def _write_runs(self, size: int) -> None:
@@ -110,7 +130,7 @@ class Loop:
             (self.root / "attachments" / run_id / "code.diff").write_text(diff(committed, tried))
             if is_kept:
                 self.kept, best = tried, loss
-                links = f"links:\n  - {{rel: kn:builtOn, to: {run_id}}}\n"
+                links = BUILT_ON.format(run_id)
 
     def _idea(self) -> tuple[str, int]:
         return self.random.choice(NAMES), self.random.randrange(101, 400)
@@ -148,17 +168,32 @@ def runs(short: Loop, long: Loop) -> None:
     compare(medians(jobs, ROUNDS), many, few, 1.5)
 
 
-def tracks(loop: Loop) -> None:
-    graph, widths = Graph(loop.root), itertools.count()
+def tracked_graph(root: Path, size: int) -> Path:
+    """A graph with one series of runs as `track` files them."""
+    (root / "nodes").mkdir(parents=True)
+    (root / "graph.yaml").write_text(CONFIG)
+    links = ""
+    for step in range(1, size + 1):
+        run_id, status = f"run-night-{step:04}", "kept" if step % 20 == 1 else "discarded"
+        loss = 3 - step / size if status == "kept" else 4
+        text = TRACKED.format(status=status, step=step, links=links, loss=loss)
+        (root / f"nodes/{run_id}.md").write_text(text)
+        if status == "kept":
+            links = BUILT_ON.format(run_id)
+    return root
+
+
+def tracks(root: Path, work: str) -> None:
+    graph, widths = Graph(root), itertools.count(LONG + 1)
 
     def track() -> None:
         params = {"width": next(widths)}
         with graph.track("Wider layers", series="night", metric="loss:min", params=params) as run:
             run.log(loss=9.0)
 
-    jobs = {"track": timed(track), "floor": functools.partial(python, loop.root, FLOOR)}
+    jobs = {work: timed(track), "floor": functools.partial(python, root, FLOOR)}
     medians(jobs, 2)
-    compare(medians(jobs, ROUNDS), "track", "floor", 1)
+    compare(medians(jobs, ROUNDS), work, "floor", 1)
 
 
 def is_there(method: str) -> bool:
@@ -169,9 +204,11 @@ def is_there(method: str) -> bool:
 
 def run(scratch: Path) -> None:
     short, long = (Loop(scratch / f"loop-{size}", size) for size in (SHORT, LONG))
+    tracked = tracked_graph(scratch / "tracked", LONG)
     time.sleep(SETTLING_NS / 1e9)
-    heading(f"A series of {LONG:,} runs with diffs")
+    heading(f"A series of {LONG:,} runs")
     reads(long)
     runs(short, long)
     if is_there("track"):
-        tracks(long)
+        tracks(tracked, "track")
+        tracks(long.root, "track, among runs with diffs")

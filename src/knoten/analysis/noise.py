@@ -7,13 +7,13 @@ and seeds. Runs that differ are never used to guess it.
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.run_facts import Draw, RunFacts, run_facts, seed_draws, series_members
+from knoten.analysis.lineup import Lineup, bases_first, in_order, lineup
+from knoten.analysis.run_facts import Draw, RunFacts, run_facts, seed_draws
 from knoten.model.node import OWN_KEY
 from knoten.model.numbers import is_measure
 from knoten.model.snapshot import Filter, Snapshot
@@ -25,7 +25,6 @@ OTHER_CODE = (OWN_KEY, "other_code")
 ERRORS_OF_NOISE = 2
 """A difference within so many standard errors is marked as within noise."""
 
-_Inherited = TypeVar("_Inherited")
 _CodeSeeds = dict[str, tuple[str, str]]
 """For each seed that edits have changed: its first value, and its present one."""
 
@@ -68,55 +67,37 @@ def pooled(snapshot: Snapshot) -> Pooled:
 
 def base_of(run: RunFacts, facts: Mapping[str, RunFacts]) -> str | None:
     """The id of the run that this one built on."""
-    for key in run.links:
-        if key in facts:
-            return key
-    return None
+    return run.base_among(facts)
 
 
 def _pool(snapshot: Snapshot) -> Pooled:
-    facts, members = run_facts(snapshot), series_members(snapshot)
-    filed, spoiled = run_facts(snapshot.as_filed), retracted_or_in_question(snapshot)
-    if snapshot.as_filed is not snapshot:  # code is inherited from runs that did not hold too
-        filed = facts | filed
-    setups, reruns = _setups(facts, filed), _reruns(snapshot, facts, spoiled)
-    telling = _telling_runs(members, facts, setups, reruns)
-    crashed = snapshot.config.words.outcome.crashed
+    facts, members = run_facts(snapshot), lineup(snapshot).members
+    filed = lineup(snapshot.as_filed)  # code is inherited from runs that did not hold too
+    spoiled, crashed = retracted_or_in_question(snapshot), snapshot.config.words.outcome.crashed
+    reruns = _reruns(snapshot, facts, spoiled)
+    telling: dict[str, list[str]] = {name: [] for name in members}
+    for key in in_order({*filed.telling, *reruns}.intersection(facts) - spoiled, facts):
+        telling[facts[key].series].append(key)
     noise = {}
     for series, own in members.items():
         metric = next((facts[key].metric for key in reversed(own) if facts[key].metric), None)
         related = [key for name in _lineage(series, members, facts) for key in telling[name]]
-        usable = [key for key in related if facts[key].metric == metric and key not in spoiled]
+        usable = [key for key in related if facts[key].metric == metric]
         finished = [key for key in usable if facts[key].status != crashed]
-        found = _declared([facts[key] for key in usable])
-        if found := found or _learnt(_draws_by_setup(finished, filed, setups, reruns)):
+        declared = _declared([facts[key] for key in usable])
+        if found := declared or _learnt(_draws_by_setup(finished, filed, reruns)):
             noise[series] = found
-    return Pooled(facts, noise, setups, reruns)
-
-
-def _telling_runs(
-    members: dict[str, list[str]],
-    facts: dict[str, RunFacts],
-    setups: dict[str, Hashable],
-    reruns: dict[str, list[Draw]],
-) -> dict[str, list[str]]:
-    """By series, the few runs that declare noise, or whose setup was measured more than once."""
-    repeated = {setup for setup, count in Counter(setups.values()).items() if count > 1}
-    telling = {
-        key for key, run in facts.items() if run.seed_draws or run.declared_noise is not None
-    }
-    telling.update(reruns, (key for key, setup in setups.items() if setup in repeated))
-    return {series: [key for key in own if key in telling] for series, own in members.items()}
+    return Pooled(facts, noise, filed.setups, reruns)
 
 
 def _draws_by_setup(
-    ids: list[str],
-    facts: dict[str, RunFacts],
-    setups: dict[str, Hashable],
-    reruns: dict[str, list[Draw]],
+    ids: list[str], filed: Lineup, reruns: dict[str, list[Draw]]
 ) -> Collection[list[Draw]]:
     """What these runs measured. A seed is named by all that sets it, in the code and beside it."""
-    in_code = _inherited(ids, facts, lambda key, _, seeds: _code_seeds(facts[key], seeds or {}))
+    facts, setups = filed.facts, filed.setups
+    in_code: dict[str, _CodeSeeds] = {}
+    for key, base in bases_first(ids, facts):
+        in_code[key] = _code_seeds(facts[key], in_code[base] if base else {})
     groups: dict[Hashable, list[Draw]] = {}
     for key in ids:
         run = facts[key]
@@ -174,66 +155,6 @@ def _independent(draws: list[Draw]) -> list[float]:
         del unseeded[1:]
     seeded = dict.fromkeys((seed, value) for seed, value in draws if seed is not None)
     return [*unseeded, *(value for _, value in seeded)]
-
-
-def _inherited(
-    ids: Iterable[str],
-    facts: dict[str, RunFacts],
-    derive: Callable[[str, str | None, _Inherited | None], _Inherited],
-) -> dict[str, _Inherited]:
-    """A value for these runs and all before them, derived from the id, the base and its value."""
-    found: dict[str, _Inherited] = {}
-    for run_id in ids:
-        base = base_of(facts[run_id], facts)
-        if base is not None and base not in found:
-            waiting = {run_id: base}
-            while (
-                base not in found and base not in waiting and (older := base_of(facts[base], facts))
-            ):
-                waiting[base], base = older, older
-            if base not in found:  # it is the first, or closes a circle
-                found[base] = derive(base, None, None)
-            for key, base in reversed(waiting.items()):
-                if key not in found:
-                    found[key] = derive(key, base, found[base])
-        elif run_id not in found:
-            found[run_id] = derive(run_id, base, None if base is None else found[base])
-    return found
-
-
-def _setups(facts: dict[str, RunFacts], filed: dict[str, RunFacts]) -> dict[str, Hashable]:
-    numbers: dict[Hashable, int] = {}
-
-    def number(run_id: str, base: str | None, base_code: int | None) -> int:
-        run = filed[run_id]
-        code = _code(run_id, run, None if base is None else filed[base], base_code)
-        return code if isinstance(code, int) else numbers.setdefault(code, len(numbers))
-
-    codes = _inherited(facts, filed, number)
-    return {key: (codes[key], run.arguments) for key, run in facts.items()}
-
-
-def _code(run_id: str, run: RunFacts, base: RunFacts | None, base_code: int | None) -> Hashable:
-    """The number of the base's code if the run has the same, or else what tells its code apart."""
-    change = run.code_change
-    if change is None:
-        return _unrecorded_code(run_id, run, base_code)
-    if base is None:  # its edit is to a commit, or to a run that this read leaves out
-        return run.commit or run_id, change, *run.links, *run.left_out
-    if run.left_out != base.left_out:
-        return run_id
-    return (base_code, change) if change else base_code
-
-
-def _unrecorded_code(run_id: str, run: RunFacts, base_code: int | None) -> Hashable:
-    """The same for a run without a diff. Only a change of seed shows that its code is another's."""
-    if run.command is not None:  # it was executed, and its files may have held anything
-        return run_id
-    if run.changes_in_title and all(map(is_seed, run.changes_in_title)) and base_code is not None:
-        return base_code
-    if any(map(is_seed, run.given)):
-        return run.series, run.commit, None if run.is_trial else run.title
-    return run_id
 
 
 def _reruns(

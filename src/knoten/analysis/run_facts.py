@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import functools
 import json
-import operator
 import re
 import zlib
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from knoten.analysis.edits import Changes, EditFacts, facts_of
@@ -81,6 +81,13 @@ class RunFacts(NamedTuple):
     def params(self) -> dict[str, Value]:
         return {name: new for name, (_, new) in self.own_changes.items()} | self.given
 
+    def base_among(self, runs: Container[str]) -> str | None:
+        """The id of the run that it built on."""
+        for key in self.links:
+            if key in runs:
+                return key
+        return None
+
     def goal_in(self, config: Config) -> Goal | None:
         """Its own goal, or else the one that the graph declares for its metric."""
         if self.goal in ("min", "max"):
@@ -129,20 +136,6 @@ def run_facts(snapshot: Snapshot) -> dict[str, RunFacts]:
         )
 
     return snapshot.keep("loaded facts of runs", load)
-
-
-def series_members(snapshot: Snapshot) -> dict[str, list[str]]:
-    """The ids of each series' runs in the order of their steps, by the series' name."""
-
-    def group() -> dict[str, list[str]]:
-        facts = run_facts(snapshot)
-        places = map(operator.attrgetter("series", "step"), facts.values())
-        members: dict[str, list[str]] = {}
-        for (series, _), run_id in sorted(zip(places, facts, strict=True)):
-            members.setdefault(series, []).append(run_id)
-        return members
-
-    return snapshot.keep("members of series", group)
 
 
 def read_facts(run: Node, snapshot: Snapshot) -> RunFacts:

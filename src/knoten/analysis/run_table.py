@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
-from knoten.analysis.noise import base_of, pooled
-from knoten.analysis.run_facts import RunFacts, run_facts, series_members
+from knoten.analysis.lineup import lineup
+from knoten.analysis.noise import Pooled, base_of, pooled
+from knoten.analysis.run_facts import RunFacts, run_facts
 from knoten.model.numbers import difference, is_measure
 from knoten.model.snapshot import Snapshot
 from knoten.text.values import Value
@@ -33,7 +34,7 @@ class RunTable(Mapping[str, Built], Generic[Built]):
         return run_id in self._facts
 
     def __iter__(self) -> Iterator[str]:
-        return itertools.chain.from_iterable(series_members(self._snapshot).values())
+        return itertools.chain.from_iterable(lineup(self._snapshot).members.values())
 
     def __getitem__(self, run_id: str) -> Built:
         if run_id not in self._built:
@@ -65,7 +66,7 @@ class RunTable(Mapping[str, Built], Generic[Built]):
         base_id = base_of(run, self._facts)
         if base_id is None:
             return {}
-        base, evidence = self._facts[base_id], pooled(self._snapshot)
+        base, evidence = self._facts[base_id], self._evidence
         is_same = evidence.setups[run_id] == evidence.setups[base_id]
         fields: dict[str, Any] = {"built_on": base_id, "changes_nothing": is_same or None}
         earlier: Value = base.value
@@ -81,25 +82,22 @@ class RunTable(Mapping[str, Built], Generic[Built]):
 
     def _reruns(self, run_id: str) -> list[float] | None:
         """The values of a run's replications, and of the later runs of its setup."""
-        evidence, facts = pooled(self._snapshot), self._facts
-        own = self._by_setup[facts[run_id].series, evidence.setups[run_id]]
+        evidence, facts = self._evidence, self._facts
+        alike = lineup(self._snapshot.as_filed).by_setup[evidence.setups[run_id]]
+        own = [key for key in alike if key in facts and facts[key].series == facts[run_id].series]
         draws = list(evidence.reruns.get(run_id, ()))
         for key in own[own.index(run_id) + 1 :]:
             draws += [*facts[key].draws, *evidence.reruns.get(key, ())]
         return [value for _, value in draws] or None
 
     @functools.cached_property
-    def _by_setup(self) -> dict[Hashable, list[str]]:
-        setups = pooled(self._snapshot).setups
-        grouped: dict[Hashable, list[str]] = {}
-        for run_id in self:
-            grouped.setdefault((self._facts[run_id].series, setups[run_id]), []).append(run_id)
-        return grouped
+    def _evidence(self) -> Pooled:
+        return pooled(self._snapshot)
 
     @functools.cached_property
     def _keeps_since(self) -> dict[str, int]:
         counts = {}
-        for members in series_members(self._snapshot).values():
+        for members in lineup(self._snapshot).members.values():
             keeps = 0
             for run_id in reversed(members):
                 counts[run_id] = keeps

@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import overload
 
 from knoten.analysis.doubt import retracted_or_in_question
+from knoten.analysis.lineup import lineup
 from knoten.analysis.noise import base_of
-from knoten.analysis.run_facts import RunFacts, run_facts, series_members
+from knoten.analysis.run_facts import RunFacts, run_facts
 from knoten.analysis.runs import Run, runs, tips_among
 from knoten.model.numbers import Goal, score
 from knoten.model.snapshot import Snapshot
@@ -22,7 +23,7 @@ class SeriesRuns(Sequence[Run]):
         self._snapshot = snapshot
         self._name = name
         self._every = run_facts(snapshot)
-        self.ids = series_members(snapshot).get(name, [])
+        self.ids = lineup(snapshot).members.get(name, [])
         self.facts = list(map(self._every.__getitem__, self.ids))
 
     def __len__(self) -> int:
