@@ -105,7 +105,7 @@ def run(scratch: Path) -> None:
     (root / "nodes").mkdir(parents=True)
     (root / "graph.yaml").write_text("name: noise\nmetrics:\n  loss: {goal: min}\n")
     attempts = [attempt for loop in range(LOOPS) for attempt in write_loop(root, loop)]
-    rows = Graph(root).index(type="run", limit=LOOPS * RUNS).nodes
+    rows = Graph(root).index(types="run", limit=None).nodes
     marks = {row.id: row.run.within_noise for row in rows}
     lucky = [marks[each.id] is True for each in attempts if each.is_kept and each.gain <= 0]
     clear = [marks[each.id] is False for each in attempts if each.gain == CLEAR_GAIN]

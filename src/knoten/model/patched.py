@@ -54,9 +54,13 @@ class PatchedSnapshot(Snapshot):
     def _whole(self) -> Snapshot:
         return PatchedSnapshot(self.base.whole, self._changed, self._files)
 
-    @property
+    @functools.cached_property
     def as_filed(self) -> Snapshot:
-        return self if self._files else self.base.as_filed
+        """Its base, if it changes no file and adds nothing, and so only leaves things out."""
+        if self._files or self.config is not self.base.config:
+            return self
+        has_new_nodes = any(self.base.head(node.id) is None for node in self._written)
+        return self if has_new_nodes else self.base.as_filed
 
     @property
     def missing_mounts(self) -> dict[str, str]:
