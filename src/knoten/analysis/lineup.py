@@ -108,6 +108,11 @@ def bases_first(
     """
     given: set[str] = set()
     for run_id in ids:
+        base = facts[run_id].base_among(facts)
+        if base in given and run_id not in given:  # as for nearly all, if they come in order
+            given.add(run_id)
+            yield run_id, base
+            continue
         waiting: dict[str, str | None] = {}
         key: str | None = run_id
         while key and key not in known and key not in given and key not in waiting:

@@ -72,6 +72,7 @@ class Filter(NamedTuple):
 
 
 ALL = Filter()
+_as_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Match(NamedTuple):
@@ -250,7 +251,7 @@ class Snapshot(HasMemos, ABC):
 
         def computed(among: Filter) -> dict[str, str]:
             values = ((node.id, compute(node)) for node in self.nodes(among))
-            return {key: json.dumps(value) for key, value in values if value is not None}
+            return {key: _as_json(value) for key, value in values if value is not None}
 
         def restored(texts: dict[str, str]) -> dict[str, Any]:
             values = json.loads(f"[{','.join(texts.values())}]")
