@@ -130,6 +130,14 @@ class AnswerPart:
         return {}
 
 
+class FrontierPart:
+    """Adds to the frontier. It is asked only if the graph has runs."""
+
+    def progress(self, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
+        """For each series by its name, values for the fields of the frontier's `Progress`."""
+        return {}
+
+
 class Validator:
     """Takes part in `validate`, which the git hooks and `sync` run too."""
 

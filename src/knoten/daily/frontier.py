@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Unpack
 
+from knoten import extensions
 from knoten.analysis import compression, metrics
 from knoten.analysis.compression import Cluster
 from knoten.analysis.doubt import challengers, in_question
@@ -22,6 +23,7 @@ from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
+from knoten.extensions import FrontierPart
 from knoten.model.holds import Hold
 from knoten.model.names import DRAFT_PREFIX
 from knoten.model.node import KILL_IF, OWN_KEY, Link
@@ -43,7 +45,7 @@ _HEADINGS = {
     "unchecked": "UNCHECKED: alive, but through no gate",
     "reopenable": "REOPENABLE: dead, with a way back",
     "untested_gates": "UNTESTED GATES: no claim has faced them",
-    "runs": "RUNS: a near miss, many keeps ago, is worth another try",
+    "runs": "RUNS: a near miss, many keeps ago, is worth another try. `knoten digest` tells more",
 }
 
 
@@ -73,6 +75,20 @@ class FrontierRow:
 
 
 @dataclass
+class Progress:
+    """A few facts of a series' digest."""
+
+    flat_for: int
+    """The runs since the last keep."""
+    start: float | None = None
+    """The value that it started from."""
+    noise_sd: float | None = None
+    noise_runs: int | None = None
+    """The measurements that the noise was learnt from. 0 if it was declared."""
+    keeps_within_noise: int | None = None
+
+
+@dataclass
 class Frontier(Report):
     """The work that is waiting, in lists that are called bands."""
 
@@ -93,6 +109,8 @@ class Frontier(Report):
     """The files that differ from the last commit."""
     drafts: list[str]
     """The folders of runs that are under way, or were never filed."""
+    progress: dict[str, Progress] = field(default_factory=dict)
+    """For each series of `runs`, by its name."""
 
 
 @operation("frontier")
@@ -105,6 +123,7 @@ def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) ->
     snapshot = call.read(**scope)
     result = survey(snapshot, limit)
     _mark_holds(result.open, snapshot, call.workspace.clock())
+    result.progress = _progress(result.runs, snapshot)
     store = call.store
     if isinstance(snapshot, CachedSnapshot) and not call.moment and store.place.has_files:
         result.uncommitted = [] if store.parent else uncommitted(store.root, snapshot)
@@ -189,6 +208,15 @@ def _mark_holds(rows: list[FrontierRow], snapshot: Snapshot, now: datetime) -> N
             row.held_by, row.held_until = hold.by, hold.until
 
 
+def _progress(shown: list[Series], snapshot: Snapshot) -> dict[str, Progress]:
+    if not shown:
+        return {}
+    rows: dict[str, dict[str, Any]] = {}
+    for part in extensions.every(FrontierPart):
+        rows |= part.progress(snapshot)
+    return {each.name: Progress(**rows[each.name]) for each in shown if each.name in rows}
+
+
 def _compression(snapshot: Snapshot) -> list[Any]:
     """The numbers of rules and specifics, and the clusters, as plain data for the cache."""
     clusters = [vars(cluster) for cluster in compression.clusters(snapshot)]
@@ -262,7 +290,7 @@ def _band_lines(result: Frontier, band: str) -> Iterator[str]:
         yield from _cluster_lines(members)
     elif band == "runs":
         for series in members:
-            yield from _series_lines(series)
+            yield from _series_lines(series, result.progress.get(series.name))
     else:
         yield from _row_lines(members)
     if more := result.totals[band] - len(members):
@@ -277,19 +305,35 @@ def _cluster_lines(clusters: list[Cluster]) -> Iterator[str]:
         yield f"    {some(cluster.ids, _CLUSTER_IDS)}"
 
 
-def _series_lines(series: Series) -> Iterator[str]:
+def _series_lines(series: Series, progress: Progress | None) -> Iterator[str]:
     counts = tally(series.kept, series.discarded, series.crashed)
     if series.uncited:
         counts += f", {counted(series.uncited, 'discard')} that no claim cites"
     yield f"  {series.name}: {counts}"
-    for label, runs in (
-        ("best", [series.best] if series.best else []),
-        ("latest keeps", series.latest_keeps),
-        ("nearest misses", series.nearest_misses),
-    ):
+    if progress:
+        yield f"    {_progress_line(series.best, progress)}"
+    latest = [run for run in series.latest_keeps[:1] if run != series.best]
+    for label, runs in (("latest keep", latest), ("nearest misses", series.nearest_misses)):
         if runs:
             yield f"    {label}"
             yield from run_rows(runs, "      ")
+
+
+def _progress_line(best: Run | None, progress: Progress) -> str:
+    flat = f"flat for {counted(progress.flat_for, 'run')}"
+    flat = flat if progress.flat_for else "the last run was kept"
+    if best is None:
+        return flat
+    start = "" if progress.start in (None, best.value) else f"{progress.start} → "
+    return f"{best.metric} {start}{best.value} ({best.id}) · {flat} · {_noise(progress)}"
+
+
+def _noise(progress: Progress) -> str:
+    if progress.noise_sd is None:
+        return "noise unknown"
+    source = f"from {progress.noise_runs} runs" if progress.noise_runs else "as declared"
+    keeps = counted(progress.keeps_within_noise or 0, "keep")
+    return f"noise {float(f'{progress.noise_sd:.2g}'):g} {source}, {keeps} within it"
 
 
 def _row_lines(rows: list[FrontierRow]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Where runs take part in `show` and `sync`."""
+"""Where runs take part in `show`, `frontier` and `sync`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any
 
 from knoten.engine.call import Call
 from knoten.engine.workspace import Workspace
-from knoten.extensions import AnswerPart, SyncPart
+from knoten.extensions import AnswerPart, FrontierPart, SyncPart
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.text.values import as_text
@@ -21,6 +21,16 @@ class MissingCommit(AnswerPart):
         if commit and _is_lost(commit, call.store.root):
             return {"missing_commit": commit}
         return {}
+
+
+class SeriesProgress(FrontierPart):
+    """Has `frontier` give a few facts of each series' digest."""
+
+    def progress(self, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
+        # `show` imports this module too, and needs no digest.
+        from knoten.features.runs.lessons.cached import progress_data
+
+        return progress_data(snapshot)
 
 
 class MixedSeries(SyncPart):

@@ -1,0 +1,94 @@
+"""The values tried for each parameter, and what runs that changed it alone say of them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+
+from knoten.features.runs.lessons.answer import Attempt, Parameter
+from knoten.features.runs.lessons.history import History, Move
+from knoten.features.runs.lessons.values import identity
+from knoten.text.settings import magnitude, name_key
+from knoten.text.values import Value
+
+
+def parameters(history: History) -> list[Parameter]:
+    """Each parameter that varied, those that mattered most first."""
+    ranked = sorted(history.moves.values(), key=lambda own: _weight(history, own), reverse=True)
+    return [found for moves in ranked if (found := parameter(history, moves))]
+
+
+def parameter(history: History, moves: list[Move]) -> Parameter | None:
+    """What the changes to one parameter add up to. None if it never varied."""
+    values = ordered(value for move in moves for value in (move.old, move.new))
+    if len(values) < 2 and all(history.facts[move.run.id].is_trial for move in moves):
+        return None
+    tries = [_attempt(history, move) for move in moves]
+    marks = [each.within_noise for each in tries if each.within_noise is not None]
+    has_effects = history.goal is not None and any(each.effect is not None for each in tries)
+    best = _best(history, moves) if has_effects else None
+    return Parameter(
+        name=moves[-1].name,
+        values=values,
+        tries=tries,
+        start=moves[0].old,
+        best=best,
+        edge=edge_of(best, values),
+        matters=not all(marks) if marks else None,
+    )
+
+
+def moves_of(history: History, found: Parameter) -> list[Move]:
+    return history.moves[name_key(found.name)]
+
+
+def ordered(values: Iterable[Value]) -> list[Value]:
+    """The distinct values: numbers by size, and then the others as they came."""
+    distinct: dict[Hashable, Value] = {}
+    for value in values:
+        if value is not None:
+            distinct.setdefault(identity(value), value)
+    sizes = sorted(key for key in distinct if isinstance(key, int | float))
+    words = [key for key in distinct if isinstance(key, str)]
+    return [distinct[key] for key in (*sizes, *words)]
+
+
+def edge_of(best: Value, values: list[Value]) -> str | None:
+    """Whether a number is the `lowest` or the `highest` of several that were tried."""
+    sizes = [size for size in map(magnitude, values) if size is not None]
+    if len(sizes) < 2 or magnitude(best) not in (sizes[0], sizes[-1]):
+        return None
+    return "lowest" if magnitude(best) == sizes[0] else "highest"
+
+
+def _attempt(history: History, move: Move) -> Attempt:
+    run = move.run
+    effect = history.effect(run) if move.is_alone else None
+    within_noise = None if effect is None else run.within_noise
+    return Attempt(run.id, run.step, run.status, effect, within_noise, move.new, move.old)
+
+
+def _best(history: History, moves: list[Move]) -> Value:
+    """The value that the loop settled on: the last one kept, unless that keep was clearly worse.
+
+    Effects cannot be compared directly, as each is relative to the value that its run started from.
+    """
+    best = held = moves[0].old
+    for move in moves:
+        if move.old is not None and identity(move.old) != identity(held):
+            best = held = move.old  # a keep that was not read as a change of it has moved it
+        if move.run.status == history.outcome.kept:
+            held = move.new
+            if not move.is_alone or history.gain(move.run) >= 0 or move.run.within_noise:
+                best = held
+    return best
+
+
+def _weight(history: History, moves: list[Move]) -> tuple[float, ...]:
+    """What a parameter's clear keeps gained, its largest clear effect, then those of all tries."""
+    alone = [move.run for move in moves if move.is_alone]
+    weights: list[float] = []
+    for runs in ([run for run in alone if not run.within_noise], alone):
+        keeps = [run for run in runs if run.status == history.outcome.kept]
+        weights.append(sum(max(history.gain(keep), 0) for keep in keeps))
+        weights.append(max((abs(history.effect(run) or 0) for run in runs), default=0))
+    return *weights, len(moves)

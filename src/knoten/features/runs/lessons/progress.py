@@ -1,0 +1,78 @@
+"""How far a series has come, which keeps brought it there, and which may be luck."""
+
+from __future__ import annotations
+
+from knoten.analysis.runs import Run, all_series, runs
+from knoten.features.runs.lessons.history import History
+from knoten.model.numbers import difference, score
+
+
+def start(history: History) -> Run | None:
+    """The first measured run, or the keep of another series from which this one went on."""
+    base = runs(history.snapshot).get(history.members[0].built_on or "")
+    if base and base.value is not None and history.is_usable(base):
+        return base
+    return next(iter(history.measured), None)
+
+
+def best(history: History) -> Run | None:
+    """The keep that holds the series' record."""
+    return next(each.best for each in all_series(history.snapshot) if each.name == history.name)
+
+
+def compared(history: History, run: Run, other: Run) -> tuple[float, bool | None]:
+    """One measured run's value less another's, and whether that is within noise."""
+    gap, noise = difference(run.value or 0, other.value or 0), history.noise
+    if noise is None:
+        return gap, None
+    return gap, noise.covers(gap, noise.error(run.seeds or 1, other.seeds or 1))
+
+
+def gains(history: History) -> list[Run]:
+    """The keeps that improved on their base and are not within noise, the largest first."""
+    return sorted(filter(lambda run: _is_gain(history, run), history.keeps), key=history.gain)[::-1]
+
+
+def keeps_within_noise(history: History) -> list[Run]:
+    return [run for run in history.keeps if run.within_noise and not run.changes_nothing]
+
+
+def keeps_that_changed_nothing(history: History) -> list[Run]:
+    return [run for run in history.keeps if run.changes_nothing]
+
+
+def flat_for(history: History) -> int:
+    """The number of runs since the last keep."""
+    return _runs_after(history, history.keeps[-1] if history.keeps else None)
+
+
+def no_gain_for(history: History) -> int:
+    """The number of runs since the last keep that was a gain. The first keep counts as one."""
+    last: Run | None = None
+    for keep in history.keeps:
+        if history.goal is None or keep.value is None:
+            is_gain = not keep.changes_nothing
+        elif history.effect(keep) is not None:
+            is_gain = _is_gain(history, keep)
+        else:
+            is_gain = last is None or _clearly_beats(history, keep, last)
+        if is_gain:
+            last = keep
+    return _runs_after(history, last)
+
+
+def _is_gain(history: History, keep: Run) -> bool:
+    return history.gain(keep) > 0 and not keep.within_noise and not keep.changes_nothing
+
+
+def _clearly_beats(history: History, keep: Run, other: Run) -> bool:
+    """Whether a keep with no base to go by, such as a trial, beats another beyond noise."""
+    if other.value is None:
+        return True
+    gap, is_within_noise = compared(history, keep, other)
+    return score(gap, history.goal or "max") > 0 and not is_within_noise
+
+
+def _runs_after(history: History, last: Run | None) -> int:
+    newest_first = enumerate(reversed(history.members))
+    return next((count for count, run in newest_first if run is last), len(history.members))

@@ -1,0 +1,69 @@
+"""Runs that made the same change, and runs that crashed in the same way."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+
+from knoten.analysis.runs import Run
+from knoten.features.runs.lessons.answer import Attempt, RunGroup
+from knoten.features.runs.lessons.history import History
+from knoten.features.runs.lessons.values import identity
+from knoten.text.settings import name_key
+from knoten.text.values import as_text
+
+
+def repeats(history: History) -> list[RunGroup]:
+    """Each change that was tried more than once: those with mixed fates, then the commonest."""
+    groups: dict[Hashable, list[Run]] = {}
+    for run in history.runs:
+        if change := _change(history, run):
+            groups.setdefault(change, []).append(run)
+    repeated = [runs for runs in groups.values() if len(runs) > 1]
+    repeated.sort(key=lambda runs: (len({run.status for run in runs}) == 1, -len(runs)))
+    return [_group(history, described(history, runs[0]), runs) for runs in repeated]
+
+
+def crashes(history: History) -> list[RunGroup]:
+    """The crashes by their last line, or else their title, whatever the numbers in that line."""
+    groups: dict[str, list[Run]] = {}
+    for run in history.members:
+        if run.status == history.outcome.crashed:
+            groups.setdefault(re.sub(r"\d+", "0", _last_words(history, run)), []).append(run)
+    commonest = sorted(groups.values(), key=len, reverse=True)
+    return [_group(history, _last_words(history, runs[-1]), runs) for runs in commonest]
+
+
+def described(history: History, run: Run) -> str:
+    """What a run changed: its title, unless it has none of its own or it may be every trial's."""
+    facts, moves = history.facts[run.id], history.moves_of(run)
+    if moves and facts.given and not facts.own_changes:
+        return ", ".join(f"{move.name}={as_text(move.new)}" for move in moves)
+    return run.title
+
+
+def _change(history: History, run: Run) -> Hashable:
+    """What is equal for runs that tried the same. None for one that tried nothing."""
+    facts = history.facts[run.id]
+    edit = facts.edit
+    given = frozenset((name_key(name), identity(value)) for name, value in facts.given.items())
+    if edit and not edit.changes_only_seeds:
+        return edit.fingerprint
+    if given and (history.moves_of(run) or not run.built_on):
+        return facts.command, given
+    if facts.changes_in_title:
+        changes = facts.changes_in_title.items()
+        return frozenset((name_key(name), *map(identity, pair)) for name, pair in changes)
+    is_only_a_title = edit is None and facts.command is None and not given and not facts.is_trial
+    return ("title", run.title.casefold()) if is_only_a_title else None
+
+
+def _last_words(history: History, run: Run) -> str:
+    return history.facts[run.id].last_line or run.title
+
+
+def _group(history: History, what: str, runs: list[Run]) -> RunGroup:
+    attempts = [
+        Attempt(run.id, run.step, run.status, history.effect(run), run.within_noise) for run in runs
+    ]
+    return RunGroup(what, attempts)

@@ -1,0 +1,157 @@
+"""What a series should try next, each with its reason."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import shlex
+import statistics
+from collections.abc import Iterator
+
+from knoten.analysis.runs import Run, runs
+from knoten.console.prose import counted
+from knoten.features.runs.lessons.answer import Digest, Parameter, Suggestion
+from knoten.features.runs.lessons.history import History
+from knoten.features.runs.lessons.repeats import described
+from knoten.features.runs.lessons.values import effect_text, identity, value_text
+from knoten.text.markdown import one_line
+from knoten.text.settings import literal, magnitude, name_key
+from knoten.text.values import Value
+
+_SEEDS = 5
+_EDGES, _RETRIES = 3, 2
+_KEEPS_BEFORE_A_RETRY = 3
+_MISSES_LOOKED_AT = 30
+_TITLE_WIDTH = 40
+
+
+def suggestions(history: History, digest: Digest) -> list[Suggestion]:
+    """One suggestion of each kind that applies, and then the further ones."""
+    if digest.best is None:
+        return []
+    kinds = (
+        _measure_noise(history, digest.best),
+        itertools.islice(_pass_edges(history, digest), _EDGES),
+        _confirm_small_keeps(history),
+        itertools.islice(_retry_near_misses(history, digest), _RETRIES),
+    )
+    return [each for turn in itertools.zip_longest(*kinds) for each in turn if each]
+
+
+def _measure_noise(history: History, best: Run) -> Iterator[Suggestion]:
+    noise = history.noise
+    if noise and not 0 < (noise.degrees or 0) < _SEEDS - 1:
+        return
+    why = f"{noise.runs} runs are too few" if noise else "until then no gain can be told from luck"
+    what = f"Measure the noise, by running step {best.step} with {_SEEDS} seeds"
+    yield Suggestion(what, why, _rerun(history, best))
+
+
+def _rerun(history: History, run: Run) -> str | None:
+    """The command that runs a run again with fresh seeds, if its own command is known."""
+    if history.facts[run.id].command is None:
+        return None
+    return f"knoten rerun {shlex.quote(run.id)} --seeds {_SEEDS}"
+
+
+def _pass_edges(history: History, digest: Digest) -> Iterator[Suggestion]:
+    for parameter in digest.parameters:
+        is_open = parameter.edge and parameter.matters is not False and _has_room(parameter)
+        if is_open and not _is_passed_in_a_title(history, parameter):
+            yield _past_the_edge(parameter, digest)
+
+
+def _past_the_edge(parameter: Parameter, digest: Digest) -> Suggestion:
+    side, other = ("below", "higher") if parameter.edge == "lowest" else ("above", "lower")
+    limit = parameter.values[0] if parameter.edge == "lowest" else _numbers(parameter)[-1][1]
+    if digest.is_sweep:
+        why = f"the best runs lie among the {parameter.edge} values tried"
+    elif identity(parameter.best) == identity(parameter.start):
+        why = f"only {other} values were tried, and none was kept"
+    else:
+        why = f"the best value is the {parameter.edge} tried"
+    return Suggestion(f"Try {parameter.name} {side} {value_text(limit)}", why)
+
+
+def _numbers(parameter: Parameter) -> list[tuple[float, Value]]:
+    """A parameter's values that have a size, each with that, the smallest first."""
+    return [(size, value) for value in parameter.values if (size := magnitude(value)) is not None]
+
+
+def _has_room(parameter: Parameter) -> bool:
+    """Whether there may be a value past the edge. There is none below 0, or below a count of 1."""
+    numbers = _numbers(parameter)
+    is_count = all(isinstance(value, int) for _, value in numbers)
+    lowest = numbers[0][0]
+    return parameter.edge == "highest" or not (lowest == 0 or (is_count and lowest == 1))
+
+
+def _is_passed_in_a_title(history: History, parameter: Parameter) -> bool:
+    """Whether a title such as "batch 131K", which is read as no change, lies past the edge."""
+    pattern = re.compile(rf"(?i)\b{re.escape(parameter.name)}[\s:=]+([-+]?[\d.][\w.%/-]*)")
+    numbers = _numbers(parameter)
+    for run in history.runs:
+        found = None if run.params else pattern.search(run.title)
+        size = magnitude(literal(found[1])) if found else None
+        if size is None:
+            continue
+        if size < numbers[0][0] if parameter.edge == "lowest" else size > numbers[-1][0]:
+            return True
+    return False
+
+
+def _confirm_small_keeps(history: History) -> Iterator[Suggestion]:
+    """Small keeps in a row can add up to a gain that a few seeds at either end would show."""
+    rows = itertools.groupby(history.keeps, lambda run: bool(run.within_noise))
+    stretches = [list(keeps) for are_small, keeps in rows if are_small]
+    stretch = max(stretches, key=lambda keeps: sum(map(history.gain, keeps)), default=[])
+    small = [run for run in stretch if not run.changes_nothing]
+    if len(small) < 2:
+        return
+    ends = runs(history.snapshot)[stretch[0].built_on or ""], stretch[-1]
+    unsure = [run for run in ends if (run.seeds or 0) + len(run.reruns or ()) < _SEEDS]
+    if unsure:
+        total = effect_text(sum(run.difference or 0 for run in stretch))
+        steps = f"steps {small[0].step} to {small[-1].step}"
+        commands = [command for run in unsure if (command := _rerun(history, run))]
+        yield Suggestion(
+            f"Confirm the {len(small)} small keeps of {steps} together",
+            f"they sum to {total}, so run the code before and after with {_SEEDS} seeds",
+            "; ".join(commands) or None,
+        )
+
+
+def _retry_near_misses(history: History, digest: Digest) -> Iterator[Suggestion]:
+    misses = _near_misses(history, digest)
+    cited = history.cited([run.id for run in misses])
+    repeated = {run.id for group in digest.repeats for run in group.runs}
+    fresh = [run for run in misses if run.id not in cited and run.id not in repeated]
+    for run in sorted(fresh, key=history.gain, reverse=True)[:_MISSES_LOOKED_AT]:
+        if not _is_overtaken(history, run):
+            what = one_line(described(history, run), _TITLE_WIDTH)
+            gap, keeps = effect_text(run.difference or 0), counted(run.keeps_since, "keep")
+            yield Suggestion(f'Retry step {run.step}, "{what}"', f"it gave only {gap}, {keeps} ago")
+
+
+def _near_misses(history: History, digest: Digest) -> list[Run]:
+    """The old discards within noise, or if that is unknown, closer than a typical keep's gain."""
+    typical = statistics.median(map(history.gain, digest.gains)) if digest.gains else 0
+    return [
+        run
+        for run in history.measured
+        if run.status == history.outcome.discarded
+        and run.keeps_since >= _KEEPS_BEFORE_A_RETRY
+        and history.effect(run) is not None
+        and not run.changes_nothing
+        and (run.within_noise if history.noise else abs(history.gain(run)) < typical)
+    ]
+
+
+def _is_overtaken(history: History, run: Run) -> bool:
+    """Whether a later run has tried a parameter that this one changed, or has its title in it."""
+    moves = history.moves_of(run)
+    if not moves:
+        title = run.title.partition(" (")[0].casefold()
+        later = (other for other in history.runs if other.step > run.step)
+        return any(title in other.title.casefold() for other in later)
+    return any(history.moves[name_key(move.name)][-1].run is not run for move in moves)
