@@ -36,6 +36,8 @@ class Attempt:
     value: Value = None
     """The value that it gave a parameter."""
     old_value: Value = None
+    with_others: bool | None = None
+    """True if it changed more than this parameter."""
 
 
 @dataclass

@@ -101,7 +101,7 @@ def _origin(attempt: Attempt) -> str:
 def _fate(attempt: Attempt) -> str:
     """A try's effect and status. A discard with an effect is the usual case, and is not named."""
     if attempt.effect is None:
-        return attempt.status
+        return f"{attempt.status} with other changes" if attempt.with_others else attempt.status
     effect = marked_effect(attempt)
     return effect if attempt.status == "discarded" else f"{effect} {attempt.status}"
 

@@ -64,7 +64,10 @@ def _attempt(history: History, move: Move) -> Attempt:
     run = move.run
     effect = history.effect(run) if move.is_alone else None
     within_noise = None if effect is None else run.within_noise
-    return Attempt(run.id, run.step, run.status, effect, within_noise, move.new, move.old)
+    with_others = None if move.is_alone else True
+    return Attempt(
+        run.id, run.step, run.status, effect, within_noise, move.new, move.old, with_others
+    )
 
 
 def _best(history: History, moves: list[Move]) -> Value:

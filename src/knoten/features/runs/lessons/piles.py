@@ -14,6 +14,8 @@ from knoten.text.values import as_text
 
 SMALLEST_PILE = 4
 _SLUG_LENGTH = 40
+_VERBS: dict[str | None, str] = {"lowest": "Raising", "highest": "Lowering"}
+"""By the edge at which the best value lies. The discards say nothing of the other side."""
 
 
 def piles(history: History, parameters: list[Parameter]) -> list[Pile]:
@@ -43,7 +45,7 @@ def discards(history: History, parameter: Parameter, moves: list[Move]) -> list[
 
 def _command(history: History, parameter: Parameter) -> str:
     words, name = history.snapshot.config.words, parameter.name
-    moved = f"Changing {name}"
+    moved = f"{_VERBS.get(parameter.edge, 'Changing')} {name}"
     if parameter.best is not None:
         moved += f" from {as_text(parameter.best)}"
     claim = f"{moved} improves {history.metric}" if history.metric else f"{moved} helps"

@@ -8,11 +8,12 @@ from knoten.model.numbers import difference, score
 
 
 def start(history: History) -> Run | None:
-    """The first measured run, or the keep of another series from which this one went on."""
+    """The first measured keep or run, or the keep of another series that this one continues."""
     base = runs(history.snapshot).get(history.members[0].built_on or "")
     if base and base.value is not None and history.is_usable(base):
         return base
-    return next(iter(history.measured), None)
+    keeps = (run for run in history.keeps if run.value is not None)
+    return next(keeps, None) or next(iter(history.measured), None)
 
 
 def best(history: History) -> Run | None:
@@ -30,7 +31,8 @@ def compared(history: History, run: Run, other: Run) -> tuple[float, bool | None
 
 def gains(history: History) -> list[Run]:
     """The keeps that improved on their base and are not within noise, the largest first."""
-    return sorted(filter(lambda run: _is_gain(history, run), history.keeps), key=history.gain)[::-1]
+    clear = [run for run in history.keeps if _is_gain(history, run)]
+    return sorted(clear, key=history.gain, reverse=True)
 
 
 def keeps_within_noise(history: History) -> list[Run]:

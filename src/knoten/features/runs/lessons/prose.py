@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,12 +16,13 @@ from knoten.features.runs.lessons.parameter_prose import parameter_section
 from knoten.features.runs.lessons.screen import HEIGHT, WIDTH, Section, fitted, listed, wrapped
 from knoten.features.runs.lessons.values import (
     amount,
+    change_text,
     effect_text,
     marked_effect,
     result_text,
-    value_text,
 )
 from knoten.text.markdown import one_line
+from knoten.text.settings import name_key
 
 _NO_NOISE = "unknown. Learn it with `run --seeds 5`, or declare it with `run --noise SD`."
 _RUNS_SHOWN = 4
@@ -29,17 +31,19 @@ _FEW_RUNS = 2
 _OPTION = r"""(?:--\S+ )?(?:'[^']*'|"[^"]*"|[^\s'"])+"""
 """A word of a quoted command, with the flag before it."""
 
+_Changes = dict[str, list[tuple[str, Attempt]]]
+
 
 def digest_lines(digest: Digest, everything: bool = False) -> Iterator[str]:
     head = list(_progress_lines(digest))
-    head += [
-        line for text in _noise_lines(digest) for line in wrapped("NOISE:", text.split(), "  ")
-    ]
+    if noise := _noise(digest):
+        head += wrapped("NOISE:", noise.split(), "  ")
     foot = list(_other_series_lines(digest.other_series, everything))
     limit = None if everything else _RUNS_SHOWN
+    changes = _changes_of_keeps(digest)
     sections = [
-        _gains(digest),
-        _luck(digest),
+        _gains(digest, changes),
+        _luck(digest, changes),
         parameter_section(digest, everything),
         Section("REPEATS", digest.repeats, functools.partial(_repeat_lines, limit=limit), share=2),
         Section("CRASHES", digest.crashes, functools.partial(_crash_lines, limit=limit)),
@@ -48,6 +52,7 @@ def digest_lines(digest: Digest, everything: bool = False) -> Iterator[str]:
             "LESSONS TO FILE: fill in the dots",
             digest.piles,
             _pile_lines,
+            share=0,
             name_of=lambda pile: one_line(pile.parameter),
         ),
     ]
@@ -64,14 +69,18 @@ def _progress_lines(digest: Digest) -> Iterator[str]:
     yield from wrapped(" ", f"{_course(digest)} {_flatness(digest)}".split(), "  ")
     best = digest.best
     if best and digest.is_sweep and best.params:
-        settings = (f"{one_line(name)}={value_text(value)}" for name, value in best.params.items())
+        settings = (change_text(name, None, value) for name, value in best.params.items())
         yield listed("  The best run had", settings)
     if best and best.reruns:
-        values = some(list(map(result_text, best.reruns)), _RUNS_SHOWN)
-        mean = f" (mean {result_text(sum(best.reruns) / len(best.reruns))})"
-        record = f"  Reruns of the record, {result_text(best.value)}, gave {values}"
-        text = f"{record}{mean if len(best.reruns) > 1 else ''}."
-        yield from wrapped(" ", text.split(), "  ")
+        yield from wrapped(" ", _reruns(best.value, best.reruns).split(), "  ")
+
+
+def _reruns(record: float | None, reruns: list[float]) -> str:
+    values = some(list(map(result_text, reruns)), _RUNS_SHOWN + 1)
+    text = f"Reruns of the record, {result_text(record)}, gave {values}"
+    digits = max(len(result_text(record).replace(".", "").lstrip("-0")), 3)
+    mean = amount(sum(reruns) / len(reruns), digits)
+    return f"{text} (mean {mean})." if len(reruns) > 1 else f"{text}."
 
 
 def _course(digest: Digest) -> str:
@@ -85,7 +94,7 @@ def _course(digest: Digest) -> str:
     if best is None:
         return f"It began at {first}, and has no {'measured keep' if digest.goal else 'goal'}."
     if digest.difference is None:
-        return f"{first}: nothing has beaten the first result."
+        return f"{first}: no later keep has beaten the first."
     gap = effect_text(digest.difference, 3) + (f", {WITHIN_NOISE}" if digest.within_noise else "")
     aim = "lower" if digest.goal == "min" else "higher"
     return f"{first} → {result_text(best.value)} at step {best.step} ({gap}; {aim} is better)."
@@ -96,34 +105,41 @@ def _flatness(digest: Digest) -> str:
         return "Nothing was kept."
     flat = f"Flat for {counted(digest.flat_for, 'run')}"
     text = flat if digest.flat_for else "The last run was kept"
-    if digest.no_gain_for > digest.flat_for:
+    if digest.no_gain_for > digest.flat_for + 1:
         text += f"; no clear gain for {counted(digest.no_gain_for, 'run')}"
     return f"{text}."
 
 
-def _noise_lines(digest: Digest) -> Iterator[str]:
+def _noise(digest: Digest) -> str | None:
     noise = digest.noise
     if noise is None:
-        if digest.start:
-            yield _NO_NOISE
-        return
+        return _NO_NOISE if digest.start else None
     if noise.low is None or noise.high is None:
-        yield f"sd {amount(noise.sd)}, as declared."
-    elif not noise.sd:
-        yield f"none in {noise.runs} runs of unchanged code."
-    else:
-        span = f"The true sd may be {amount(noise.low)} to {amount(noise.high)} (95%)"
-        if noise.high > _FEW_RUNS * noise.sd:
-            little = "very little" if noise.runs == 2 else "little"
-            span = f"So few tell {little}: {span[0].lower()}{span[1:]}"
-        yield f"sd {amount(noise.sd)} from {noise.runs} runs of the same code. {span}."
+        return f"sd {amount(noise.sd)}, as declared."
+    if not noise.sd:
+        return f"none in {noise.runs} runs of the same code."
+    learnt = f"sd {amount(noise.sd)} from {noise.runs} runs of the same code."
+    span = f"true sd may be {amount(noise.low)} to {amount(noise.high)} (95%)."
+    if noise.high <= _FEW_RUNS * noise.sd:
+        return f"{learnt} The {span}"
+    return f"{learnt} {'One pair tells' if noise.runs == 2 else 'So few tell'} little: the {span}"
 
 
-def _gains(digest: Digest) -> Section:
+def _changes_of_keeps(digest: Digest) -> _Changes:
+    """By a keep's id, the parameters that it changed."""
+    changes: _Changes = {}
+    for parameter in digest.parameters:
+        for each in parameter.tries:
+            if each.status == "kept":
+                changes.setdefault(each.id, []).append((parameter.name, each))
+    return changes
+
+
+def _gains(digest: Digest, changes: _Changes) -> Section:
     total = sum(abs(run.difference or 0) for run in (*digest.gains, *_lucky(digest)))
 
     def lines(run: Run) -> list[str]:
-        return [_keep_line(run, f"{abs(run.difference or 0) / total:>4.0%}  ")]
+        return [_keep_line(run, changes, f"{abs(run.difference or 0) / total:>4.0%}  ")]
 
     heading = "CLEAR GAINS" if digest.noise else "GAINS"
     return Section(f"{heading}, with their share of what all keeps gave", digest.gains, lines)
@@ -133,7 +149,7 @@ def _lucky(digest: Digest) -> list[Run]:
     return [*digest.keeps_that_changed_nothing, *digest.keeps_within_noise]
 
 
-def _luck(digest: Digest) -> Section:
+def _luck(digest: Digest, changes: _Changes) -> Section:
     """The keeps that may be luck. The steps of those that get no line are still named."""
     idle, small = len(digest.keeps_that_changed_nothing), len(digest.keeps_within_noise)
     parts = [f"{idle} changed nothing but comments or a seed"] if idle else []
@@ -142,16 +158,24 @@ def _luck(digest: Digest) -> Section:
     return Section(
         f"DOUBTFUL KEEPS: of {digest.kept}, {'; '.join(parts)}",
         _lucky(digest),
-        lambda run: [_keep_line(run, "changed nothing: " if run.changes_nothing else "")],
+        lambda run: [_keep_line(run, changes, "changed nothing: " if run.changes_nothing else "")],
         name_of=lambda run: str(run.step),
+        share=2,
         names_are=", at steps",
     )
 
 
-def _keep_line(run: Run, note: str) -> str:
+def _keep_line(run: Run, changes: _Changes, note: str) -> str:
+    """A keep's step, effect and title, and before that the changes that its title does not name."""
     effect = "" if run.difference is None else effect_text(run.difference)
+    unnamed = [
+        change_text(name, each.old_value, each.value)
+        for name, each in changes.get(run.id, ())
+        if name_key(name) not in name_key(run.title)
+    ]
     lead = f"  step {run.step:<4} {effect:<9} {note}"
-    return lead + one_line(run.title, WIDTH - len(lead))
+    text = f"{some(unnamed, _RUNS_SHOWN)}: {run.title}" if unnamed else run.title
+    return lead + one_line(text, WIDTH - len(lead))
 
 
 def _repeat_lines(group: RunGroup, limit: int | None) -> list[str]:
@@ -160,22 +184,26 @@ def _repeat_lines(group: RunGroup, limit: int | None) -> list[str]:
         fates = Counter(run.status for run in group.runs)
         told = ", ".join(f"{number} {status}" for status, number in fates.items())
         told += f"; last at step {group.runs[-1].step}"
+    elif count == 2:
+        told = ", then ".join(map(_outcome, group.runs))
     else:
-        told = ", then ".join(_outcome(run, with_effect=count == 2) for run in group.runs)
+        spells = itertools.groupby(group.runs, lambda run: run.status)
+        told = ", then ".join(f"{status} ({_steps(list(runs), None)})" for status, runs in spells)
     times = "twice" if count == 2 else f"{count} times"
-    return _told_of(group.what, f": tried {times}. {told[0].upper()}{told[1:]}")
+    return _told_of(group.what, f": tried {times}, {told}")
 
 
-def _outcome(run: Attempt, with_effect: bool) -> str:
-    if run.effect is None or not with_effect:
-        return f"{run.status} (step {run.step})"
-    return f"{run.status} (step {run.step}, {marked_effect(run)})"
+def _outcome(run: Attempt) -> str:
+    effect = "" if run.effect is None else f", {marked_effect(run)}"
+    return f"{run.status} (step {run.step}{effect})"
+
+
+def _steps(runs: list[Attempt], limit: int | None) -> str:
+    return f"step{'s' if len(runs) > 1 else ''} {some([str(run.step) for run in runs], limit)}"
 
 
 def _crash_lines(group: RunGroup, limit: int | None) -> list[str]:
-    steps = some([str(run.step) for run in group.runs], limit)
-    word = "step" if len(group.runs) == 1 else "steps"
-    return _told_of(f"{len(group.runs)} × {group.what}", f" ({word} {steps})")
+    return _told_of(f"{len(group.runs)} × {group.what}", f" ({_steps(group.runs, limit)})")
 
 
 def _told_of(subject: str, rest: str) -> list[str]:

@@ -8,9 +8,8 @@ from collections.abc import Hashable
 from knoten.analysis.runs import Run
 from knoten.features.runs.lessons.answer import Attempt, RunGroup
 from knoten.features.runs.lessons.history import History
-from knoten.features.runs.lessons.values import identity
+from knoten.features.runs.lessons.values import change_text, identity
 from knoten.text.settings import name_key
-from knoten.text.values import as_text
 
 
 def repeats(history: History) -> list[RunGroup]:
@@ -35,16 +34,16 @@ def crashes(history: History) -> list[RunGroup]:
 
 
 def described(history: History, run: Run) -> str:
-    """What a run changed: its title, unless it has none of its own or it may be every trial's."""
+    """What a run changed: its parameters if they are all of it, and else its title."""
     facts, moves = history.facts[run.id], history.moves_of(run)
-    if moves and facts.given and not facts.own_changes:
-        return ", ".join(f"{move.name}={as_text(move.new)}" for move in moves)
-    return run.title
+    if not moves or facts.changes_in_title or (facts.edit and facts.edit.changes_more):
+        return run.title
+    return ", ".join(change_text(move.name, move.old, move.new) for move in moves)
 
 
 def _change(history: History, run: Run) -> Hashable:
     """What is equal for runs that tried the same. None for one that tried nothing."""
-    facts = history.facts[run.id]
+    facts = history.own_facts(run)
     edit = facts.edit
     given = frozenset((name_key(name), identity(value)) for name, value in facts.given.items())
     if edit and not edit.changes_only_seeds:

@@ -17,7 +17,7 @@ class Section:
     items: Sequence[Any]
     lines_of: Callable[[Any], list[str]]
     share: int = 1
-    """How many more items it gets in each round of handing out the room."""
+    """How many more items it gets in each round. With 0, it gets the room that others leave."""
     priority: Sequence[int] | None = None
     """The places of the items in the order in which they get room, if not their own."""
     name_of: Callable[[Any], str] | None = None
@@ -56,19 +56,22 @@ def fitted(sections: list[Section], room: int | None) -> Iterator[str]:
         for section in sections:
             section.shown = len(section.items)
     else:
-        _hand_out(sections, room - sum(len(section.lines()) for section in sections))
+        room -= sum(len(section.lines()) for section in sections)
+        room = _hand_out([section for section in sections for _ in range(section.share)], room)
+        _hand_out(list(sections), room)
     for section in sections:
         yield from section.lines()
 
 
-def _hand_out(sections: list[Section], room: int) -> None:
-    turns = [section for section in sections for _ in range(section.share)]
+def _hand_out(turns: list[Section], room: int) -> int:
+    """Lets the sections take turns at showing one more item, and gives the room that is left."""
     while turns:
         section = turns.pop(0)
         if section.shown < len(section.items) and section.cost_of_next() <= room:
             room -= section.cost_of_next()
             section.shown += 1
             turns.append(section)
+    return room
 
 
 def listed(lead: str, names: Iterable[str], end: str = "") -> str:

@@ -91,8 +91,8 @@ def _is_passed_in_a_title(history: History, parameter: Parameter) -> bool:
     pattern = re.compile(rf"(?i)\b{re.escape(parameter.name)}[\s:=]+([-+]?[\d.][\w.%/-]*)")
     numbers = _numbers(parameter)
     for run in history.runs:
-        found = None if run.params else pattern.search(run.title)
-        size = magnitude(literal(found[1])) if found else None
+        found = pattern.search(run.title)
+        size = magnitude(literal(found[1])) if found and not history.moves_of(run) else None
         if size is None:
             continue
         if size < numbers[0][0] if parameter.edge == "lowest" else size > numbers[-1][0]:
@@ -116,7 +116,7 @@ def _confirm_small_keeps(history: History) -> Iterator[Suggestion]:
         commands = [command for run in unsure if (command := _rerun(history, run))]
         yield Suggestion(
             f"Confirm the {len(small)} small keeps of {steps} together",
-            f"they sum to {total}, so run the code before and after with {_SEEDS} seeds",
+            f"they sum to {total}, so run before and after with seeds",
             "; ".join(commands) or None,
         )
 
@@ -141,7 +141,7 @@ def _near_misses(history: History, digest: Digest) -> list[Run]:
         for run in history.measured
         if run.status == history.outcome.discarded
         and run.keeps_since >= _KEEPS_BEFORE_A_RETRY
-        and history.effect(run) is not None
+        and history.effect(run)
         and not run.changes_nothing
         and (run.within_noise if history.noise else abs(history.gain(run)) < typical)
     ]

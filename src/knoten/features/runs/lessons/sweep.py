@@ -25,6 +25,8 @@ from knoten.text.values import Value
 
 _FEWEST_RUNS, _RUNS_PER_PARAMETER = 12, 4
 _FEWEST_RANGES, _MOST_RANGES = 3, 8
+_RUNS_PER_VALUE = 3
+"""The values of a grid stay apart if each has so many runs."""
 _EDGE = 0.1
 """The share of the distinct values, at either end, that counts as the edge."""
 
@@ -94,7 +96,7 @@ def _groups(values: list[Value]) -> list[list[int]]:
     keys = list(map(identity, values))
     sizes = sorted(key for key in keys if isinstance(key, int | float))
     ranges = min(max(round(math.sqrt(len(values) / 2)), _FEWEST_RANGES), _MOST_RANGES)
-    has_many = len(set(sizes)) > ranges
+    has_many = len(set(sizes)) > min(max(ranges, len(values) // _RUNS_PER_VALUE), _MOST_RANGES)
     groups: dict[Hashable, list[int]] = {}
     for place, key in enumerate(keys):
         if has_many and isinstance(key, int | float):

@@ -49,6 +49,13 @@ def value_text(value: Value) -> str:
     return "unset" if value is None else one_line(as_text(value), _VALUE_WIDTH) or '""'
 
 
+def change_text(name: str, old: Value, new: Value) -> str:
+    """One change of a parameter: `LR 0.1 → 0.2`, or `LR=0.2` if the old value is unknown."""
+    if old is None:
+        return f"{one_line(name)}={value_text(new)}"
+    return f"{one_line(name)} {value_text(old)} → {value_text(new)}"
+
+
 def result_text(value: float | None) -> str:
     """A measurement, without the last digits of a float that was printed in full."""
     text = as_text(value)
