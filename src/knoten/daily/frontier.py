@@ -201,7 +201,8 @@ def _add_reasons(rows: dict[str, list[FrontierRow]], snapshot: Snapshot) -> None
 
 
 def _mark_holds(rows: list[FrontierRow], snapshot: Snapshot, now: datetime) -> None:
-    records = dict(snapshot.field_values(OWN_KEY))
+    holders = snapshot.nodes(Filter(ids=[row.id for row in rows], field=OWN_KEY))
+    records = {node.id: node.fields[OWN_KEY] for node in holders}
     for row in rows:
         hold = Hold.of(records.get(row.id))
         if hold and hold.lasts_at(now):

@@ -162,7 +162,7 @@ def test_a_sweep_finds_an_optimum_in_mid_range_and_a_category(lab):
     assert [(each.name, each.matters) for each in (lr, act, decay)] == [("lr", True), ("act", True), ("decay", False)]  # fmt: skip
     assert (act.best, lr.edge) == ("gelu", None)
     assert 3e-4 < lr.best < 3e-3
-    assert "which may be chance" in screen(lab, "--series", "study")
+    assert "no clear effect | tried 60 values" in screen(lab, "--series", "study")
 
 
 def test_a_sweep_says_when_its_best_lies_at_the_edge(lab):

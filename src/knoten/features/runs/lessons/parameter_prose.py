@@ -50,10 +50,12 @@ def _loop_lines(parameter: Parameter, everything: bool) -> list[str]:
         tries.setdefault(identity(each.value), []).append(each)
     values = [*parameter.values, *([None] if len(tries) > len(parameter.values) else [])]
 
+    @functools.cache
+    def cell(place: int) -> str:
+        return _cell(parameter, values[place], tries[identity(values[place])], everything)
+
     def row(first: int, count: int) -> list[str]:
-        shown = values[first : first + count]
-        cells = [_cell(parameter, value, tries[identity(value)], everything) for value in shown]
-        return _row(parameter, cells, len(values) - count)
+        return _row(parameter, list(map(cell, range(first, first + count))), len(values) - count)
 
     if everything:
         return row(0, len(values))
@@ -127,7 +129,7 @@ def _sweep_heading(digest: Digest) -> str:
 def _sweep_lines(parameter: Parameter, everything: bool) -> list[str]:
     lead = f"  {_name(parameter)}:"
     if parameter.importance is not None:
-        verdict = _verdict(parameter) if parameter.matters else "which may be chance"
+        verdict = _verdict(parameter) if parameter.matters else "no clear effect"
         verdict = verdict.replace(", the ", ", at the edge: among the ")
         lead += f" {parameter.importance:.0%}, {verdict} |"
     texts = list(map(value_text, parameter.values))
