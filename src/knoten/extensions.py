@@ -131,7 +131,7 @@ class AnswerPart:
 
 
 class FrontierPart:
-    """Adds to the frontier. It is asked only if the graph has runs."""
+    """Adds to the frontier. It is asked only if the graph has runs, and its answer is cached."""
 
     def progress(self, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
         """For each series by its name, values for the fields of the frontier's `Progress`."""

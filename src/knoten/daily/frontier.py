@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -27,6 +28,7 @@ from knoten.extensions import FrontierPart
 from knoten.model.holds import Hold
 from knoten.model.names import DRAFT_PREFIX
 from knoten.model.node import KILL_IF, OWN_KEY, Link
+from knoten.model.run_edits import edit_stamps
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.uncommitted import uncommitted
@@ -212,9 +214,14 @@ def _mark_holds(rows: list[FrontierRow], snapshot: Snapshot, now: datetime) -> N
 def _progress(shown: list[Series], snapshot: Snapshot) -> dict[str, Progress]:
     if not shown:
         return {}
-    rows: dict[str, dict[str, Any]] = {}
-    for part in extensions.every(FrontierPart):
-        rows |= part.progress(snapshot)
+
+    def from_features() -> dict[str, dict[str, Any]]:
+        parts = extensions.every(FrontierPart)
+        return {name: row for part in parts for name, row in part.progress(snapshot).items()}
+
+    # It is cached here, so that a warm frontier imports no feature.
+    edits = zlib.crc32(" ".join(edit_stamps(snapshot).values()).encode())
+    rows = snapshot.remember_while("progress of series", str(edits), from_features)
     return {each.name: Progress(**rows[each.name]) for each in shown if each.name in rows}
 
 

@@ -204,9 +204,11 @@ RUNS = Feature(
         Entry("rejudge", "Write", exports=("Rejudged", "RejudgedSeries")),
         Entry("track", None, exports=("Tracked",)),
         Entry("runs", None, exports=("RunRows",)),
+        Entry("digest", "Read", exports=("Digest",)),
     ),
     extensions=(
         Extension("AnswerPart", "extensions:MissingCommit"),
+        Extension("FrontierPart", "extensions:SeriesProgress"),
         Extension("SyncPart", "extensions:MixedSeries"),
     ),
     exports=("execution:Unrecorded",),

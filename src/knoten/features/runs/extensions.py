@@ -28,9 +28,9 @@ class SeriesProgress(FrontierPart):
 
     def progress(self, snapshot: Snapshot) -> dict[str, dict[str, Any]]:
         # `show` imports this module too, and needs no digest.
-        from knoten.features.runs.lessons.cached import progress_data
+        from knoten.features.runs.lessons.summary import progress_of_each
 
-        return progress_data(snapshot)
+        return progress_of_each(snapshot)
 
 
 class MixedSeries(SyncPart):
