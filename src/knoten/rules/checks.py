@@ -57,7 +57,7 @@ def check_node(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
 
 
 def check_attachments(snapshot: Snapshot) -> Iterator[Violation]:
-    for node in snapshot.nodes(Filter(field="attachments")):
+    for node in snapshot.nodes(Filter(ids=snapshot.may_lack_attachments())):
         if not isinstance(node.fields["attachments"], list | None):
             message = "`attachments` must be a list of file names."
             yield Violation.on(node, "missing-attachment", message, key="attachments")

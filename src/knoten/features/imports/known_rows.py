@@ -52,7 +52,7 @@ def known_rows(entries: list[Entry], series: OpenSeries, snapshot: Snapshot) -> 
 
 def _imported_runs(series: OpenSeries, snapshot: Snapshot) -> dict[str, Node]:
     """The runs of a series that came from a log, by id and in their order."""
-    ids = [run.id for run in series.runs]
+    ids = series.runs.ids
     nodes = {node.id: node for node in snapshot.nodes(Filter(ids))}
     return {run_id: nodes[run_id] for run_id in ids if _fingerprint(nodes[run_id])}
 

@@ -149,7 +149,7 @@ def _tracks_graph(code: Code | None, graph: str) -> bool:
 def _default_title(series: OpenSeries, request: RunRequest) -> str:
     """The subject of a commit that is new to the series, else the command."""
     execution = request.execution
-    is_new_commit = all(run.commit != execution.commit for run in series.runs)
+    is_new_commit = all(run.commit != execution.commit for run in series.runs.facts)
     if series.runs and is_new_commit and request.commit_subject:
         return request.commit_subject
     return one_line(execution.line)

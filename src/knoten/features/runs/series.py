@@ -4,17 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from knoten.analysis.run_facts import read_facts
-from knoten.analysis.runs import (
-    Run,
-    best_of,
-    by_series,
-    metrics_of,
-    mixed_series,
-    runs,
-    series_tips,
-    standing_keeps,
-)
+from knoten.analysis.runs import Run, best_of, mixed_series, runs, standing_keeps
+from knoten.analysis.series_runs import SeriesRuns
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft
 from knoten.engine.operation import operation
@@ -51,26 +42,24 @@ class OpenSeries:
         self._words = draft.words
         self._option = option
         self.name = one_line(name)
-        self.runs = by_series(runs(draft.before).values()).get(self.name, [])
-        self.step = self.runs[-1].step if self.runs else 0
-        self._metrics = metrics_of(self.runs)
+        self.runs = SeriesRuns(draft.before, self.name)
+        self.step = self.runs.facts[-1].step if self.runs else 0
+        self._metrics = self.runs.metrics
         self._tips: dict[str | None, list[Run]] = {}
-        last = next((run for run in reversed(self.runs) if run.metric), None)
-        self.metric: str | None = last.metric if last else None
-        self.goal: Goal | None = last.goal if last else None
-        self.origin = runs(draft.before).get(self.runs[0].built_on or "") if self.runs else None
+        self.metric: str | None = self.runs.metric
+        self.goal: Goal | None = self.runs.goal_of(self.metric)
+        self.origin = self.runs.origin
         """The run of another series that this one continues, as that of a new branch does."""
 
     @property
     def is_sweep(self) -> bool:
         """Whether its runs are independent trials. Its first run decides that."""
-        before = self._draft.before
-        return bool(self.runs) and read_facts(before.require(self.runs[0].id), before).is_trial
+        return bool(self.runs) and self.runs.facts[0].is_trial
 
     @property
     def best_keep(self) -> Run | None:
         """The best keep that still stands, which a trial of a sweep is judged against."""
-        return best_of(standing_keeps(self._comparable(), self._draft.before), self.goal)
+        return self.runs.best_keep(self.metric, self.goal)
 
     @property
     def baseline(self) -> Run | None:
@@ -92,7 +81,7 @@ class OpenSeries:
     @property
     def last_keep(self) -> Run | None:
         kept = self._words.outcome.kept
-        return next((run for run in reversed(self.runs) if run.status == kept), None)
+        return self.runs.last(lambda run: run.status == kept)
 
     def remarks(self) -> list[str]:
         """What to say of a series that was extended in more than one place."""
@@ -119,29 +108,25 @@ class OpenSeries:
     def _mixture(self) -> str:
         return f"series '{self.name}' has runs measured by {' and by '.join(self._metrics)}"
 
-    def _comparable(self) -> list[Run]:
-        return [run for run in self.runs if run.metric in (None, self.metric)]
-
     def _heads(self) -> list[Run]:
         """The keeps that no other built on. They are found once for each metric."""
         if self.metric not in self._tips:
-            self._tips[self.metric] = series_tips(self._comparable(), self._draft.before)
+            self._tips[self.metric] = self.runs.tips(self.metric)
         return self._tips[self.metric]
 
     @property
     def last_working_run(self) -> Node | None:
         """The last run that did not crash, else the last. The next one takes over its captures."""
-        members = self._comparable()
-        if not members:
-            return None
-        working = [run for run in members if run.status != self._words.outcome.crashed]
-        return self._draft.before.node((working or members)[-1].id)
+        metrics, crashed = (None, self.metric), self._words.outcome.crashed
+        run = self.runs.last(lambda run: run.metric in metrics and run.status != crashed)
+        run = run or self.runs.last(lambda run: run.metric in metrics)
+        return self._draft.before.node(run.id) if run else None
 
     def measure_by(self, metric: str | None, goal: Goal | None) -> None:
         """Sets the metric and its goal. One that contradicts the series or the graph is refused."""
         if metric in self._metrics and metric != self.metric:
             self.metric = metric
-            self.goal = next(run.goal for run in reversed(self.runs) if run.metric == metric)
+            self.goal = self.runs.goal_of(metric)
         if self.metric and metric and metric != self.metric:
             raise InvalidInput(
                 f"the series '{self.name}' is measured by {self.metric}, and not by {metric}",

@@ -10,8 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from knoten.model.node import OWN_KEY, Node
-from knoten.model.run_edits import EDIT, edit_stamps, edit_text, section_edit
-from knoten.model.snapshot import Match, Snapshot, file_order
+from knoten.model.snapshot import Filter, Match, Snapshot, file_order
 from knoten.model.vocabulary import Vocabulary
 from knoten.store.cache.view import Earlier, View
 from knoten.text.terms import fold, grams, indexed_terms, query_terms, value_terms
@@ -29,7 +28,7 @@ _TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars 
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
              "repro", "attachments", "series", "step", "metric", "logged", "knoten",
              "params"}  # fmt: skip
-_UNSEARCHED = (EDIT, (OWN_KEY, "seeds"))
+_UNSEARCHED = ((OWN_KEY, "edit"), (OWN_KEY, "seeds"))
 
 Scores = dict[int, float]
 """A score for each node by the number of its row, which no two views share."""
@@ -259,17 +258,28 @@ class SearchIndex:
             return None
         query = "SELECT id, stamp FROM indexed_edits WHERE view = ?"
         indexed = dict(self._db.execute(query, [self.view.name]))
-        stale = {key for key, _ in indexed.items() ^ edit_stamps(self._snapshot).items()}
+        stale = {key for key, _ in indexed.items() ^ self._edit_stamps.items()}
         for node_id in stale.difference(earlier.id for earlier in backlog):
             for number in self.numbers([node_id]):
                 backlog.append(Earlier(node_id, number, self._snapshot.node(node_id)))
         return backlog
 
+    @functools.cached_property
+    def _edit_stamps(self) -> dict[str, str]:
+        """A warm search of a graph without runs is spared the module that finds edits."""
+        if not self._snapshot.count(Filter(types=[self.view.words.type.run])):
+            return {}
+        from knoten.model.run_edits import edit_stamps
+
+        return edit_stamps(self._snapshot)
+
     def _note_edit(self, node_id: str) -> str:
         """The words of a run's attached edit. They are kept, to be taken out again later."""
-        stamp = edit_stamps(self._snapshot).get(node_id)
+        stamp = self._edit_stamps.get(node_id)
         if stamp is None:
             return ""
+        from knoten.model.run_edits import edit_text
+
         words = _changed_words(edit_text(self._snapshot.require(node_id), self._snapshot) or "")
         row = [self.view.name, node_id, stamp, words]
         self._db.execute("REPLACE INTO indexed_edits VALUES (?, ?, ?, ?)", row)
@@ -299,6 +309,8 @@ class SearchIndex:
 
 def _searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
     """The text of a node's two columns: its id, title and tags, and all the rest."""
+    from knoten.model.run_edits import section_edit
+
     texts = []
     for path, value in leaves(node.fields):
         is_link_relation = (path[0], path[-1]) == ("links", "rel")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 
 from knoten.analysis.runs import Run, runs
+from knoten.analysis.series_runs import SeriesRuns
 from knoten.features.runs.lessons.history import History
 from knoten.features.runs.lessons.parameters import parameter
 from knoten.features.runs.lessons.piles import SMALLEST_PILE, discards
@@ -21,13 +22,15 @@ def reminder(snapshot: Snapshot, run_id: str) -> str | None:
 
     The snapshot must hold the run. A node that is no run gets none.
     """
-    every = runs(snapshot)
-    run = every.get(run_id)
+    run = runs(snapshot).get(run_id)
     if run is None:
         return None
-    history = History(snapshot, [other for other in every.values() if other.series == run.series])
+    series = SeriesRuns(snapshot, run.series)
+    places = _places_that_matter(series, run, snapshot)
+    history = History(snapshot, [series[place] for place in places])
     command = f"knoten digest --series {shlex.quote(run.series)}"
-    count = no_gain_for(history)
+    since_gain = no_gain_for(history)
+    count = len(series) - 1 - [-1, *places][-1 - since_gain]
     if count and count % _PATIENCE == 0:
         gain = "gain beyond noise" if history.noise else "gain"
         return f"{count} runs have brought no {gain}. See what they teach: {command}"
@@ -35,6 +38,20 @@ def reminder(snapshot: Snapshot, run_id: str) -> str | None:
         name, size = pile
         return f"{one_line(name)} has {size} discards and no lesson. See how to file one: {command}"
     return None
+
+
+def _places_that_matter(series: SeriesRuns, run: Run, snapshot: Snapshot) -> list[int]:
+    """The keeps, the runs that share a parameter with this one, and the last with a metric."""
+    kept, keys = snapshot.config.words.outcome.kept, set(map(name_key, run.params or ()))
+    names = {name for each in series.facts for name in (*each.own_changes, *each.given)}
+    names = {name for name in names if name_key(name) in keys}
+    places = {
+        place
+        for place, each in enumerate(series.facts)
+        if each.status == kept or not names.isdisjoint((*each.own_changes, *each.given))
+    }
+    measured = [place for place, each in enumerate(series.facts) if each.metric]
+    return sorted({*places, *measured[-1:], series.ids.index(run.id)})
 
 
 def _grown_pile(history: History, run: Run) -> tuple[str, int] | None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from knoten.analysis.runs import Run, best_of, by_series, runs, series_tips
+from knoten.analysis.runs import Run, best_of
+from knoten.analysis.series_runs import SeriesRuns
 from knoten.errors import InvalidInput
 from knoten.features.runs.repository.code import Code
 from knoten.features.runs.repository.diffing import patch_since
@@ -51,9 +52,8 @@ def present_edit(snapshot: Snapshot, graph: str, folder: str, series: str | None
 
 def next_base(snapshot: Snapshot, series: str) -> Run | None:
     """The keep from whose code the next run of a series takes its edit."""
-    members = by_series(runs(snapshot).values()).get(series, [])
-    latest = next((run for run in reversed(members) if run.metric), None)
-    metric, goal = (latest.metric, latest.goal) if latest else (None, None)
-    tips = series_tips([run for run in members if run.metric in (None, metric)], snapshot)
-    keeps = tips or [run for run in members if run.status == snapshot.config.words.outcome.kept]
-    return best_of(tips, goal) or next(reversed(keeps), None)
+    members, kept = SeriesRuns(snapshot, series), snapshot.config.words.outcome.kept
+    tips = members.tips(members.metric)
+    if not tips:
+        return members.last(lambda run: run.status == kept)
+    return best_of(tips, members.goal_of(members.metric)) or tips[-1]
