@@ -11,8 +11,10 @@ from bench import (
     entities,
     governance,
     histories,
+    loops,
     mounts,
     nodes,
+    noise,
     page,
     past,
     patterns,
@@ -26,6 +28,7 @@ PARTS = {
     "histories": histories,
     "past": past,
     "runs": runs,
+    "loops": loops,
     "page": page,
     "entities": entities,
     "patterns": patterns,
@@ -33,6 +36,7 @@ PARTS = {
     "mounts": mounts,
     "recall": recall,
     "repeats": repeats,
+    "noise": noise,
 }
 
 parser = argparse.ArgumentParser()

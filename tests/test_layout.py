@@ -22,7 +22,7 @@ EMPTY_TABLE = "FEATURES = ()\n"
 # Verdicts and events store these, so none may ever be renamed.
 STORED_NAMES = """
     acknowledge approve attach commit create delegate delete detach grant hide idea import_file init
-    link merge new promote propose reject rename rerun restore retry review revoke run seal sync take
+    link merge new promote propose reject rejudge rename rerun restore retry review revoke run seal sync take track
     update withdraw
 """
 

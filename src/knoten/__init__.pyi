@@ -2,6 +2,7 @@
 
 from knoten import graph as _graph
 from knoten.analysis.compression import Cluster as Cluster
+from knoten.analysis.contrast import Contrast as Contrast
 from knoten.analysis.doubt import Chain as Chain
 from knoten.analysis.metrics import MetricSummary as MetricSummary
 from knoten.analysis.metrics import Point as Point
@@ -163,13 +164,29 @@ from knoten.features.queries.sparql import SparqlResult as SparqlResult
 from knoten.features.queries.sparql import sparql as _sparql
 from knoten.features.requests.request import request as _request
 from knoten.features.requests.verbs import verbs as _kg_verbs
+from knoten.features.runs.compare import Compared as Compared
+from knoten.features.runs.compare import ComparedRun as ComparedRun
+from knoten.features.runs.compare import ComparedValue as ComparedValue
+from knoten.features.runs.compare import compare as _compare
+from knoten.features.runs.comparing import Comparison as Comparison
+from knoten.features.runs.digest import digest as _digest
 from knoten.features.runs.execution import Unrecorded as Unrecorded
-from knoten.features.runs.rerun import Comparison as Comparison
+from knoten.features.runs.lessons.answer import Digest as Digest
+from knoten.features.runs.rejudge import Rejudged as Rejudged
+from knoten.features.runs.rejudge import RejudgedSeries as RejudgedSeries
+from knoten.features.runs.rejudge import rejudge as _rejudge
 from knoten.features.runs.rerun import NotRerun as NotRerun
 from knoten.features.runs.rerun import Replicated as Replicated
 from knoten.features.runs.rerun import rerun as _rerun
 from knoten.features.runs.run import Ran as Ran
 from knoten.features.runs.run import run as _run
+from knoten.features.runs.runs import RunRows as RunRows
+from knoten.features.runs.runs import runs as _runs
+from knoten.features.runs.track import Tracked as Tracked
+from knoten.features.runs.track import track as _track
+from knoten.features.runs.tried import Tried as Tried
+from knoten.features.runs.tried import TriedRun as TriedRun
+from knoten.features.runs.tried import tried as _tried
 from knoten.features.signing.keys import NoKey as NoKey
 from knoten.features.team.exchange import Conflict as Conflict
 from knoten.features.team.merge_file import MergedFile as MergedFile
@@ -259,7 +276,13 @@ class Graph(_graph.Graph):
     log = _log
     diff = _diff
     run = _run
+    tried = _tried
     rerun = _rerun
+    compare = _compare
+    rejudge = _rejudge
+    track = _track
+    runs = _runs
+    digest = _digest
     import_file = _import_file
     skill = staticmethod(_skill)
     sync = _sync

@@ -19,6 +19,7 @@ TABLE = (DAILY, *FEATURES)
 
 _CORE_EXPORTS = {
     "knoten.analysis.compression": ("Cluster",),
+    "knoten.analysis.contrast": ("Contrast",),
     "knoten.analysis.doubt": ("Chain",),
     "knoten.analysis.metrics": ("MetricSummary", "Point"),
     "knoten.analysis.runs": ("Run", "Series"),

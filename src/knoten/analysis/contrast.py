@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.noise import Noise, _independent, _reruns, pooled
+from knoten.analysis.noise import Noise, independent_values, pooled, replicated_draws
 from knoten.analysis.run_facts import Draw, RunFacts, read_facts, seed_draws
 from knoten.errors import InvalidInput, suggest
 from knoten.model.node import Node
@@ -59,7 +59,7 @@ class _Sample(NamedTuple):
 
     @property
     def values(self) -> list[float]:
-        return _independent(self.draws)
+        return independent_values(self.draws)
 
     @property
     def by_seed(self) -> dict[str, float]:
@@ -184,7 +184,7 @@ def _sample(node: Node, metric: str, snapshot: Snapshot) -> _Sample:
         raise InvalidInput(f"'{node.id}' has no number for {metric}", hint=hint)
     facts = facts_for(node, snapshot)
     facts = facts._replace(metric=metric, value=value, seed_draws=seed_draws(node, metric))
-    reruns = _reruns(snapshot, {node.id: facts}, retracted_or_in_question(snapshot))
+    reruns = replicated_draws(snapshot, {node.id: facts}, retracted_or_in_question(snapshot))
     draws = facts.draws + reruns.get(node.id, [])
     return _Sample(draws, _series_noise(facts.series, metric, snapshot))
 

@@ -74,7 +74,7 @@ def _pool(snapshot: Snapshot) -> Pooled:
     facts, members = run_facts(snapshot), lineup(snapshot).members
     filed = lineup(snapshot.as_filed)  # code is inherited from runs that did not hold too
     spoiled, crashed = retracted_or_in_question(snapshot), snapshot.config.words.outcome.crashed
-    reruns = _reruns(snapshot, facts, spoiled)
+    reruns = replicated_draws(snapshot, facts, spoiled)
     telling: dict[str, list[str]] = {name: [] for name in members}
     for key in in_order({*filed.telling, *reruns}.intersection(facts) - spoiled, facts):
         telling[facts[key].series].append(key)
@@ -137,8 +137,8 @@ def _learnt(groups: Collection[list[Draw]]) -> Noise | None:
     """The standard deviation within setups, pooled over them."""
     squares, count, degrees = 0.0, 0, 0
     for draws in groups:
-        values = sorted(_independent(draws))
-        if len(values) > 1:
+        values = sorted(independent_values(draws))
+        if len(set(values)) > 1:  # a command that ignores its seed says nothing of noise
             mean = values[0] + sum(float(value) - values[0] for value in values) / len(values)
             squares += sum((value - mean) * (value - mean) for value in values)
             count += len(values)
@@ -148,7 +148,7 @@ def _learnt(groups: Collection[list[Draw]]) -> Noise | None:
     return Noise(math.sqrt(squares / degrees), count, degrees)
 
 
-def _independent(draws: list[Draw]) -> list[float]:
+def independent_values(draws: list[Draw]) -> list[float]:
     """The values, but for exact repeats of one seed, which say nothing about other seeds."""
     unseeded = [value for seed, value in draws if seed is None]
     if len(set(unseeded)) == 1:
@@ -157,7 +157,7 @@ def _independent(draws: list[Draw]) -> list[float]:
     return [*unseeded, *(value for _, value in seeded)]
 
 
-def _reruns(
+def replicated_draws(
     snapshot: Snapshot, facts: dict[str, RunFacts], spoiled: set[str]
 ) -> dict[str, list[Draw]]:
     words = snapshot.config.words

@@ -23,7 +23,7 @@ from knoten.text.values import Value, as_text, same
 PARAMS, SEEDS, NOISE, SWEEP = ((OWN_KEY, key) for key in ("params", "seeds", "noise", "sweep"))
 """Where a run keeps what was given to it: `--param`, `--seeds`, `--noise` and `--sweep`."""
 
-_LAST_LINE = 200  # characters
+_LAST_LINE, _TITLE_OPENING = 200, 80  # characters
 _CHANGES = EditFacts._fields.index("changes")
 _WITHOUT_LINES = r"(?m)^(?:GIT binary patch|Binary files |rename from |(?:new|deleted) file mode )"
 
@@ -148,7 +148,7 @@ def read_facts(run: Node, snapshot: Snapshot) -> RunFacts:
     diff = edit_text(run, snapshot)
     edit = None if diff is None else facts_of(blocks_of(diff))
     command = " ".join(other_words) if "cmd" in repro else None
-    in_title = of_title(run.title) if diff is None and not given else {}
+    in_title = _changes_in_title(run) if diff is None and not given else {}
     noise, left_out = own.get(NOISE[1]), repro.get("left_out")
     return RunFacts(
         title=run.title,
@@ -164,7 +164,7 @@ def read_facts(run: Node, snapshot: Snapshot) -> RunFacts:
         command=command,
         given=given,
         edit_row=None if edit is None else list(edit),
-        changes_in_title={name: list(values) for name, values in in_title.items()},
+        changes_in_title=in_title,
         left_out=list(map(as_text, left_out)) if isinstance(left_out, list) else [],
         seed_draws=seed_draws(run, metric),
         declared_noise=noise if is_measure(noise) and noise >= 0 else None,
@@ -173,6 +173,16 @@ def read_facts(run: Node, snapshot: Snapshot) -> RunFacts:
         code_change=None if edit is None else _code_change(edit, diff or ""),
         arguments=_arguments(command, given),
     )
+
+
+def _changes_in_title(run: Node) -> Changes:
+    """What a title says was changed. Later in a long one, "loss 2.1 → 1.8" tells of a result."""
+    opening, results = run.title[:_TITLE_OPENING], set(map(name_key, run.results))
+    return {
+        name: list(values)
+        for name, values in of_title(run.title).items()
+        if name in opening and name_key(name.rpartition(" ")[2]) not in results
+    }
 
 
 def _code_change(edit: EditFacts, diff: str) -> str:

@@ -88,7 +88,8 @@ class RunTable(Mapping[str, Built], Generic[Built]):
         draws = list(evidence.reruns.get(run_id, ()))
         for key in own[own.index(run_id) + 1 :]:
             draws += [*facts[key].draws, *evidence.reruns.get(key, ())]
-        return [value for _, value in draws] or None
+        seeded = [draw for draw in facts[run_id].draws if draw[0] is not None]
+        return [draw[1] for draw in draws if draw not in seeded] or None  # or luck would repeat
 
     @functools.cached_property
     def _evidence(self) -> Pooled:

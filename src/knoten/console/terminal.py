@@ -45,10 +45,10 @@ def print_warnings(remarks: Sequence[str]) -> None:
 
 
 def _escaped_text(lines: Iterable[str]) -> str:
-    return "".join(f"{_escaped(line)}\n" for line in lines)
+    return "".join(f"{escape_controls(line)}\n" for line in lines)
 
 
-def _escaped(line: str) -> str:
+def escape_controls(line: str) -> str:
     return line if line.isprintable() else line.translate(_ESCAPES)
 
 

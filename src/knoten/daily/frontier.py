@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,7 +13,7 @@ from knoten.analysis import compression, metrics
 from knoten.analysis.compression import Cluster
 from knoten.analysis.doubt import challengers, in_question
 from knoten.analysis.metrics import MetricSummary
-from knoten.analysis.runs import Run, Series, all_series, as_run
+from knoten.analysis.runs import Run, Series, all_series, as_run, remember_about_runs
 from knoten.analysis.unblocked import unblocked
 from knoten.console.command import Command
 from knoten.console.flags import capped
@@ -28,7 +27,6 @@ from knoten.extensions import FrontierPart
 from knoten.model.holds import Hold
 from knoten.model.names import DRAFT_PREFIX
 from knoten.model.node import KILL_IF, OWN_KEY, Link
-from knoten.model.run_edits import edit_stamps
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.uncommitted import uncommitted
@@ -220,8 +218,7 @@ def _progress(shown: list[Series], snapshot: Snapshot) -> dict[str, Progress]:
         return {name: row for part in parts for name, row in part.progress(snapshot).items()}
 
     # It is cached here, so that a warm frontier imports no feature.
-    edits = zlib.crc32(" ".join(edit_stamps(snapshot).values()).encode())
-    rows = snapshot.remember_while("progress of series", str(edits), from_features)
+    rows = remember_about_runs(snapshot, "progress of series", from_features)
     return {each.name: Progress(**rows[each.name]) for each in shown if each.name in rows}
 
 

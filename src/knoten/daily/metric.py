@@ -167,6 +167,8 @@ def _difference(point: Point, metric: str) -> str:
             return signed(run.difference) + mark
         if run.step == 1:
             return "baseline"
+        if point.delta is None:
+            return ""
     return "baseline" if point.delta is None else signed(point.delta)
 
 

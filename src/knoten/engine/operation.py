@@ -19,6 +19,7 @@ from typing import (
 )
 
 from knoten import extensions
+from knoten.declaration import Declaration
 from knoten.engine.call import Answer, Call
 from knoten.engine.result import Report
 from knoten.engine.signature import Parameter, parameters_of
@@ -69,7 +70,7 @@ class Runnable(ABC, Generic[Parameters, Answer]):
     ) -> Answer: ...
 
     @overload
-    def __get__(self, graph: tuple[object, ...] | None, owner: type) -> Self: ...
+    def __get__(self, graph: tuple[object, ...] | Declaration | None, owner: type) -> Self: ...
 
     @overload
     def __get__(self, graph: _HasWorkspace, owner: type) -> Callable[Parameters, Answer]: ...

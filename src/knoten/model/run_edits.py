@@ -34,14 +34,15 @@ def edit_text(run: Node, snapshot: Snapshot) -> str | None:
         return _attached(run, IN_FILE, snapshot)
     if place:
         return "" if place == EMPTY else None
-    from knoten.text.diffs import as_diff, blocks_of
+    from knoten.text.diffs import as_diff, blocks_of, is_diff
 
     if snapshot.as_filed is not snapshot:  # a run's edit is the same whether or not its base held
         snapshot = snapshot.as_filed
         run = snapshot.node(run.id) or run
     blocks = _derived_edit(run, snapshot)
     if blocks is None:
-        return None
+        logged = as_text(run.mapping("logged").get("diff"))  # where the first release imported it
+        return logged if is_diff(logged) else None
     whole = _code_diff(run, snapshot) or ""
     return whole if blocks == blocks_of(whole) else as_diff(blocks)
 

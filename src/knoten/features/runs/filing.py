@@ -6,6 +6,7 @@ import os
 import shlex
 from collections.abc import Mapping
 
+from knoten.analysis.run_facts import PARAMS
 from knoten.analysis.runs import Run
 from knoten.daily.commit import start_node
 from knoten.daily.update import fill_title, release_hold
@@ -17,7 +18,8 @@ from knoten.features.runs.command.results_file import RESULTS_VARIABLE
 from knoten.features.runs.declare import declare
 from knoten.features.runs.execution import Execution
 from knoten.features.runs.inheritance import Inheritance, inheritance
-from knoten.features.runs.judging import Advice, Judging, Keep, NextRun
+from knoten.features.runs.judging import Advice, Judging, NextRun
+from knoten.features.runs.repeats.before_run import Precedent
 from knoten.features.runs.repository.code import Code
 from knoten.features.runs.repository.editing import StoredCode, store_edit
 from knoten.features.runs.series import OpenSeries
@@ -28,8 +30,6 @@ from knoten.text.editor import NodeEditor
 from knoten.text.markdown import one_line
 from knoten.text.python_values import as_value
 from knoten.text.values import Value, as_text, same
-
-__all__ = ["Judging", "Keep", "RunRequest", "file_experiment", "file_run"]
 
 _IN_ONE_REPOSITORY = (
     "The graph is tracked with this code, so `git reset --hard` or `git clean` can erase runs. "
@@ -77,6 +77,8 @@ class RunRequest:
         """The kept run from whose commit the diff is taken."""
         self.base_code: StoredCode | None = None
         """That run's code, from which the edit is taken."""
+        self.tries = Precedent([], None)
+        """What earlier runs say of this one."""
 
 
 def _folder_name(execution: Execution) -> str:
@@ -192,6 +194,8 @@ def file_experiment(draft: Draft, request: RunRequest, name: str, finished: Fini
         node_id, editor = planned.id, _complete_planned(draft, planned, content, status)
     else:
         node_id, editor = name, _start_experiment(draft, name, request, status)
+    if request.params:
+        editor.frontmatter.set(PARAMS, request.params)
     execution.write(draft, node_id, editor, _experiment_results(request, finished))
     node = draft.require(node_id)
     if planned:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import IO, Any, Unpack
 
 from knoten.analysis.runs import Run, runs
 from knoten.console.command import AfterDashes, Command, Flag
@@ -14,20 +15,25 @@ from knoten.console.flags import NODE, PARTITION, SEMANTIC, Pairs
 from knoten.console.invocation import Invocation
 from knoten.console.prose import write_report_lines
 from knoten.console.run_prose import measured
+from knoten.console.terminal import escape_controls
 from knoten.daily.writing.content import Content
 from knoten.daily.writing.content_flags import ADDITION_FLAGS, FILE_FLAGS
-from knoten.daily.writing.look_alikes import LookAlike, look_alikes, repetition_warning
+from knoten.daily.writing.look_alikes import LookAlike, repetition_warning
 from knoten.daily.writing.prose import look_alike_lines
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation, procedure
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
+from knoten.features.runs.announcing import alike_by_title, earlier_tries
 from knoten.features.runs.command.process import Finished, Streams
 from knoten.features.runs.command.seeds import Seeds, check_seed_count
 from knoten.features.runs.command_line import CAPTURE, streams_for
 from knoten.features.runs.execution import Execution, Unrecorded
-from knoten.features.runs.filing import Judging, Keep, RunRequest, file_experiment, file_run
+from knoten.features.runs.filing import RunRequest, file_experiment, file_run
+from knoten.features.runs.judging import Judging, Keep
+from knoten.features.runs.lessons.reminder import reminder
+from knoten.model.snapshot import Snapshot
 from knoten.text.markdown import one_line
 from knoten.text.settings import literal
 from knoten.text.values import Value, as_text
@@ -36,14 +42,17 @@ from knoten.text.values import Value, as_text
 @dataclass
 class Ran(Written):
     status: str
-    """RECORDED, or DRY_RUN."""
+    """RECORDED, DRY_RUN, or SKIPPED."""
     node: str
+    """If it was skipped, the earlier run that it would have repeated."""
     node_status: str
     exit_code: int
     results: dict[str, Value] = field(default_factory=dict)
     run: Run | None = None
     similar: list[LookAlike] | None = None
     warning: str | None = None
+    tried: list[str] | None = None
+    """What was said of earlier runs before the command started."""
 
 
 @procedure("run")
@@ -60,6 +69,7 @@ def run(
     noise: float | None = None,
     keep: Keep = "better",
     sweep: bool = False,
+    skip_tried: bool = False,
     folder: str | os.PathLike[str] = ".",
     streams: Streams | None = None,
     dry_run: bool = False,
@@ -69,32 +79,25 @@ def run(
 
     One string is a line for the shell. `metric` is `NAME:min` or `NAME:max`, and `capture` maps
     result names to patterns for lines of the output. With `seeds`, it is run so many times, with
-    `{seed}` in it replaced, and the means are filed. The other arguments are those of `commit`.
-    A dry run judges what can be judged beforehand, and runs nothing.
+    `{seed}` in it replaced, and the means are filed. With `skip_tried`, a repeat of a discarded
+    run is not run. The other arguments are those of `commit`. A dry run judges what can be judged
+    beforehand, and runs nothing.
     """
-    if id and (series or metric or sweep or noise is not None):
+    judging = Judging(metric or None, noise, keep, sweep)
+    if id and (series or skip_tried or judging != Judging()):
         raise InvalidInput("an experiment has no series or metric", hint="Leave out the ID.")
     execution = Execution(workspace.root, command, os.fspath(folder), params)
     if seeds is not None:
         check_seed_count(seeds)
         execution.seeds = Seeds(range(seeds))
-    judging = Judging(metric, noise, keep, sweep)
     request = RunRequest(execution, id, series, judging, capture or {}, params or {}, content)
     rehearsed = _record.run(workspace, request, dry_run=True, rehearsal=True)
     if dry_run:
         return rehearsed
-    _prepare(request, rehearsed)
+    _announce(request.tries.lines, streams[1] if streams else sys.stderr)
+    if skip_tried and request.tries.skip_for:
+        return _skipped(request.tries.skip_for, request.tries.lines)
     return execution.run_and_file(streams, lambda: _record.run(workspace, request))
-
-
-def _prepare(request: RunRequest, rehearsed: Ran) -> None:
-    """Takes the code, and tells the seeds their metric. The rehearsal has found base and metric."""
-    execution = request.execution
-    execution.take_diff(request.diff_from)
-    if not request.id:
-        execution.take_edit(request.base_code, has_base=request.diff_from is not None)
-    if execution.seeds and rehearsed.run:
-        execution.seeds.metric = rehearsed.run.metric
 
 
 @operation("run", writes=True)
@@ -111,15 +114,47 @@ def _record(call: Call, request: RunRequest, dry_run: bool = False, rehearsal: b
         status = "DRY_RUN" if dry_run else "RECORDED"
         outcome = Ran(status, node.id, node.status, finished.exit_code, node.results)
         draft.submit(outcome, [node.id], execution.is_premature)
+    after = draft.after()
     if not request.id:
-        outcome.run = runs(draft.after())[node.id]
+        outcome.run = runs(after)[node.id]
+    if rehearsal:
+        _prepare(request, outcome.run, draft.before)
+    elif outcome.run and (line := reminder(after, node.id)):
+        outcome.notes.append(line)
+    outcome.tried = request.tries.lines or None
     if node.title != one_line(execution.line):
-        outcome.similar = look_alikes(node, draft.before) or None
+        outcome.similar = alike_by_title(node, outcome.run, request.tries, draft.before) or None
         outcome.warning = repetition_warning(outcome.similar)
     return outcome
 
 
+def _prepare(request: RunRequest, planned: Run | None, snapshot: Snapshot) -> None:
+    """Takes the code and looks for earlier tries, once the rehearsal has found base and metric."""
+    execution = request.execution
+    execution.take_diff(request.diff_from)
+    if planned is None:
+        return
+    execution.take_edit(request.base_code, has_base=request.diff_from is not None)
+    request.tries = earlier_tries(request, snapshot)
+    if execution.seeds:
+        execution.seeds.metric = planned.metric
+
+
+def _announce(lines: list[str], stream: IO[str]) -> None:
+    if lines:
+        print(*map(escape_controls, lines), sep="\n", file=stream, flush=True)
+
+
+def _skipped(earlier: Run, lines: list[str]) -> Ran:
+    return Ran("SKIPPED", earlier.id, earlier.status, 1, run=earlier, tried=lines)
+
+
 def ran_lines(result: Ran) -> Iterator[str]:
+    if result.status == "SKIPPED":
+        yield f"{result.node} skipped {measured(result.run) if result.run else ''}".rstrip()
+        return
+    if result.diff is not None:
+        yield from result.tried or []
     yield from look_alike_lines(result.warning, result.similar)
     yield from write_report_lines(result)
     if result.diff is None:
@@ -172,6 +207,9 @@ experiment ID.
         "noise": Flag("The metric's standard deviation between seeds.", "SD", at_least=0),
         "keep": Flag("With significant, a gain within noise is discarded."),
         "sweep": Flag("It is an independent trial, and builds on no other run."),
+        "skip_tried": Flag(
+            "Exit with 1 and run nothing, if this was discarded since the last keep."
+        ),
         "type": Flag("With an ID, if not experiment."),
         **ADDITION_FLAGS,
         **FILE_FLAGS,

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import zlib
 from typing import Any
 
-from knoten.analysis.runs import by_series, runs
+from knoten.analysis.runs import by_series, remember_about_runs, runs
 from knoten.model.plain import plain
-from knoten.model.run_edits import edit_stamps
 from knoten.model.snapshot import Snapshot
 
 
@@ -21,13 +19,12 @@ def last_runs(snapshot: Snapshot) -> dict[str, str]:
 
 
 def digest_data(snapshot: Snapshot, series: str) -> dict[str, Any]:
-    """The JSON of a series' digest. The latest is kept until a node or an edit changes."""
+    """The JSON of a series' digest. It is cached until a node or an edit changes."""
 
     def compute() -> Any:
         from knoten.features.runs.lessons.summary import digest_of
 
         return plain(digest_of(snapshot, series))
 
-    edits = zlib.crc32(" ".join(edit_stamps(snapshot).values()).encode())
-    data: dict[str, Any] = snapshot.remember_while("digest", f"{edits} {series!a}", compute)
+    data: dict[str, Any] = remember_about_runs(snapshot, f"digest of {series!a}", compute)
     return data

@@ -7,15 +7,12 @@ from typing import NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
 from knoten.analysis.noise import Noise, pooled
-from knoten.analysis.run_facts import RunFacts, changed_alone, changed_params, run_facts
+from knoten.analysis.run_facts import changed_alone, changed_params, run_facts
 from knoten.analysis.runs import Run, runs
 from knoten.model.numbers import score
 from knoten.model.snapshot import Snapshot
 from knoten.text.settings import is_seed, name_key
 from knoten.text.values import Value
-
-_OPENING = 80
-"""The characters of a title that say what was changed. A longer one goes on to reasons."""
 
 
 class Move(NamedTuple):
@@ -69,7 +66,7 @@ class History:
 
     def moves_of(self, run: Run) -> list[Move]:
         """What a run changed from its base, but for seeds. A trial sets all of its parameters."""
-        facts, base = self.own_facts(run), self.facts.get(run.built_on or "")
+        facts, base = self.facts[run.id], self.facts.get(run.built_on or "")
         if facts.is_trial:
             changes = {name: [None, value] for name, value in facts.params.items()}
         else:
@@ -80,25 +77,6 @@ class History:
             for name, (old, new) in changes.items()
             if not is_seed(name)
         ]
-
-    def own_facts(self, run: Run) -> RunFacts:
-        """A run's facts, less what its title tells of results, as in "…so loss 2.1 → 1.8"."""
-        facts = self.facts[run.id]
-        if not facts.changes_in_title:
-            return facts
-        opening = run.title[:_OPENING]
-        changes = {
-            name: values
-            for name, values in facts.changes_in_title.items()
-            if name in opening and name_key(name.rpartition(" ")[2]) not in self._result_keys
-        }
-        return facts._replace(changes_in_title=changes)
-
-    @cached_property
-    def _result_keys(self) -> set[str]:
-        """The `name_key` of each result that the series logs."""
-        logged = self.snapshot.require(self.measured[-1].id).results if self.measured else {}
-        return {name_key(name) for name in logged}
 
     def effect(self, run: Run) -> float | None:
         """A run's difference from its base, unless it crashed or that base is spoiled."""

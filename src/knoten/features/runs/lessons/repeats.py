@@ -43,7 +43,7 @@ def described(history: History, run: Run) -> str:
 
 def _change(history: History, run: Run) -> Hashable:
     """What is equal for runs that tried the same. None for one that tried nothing."""
-    facts = history.own_facts(run)
+    facts = history.facts[run.id]
     edit = facts.edit
     given = frozenset((name_key(name), identity(value)) for name, value in facts.given.items())
     if edit and not edit.changes_only_seeds:

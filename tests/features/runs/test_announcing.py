@@ -1,0 +1,75 @@
+"""What `run` says of earlier runs, and when it skips one."""
+
+import sys
+
+import pytest
+
+from tests.lab import files
+
+TRAIN = 'LR = {}\nprint("started")\nprint("loss:", round(1 + LR, 3))\n'
+COMMAND = ["--", sys.executable, "train.py"]
+
+
+@pytest.fixture
+def loop(code):
+    """A baseline, and the discard of a higher rate."""
+
+    def run(rate, *flags, tail=""):
+        code.write("train.py", TRAIN.format(rate) + tail)
+        return code.run("bash", "-c", 'knoten run "$@" 2>&1', "-", *flags, *COMMAND)
+
+    run(0.1, "--metric=loss:min", r"--capture=loss=loss: (\S+)")
+    code.save("Baseline")
+    run.first = run(0.2, "--title=Raise it")
+    run.discard = run.first.out.splitlines()[-1].split()[0]
+    return run
+
+
+def test_a_new_edit_hears_nothing(loop):
+    assert loop.first.out.splitlines()[0] == "started"
+
+
+def test_a_repeat_is_told_before_it_starts_and_still_runs(loop):
+    lines = loop("2e-1  # bolder", "--title=Other words").out.splitlines()
+    assert lines[0] == "This edit was tried:"
+    assert (loop.discard in lines[1], lines[2], lines[-1].split()[1]) == (
+        True,
+        "started",
+        "discarded",
+    )
+
+
+def test_skip_tried_runs_and_files_nothing(loop, code):
+    before = files(code.graph.root)
+    ran = loop(0.2, "--skip-tried")
+    assert (ran.code, ran.out.splitlines()[-1].split()[:2]) == (1, [loop.discard, "skipped"])
+    assert ("started" in ran.out, files(code.graph.root)) == (False, before)
+
+
+def test_python_is_told_of_the_skip_too(loop, code):
+    ran = code.graph.run(COMMAND[1:], skip_tried=True)
+    assert (ran.status, ran.node, ran.exit_code, len(ran.tried)) == ("SKIPPED", loop.discard, 1, 2)
+
+
+@pytest.mark.parametrize("flag", ["--param=width=2", "--seeds=2"])
+def test_other_parameters_or_more_seeds_are_not_skipped(loop, flag):
+    assert loop(0.2, "--skip-tried", flag).code == 0
+
+
+def test_a_keep_since_makes_it_worth_another_try(loop, code):
+    assert loop(0.1, tail='print("loss: 1.05")\n').out.splitlines()[-1].split()[1] == "kept"
+    code.save("Kept")
+    ran = loop(0.2, "--skip-tried", tail='print("loss: 1.05")\n')
+    assert (ran.code, "1 keep since" in ran.out.splitlines()[1]) == (0, True)
+
+
+def test_a_pile_of_discards_is_pointed_out_once_before_the_last_line(loop):
+    outputs = [loop(rate, f"--title=Set LR to {rate}").out for rate in (0.3, 0.4, 0.5, 0.6)]
+    assert ["LR has 4 discards and no lesson" in out for out in outputs] == [0, 0, 1, 0]
+    assert outputs[2].splitlines()[-1].split()[1] == "discarded"
+    assert not any("looks like" in out for out in outputs)
+
+
+def test_an_experiment_keeps_its_parameters(code):
+    code.graph.run("true", "exp-a", params={"width": 2})
+    assert code.graph.show("exp-a").frontmatter["knoten"] == {"params": {"width": 2}}
