@@ -73,3 +73,11 @@ def test_a_pile_of_discards_is_pointed_out_once_before_the_last_line(loop):
 def test_an_experiment_keeps_its_parameters(code):
     code.graph.run("true", "exp-a", params={"width": 2})
     assert code.graph.show("exp-a").frontmatter["knoten"] == {"params": {"width": 2}}
+
+
+def test_small_keeps_that_add_up_are_a_gain(lab):
+    for step in range(12):
+        with lab.graph.track(f"Try {step}", metric="loss:min", noise=1.0) as run:
+            run.log(loss=20 - step)
+    digest = lab.graph.digest()
+    assert (len(digest.keeps_within_noise), digest.no_gain_for) == (11, 2)

@@ -95,7 +95,6 @@ def test_a_block_that_logs_no_number_crashes_aloud(lab, caplog):
         {"keep": "all"},
         {"links": {"kn:tests": "nothing"}},
     ],
-    ids=str,
 )
 def test_a_bad_argument_fails_before_the_block(lab, bad):
     tracked(lab.graph, 1)

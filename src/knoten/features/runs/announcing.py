@@ -42,8 +42,9 @@ def alike_by_title(
     """The look-alikes of a filed node, but for runs of which its edit has told better already."""
 
     def is_known_better(other: Run) -> bool:
-        params = run.params if run and run.params else {}
-        return bool(tries.lines) or not params.keys().isdisjoint(other.params or ())
+        if tries.lines or other.changes_nothing:
+            return True
+        return run is not None and not {*(run.params or ())}.isdisjoint(other.params or ())
 
     found = look_alikes(node, snapshot)
     return [each for each in found if each.run is None or not is_known_better(each.run)]

@@ -49,13 +49,16 @@ def flat_for(history: History) -> int:
 
 
 def no_gain_for(history: History) -> int:
-    """The number of runs since the last keep that was a gain. The first keep counts as one."""
+    """The number of runs since the last keep that was a gain. The first keep counts as one.
+
+    Small keeps count once they add up to more than noise.
+    """
     last: Run | None = None
     for keep in history.keeps:
         if history.goal is None or keep.value is None:
             is_gain = not keep.changes_nothing
         elif history.effect(keep) is not None:
-            is_gain = _is_gain(history, keep)
+            is_gain = _is_gain(history, keep) or _completes_a_gain(history, keep, last)
         else:
             is_gain = last is None or _clearly_beats(history, keep, last)
         if is_gain:
@@ -67,8 +70,12 @@ def _is_gain(history: History, keep: Run) -> bool:
     return history.gain(keep) > 0 and not keep.within_noise and not keep.changes_nothing
 
 
+def _completes_a_gain(history: History, keep: Run, last_gain: Run | None) -> bool:
+    return bool(last_gain and not keep.changes_nothing and _clearly_beats(history, keep, last_gain))
+
+
 def _clearly_beats(history: History, keep: Run, other: Run) -> bool:
-    """Whether a keep with no base to go by, such as a trial, beats another beyond noise."""
+    """Whether a keep beats another beyond noise, though it did not build on that one."""
     if other.value is None:
         return True
     gap, is_within_noise = compared(history, keep, other)

@@ -159,7 +159,8 @@ class _Search:
         spoiled = retracted_or_in_question(self._snapshot)
         for run in self._runs(run_ids[:_RUNS_SHOWN]):
             doubt = " (retracted or in question)" if run.id in spoiled else ""
-            lines.append(f"  {run.id} was {one_line(run.status)}{doubt}: {standing(run)}")
+            verb = "" if run.status == self._snapshot.config.words.outcome.crashed else "was "
+            lines.append(f"  {run.id} {verb}{one_line(run.status)}{doubt}: {standing(run)}")
         return lines
 
     def _lesson_lines(self, claim_ids: list[str]) -> list[str]:
