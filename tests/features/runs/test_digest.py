@@ -277,3 +277,13 @@ def test_a_public_night(lab):
     assert warmdown.values == [0.5, 0.65, 0.7, 0.75, 0.8]
     told = out.partition(" warmdown: ")[2][:160]
     assert all(f" {value} (" in told for value in warmdown.values)
+
+
+def test_a_parameter_whose_small_keeps_add_up_comes_first(lab):
+    tries = [(1, 1, 20), (1, 2, 24), (1, 2, 20.1), *((lr, 1, 20 - lr) for lr in range(2, 7))]
+    for lr, logs, loss in tries:
+        with lab.graph.track("Try", metric="loss:min", noise=1.0, params={"lr": lr, "logs": logs}) as run:  # fmt: skip
+            run.log(loss=loss)
+    found = [(each.name, each.matters, each.together) for each in lab.graph.digest().parameters]
+    assert found == [("lr", True, -6), ("logs", False, None)]
+    assert "  lr: -6 at steps 4, 5, 6, 7, 8\n" in lab.cli("digest").out

@@ -54,6 +54,8 @@ class Parameter:
     """`lowest` or `highest`, if `best` is at the edge of what was tried."""
     matters: bool | None = None
     """Whether its effect stands out from noise, or in a sweep from chance. None if unknown."""
+    together: float | None = None
+    """The sum of its keeps' effects, if each is within noise but the sum is not."""
     importance: float | None = None
     """In a sweep, the share of the variation in the runs' ranks that it explains."""
 

@@ -38,8 +38,13 @@ def _name(parameter: Parameter) -> str:
 
 
 def _priority(found: list[Parameter]) -> list[int]:
-    """In turn, the parameters that mattered most and those that took the most runs."""
-    busiest = sorted(range(len(found)), key=lambda place: -len(found[place].tries))
+    """In turn, the parameters that mattered most and those on which most work was done."""
+
+    def work(place: int) -> int:
+        """A keep counts twice, since it is in the code now."""
+        return sum(2 if each.status == "kept" else 1 for each in found[place].tries)
+
+    busiest = sorted(range(len(found)), key=work, reverse=True)
     return list(dict.fromkeys(place for pair in enumerate(busiest) for place in pair))
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable
 
+from knoten.analysis.runs import Run
 from knoten.features.runs.lessons.answer import Attempt, Parameter
 from knoten.features.runs.lessons.history import History, Move
 from knoten.features.runs.lessons.values import identity
@@ -23,7 +25,8 @@ def parameter(history: History, moves: list[Move]) -> Parameter | None:
     if len(values) < 2 and all(history.facts[move.run.id].is_trial for move in moves):
         return None
     tries = [_attempt(history, move) for move in moves]
-    marks = [each.within_noise for each in tries if each.within_noise is not None]
+    is_judged = any(each.within_noise is not None for each in tries)
+    together = _sum_of_small_keeps(history, moves)
     has_effects = history.goal is not None and any(each.effect is not None for each in tries)
     best = _best(history, moves) if has_effects else None
     return Parameter(
@@ -33,7 +36,8 @@ def parameter(history: History, moves: list[Move]) -> Parameter | None:
         start=moves[0].old,
         best=best,
         edge=edge_of(best, values),
-        matters=not all(marks) if marks else None,
+        matters=bool(together or _clear_effects(history, moves)) if is_judged else None,
+        together=together,
     )
 
 
@@ -86,12 +90,48 @@ def _best(history: History, moves: list[Move]) -> Value:
     return best
 
 
+def _kept_alone(history: History, moves: list[Move]) -> list[Run]:
+    kept = history.outcome.kept
+    return [move.run for move in moves if move.is_alone and move.run.status == kept]
+
+
+def _sum_of_small_keeps(history: History, moves: list[Move]) -> float | None:
+    """What a parameter's keeps changed in all, if only that sum shows them to be more than luck."""
+    keeps, noise = _kept_alone(history, moves), history.noise
+    if noise is None or len(keeps) < 2 or not all(keep.within_noise for keep in keeps):
+        return None
+    gain = sum(map(history.gain, keeps))
+    if gain <= 0 or noise.covers(gain, noise.error()):
+        return None
+    return math.fsum(history.effect(keep) or 0 for keep in keeps)
+
+
+def _clear_effects(history: History, moves: list[Move]) -> list[float]:
+    """The sizes of the effects that are not within noise. Tries of one move are averaged."""
+    tries: dict[Hashable, list[Run]] = {}
+    for move in moves:
+        if move.is_alone and history.effect(move.run) is not None:
+            tries.setdefault((identity(move.old), identity(move.new)), []).append(move.run)
+    sizes = []
+    for runs in tries.values():
+        mean = math.fsum(history.effect(run) or 0 for run in runs) / len(runs)
+        is_noise = runs[0].within_noise
+        if history.noise and len(runs) > 1:
+            count = sum(run.seeds or 1 for run in runs)
+            base_count = len(history.facts[runs[0].built_on or runs[0].id].seed_draws) or 1
+            is_noise = history.noise.covers(mean, history.noise.error(count, base_count))
+        if not is_noise:
+            sizes.append(abs(mean))
+    return sizes
+
+
 def _weight(history: History, moves: list[Move]) -> tuple[float, ...]:
-    """What a parameter's clear keeps gained, its largest clear effect, then those of all tries."""
-    alone = [move.run for move in moves if move.is_alone]
-    weights: list[float] = []
-    for runs in ([run for run in alone if not run.within_noise], alone):
-        keeps = [run for run in runs if run.status == history.outcome.kept]
-        weights.append(sum(max(history.gain(keep), 0) for keep in keeps))
-        weights.append(max((abs(history.effect(run) or 0) for run in runs), default=0))
-    return *weights, len(moves)
+    """What a parameter's keeps clearly gained, its largest clear effect, then the same for all."""
+    keeps = _kept_alone(history, moves)
+    gained = sum(max(history.gain(keep), 0) for keep in keeps)
+    clearly_gained = sum(max(history.gain(keep), 0) for keep in keeps if not keep.within_noise)
+    if _sum_of_small_keeps(history, moves):
+        clearly_gained = gained
+    effects = [abs(history.effect(move.run) or 0) for move in moves if move.is_alone]
+    largest_clear = max(_clear_effects(history, moves), default=0)
+    return clearly_gained, largest_clear, gained, max(effects, default=0), len(moves)

@@ -11,7 +11,14 @@ from collections.abc import Iterator
 from knoten.analysis.runs import Run
 from knoten.console.prose import counted, some
 from knoten.console.run_prose import WITHIN_NOISE, tally
-from knoten.features.runs.lessons.answer import Attempt, Digest, Pile, RunGroup, Suggestion
+from knoten.features.runs.lessons.answer import (
+    Attempt,
+    Digest,
+    Parameter,
+    Pile,
+    RunGroup,
+    Suggestion,
+)
 from knoten.features.runs.lessons.parameter_prose import parameter_section
 from knoten.features.runs.lessons.screen import HEIGHT, WIDTH, Section, fitted, listed, wrapped
 from knoten.features.runs.lessons.values import (
@@ -43,6 +50,7 @@ def digest_lines(digest: Digest, everything: bool = False) -> Iterator[str]:
     changes = _changes_of_keeps(digest)
     sections = [
         _gains(digest, changes),
+        _adding_up(digest),
         _luck(digest, changes),
         parameter_section(digest, everything),
         Section("REPEATS", digest.repeats, functools.partial(_repeat_lines, limit=limit), share=2),
@@ -145,6 +153,20 @@ def _gains(digest: Digest, changes: _Changes) -> Section:
     return Section(f"{heading}, with their share of what all keeps gave", digest.gains, lines)
 
 
+def _adding_up(digest: Digest) -> Section:
+    def lines(parameter: Parameter) -> list[str]:
+        steps = [str(each.step) for each in parameter.tries if each.id in keeps]
+        total = effect_text(parameter.together or 0)
+        return [f"  {one_line(parameter.name, 40)}: {total} at steps {some(steps, 10)}"]
+
+    keeps = {run.id for run in digest.keeps_within_noise}
+    found = [each for each in digest.parameters if each.together]
+    heading = (
+        "KEEPS OF ONE PARAMETER THAT ADD UP to more than noise, though each alone is within it"
+    )
+    return Section(heading, found, lines, name_of=lambda each: one_line(each.name, 40))
+
+
 def _lucky(digest: Digest) -> list[Run]:
     return [*digest.keeps_that_changed_nothing, *digest.keeps_within_noise]
 
@@ -155,12 +177,12 @@ def _luck(digest: Digest, changes: _Changes) -> Section:
     parts = [f"{idle} changed nothing but comments or a seed"] if idle else []
     if small:
         parts.append(f"{small} {'is' if small == 1 else 'are'} {WITHIN_NOISE}, and may be luck")
+    adding_up = {one.id for each in digest.parameters if each.together for one in each.tries}
     return Section(
         f"DOUBTFUL KEEPS: of {digest.kept}, {'; '.join(parts)}",
-        _lucky(digest),
+        [run for run in _lucky(digest) if run.id not in adding_up],
         lambda run: [_keep_line(run, changes, "changed nothing: " if run.changes_nothing else "")],
         name_of=lambda run: str(run.step),
-        share=2,
         names_are=", at steps",
     )
 
