@@ -275,8 +275,7 @@ def test_a_public_night(lab):
     assert "One pair tells little" in out
     (warmdown,) = (each for each in lab.graph.digest().parameters if each.name == "warmdown")
     assert warmdown.values == [0.5, 0.65, 0.7, 0.75, 0.8]
-    told = out.partition(" warmdown: ")[2][:160]
-    assert all(f" {value} (" in told for value in warmdown.values)
+    assert " warmdown (0.5, 0.65, 0.7, 0.75, 0.8); " in out
 
 
 def test_a_parameter_whose_small_keeps_add_up_comes_first(lab):

@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 from collections.abc import Hashable
 
-from knoten.console.prose import counted
+from knoten.console.prose import counted, some
 from knoten.features.runs.lessons.answer import Attempt, Digest, Parameter
-from knoten.features.runs.lessons.screen import Section, wrapped
+from knoten.features.runs.lessons.screen import WIDTH, Section, wrapped
 from knoten.features.runs.lessons.values import effect_text, identity, marked_effect, value_text
 from knoten.text.markdown import one_line
 from knoten.text.settings import magnitude
@@ -30,7 +30,7 @@ def parameter_section(digest: Digest, everything: bool) -> Section:
     if not any(each.effect is not None for parameter in found for each in parameter.tries):
         heading = "PARAMETERS, the most tried first. No run measured the effect of one alone"
     lines = functools.partial(_loop_lines, everything=everything)
-    return Section(heading, found, lines, _SHARE, _priority(found), _name)
+    return Section(heading, found, lines, _SHARE, _priority(found), rest_lines=_values_alone)
 
 
 def _name(parameter: Parameter) -> str:
@@ -38,14 +38,22 @@ def _name(parameter: Parameter) -> str:
 
 
 def _priority(found: list[Parameter]) -> list[int]:
-    """In turn, the parameters that mattered most and those on which most work was done."""
-
-    def work(place: int) -> int:
-        """A keep counts twice, since it is in the code now."""
-        return sum(2 if each.status == "kept" else 1 for each in found[place].tries)
-
-    busiest = sorted(range(len(found)), key=work, reverse=True)
+    """In turn, the parameters that mattered most and those that took the most runs."""
+    busiest = sorted(range(len(found)), key=lambda place: -len(found[place].tries))
     return list(dict.fromkeys(place for pair in enumerate(busiest) for place in pair))
+
+
+def _values_alone(rest: list[Parameter]) -> list[str]:
+    """The parameters that got no line, the most tried first, each with its values alone."""
+    lead, end = f"  … and {len(rest)} more:", "--all lists them with their effects"
+    parts: list[str] = []
+    for parameter in sorted(rest, key=lambda each: len(each.tries), reverse=True):
+        values = some(list(map(value_text, parameter.values)), _VALUES_SPELT_OUT)
+        part = one_line(f"{_name(parameter)} ({values});", WIDTH - 10)
+        if len(wrapped(lead, [*parts, part, "…;", end], "      ")) > _LINES:
+            return wrapped(lead, [*parts, "…;", end], "      ")
+        parts.append(part)
+    return wrapped(lead, [*parts, end], "      ")
 
 
 def _loop_lines(parameter: Parameter, everything: bool) -> list[str]:

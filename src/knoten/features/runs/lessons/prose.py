@@ -85,7 +85,8 @@ def _progress_lines(digest: Digest) -> Iterator[str]:
 
 def _reruns(record: float | None, reruns: list[float]) -> str:
     values = some(list(map(result_text, reruns)), _RUNS_SHOWN + 1)
-    text = f"Reruns of the record, {result_text(record)}, gave {values}"
+    subject = "A rerun" if len(reruns) == 1 else "Reruns"
+    text = f"{subject} of the record, {result_text(record)}, gave {values}"
     digits = max(len(result_text(record).replace(".", "").lstrip("-0")), 3)
     mean = amount(sum(reruns) / len(reruns), digits)
     return f"{text} (mean {mean})." if len(reruns) > 1 else f"{text}."
@@ -99,6 +100,8 @@ def _course(digest: Digest) -> str:
     first = f"{metric} {result_text(start.value)}"
     if start.series != digest.series:
         first += f" (in {one_line(start.series, 40)})"
+    if not digest.kept:
+        return f"It began at {first}."
     if best is None:
         return f"It began at {first}, and has no {'measured keep' if digest.goal else 'goal'}."
     if digest.difference is None:
@@ -126,7 +129,7 @@ def _noise(digest: Digest) -> str | None:
         return f"sd {amount(noise.sd)}, as declared."
     if not noise.sd:
         return f"none in {noise.runs} runs of the same code."
-    learnt = f"sd {amount(noise.sd)} from {noise.runs} runs of the same code."
+    learnt = f"sd {amount(noise.sd)} from {noise.runs} runs of unchanged code."
     span = f"true sd may be {amount(noise.low)} to {amount(noise.high)} (95%)."
     if noise.high <= _FEW_RUNS * noise.sd:
         return f"{learnt} The {span}"
@@ -136,9 +139,10 @@ def _noise(digest: Digest) -> str | None:
 def _changes_of_keeps(digest: Digest) -> _Changes:
     """By a keep's id, the parameters that it changed."""
     changes: _Changes = {}
+    shown = {run.id for run in (*digest.gains, *_lucky(digest))}
     for parameter in digest.parameters:
         for each in parameter.tries:
-            if each.status == "kept":
+            if each.id in shown:
                 changes.setdefault(each.id, []).append((parameter.name, each))
     return changes
 
@@ -173,11 +177,12 @@ def _lucky(digest: Digest) -> list[Run]:
 
 def _luck(digest: Digest, changes: _Changes) -> Section:
     """The keeps that may be luck. The steps of those that get no line are still named."""
-    idle, small = len(digest.keeps_that_changed_nothing), len(digest.keeps_within_noise)
+    adding_up = {one.id for each in digest.parameters if each.together for one in each.tries}
+    idle = len(digest.keeps_that_changed_nothing)
+    small = sum(run.id not in adding_up for run in digest.keeps_within_noise)
     parts = [f"{idle} changed nothing but comments or a seed"] if idle else []
     if small:
         parts.append(f"{small} {'is' if small == 1 else 'are'} {WITHIN_NOISE}, and may be luck")
-    adding_up = {one.id for each in digest.parameters if each.together for one in each.tries}
     return Section(
         f"DOUBTFUL KEEPS: of {digest.kept}, {'; '.join(parts)}",
         [run for run in _lucky(digest) if run.id not in adding_up],

@@ -24,6 +24,8 @@ class Section:
     """Names an item that is left out."""
     names_are: str = ""
     """What stands before those names."""
+    rest_lines: Callable[[list[Any]], list[str]] | None = None
+    """Tells of the items that are left out, in place of one line with their names."""
     shown: int = 1
     _rendered: dict[int, list[str]] = field(default_factory=dict)
 
@@ -32,7 +34,10 @@ class Section:
         lines = [self.heading]
         for place in sorted(places[: self.shown]):
             lines += self._item(place)
-        if rest := sorted(places[self.shown :]):
+        rest = sorted(places[self.shown :])
+        if rest and self.rest_lines:
+            lines += self.rest_lines([self.items[place] for place in rest])
+        elif rest:
             lead = f"  … and {len(rest)} more{self.names_are}"
             names = map(self.name_of, (self.items[i] for i in rest)) if self.name_of else ()
             lines.append(listed(lead, names, "; --all lists them"))
