@@ -3,7 +3,7 @@
 import click
 
 from knoten import registry
-from knoten.cli.main import COMMANDS, knoten
+from knoten.cli.group import COMMANDS, knoten
 
 
 def sections(command, parent, title):

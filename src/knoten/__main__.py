@@ -1,3 +1,3 @@
-from knoten.cli.launch import run
+from knoten.cli.main import run
 
 run()

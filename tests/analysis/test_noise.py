@@ -107,10 +107,10 @@ def test_going_back_to_a_seed_is_no_new_evidence(lab):
     assert learnt(lab) == (statistics.stdev([1.0, 0.8]), 2)
 
 
-def test_two_seeds_with_one_value_show_that_there_is_no_noise(lab):
+def test_two_seeds_with_one_value_may_be_a_seed_that_is_ignored(lab):
     file_run(lab, 1, 1.0)
     file_run(lab, 2, 1.0, 1, seed(0, 1))
-    assert learnt(lab) == (0, 2)
+    assert learnt(lab) is None
 
 
 def test_declared_noise_wins_and_a_series_that_continues_another_has_its_noise(lab):

@@ -9,7 +9,7 @@ import pytest
 
 import knoten
 from knoten import registry
-from knoten.cli.main import COMMANDS
+from knoten.cli.group import COMMANDS
 from tests.lab import DEATHS, cli
 
 DEAD = "# Voting beats greedy\n## Why it died\nIt was compute.\n## What would reopen this\nA proof task.\n"

@@ -113,6 +113,8 @@ def test_the_csv_ends_with_the_parameters(lab):
 
 @pytest.mark.parametrize("flags", [[], ["--where", "length<9000", "--sort", "length"]])
 def test_a_graph_without_runs_is_spared_the_code_that_reads_them(example, flags):
+    for run in (example.root / "nodes").glob("run-*.md"):
+        run.unlink()
     example.cli("index", *flags)
     ran = example.run(sys.executable, "-X", "importtime", "-m", "knoten", "index", *flags)
     assert "exp-steepest" in ran.out

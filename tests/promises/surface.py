@@ -12,7 +12,7 @@ import click
 
 import knoten
 from knoten import Graph
-from knoten.cli import main
+from knoten.cli import group
 from knoten.cli.mcp import command as mcp_command
 from knoten.engine.operation import Runnable
 from knoten.engine.signature import parameters_of
@@ -51,7 +51,7 @@ def _commands():
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["project"]
     yield "programs", project["scripts"]
     yield "extras", project["optional-dependencies"].keys() - {"dev"}
-    yield from _flags("knoten", main.knoten)
+    yield from _flags("knoten", group.knoten)
     yield from _flags("knoten-mcp", mcp_command)
 
 

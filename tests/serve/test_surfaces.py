@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from knoten import Graph, KnotenError
-from knoten.cli.main import COMMANDS
+from knoten.cli.group import COMMANDS
 from knoten.features.requests.verb_registry import all_verbs
 from knoten.serve.tools import TOOLS
 from tests.lab import POST_MORTEM, REPOSITORY, Lab, files

@@ -15,7 +15,7 @@ from knoten.model.node import OWN_KEY, Node
 from knoten.model.numbers import Goal, is_measure
 from knoten.model.run_edits import edit_stamps, edit_text
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.text.diffs import blocks_of
+from knoten.text.diffs import blocks_of, first_lines
 from knoten.text.markdown import one_line
 from knoten.text.settings import is_seed, name_key, of_command, of_title
 from knoten.text.values import Value, as_text, same
@@ -187,7 +187,10 @@ def _changes_in_title(run: Node) -> Changes:
 
 def _code_change(edit: EditFacts, diff: str) -> str:
     if not edit.changes_only_seeds:
-        return " ".join([edit.fingerprint, *sorted(edit.paths)])
+        # Lines that read alike in two places, as two YAML keys of one name do, are other code.
+        places = zip(blocks_of(diff), first_lines(diff), strict=True)
+        starts = [str(start) for block, start in places if facts_of([block]).fingerprint]
+        return " ".join([edit.fingerprint, *sorted(edit.paths), *starts])
     if re.search(_WITHOUT_LINES, diff):  # such a change matters, though no line shows it
         return f"{zlib.crc32(diff.encode(errors='replace')):x}"
     return ""

@@ -2,7 +2,8 @@
 
 import click
 
-from knoten.cli.main import command_named, knoten, run
+from knoten.cli.group import command_named, knoten
+from knoten.cli.main import run
 
 _SHARED = {name: name for name in ("build", "status", "affected", "effective")} | {"export": "viz"}
 

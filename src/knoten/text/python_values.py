@@ -25,7 +25,7 @@ def as_value(value: Any, name: str) -> Value:
         return {as_text(key): as_value(item, f"{name}.{key}") for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_value(item, name) for item in value]
-    if hasattr(value, "shape") and hasattr(value, "item"):
+    if hasattr(value, "shape") and hasattr(value, "item") and not isinstance(value, type):
         value = _only_element(value, name)
     if value is None or isinstance(value, str | int | float):
         return value

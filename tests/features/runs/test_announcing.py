@@ -2,8 +2,10 @@
 
 import sys
 
+import numpy
 import pytest
 
+from knoten import InvalidInput
 from tests.lab import files
 
 TRAIN = 'LR = {}\nprint("started")\nprint("loss:", round(1 + LR, 3))\n'
@@ -81,3 +83,30 @@ def test_small_keeps_that_add_up_are_a_gain(lab):
             run.log(loss=20 - step)
     digest = lab.graph.digest()
     assert (len(digest.keeps_within_noise), digest.no_gain_for) == (11, 2)
+
+
+def test_the_same_line_in_another_place_is_no_repeat_and_no_noise(code):
+    config = "encoder:\n  dropout: {}\n  layers: 2\ndecoder:\n  dropout: {}\n  layers: 2\n"
+    code.write("c.yaml", config.format(0.1, 0.1))
+    code.save("Settings")
+    for encoder, decoder in [(0.1, 0.1), (0.3, 0.1), (0.1, 0.3)]:
+        code.write("c.yaml", config.format(encoder, decoder))
+        score = {"acc": round(0.5 - encoder + decoder, 1)}
+        ran = code.graph.run("true", metric="acc:max", results=score, keep="significant")
+    assert (ran.node_status, ran.tried, code.graph.digest().noise) == ("kept", None, None)
+
+
+def test_a_crash_is_never_the_best(lab):
+    with lab.graph.track("Sound", metric="loss:min") as run:
+        run.log(loss=0.5)
+    with pytest.raises(ZeroDivisionError), lab.graph.track("Broken") as run:
+        run.log(loss=0.01)
+        run.log(loss=1 / 0)
+    assert [row.title for row in lab.graph.index(sort="loss").nodes] == ["Sound", "Broken"]
+    assert [row["value"] for row in lab.graph.runs()] == [0.5, None]
+
+
+def test_a_type_as_a_parameter_is_named(lab):
+    refused = pytest.raises(InvalidInput, match=r"params\.dtype is a type")
+    with refused, lab.graph.track("Narrow", params={"dtype": numpy.float32}):
+        pytest.fail("the block ran")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from knoten.daily.listing.columns import RESULTS, all_runs, as_number, column
 from knoten.errors import InvalidInput
-from knoten.model.snapshot import Snapshot
+from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.values import Value, as_text, is_missing
 
 _DESCENDS = {"asc": False, "desc": True, "min": False, "max": True}
@@ -28,8 +28,12 @@ def sorted_by(snapshot: Snapshot, ids: list[str], sort: str) -> Sorted:
     present = {key: values[key] for key in ids if not is_missing(values.get(key))}
     numbers = {key: n for key, value in present.items() if (n := as_number(value)) is not None}
     texts = {key: as_text(value) for key, value in present.items() if key not in numbers}
+    by_number = sorted(numbers, key=numbers.__getitem__, reverse=descends)
+    if _goal(snapshot, name.removeprefix(RESULTS)):  # what a crash had measured is not the best
+        crashed = set(snapshot.ids(Filter(statuses=[snapshot.config.words.outcome.crashed])))
+        by_number.sort(key=crashed.__contains__)
     ordered = [
-        *sorted(numbers, key=numbers.__getitem__, reverse=descends),
+        *by_number,
         *sorted(texts, key=texts.__getitem__, reverse=descends),
         *(key for key in ids if key not in present),
     ]

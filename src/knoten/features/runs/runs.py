@@ -48,7 +48,7 @@ def runs(call: Call, series: str | None = None, **scope: Unpack[Scope]) -> RunRo
     nodes = {node.id: node for node in snapshot.nodes(Filter(ids=chosen))}
     fallen = retracted(snapshot)
     rows = [
-        _row(run, nodes[key])
+        _row(run, nodes[key], snapshot.config.words.outcome.crashed)
         | {"in_question": key in in_question(snapshot), "retracted": key in fallen}
         for key, run in chosen.items()
     ]
@@ -67,10 +67,11 @@ def _of_series(snapshot: Snapshot, series: str | None) -> Iterable[analysis.Run]
     return grouped[series]
 
 
-def _row(run: analysis.Run, node: Node) -> dict[str, Any]:
+def _row(run: analysis.Run, node: Node, crashed: str) -> dict[str, Any]:
     reruns = run.reruns or []
     return {
         **{name: value for name, value in vars(run).items() if name in _COLUMNS},
+        "value": None if run.status == crashed else run.value,  # so that no crash is the best
         "created": node.head.created or None,
         "rerun_count": len(reruns),
         "rerun_mean": sum(reruns) / len(reruns) if reruns else None,

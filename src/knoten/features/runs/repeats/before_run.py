@@ -90,9 +90,15 @@ class _Search:
         if not edit.fingerprint:
             return self._for_unchanged_code()
         matches = find_matches(edit, self._facts, self._series, top)
+        elsewhere = [
+            run.id
+            for run in self._runs(matches.same)
+            if run.built_on == self._base and not self._is_in_place(run, diff)
+        ]
+        matches = matches._replace(same=[key for key in matches.same if key not in elsewhere])
         exact = [key for key in matches.same if self._launch.is_that_of(self._facts[key])]
         on_this_base = [run.id for run in self._runs(exact) if run.built_on == self._base]
-        repeats = (run for run in self._settled(on_this_base) if self._is_in_place(run, diff))
+        repeats = iter(self._settled(on_this_base))
         close = [key for key, likeness in matches.related.items() if likeness.moves_same_params]
         lessons = dead_ends(self._snapshot, [*matches.same, *close], edit, blocks)
         lines = [*self._edit_lines(matches, exact), *self._lesson_lines(lessons)]
