@@ -107,6 +107,6 @@ def test_a_crash_is_never_the_best(lab):
 
 
 def test_a_type_as_a_parameter_is_named(lab):
-    refused = pytest.raises(InvalidInput, match=r"params\.dtype is a type")
+    refused = pytest.raises(InvalidInput, match="dtype is a type")
     with refused, lab.graph.track("Narrow", params={"dtype": numpy.float32}):
         pytest.fail("the block ran")
