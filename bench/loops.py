@@ -4,7 +4,6 @@ import functools
 import itertools
 import random
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -148,11 +147,7 @@ def reads(loop: Loop) -> None:
     question = loop.code.with_name("question.diff")
     question.write_text(edit(NAMES[0], 100, 200))
     commands = {"tried": ["tried", "--diff", str(question)], "digest": ["digest"]}
-    jobs = {
-        name: functools.partial(knoten, loop.root, *words)
-        for name, words in commands.items()
-        if is_there(name)
-    }
+    jobs = {name: functools.partial(knoten, loop.root, *words) for name, words in commands.items()}
     works = list(jobs)
     jobs["floor"] = functools.partial(python, loop.root, FLOOR)
     medians(jobs, 2)
@@ -196,12 +191,6 @@ def tracks(root: Path, work: str) -> None:
     compare(medians(jobs, ROUNDS), work, "floor", 1)
 
 
-def is_there(method: str) -> bool:
-    if not hasattr(Graph, method):
-        print(f"This knoten has no `{method}`, so its row is left out.", file=sys.stderr)
-    return hasattr(Graph, method)
-
-
 def run(scratch: Path) -> None:
     short, long = (Loop(scratch / f"loop-{size}", size) for size in (SHORT, LONG))
     tracked = tracked_graph(scratch / "tracked", LONG)
@@ -209,6 +198,5 @@ def run(scratch: Path) -> None:
     heading(f"A series of {LONG:,} runs")
     reads(long)
     runs(short, long)
-    if is_there("track"):
-        tracks(tracked, "track")
-        tracks(long.root, "track, among runs with diffs")
+    tracks(tracked, "track")
+    tracks(long.root, "track, among runs with diffs")

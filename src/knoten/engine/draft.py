@@ -76,6 +76,8 @@ class Draft(HasMemos):
         """Reasons to refuse that lie in the change itself and not in the state that results."""
         self.unmet: list[Violation] = []
         """The violations that it adds, but that the caller of `submit` or `land` excused."""
+        self.is_quick = False
+        """Whether to skip the search for other nodes' lost attachments, which blocks no write."""
         self.refusal_hint: str | None = None
         """What a refusal advises, for a write that no flag of `commit` can mend."""
         self.call = call
@@ -293,7 +295,8 @@ class Draft(HasMemos):
         """Judges the draft, and leaves it with the call to be written. It reports nothing."""
         judgement = Judgement([], [], [], [])
         if self.call.is_judged_alone:
-            judgement = judge(self.before, after or self.after(), [*self._editors, *self._removed])
+            changed = [*self._editors, *self._removed]
+            judgement = judge(self.before, after or self.after(), changed, quickly=self.is_quick)
         self.unmet = [found for found in judgement.added if excused(found)]
         reasons = self.objections + [found for found in judgement.added if not excused(found)]
         edits = self._edits()

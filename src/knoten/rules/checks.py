@@ -56,8 +56,9 @@ def check_node(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
         yield Violation.on(node, "second-frontmatter", message, warning=True)
 
 
-def check_attachments(snapshot: Snapshot) -> Iterator[Violation]:
-    for node in snapshot.nodes(Filter(ids=snapshot.may_lack_attachments())):
+def check_attachments(snapshot: Snapshot, only: Collection[str] | None) -> Iterator[Violation]:
+    suspects = snapshot.may_lack_attachments() if only is None else only
+    for node in snapshot.nodes(Filter(ids=suspects, field="attachments")):
         if not isinstance(node.fields["attachments"], list | None):
             message = "`attachments` must be a list of file names."
             yield Violation.on(node, "missing-attachment", message, key="attachments")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from knoten.model.snapshot import ALL, Delta, Filter, Snapshot, file_order
@@ -20,8 +20,13 @@ _NEARBY = "violations"
 _RANK = {name: rank for rank, name in enumerate(RESERVED_IDS)}
 
 
-def violations(snapshot: Snapshot) -> list[Violation]:
-    """Every violation of the built-in checks and the graph's rules, warnings included."""
+def violations(
+    snapshot: Snapshot, attachments_of: Collection[str] | None = None
+) -> list[Violation]:
+    """Every violation of the built-in checks and the graph's rules, warnings included.
+
+    With `attachments_of`, only those nodes' attachments are looked for on disk.
+    """
     rules = declared_rules(snapshot)
     demands = [
         (rule, demand, demand.suspects(snapshot)) for rule in rules for demand in rule.demands
@@ -29,7 +34,7 @@ def violations(snapshot: Snapshot) -> list[Violation]:
     near = [(rule, demand) for rule, demand, suspects in demands if suspects is None]
     far = snapshot.remember("supersession", lambda: _rows(check_supersession(snapshot)))
     found = [Violation(*row) for row in [*_nearby(snapshot, near), *far]]
-    found += check_attachments(snapshot)
+    found += check_attachments(snapshot, attachments_of)
     for rule, demand, suspects in demands:
         if suspects:
             for node in snapshot.nodes(Filter(ids=suspects)):

@@ -33,15 +33,19 @@ class Judgement(NamedTuple):
     warnings: list[Violation]
 
 
-def judge(before: Snapshot | None, after: Snapshot, changed: Collection[str]) -> Judgement:
+def judge(
+    before: Snapshot | None, after: Snapshot, changed: Collection[str], *, quickly: bool = False
+) -> Judgement:
     """Sort the violations of `after` by whether the change from `before` answers for them.
 
     `changed` holds the ids that differ. With no `before`, every violation counts as added.
+    `quickly` spares a look at the attachments of all other nodes, and so may miss older violations.
     """
-    known = _known(before, after, changed) if before else set()
+    attachments_of = changed if quickly else None
+    known = _known(before, after, changed, attachments_of) if before else set()
     judgement = Judgement([], [], [], [])
     new: list[Violation] = []
-    for found in violations(after):
+    for found in violations(after, attachments_of):
         if found.warning:
             judgement.warnings.append(found)
         elif found.identity in known:
@@ -69,9 +73,14 @@ def _caused_by_new_results(new: list[Violation], before: Snapshot, after: Snapsh
     return {found.identity for found in measured}
 
 
-def _known(before: Snapshot, after: Snapshot, changed: Collection[str]) -> _Identities:
+def _known(
+    before: Snapshot,
+    after: Snapshot,
+    changed: Collection[str],
+    attachments_of: Collection[str] | None,
+) -> _Identities:
     """The older violations, also under the ids that their nodes have now."""
-    older = [found for found in violations(before) if not found.warning]
+    older = [found for found in violations(before, attachments_of) if not found.warning]
     if older and not all(map(after.head, changed)):
         renamed = renames(versions_between(before, after, changed))
         older += [_under_new_ids(found, renamed) for found in older]

@@ -9,6 +9,8 @@ import functools
 import re
 from typing import NamedTuple
 
+AMOUNT = r"[-+]?(?:\d++\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?"
+
 _HASH_AFTER_SPACE = r"(?<!\S)#.*"
 _SLASHES = r"//.*|/\*.*?\*/"
 _COMMENTS = {

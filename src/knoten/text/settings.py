@@ -8,8 +8,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from knoten.text.code import is_number, is_string
-from knoten.text.titles import AMOUNT, is_about_a_seed_alone, spoken_changes
+from knoten.text.code import AMOUNT, is_number, is_string
 from knoten.text.values import Value, as_text, scalar
 
 SEED_PLACE = "{seed}"
@@ -190,6 +189,8 @@ def _is_value(word: str) -> bool:
 
 def of_title(title: str) -> dict[str, tuple[Value, Value]]:
     """The old and the new value of each name in a title such as "matrix LR 0.04 to 0.045"."""
+    from knoten.text.titles import is_about_a_seed_alone, spoken_changes  # slow to import
+
     changes = spoken_changes(title)
     if all(map(is_seed, changes)) and not is_about_a_seed_alone(title):
         return {}  # it would pass for a rerun of the same code

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-AMOUNT = r"[-+]?(?:\d++\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?"
+from knoten.text.code import AMOUNT
 
 Spoken = tuple[str | None, str]
 """An old value, if the title gives one, and the new one."""

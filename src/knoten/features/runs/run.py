@@ -104,7 +104,7 @@ def run(
 def _record(call: Call, request: RunRequest, dry_run: bool = False, rehearsal: bool = False) -> Ran:
     """Files the run. A `rehearsal` is the dry run before the command, when there are no results."""
     draft, execution = Draft(call, dry_run), request.execution
-    finished = execution.finished or Finished()
+    finished, draft.is_quick = execution.finished or Finished(), rehearsal
     with refusing(request.id or request.series):
         if request.id:
             node = file_experiment(draft, request, request.id, finished)

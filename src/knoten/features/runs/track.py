@@ -204,6 +204,7 @@ def _file_record(
             editor.add_to_section(draft.words.heading.output, fenced(record.failure, "text"))
         if not rehearsal:
             run.weigh_gain(node_id)
+        draft.is_quick = True
         draft.land([node_id], lambda violation: rehearsal and depends_on_results(violation))
     return _Filed(node_id, draft.require(node_id).status, run.warnings, notes=call.notes)
 
