@@ -9,12 +9,22 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.noise import Noise, independent_values, pooled, replicated_draws
+from knoten.analysis.inheritance import descents
+from knoten.analysis.noise import (
+    Noise,
+    independent_values,
+    once_if_equal,
+    pooled,
+    replicated_draws,
+    seed_use,
+)
 from knoten.analysis.run_facts import Draw, RunFacts, read_facts, seed_draws
 from knoten.errors import InvalidInput, suggest
 from knoten.model.node import Node
 from knoten.model.numbers import Goal, difference, is_measure, metric_and_goal
 from knoten.model.snapshot import Snapshot
+from knoten.text.settings import SEED_PLACE, is_seed
+from knoten.text.values import same
 
 Basis = Literal["pairs", "repeats", "noise"]
 
@@ -47,6 +57,8 @@ class Contrast:
     """The measurements that such noise was learnt from, on the side with fewer. 0 if declared."""
     advice: str | None = None
     """How to learn `gain_se`, if it is unknown."""
+    shared_by: list[str] | None = None
+    """The parameters and edits in which the runs differ, if there are several."""
 
 
 class _Sample(NamedTuple):
@@ -117,13 +129,15 @@ def contrast(snapshot: Snapshot, a: Node, b: Node, chosen: str | None = None) ->
     except OverflowError:
         raise InvalidInput(f"the values of {metric} are too large to compare") from None
     found.goal = goal
+    changes = _changes(a, b, snapshot)
+    found.shared_by = changes if len(changes) > 1 else None
     if goal:
         found.gain = found.difference if goal == "max" else 0 - found.difference
     if found.basis == "noise":
         counts = [side.noise.runs if side.noise else len(side.values) for side in (first, second)]
         found.noise_runs = min(filter(None, counts), default=0)
     if found.gain_se is None:
-        found.advice = _advice([a, b], [first, second])
+        found.advice = _advice([a, b], [first, second], snapshot)
     else:
         found.within_noise = is_same_setup(a, b, snapshot) or Noise.covers(
             found.difference, found.gain_se
@@ -135,6 +149,32 @@ def is_same_setup(a: Node, b: Node, snapshot: Snapshot) -> bool:
     """Whether two runs differ only in comments or a seed."""
     setups = pooled(snapshot).setups
     return a.id in setups and setups[a.id] == setups.get(b.id)
+
+
+def _changes(a: Node, b: Node, snapshot: Snapshot) -> list[str]:
+    """The parameters in which two runs differ, and the further edits that only one holds."""
+    facts = pooled(snapshot).facts | {node.id: facts_for(node, snapshot) for node in (a, b)}
+    ours, theirs = descents(a.id, b.id, facts)
+    names = []
+    for key, held in sorted((ours.params | theirs.params).items()):
+        values = (side.params[key].value if key in side.params else None for side in (ours, theirs))
+        if not is_seed(held.name) and not same(*values):
+            names.append(held.name)
+    first, second = _edits(ours.own, facts), _edits(theirs.own, facts)
+    edits = (run for edit, run in (first | second).items() if (edit in first) != (edit in second))
+    return [*names, *(f"the edit of {run}" for run in edits)]
+
+
+def _edits(ids: list[str], facts: dict[str, RunFacts]) -> dict[str, str]:
+    """Those of these runs that changed more than values, oldest first, each by its edit."""
+    found = {}
+    for key in reversed(ids):
+        run, edit = facts[key], facts[key].edit
+        if edit and edit.changes_more:
+            found[edit.fingerprint] = key
+        elif edit is None and run.links and run.command is None and not run.params:
+            found[key] = key  # only its title tells what it changed
+    return found
 
 
 def _refuse_crash(node: Node, snapshot: Snapshot) -> None:
@@ -185,7 +225,7 @@ def _sample(node: Node, metric: str, snapshot: Snapshot) -> _Sample:
     facts = facts_for(node, snapshot)
     facts = facts._replace(metric=metric, value=value, seed_draws=seed_draws(node, metric))
     reruns = replicated_draws(snapshot, {node.id: facts}, retracted_or_in_question(snapshot))
-    draws = facts.draws + reruns.get(node.id, [])
+    draws = once_if_equal(facts.draws) + reruns.get(node.id, [])
     return _Sample(draws, _series_noise(facts.series, metric, snapshot))
 
 
@@ -258,9 +298,14 @@ def _rounded(number: float, digits: int) -> float:
     return float(f"{number:.{digits}g}")
 
 
-def _advice(nodes: list[Node], samples: list[_Sample]) -> str:
+def _advice(nodes: list[Node], samples: list[_Sample], snapshot: Snapshot) -> str:
     """How to learn the noise of the sides that lack it."""
     lacking = [node for node, sample in zip(nodes, samples, strict=True) if sample.sd is None]
+    use = seed_use(snapshot)
+    if ignoring := [node.id for node in lacking if use.get(node.id) is False]:
+        return (
+            f"{ignoring[0]} ignores its seed: pass it {SEED_PLACE}, or have it read $KNOTEN_SEED."
+        )
     if not all(node.mapping("repro").get("cmd") for node in lacking):
         return "To learn it, run each with several seeds."
     series = [node.fields.get("series") for node in lacking]

@@ -7,7 +7,7 @@ and seeds. Runs that differ are never used to guess it.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -78,13 +78,14 @@ def _pool(snapshot: Snapshot) -> Pooled:
     telling: dict[str, list[str]] = {name: [] for name in members}
     for key in in_order({*filed.telling, *reruns}.intersection(facts) - spoiled, facts):
         telling[facts[key].series].append(key)
-    noise = {}
+    noise, origins = {}, _origins(members, facts)
     for series, own in members.items():
         metric = next((facts[key].metric for key in reversed(own) if facts[key].metric), None)
-        related = [key for name in _lineage(series, members, facts) for key in telling[name]]
+        related = [key for name in _related(series, origins, facts) for key in telling[name]]
         usable = [key for key in related if facts[key].metric == metric]
         finished = [key for key in usable if facts[key].status != crashed]
-        declared = _declared([facts[key] for key in usable])
+        lineage = _lineage(series, origins, facts)
+        declared = _declared([facts[key] for key in usable if facts[key].series in lineage])
         if found := declared or _learnt(_draws_by_setup(finished, filed, reruns)):
             noise[series] = found
     return Pooled(facts, noise, filed.setups, reruns)
@@ -104,7 +105,7 @@ def _draws_by_setup(
         changed = sorted((name, now) for name, (first, now) in in_code[key].items() if now != first)
         given = [as_text(value) for name, value in run.given.items() if is_seed(name)]
         own_seed = None if run.seed_draws or not run.draws else run.draws[0][0]
-        for seed, value in run.draws + reruns.get(key, []):
+        for seed, value in once_if_equal(run.draws) + reruns.get(key, []):
             named = (*changed, *given) if seed == own_seed else (*changed, seed)
             groups.setdefault(setups[key], []).append([named or None, value])
     return groups.values()
@@ -118,14 +119,34 @@ def _code_seeds(run: RunFacts, before: _CodeSeeds) -> _CodeSeeds:
     return seeds
 
 
-def _lineage(series: str, members: dict[str, list[str]], facts: dict[str, RunFacts]) -> list[str]:
+def related_series(snapshot: Snapshot, series: str) -> list[str]:
+    """The other series whose runs tell of this one's code."""
+    facts = run_facts(snapshot)
+    return _related(series, _origins(lineup(snapshot).members, facts), facts)[:-1]
+
+
+def _origins(members: dict[str, list[str]], facts: dict[str, RunFacts]) -> dict[str, str]:
+    """For each series that continues another, the run that it starts from."""
+    return {name: base for name, own in members.items() if (base := base_of(facts[own[0]], facts))}
+
+
+def _lineage(series: str, origins: dict[str, str], facts: dict[str, RunFacts]) -> list[str]:
     """The series that this one continues, oldest first, and then itself."""
     names = [series]
-    while base := base_of(facts[members[names[0]][0]], facts):
-        if facts[base].series in names:
-            break
+    while (base := origins.get(names[0])) and facts[base].series not in names:
         names.insert(0, facts[base].series)
     return names
+
+
+def _related(series: str, origins: dict[str, str], facts: dict[str, RunFacts]) -> list[str]:
+    """The series that start from the same run as one of its lineage, and then that lineage.
+
+    A night that kept nothing leaves no run to build on, so the next one starts beside it.
+    """
+    lineage = _lineage(series, origins, facts)
+    starts = {origins[name] for name in lineage if name in origins}
+    beside = [name for name, base in origins.items() if base in starts and name not in lineage]
+    return beside + lineage
 
 
 def _declared(runs: list[RunFacts]) -> Noise | None:
@@ -157,11 +178,43 @@ def independent_values(draws: list[Draw]) -> list[float]:
     return [*unseeded, *(value for _, value in seeded)]
 
 
+def ignores_seed(draws: list[Draw]) -> bool:
+    """Whether several seeds all gave one value."""
+    return len(draws) > 1 and all(value == draws[0][1] for _, value in draws)
+
+
+def once_if_equal(draws: list[Draw]) -> list[Draw]:
+    """The draws of one command. If it ignores its seed, they are one measurement."""
+    return draws[:1] if ignores_seed(draws) else draws
+
+
+def seed_use(snapshot: Snapshot) -> dict[str, bool]:
+    """For each run that was run or rerun with several seeds, whether they made a difference."""
+    facts = run_facts(snapshot)
+    own = ((key, run.seed_draws) for key, run in facts.items())
+    found: dict[str, bool] = {}
+    for key, draws in (*own, *_replications(snapshot, facts, retracted_or_in_question(snapshot))):
+        if len(draws) > 1:
+            found[key] = found.get(key) or not ignores_seed(draws)
+    return found
+
+
 def replicated_draws(
     snapshot: Snapshot, facts: dict[str, RunFacts], spoiled: set[str]
 ) -> dict[str, list[Draw]]:
-    words = snapshot.config.words
+    """By run, what its replications measured. Seeds that all echo its own value add nothing."""
     found: dict[str, list[Draw]] = {}
+    for key, draws in _replications(snapshot, facts, spoiled):
+        if not (ignores_seed(draws) and ignores_seed(facts[key].draws + draws)):
+            found.setdefault(key, []).extend(once_if_equal(draws))
+    return found
+
+
+def _replications(
+    snapshot: Snapshot, facts: dict[str, RunFacts], spoiled: set[str]
+) -> Iterator[tuple[str, list[Draw]]]:
+    """Each replication of a run's own code, as the run's id and the draws."""
+    words = snapshot.config.words
     for node in snapshot.nodes(Filter(types=[words.type.replication])):
         if node.id in spoiled or node.mapping(OWN_KEY).get(OTHER_CODE[1]):
             continue
@@ -172,5 +225,4 @@ def replicated_draws(
             draws, value = seed_draws(node, metric), node.results.get(metric)
             if not draws and is_measure(value):
                 draws = [[own_draws[0][0], value]]  # the same command has the same seed
-            found.setdefault(key, []).extend(draws)
-    return found
+            yield key, draws

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from knoten.console.prose import some
 from knoten.console.run_prose import WITHIN_NOISE, signed
+from knoten.text.markdown import one_line
 
 if TYPE_CHECKING:
     from knoten.analysis.contrast import Contrast
     from knoten.analysis.runs import Run
 
 _RERUNS_SHOWN = 5
+_CHANGES_SHOWN = 4
 
 
 def gain_lines(found: Contrast) -> Iterator[str]:
@@ -31,6 +33,10 @@ def gain_lines(found: Contrast) -> Iterator[str]:
     else:
         yield f"{amount}: {values}. It has no goal, so neither is better."
     yield _basis(found)
+    if found.shared_by:
+        changes = some([one_line(each, 60) for each in found.shared_by], _CHANGES_SHOWN)
+        count = len(found.shared_by)
+        yield f"The runs differ in {count} ways, and this is the effect of all: {changes}."
 
 
 def _basis(found: Contrast) -> str:

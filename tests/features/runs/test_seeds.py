@@ -215,7 +215,7 @@ def test_only_the_metric_decides_for_a_run_and_every_number_for_an_experiment(se
     lines = [" ".join(line.split()) for line in cli("rerun", ran.node, "-y", "--seeds", "2").out.splitlines()]  # fmt: skip
     assert lines[2:7] == [
         "✓ loss was 1.5 is 1.5 standard error 0.71",
-        f"{mark} secs was 10 is 20 standard error 0",
+        f"{mark} secs was 10 is 20",
         "· gpu was A10 is A20",
         "· seed was 0.5 is 1000.5 standard error 0.71",
         "seeds: 1000, 1001",

@@ -48,17 +48,20 @@ class FreshSeeds:
         """A result agrees within its tolerance, or else within the spread of the seeds.
 
         One that has neither decides nothing. Nor does the seed itself, nor any result of a run
-        but its metric.
+        but its metric. Seeds that all gave one value are one measurement, which can be exact.
         """
-        found = None
+        found, is_constant = None, False
         agrees = (tolerance or Tolerance()).allows(was, now)
         if is_measure(was) and is_measure(now):
-            draws = _draws(self._was, name) or [was], _draws(self._now, name) or [now]
-            found = margin(*draws, self._noise if name == self._metric else None)
+            before, after = _draws(self._was, name) or [was], _draws(self._now, name) or [now]
+            is_constant = len(_once_if_equal(after)) < len(after)
+            if not (is_constant and set(before) == set(after)):
+                noise = self._noise if name == self._metric else None
+                found = margin(_once_if_equal(before), _once_if_equal(after), noise)
             if found and not tolerance:
                 agrees = abs(difference(now, was)) <= found.limit
         counts = name == self._metric if self._metric else not is_seed(name)
-        decides = counts and bool(tolerance or found)
+        decides = counts and bool(tolerance or found or is_constant)
         error = float(f"{found.error:.2g}") if found else None
         return Comparison(name, was, now, agrees, error, decides)
 
@@ -66,6 +69,10 @@ class FreshSeeds:
 def _draws(each: list[dict[str, Value]], name: str) -> list[float]:
     values = (results.get(name) for results in each)
     return [value for value in values if is_measure(value)]
+
+
+def _once_if_equal(values: list[float]) -> list[float]:
+    return values[:1] if len(set(values)) == 1 else values
 
 
 def flattened(results: Mapping[str, Value]) -> dict[str, Value]:

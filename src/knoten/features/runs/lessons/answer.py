@@ -58,6 +58,22 @@ class Parameter:
     """The sum of its keeps' effects, if each is within noise but the sum is not."""
     importance: float | None = None
     """In a sweep, the share of the variation in the runs' ranks that it explains."""
+    values_elsewhere: list[Value] | None = None
+    """Those that only related series tried, such as the one that this one continues."""
+
+
+@dataclass
+class CrashZone:
+    """The end of a parameter's range in which all of a sweep's crashes lie."""
+
+    parameter: str
+    edge: str
+    """`lowest` or `highest`."""
+    value: Value
+    """Where it begins."""
+    runs: int
+    """All runs in it, crashed or not."""
+    crashed: int
 
 
 @dataclass
@@ -100,6 +116,8 @@ class Digest(Report):
     """The runs that teach nothing: retracted, in question, or measured by another metric."""
     metric: str | None = None
     goal: Goal | None = None
+    wrong_goal: bool | None = None
+    """True if the statuses follow the opposite goal, until `rejudge` mends them."""
     start: Run | None = None
     best: Run | None = None
     difference: float | None = None
@@ -112,6 +130,8 @@ class Digest(Report):
     noise: NoiseEstimate | None = None
     gains: list[Run]
     """The keeps that improved on their base and are not within noise, the largest first."""
+    over_last_keep: dict[str, float] = field(default_factory=dict)
+    """For each keep that built on a discard, its value less that of the keep before it."""
     keeps_within_noise: list[Run]
     keeps_that_changed_nothing: list[Run]
     """Those that differ from their base only in comments or a seed. No other list has them."""
@@ -122,6 +142,7 @@ class Digest(Report):
     """Those that mattered most come first."""
     repeats: list[RunGroup]
     crashes: list[RunGroup]
+    crash_zones: list[CrashZone] = field(default_factory=list)
     suggestions: list[Suggestion]
     piles: list[Pile]
 
@@ -140,6 +161,7 @@ def digest_from(row: dict[str, Any]) -> Digest:
         Parameter(**each | {"tries": _attempts(each["tries"])}) for each in row["parameters"]
     ]
     parts["suggestions"] = [Suggestion(**each) for each in row["suggestions"]]
+    parts["crash_zones"] = [CrashZone(**each) for each in row["crash_zones"]]
     parts["piles"] = [Pile(**each) for each in row["piles"]]
     parts["unreadable"] = []
     return Digest(**parts)

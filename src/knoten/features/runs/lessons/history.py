@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.noise import Noise, pooled
+from knoten.analysis.noise import Noise, base_of, pooled, related_series
 from knoten.analysis.run_facts import changed_alone, changed_params, run_facts
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.runs import Run, best_of, runs
+from knoten.analysis.series_runs import SeriesRuns
 from knoten.model.numbers import score
 from knoten.model.snapshot import Snapshot
 from knoten.text.settings import is_seed, name_key
@@ -49,6 +50,29 @@ class History:
     @cached_property
     def keeps(self) -> list[Run]:
         return [run for run in self.runs if run.status == self.outcome.kept]
+
+    @cached_property
+    def origin(self) -> Run | None:
+        """The run of another series that this one starts from."""
+        return SeriesRuns(self.snapshot, self.name).origin
+
+    @cached_property
+    def related(self) -> list[History]:
+        """The series that it continues, and those beside them, if they have its metric."""
+        names = related_series(self.snapshot, self.name)
+        found = (History(self.snapshot, list(SeriesRuns(self.snapshot, name))) for name in names)
+        return [each for each in found if each.metric == self.metric]
+
+    @cached_property
+    def line(self) -> dict[str, int]:
+        """The record's run and those that it really built on, each with its distance from it."""
+        record = best_of(self.keeps[::-1], self.goal) or self.origin
+        found: dict[str, int] = {}
+        key = record.id if record else None
+        while key and key not in found:
+            found[key] = len(found)
+            key = base_of(self.facts[key], self.facts)
+        return found
 
     @cached_property
     def measured(self) -> list[Run]:

@@ -83,6 +83,9 @@ def _loop_lines(parameter: Parameter, everything: bool) -> list[str]:
 def _row(parameter: Parameter, cells: list[str], left_out: int) -> list[str]:
     if left_out:
         cells = [*cells, f"and {left_out} more"]
+    if parameter.values_elsewhere:
+        values = some(list(map(value_text, parameter.values_elsewhere)), _TRIES_SPELT_OUT)
+        cells = [*cells, f"and in other series {values}"]
     verdict = _verdict(parameter)
     lead = f"  {_name(parameter)}: {verdict} |" if verdict else f"  {_name(parameter)}:"
     return wrapped(lead, [*(f"{cell}," for cell in cells[:-1]), *cells[-1:]], "      ")

@@ -16,7 +16,46 @@ from knoten.text.values import Value
 def parameters(history: History) -> list[Parameter]:
     """Each parameter that varied, those that mattered most first."""
     ranked = sorted(history.moves.values(), key=lambda own: _weight(history, own), reverse=True)
-    return [found for moves in ranked if (found := parameter(history, moves))]
+    found = [each for moves in ranked if (each := parameter(history, moves))]
+    for each in found:
+        _add_related(each, history)
+    return found
+
+
+def inherited_parameters(history: History) -> list[Parameter]:
+    """The parameters of the series that this one continues, but for those that it varied itself."""
+    origin = history.origin.series if history.origin else None
+    found = [
+        each
+        for other in history.related
+        if other.name == origin
+        for each in parameters(other)
+        if name_key(each.name) not in history.moves
+    ]
+    for each in found:
+        _add_related(each, history)
+    return found
+
+
+def _add_related(found: Parameter, history: History) -> None:
+    """Corrects a parameter by what related series tried."""
+    key, own = name_key(found.name), set(map(identity, found.values))
+    tried = [(other, other.moves[key]) for other in history.related if key in other.moves]
+    values = ordered(
+        value for _, moves in tried for move in moves for value in (move.old, move.new)
+    )
+    found.values_elsewhere = [value for value in values if identity(value) not in own] or None
+    if is_passed_elsewhere(found):
+        found.edge = None
+    if found.matters is False:
+        found.matters = any(_matters(other, moves) for other, moves in tried)
+
+
+def is_passed_elsewhere(found: Parameter) -> bool:
+    """Whether a related series tried a value past the edge at which the best one lies."""
+    elsewhere = found.values_elsewhere or []
+    every = ordered([*found.values, *elsewhere])
+    return bool(found.edge) and any(edge_of(value, every) == found.edge for value in elsewhere)
 
 
 def parameter(history: History, moves: list[Move]) -> Parameter | None:
@@ -36,7 +75,7 @@ def parameter(history: History, moves: list[Move]) -> Parameter | None:
         start=moves[0].old,
         best=best,
         edge=edge_of(best, values),
-        matters=bool(together or _clear_effects(history, moves)) if is_judged else None,
+        matters=_matters(history, moves) if is_judged else None,
         together=together,
     )
 
@@ -74,16 +113,24 @@ def _attempt(history: History, move: Move) -> Attempt:
     )
 
 
+def _matters(history: History, moves: list[Move]) -> bool:
+    return bool(_sum_of_small_keeps(history, moves) or _clear_effects(history, moves))
+
+
 def _best(history: History, moves: list[Move]) -> Value:
-    """The value that the loop settled on: the last one kept, unless that keep was clearly worse.
+    """The value that the record has, unless the move to it was clearly for the worse.
 
     Effects cannot be compared directly, as each is relative to the value that its run started from.
+    Nor do statuses tell: after `rejudge`, a keep may have built on a discard.
     """
-    best = held = moves[0].old
-    for move in moves:
+    line = history.line
+    near = [move for move in moves if move.run.built_on in line]
+    near.sort(key=lambda move: (-line[move.run.built_on or ""], move.run.id in line))
+    best = held = (near or moves)[0].old
+    for move in near:
         if move.old is not None and identity(move.old) != identity(held):
             best = held = move.old  # a keep that was not read as a change of it has moved it
-        if move.run.status == history.outcome.kept:
+        if move.run.id in line:
             held = move.new
             if not move.is_alone or history.gain(move.run) >= 0 or move.run.within_noise:
                 best = held

@@ -7,7 +7,7 @@ import shlex
 
 from knoten.features.runs.lessons.answer import Parameter, Pile
 from knoten.features.runs.lessons.history import History, Move
-from knoten.features.runs.lessons.parameters import moves_of
+from knoten.features.runs.lessons.parameters import edge_of, moves_of
 from knoten.features.runs.lessons.values import identity
 from knoten.model.names import slug
 from knoten.text.values import as_text
@@ -45,7 +45,7 @@ def discards(history: History, parameter: Parameter, moves: list[Move]) -> list[
 
 def _command(history: History, parameter: Parameter) -> str:
     words, name = history.snapshot.config.words, parameter.name
-    moved = f"{_VERBS.get(parameter.edge, 'Changing')} {name}"
+    moved = f"{_VERBS.get(edge_of(parameter.best, parameter.values), 'Changing')} {name}"
     if parameter.best is not None:
         moved += f" from {as_text(parameter.best)}"
     claim = f"{moved} improves {history.metric}" if history.metric else f"{moved} helps"

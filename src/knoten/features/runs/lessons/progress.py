@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from knoten.analysis.runs import Run, all_series, runs
 from knoten.features.runs.lessons.history import History
 from knoten.model.numbers import difference, score
@@ -32,7 +34,20 @@ def compared(history: History, run: Run, other: Run) -> tuple[float, bool | None
 def gains(history: History) -> list[Run]:
     """The keeps that improved on their base and are not within noise, the largest first."""
     clear = [run for run in history.keeps if _is_gain(history, run)]
-    return sorted(clear, key=history.gain, reverse=True)
+    over = over_last_keep(history)
+    return sorted(clear, key=lambda run: abs(over.get(run.id, history.gain(run))), reverse=True)
+
+
+def over_last_keep(history: History) -> dict[str, float]:
+    """What each keep that built on a discard added to the keep before it, as after `rejudge`."""
+    discards = {run.id for run in history.runs if run.status == history.outcome.discarded}
+    keeps = [run for run in (history.origin, *history.keeps) if run and run.value is not None]
+    gaps = {
+        keep.id: compared(history, keep, last)[0]
+        for last, keep in itertools.pairwise(keeps)
+        if keep.built_on in discards
+    }
+    return {key: gap for key, gap in gaps.items() if score(gap, history.goal or "max") > 0}
 
 
 def keeps_within_noise(history: History) -> list[Run]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 
@@ -13,6 +14,7 @@ from knoten.console.prose import counted, some
 from knoten.console.run_prose import WITHIN_NOISE, tally
 from knoten.features.runs.lessons.answer import (
     Attempt,
+    CrashZone,
     Digest,
     Parameter,
     Pile,
@@ -27,6 +29,7 @@ from knoten.features.runs.lessons.values import (
     effect_text,
     marked_effect,
     result_text,
+    value_text,
 )
 from knoten.text.markdown import one_line
 from knoten.text.settings import name_key
@@ -42,7 +45,7 @@ _Changes = dict[str, list[tuple[str, Attempt]]]
 
 
 def digest_lines(digest: Digest, everything: bool = False) -> Iterator[str]:
-    head = list(_progress_lines(digest))
+    head = [*_progress_lines(digest), *_wrong_goal_lines(digest)]
     if noise := _noise(digest):
         head += wrapped("NOISE:", noise.split(), "  ")
     foot = list(_other_series_lines(digest.other_series, everything))
@@ -55,6 +58,7 @@ def digest_lines(digest: Digest, everything: bool = False) -> Iterator[str]:
         parameter_section(digest, everything),
         Section("REPEATS", digest.repeats, functools.partial(_repeat_lines, limit=limit), share=2),
         Section("CRASHES", digest.crashes, functools.partial(_crash_lines, limit=limit)),
+        Section("WHERE THE CRASHES GATHER", digest.crash_zones, _zone_lines),
         Section("TRY NEXT", digest.suggestions, _suggestion_lines, share=2),
         Section(
             "LESSONS TO FILE: fill in the dots",
@@ -81,6 +85,14 @@ def _progress_lines(digest: Digest) -> Iterator[str]:
         yield listed("  The best run had", settings)
     if best and best.reruns:
         yield from wrapped(" ", _reruns(best.value, best.reruns).split(), "  ")
+
+
+def _wrong_goal_lines(digest: Digest) -> list[str]:
+    if not digest.wrong_goal:
+        return []
+    text = f"the statuses follow the opposite of {digest.goal}, so all here misleads. Mend them:"
+    command = f"knoten rejudge {shlex.quote(digest.metric or '')}"
+    return wrapped("WRONG GOAL:", [*text.split(), command], "  ")
 
 
 def _reruns(record: float | None, reruns: list[float]) -> str:
@@ -148,10 +160,16 @@ def _changes_of_keeps(digest: Digest) -> _Changes:
 
 
 def _gains(digest: Digest, changes: _Changes) -> Section:
-    total = sum(abs(run.difference or 0) for run in (*digest.gains, *_lucky(digest)))
+    def added(run: Run) -> float:
+        return digest.over_last_keep.get(run.id, run.difference or 0)
+
+    total = sum(abs(added(run)) for run in (*digest.gains, *_lucky(digest)))
 
     def lines(run: Run) -> list[str]:
-        return [_keep_line(run, changes, f"{abs(run.difference or 0) / total:>4.0%}  ")]
+        note = f"{abs(added(run)) / total:>4.0%}  "
+        if run.id in digest.over_last_keep:
+            note += f"({effect_text(added(run))} over the keep before it) "
+        return [_keep_line(run, changes, note)]
 
     heading = "CLEAR GAINS" if digest.noise else "GAINS"
     return Section(f"{heading}, with their share of what all keeps gave", digest.gains, lines)
@@ -231,6 +249,12 @@ def _steps(runs: list[Attempt], limit: int | None) -> str:
 
 def _crash_lines(group: RunGroup, limit: int | None) -> list[str]:
     return _told_of(f"{len(group.runs)} × {group.what}", f" ({_steps(group.runs, limit)})")
+
+
+def _zone_lines(zone: CrashZone) -> list[str]:
+    where = f"{value_text(zone.value)} or {'more' if zone.edge == 'highest' else 'less'}"
+    told = f" of {where}: {zone.crashed} of those {zone.runs} runs crashed, and no other did"
+    return _told_of(zone.parameter, told)
 
 
 def _told_of(subject: str, rest: str) -> list[str]:

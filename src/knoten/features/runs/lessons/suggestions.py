@@ -8,14 +8,16 @@ import shlex
 import statistics
 from collections.abc import Iterator
 
+from knoten.analysis.noise import seed_use
 from knoten.analysis.runs import Run, runs
-from knoten.console.prose import counted
+from knoten.console.prose import counted, some
 from knoten.features.runs.lessons.answer import Digest, Parameter, Suggestion
 from knoten.features.runs.lessons.history import History
+from knoten.features.runs.lessons.parameters import inherited_parameters
 from knoten.features.runs.lessons.repeats import described
 from knoten.features.runs.lessons.values import effect_text, identity, value_text
 from knoten.text.markdown import one_line
-from knoten.text.settings import literal, magnitude, name_key
+from knoten.text.settings import SEED_PLACE, literal, magnitude, name_key
 from knoten.text.values import Value
 
 _SEEDS = 5
@@ -23,28 +25,59 @@ _EDGES, _RETRIES = 3, 2
 _KEEPS_BEFORE_A_RETRY = 3
 _MISSES_LOOKED_AT = 30
 _TITLE_WIDTH = 40
+_NAMES = 4
+_USE_THE_SEED = f"Pass the command {SEED_PLACE}, or have it read $KNOTEN_SEED"
 
 
 def suggestions(history: History, digest: Digest) -> list[Suggestion]:
     """One suggestion of each kind that applies, and then the further ones."""
-    if digest.best is None:
+    record = digest.best or (digest.start if digest.start is history.origin else None)
+    if record is None:
         return []
     kinds = (
-        _measure_noise(history, digest.best),
+        _measure_noise(history, record),
         itertools.islice(_pass_edges(history, digest), _EDGES),
         _confirm_small_keeps(history),
         itertools.islice(_retry_near_misses(history, digest), _RETRIES),
     )
-    return [each for turn in itertools.zip_longest(*kinds) for each in turn if each]
+    found = [each for turn in itertools.zip_longest(*kinds) for each in turn if each]
+    return found if found or digest.kept else [_change_course(history, digest, record)]
+
+
+def _change_course(history: History, digest: Digest, record: Run) -> Suggestion:
+    """What is left to say of a series that kept nothing."""
+    names = some([one_line(each.name, _TITLE_WIDTH) for each in digest.parameters], _NAMES)
+    what = f"Change something other than {names}" if names else "Try another kind of change"
+    return Suggestion(what, f"no run here beat {_step(history, record)}")
+
+
+def _step(history: History, run: Run) -> str:
+    other = "" if run.series == history.name else f" of {one_line(run.series, _TITLE_WIDTH)}"
+    return f"step {run.step}{other}"
 
 
 def _measure_noise(history: History, best: Run) -> Iterator[Suggestion]:
     noise = history.noise
     if noise and not 0 < (noise.degrees or 0) < _SEEDS - 1:
         return
+    if witness := _seed_ignored_by(history, best):
+        why = (
+            f"every seed gave {_step(history, witness)} the same result, which says nothing of luck"
+        )
+        yield Suggestion(f"{_USE_THE_SEED}, and then use `run --seeds {_SEEDS}`", why)
+        return
     why = f"{noise.runs} runs are too few" if noise else "until then no gain can be told from luck"
-    what = f"Measure the noise, by running step {best.step} with {_SEEDS} seeds"
+    what = f"Measure the noise, by running {_step(history, best)} with {_SEEDS} seeds"
     yield Suggestion(what, why, _rerun(history, best))
+
+
+def _seed_ignored_by(history: History, run: Run) -> Run | None:
+    """The run that shows that seeds do nothing for this one: itself, or its command's last try."""
+    use, facts = seed_use(history.snapshot), history.facts
+    every = [each for series in (*history.related, history) for each in series.runs]
+    alike = [each for each in every if facts[each.id].command == facts[run.id].command]
+    witness = next((each for each in (run, *reversed(alike)) if each.id in use), None)
+    return witness if witness and not use[witness.id] else None
 
 
 def _rerun(history: History, run: Run) -> str | None:
@@ -55,7 +88,12 @@ def _rerun(history: History, run: Run) -> str | None:
 
 
 def _pass_edges(history: History, digest: Digest) -> Iterator[Suggestion]:
-    for parameter in digest.parameters:
+    """A series that kept nothing also has the edges that the one before it left open."""
+    inherited = [] if digest.kept else inherited_parameters(history)
+    crashing = {(zone.parameter, zone.edge) for zone in digest.crash_zones}
+    for parameter in (*digest.parameters, *inherited):
+        if (parameter.name, parameter.edge) in crashing:
+            continue
         is_open = parameter.edge and parameter.matters is not False and _has_room(parameter)
         if is_open and not _is_passed_in_a_title(history, parameter):
             yield _past_the_edge(parameter, digest)
@@ -66,7 +104,7 @@ def _past_the_edge(parameter: Parameter, digest: Digest) -> Suggestion:
     limit = parameter.values[0] if parameter.edge == "lowest" else _numbers(parameter)[-1][1]
     if digest.is_sweep:
         why = f"the best runs lie among the {parameter.edge} values tried"
-    elif identity(parameter.best) == identity(parameter.start):
+    elif identity(parameter.best) == identity(parameter.start) and not parameter.values_elsewhere:
         why = f"only {other} values were tried, and none was kept"
     else:
         why = f"the best value is the {parameter.edge} tried"
@@ -90,7 +128,7 @@ def _is_passed_in_a_title(history: History, parameter: Parameter) -> bool:
     """Whether a title such as "batch 131K", which is read as no change, lies past the edge."""
     pattern = re.compile(rf"(?i)\b{re.escape(parameter.name)}[\s:=]+([-+]?[\d.][\w.%/-]*)")
     numbers = _numbers(parameter)
-    for run in history.runs:
+    for run in (run for series in (history, *history.related) for run in series.runs):
         found = pattern.search(run.title)
         size = magnitude(literal(found[1])) if found and not history.moves_of(run) else None
         if size is None:
@@ -114,9 +152,12 @@ def _confirm_small_keeps(history: History) -> Iterator[Suggestion]:
         total = effect_text(sum(run.difference or 0 for run in stretch))
         steps = f"steps {small[0].step} to {small[-1].step}"
         commands = [command for run in unsure if (command := _rerun(history, run))]
+        why = f"they sum to {total}, so run before and after with seeds"
+        if any(_seed_ignored_by(history, run) for run in unsure):
+            why, commands = f"{why}. {_USE_THE_SEED}", []
         yield Suggestion(
             f"Confirm the {len(small)} small keeps of {steps} together",
-            f"they sum to {total}, so run before and after with seeds",
+            why,
             "; ".join(commands) or None,
         )
 
@@ -125,7 +166,9 @@ def _retry_near_misses(history: History, digest: Digest) -> Iterator[Suggestion]
     misses = _near_misses(history, digest)
     cited = history.cited([run.id for run in misses])
     repeated = {run.id for group in digest.repeats for run in group.runs}
-    fresh = [run for run in misses if run.id not in cited and run.id not in repeated]
+    piled = {key for pile in digest.piles for key in pile.runs}  # offered as a dead end
+    settled = cited | repeated | piled
+    fresh = [run for run in misses if run.id not in settled]
     for run in sorted(fresh, key=history.gain, reverse=True)[:_MISSES_LOOKED_AT]:
         if not _is_overtaken(history, run):
             what = one_line(described(history, run), _TITLE_WIDTH)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from knoten.analysis.misjudged import misjudged_series
 from knoten.analysis.runs import by_series, runs
 from knoten.features.runs.lessons import progress, sweep
 from knoten.features.runs.lessons.answer import Digest
@@ -29,12 +30,14 @@ def digest_of(snapshot: Snapshot, series: str) -> Digest:
         left_out=len(history.members) - len(history.runs),
         metric=history.metric,
         goal=history.goal,
+        wrong_goal=_has_wrong_goal(history) or None,
         start=progress.start(history),
         best=progress.best(history),
         flat_for=progress.flat_for(history),
         no_gain_for=progress.no_gain_for(history),
         noise=estimate(history.noise) if history.noise else None,
         gains=progress.gains(history),
+        over_last_keep=progress.over_last_keep(history),
         keeps_within_noise=progress.keeps_within_noise(history),
         keeps_that_changed_nothing=progress.keeps_that_changed_nothing(history),
         is_sweep=sweep.is_sweep(history),
@@ -51,9 +54,19 @@ def digest_of(snapshot: Snapshot, series: str) -> Digest:
         digest.runs_needed = sweep.runs_needed(history, digest.parameters)
         if digest.runs_needed is None:
             digest.parameters = sweep.ranked(history, digest.parameters)
-    digest.piles = piles(history, digest.parameters)
-    digest.suggestions = suggestions(history, digest)
+    if digest.is_sweep:
+        digest.crash_zones = sweep.crash_zones(history, digest.parameters)
+    if not digest.wrong_goal:
+        digest.piles = piles(history, digest.parameters)
+        digest.suggestions = suggestions(history, digest)
     return digest
+
+
+def _has_wrong_goal(history: History) -> bool:
+    return any(
+        found.is_evident and (found.series, found.metric) == (history.name, history.metric)
+        for found in misjudged_series(history.snapshot)
+    )
 
 
 def progress_of_each(snapshot: Snapshot) -> dict[str, dict[str, Any]]:

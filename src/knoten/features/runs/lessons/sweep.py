@@ -11,13 +11,13 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from knoten.features.runs.lessons.answer import Parameter
+from knoten.features.runs.lessons.answer import CrashZone, Parameter
 from knoten.features.runs.lessons.chance import is_beyond_chance
 from knoten.features.runs.lessons.history import History
-from knoten.features.runs.lessons.parameters import edge_of, moves_of, ordered
+from knoten.features.runs.lessons.parameters import edge_of, is_passed_elsewhere, moves_of, ordered
 from knoten.features.runs.lessons.values import identity
 from knoten.model.numbers import score
 from knoten.text.settings import magnitude
@@ -29,6 +29,8 @@ _RUNS_PER_VALUE = 3
 """The values of a grid stay apart if each has so many runs."""
 _EDGE = 0.1
 """The share of the distinct values, at either end, that counts as the edge."""
+_RARELY = 0.005
+"""How often chance may gather the crashes at one given end of a range."""
 
 
 class _Column(NamedTuple):
@@ -75,18 +77,46 @@ def ranked(history: History, parameters: list[Parameter]) -> list[Parameter]:
     return sorted(parameters, key=lambda each: (not each.matters, -(each.importance or 0)))
 
 
+def crash_zones(history: History, parameters: list[Parameter]) -> list[CrashZone]:
+    """The ends of ranges that hold every crash, where most runs crash, and not by chance."""
+    return [zone for parameter in parameters for zone in _crash_zones(history, parameter)]
+
+
+def _crash_zones(history: History, parameter: Parameter) -> Iterator[CrashZone]:
+    held = _held(history, parameter)
+    sizes = {key: size for key, value in held.items() if (size := magnitude(value)) is not None}
+    crashes = [run.id for run in history.runs if run.status == history.outcome.crashed]
+    if not crashes or any(key not in sizes for key in crashes):
+        return
+    count, by_size = len(crashes), sorted(crashes, key=sizes.__getitem__)
+    ends = (
+        ("highest", by_size[0], sum(size >= sizes[by_size[0]] for size in sizes.values())),
+        ("lowest", by_size[-1], sum(size <= sizes[by_size[-1]] for size in sizes.values())),
+    )
+    for edge, first, inside in ends:
+        chance = math.comb(inside, count) / math.comb(len(sizes), count)
+        if inside <= 2 * count and chance < _RARELY:
+            yield CrashZone(parameter.name, edge, held[first], inside, count)
+
+
 def _centred_ranks(scores: list[float]) -> list[float]:
     """Each score's rank less the mean rank. Equal scores share theirs."""
     order = sorted(scores)
     return [(bisect_left(order, x) + bisect_right(order, x) - len(order)) / 2 for x in scores]
 
 
-def _column(history: History, parameter: Parameter) -> _Column:
+def _held(history: History, parameter: Parameter) -> dict[str | None, Value]:
+    """The value that a parameter had in each run."""
     moved = {move.run.id: move.new for move in moves_of(history, parameter)}
     held: dict[str | None, Value] = {}
     for run in history.runs:
         inherited = held.get(run.built_on, parameter.start)
         held[run.id] = moved.get(run.id, None if history.facts[run.id].is_trial else inherited)
+    return held
+
+
+def _column(history: History, parameter: Parameter) -> _Column:
+    held = _held(history, parameter)
     values = [held[run.id] for run in history.measured]
     return _Column(parameter, values, _groups(values))
 
@@ -119,6 +149,8 @@ def _judge(column: _Column, left: list[float], whole: float, scores: list[float]
     top = max(column.groups, key=lambda group: _mean(left, group))
     parameter.best = column.values[max(top, key=scores.__getitem__)]
     parameter.edge = _edge(parameter)
+    if is_passed_elsewhere(parameter):
+        parameter.edge = None
 
 
 def _edge(parameter: Parameter) -> str | None:
