@@ -22,13 +22,11 @@ from knoten.features.imports.dialects import read_log
 from knoten.features.imports.known_rows import known_rows
 from knoten.features.imports.log_reading import COMMIT, STATUS, TITLE, SegmentReading
 from knoten.features.imports.new_rows import RowFiler
+from knoten.features.imports.source import Source
 from knoten.features.mounts.archive import is_bundle
 from knoten.features.mounts.import_bundle import ImportedBundle, import_bundle
 from knoten.features.runs.series import OpenSeries
 from knoten.model.numbers import UNNAMED_METRIC, Goal, metric_and_goal
-from knoten.text.files import decode_any_size
-
-LARGEST_LOG = 64 * 1024 * 1024
 
 _GENERIC_WORDS = {"autoresearch", "experiment", "experiments", "log", "result", "results", "runs"}
 _CHANGED_ROWS_SHOWN = 10
@@ -100,7 +98,7 @@ def import_file(
         # Any other file is a log, in one of the dialects.
         name = _series_name(path) if series is None else series
         expected = [title_column or TITLE, status_column or STATUS, COMMIT, UNNAMED_METRIC]
-        for segment in read_log(_text_of(path), expected):
+        for segment in read_log(Source(path).text, expected):
             reading = SegmentReading(segment, draft.config, title_column, status_column, statuses)
             target = _open_series(draft, name, reading, metric)
             _file_segment(draft, target, reading, path, outcome)
@@ -114,16 +112,6 @@ def _naming_the_file(file: str | os.PathLike[str]) -> Iterator[None]:
     except InvalidInput as error:
         error.path = error.path or str(file)
         raise
-
-
-def _text_of(path: Path) -> str:
-    with path.open("rb") as stream:
-        data = stream.read(LARGEST_LOG + 1)
-    if len(data) > LARGEST_LOG:
-        raise InvalidInput("the log is larger than the limit of 64 MiB")
-    if data.startswith(b"PK\x03\x04"):
-        raise InvalidInput("this is a workbook or an archive", hint="Save the sheet as CSV.")
-    return decode_any_size(data)
 
 
 def _series_name(path: Path) -> str:

@@ -30,6 +30,10 @@ class Segment:
     metric: str | None = None
     goal: Goal | None = None
     rows: list[Row] = field(default_factory=list)
+    has_header: bool = True
+    """If not, its columns are called `column_1`, `column_2` and so on."""
+    remarks: list[str] = field(default_factory=list)
+    """Which lines were left out or read in part, in words for the user."""
 
     @property
     def columns(self) -> list[str]:

@@ -26,24 +26,38 @@ class _Record(NamedTuple):
     cells: list[str]
 
 
+class Table(NamedTuple):
+    names: list[str]
+    rows: list[Row]
+    goal: Goal | None
+
+
 def read(text: str, expected: Sequence[str]) -> list[Segment]:
     """The segments of a table. It takes any text, since no other dialect is left to try."""
+    table = read_table(text, expected)
+    segments: dict[int, Segment] = {}
+    for row in table.rows:
+        add_row(segments, Segment(0, goal=table.goal), row)
+    return list(segments.values())
+
+
+def read_table(text: str, expected: Sequence[str]) -> Table:
+    """A table's columns and rows. `expected` has names by which its header may be known."""
     text = unix_lines(text)
     opening = text.split("\n", _PREAMBLE)[:_PREAMBLE]
     above_header, delimiter = _find_header(opening, expected)
-    declared = Segment(0, goal=_declared_goal(opening[:above_header]))
+    goal = _declared_goal(opening[:above_header])
     from_header = text.split("\n", above_header)[-1]
     records = _records(from_header, delimiter, first_line=above_header + 1)
     if not records:
-        return []
+        return Table([], [], goal)
     header, *body = records
     if len(header.cells) < 2:
         hint = "A log has a line that names its columns, such as commit, status and description."
         raise InvalidInput("there is no header", hint=hint)
-    segments: dict[int, Segment] = {}
-    for row in _rows(header, body, delimiter, expected):
-        add_row(segments, declared, row)
-    return list(segments.values())
+    return Table(
+        _column_names(header, expected), list(_rows(header, body, delimiter, expected)), goal
+    )
 
 
 def _find_header(lines: list[str], expected: Sequence[str]) -> tuple[int, str]:
