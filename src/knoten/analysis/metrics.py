@@ -9,7 +9,7 @@ from knoten.analysis.chronology import oldest_first
 from knoten.analysis.doubt import challengers, retracted_or_in_question
 from knoten.analysis.runs import Run, runs
 from knoten.model.node import Head
-from knoten.model.numbers import UNNAMED_METRIC, Goal, difference, is_measure, score
+from knoten.model.numbers import Goal, difference, is_measure, is_nameless, score
 from knoten.model.snapshot import Filter, Snapshot
 
 
@@ -99,7 +99,7 @@ def _comparison(latest: Run, name: str, goal: Goal) -> tuple[str | None, Goal]:
     """How a series is ranked, given its latest run: its name if it stands apart, and its goal."""
     # A later segment measures something else, and so may any series of a nameless metric.
     other_metric = latest.metric is not None and (latest.metric, latest.goal) != (name, goal)
-    stands_apart = latest.segment or other_metric or name == UNNAMED_METRIC
+    stands_apart = latest.segment or other_metric or is_nameless(name)
     apart = latest.series if stands_apart else None
     if latest.goal and latest.metric == name:
         return apart, latest.goal
@@ -112,10 +112,21 @@ def _may_hold_records(head: Head, snapshot: Snapshot) -> bool:
     return head.type != words.type.replication and not (lost and head.status != words.outcome.kept)
 
 
-def record_holder(found: list[Point]) -> Point | None:
-    """The first point to reach the best value. If all stand apart, it is the first series'."""
+def record_holder(found: list[Point], name: str) -> Point | None:
+    """The first point to reach the best value, among those that compare with the latest.
+
+    A series that only logged the metric on the side counts only if nothing pursues it.
+    """
     records = {point.apart: point for point in found if point.best and point.delta != 0}
-    return records.get(None) or next(iter(records.values()), None)
+    counting = [point for point in found if point.counts]
+    pursuing = [point for point in counting if not point.run or point.run.metric in (None, name)]
+    latest = max(reversed(pursuing or counting), key=_recency, default=None)
+    return records[latest.apart] if latest else None
+
+
+def _recency(point: Point) -> tuple[str, int]:
+    """Within a day, a later segment of a log is the later."""
+    return point.created or "", (point.run.segment or 0) if point.run else 0
 
 
 def summaries(snapshot: Snapshot, series: str | None = None) -> list[MetricSummary]:
@@ -126,7 +137,7 @@ def summaries(snapshot: Snapshot, series: str | None = None) -> list[MetricSumma
         for name, goal in snapshot.config.metrics.items():
             found = points(snapshot, name, series)
             if found or series is None:
-                top = record_holder(found)
+                top = record_holder(found, name)
                 record = [top.value, top.id, top.created] if top else [None, None, None]
                 rows.append([name, goal, len(found), *record])
         return rows

@@ -188,6 +188,11 @@ def once_if_equal(draws: list[Draw]) -> list[Draw]:
     return draws[:1] if ignores_seed(draws) else draws
 
 
+def measurements(run: RunFacts) -> int:
+    """How many measurements a run's value is the mean of."""
+    return len(once_if_equal(run.seed_draws)) or 1
+
+
 def seed_use(snapshot: Snapshot) -> dict[str, bool]:
     """For each run that was run or rerun with several seeds, whether they made a difference."""
     facts = run_facts(snapshot)

@@ -148,7 +148,8 @@ def read_facts(run: Node, snapshot: Snapshot) -> RunFacts:
     diff = edit_text(run, snapshot)
     edit = None if diff is None else facts_of(blocks_of(diff))
     command = " ".join(other_words) if "cmd" in repro else None
-    in_title = _changes_in_title(run) if diff is None and not given else {}
+    is_described = "row" in repro and own.get(SWEEP[1]) is not True  # by a row of a loop's log
+    in_title = _changes_in_title(run) if diff is None and (is_described or not given) else {}
     noise, left_out = own.get(NOISE[1]), repro.get("left_out")
     return RunFacts(
         title=run.title,

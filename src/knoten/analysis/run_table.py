@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from knoten.analysis.lineup import lineup
-from knoten.analysis.noise import Pooled, base_of, pooled
+from knoten.analysis.noise import Pooled, base_of, measurements, once_if_equal, pooled
 from knoten.analysis.run_facts import RunFacts, run_facts
 from knoten.model.numbers import difference, is_measure
 from knoten.model.snapshot import Snapshot
@@ -76,7 +76,7 @@ class RunTable(Mapping[str, Built], Generic[Built]):
             return fields
         change = fields["difference"] = difference(run.value, earlier)
         if noise := evidence.noise.get(run.series):
-            error = noise.error(len(run.seed_draws) or 1, len(base.seed_draws) or 1)
+            error = noise.error(measurements(run), measurements(base))
             fields |= {"error": error, "within_noise": is_same or noise.covers(change, error)}
         return fields
 
@@ -87,7 +87,7 @@ class RunTable(Mapping[str, Built], Generic[Built]):
         own = [key for key in alike if key in facts and facts[key].series == facts[run_id].series]
         draws = list(evidence.reruns.get(run_id, ()))
         for key in own[own.index(run_id) + 1 :]:
-            draws += [*facts[key].draws, *evidence.reruns.get(key, ())]
+            draws += [*once_if_equal(facts[key].draws), *evidence.reruns.get(key, ())]
         seeded = [draw for draw in facts[run_id].draws if draw[0] is not None]
         return [draw[1] for draw in draws if draw not in seeded] or None  # or luck would repeat
 

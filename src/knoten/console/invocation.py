@@ -37,6 +37,7 @@ class Invocation:
         self.as_json = False
         self.stdin_taken = False
         self.exit_code = 0
+        self.progress = _progress
 
     @property
     def workspace(self) -> Workspace:
@@ -45,7 +46,7 @@ class Invocation:
 
         return Workspace(
             self.folder,
-            progress=_progress,
+            progress=self.progress,
             fixture=self.fixture,
             claims=self.claims,
             partition=self.partition,

@@ -87,7 +87,7 @@ def track(snapshot: Snapshot, name: str, series: str | None) -> MetricSeries:
     }
     goal = goals.get(series or "") or snapshot.config.metrics[name]
     return MetricSeries(
-        name, goal, found, record_holder(found), _best_by_series(found, goals, goal)
+        name, goal, found, record_holder(found, name), _best_by_series(found, goals, goal)
     )
 
 

@@ -129,8 +129,14 @@ IMPORTS = Feature(
             "import",
             "Write",
             method="import_file",
-            exports=("ChangedRow", "Imported", "ImportedSeries"),
         ),
+    ),
+    extensions=(Extension("throwaway graph", "throwaway:throwaway_graph"),),
+    exports=(
+        "meaning.questions:OpenQuestions",
+        "outcome:ChangedRow",
+        "outcome:Imported",
+        "outcome:ImportedSeries",
     ),
     needs=("mounts", "runs"),
 )

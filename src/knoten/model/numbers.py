@@ -16,6 +16,11 @@ UNNAMED_METRIC = "metric"
 """What logs call the number that they optimise, whatever it is."""
 
 
+def is_nameless(metric: str) -> bool:
+    """Whether a metric is called what a log or Optuna calls any, or only by its column."""
+    return bool(re.fullmatch(rf"{UNNAMED_METRIC}|value|values_\d+|column_\d+", metric))
+
+
 def is_measure(value: object) -> TypeGuard[int | float]:
     """Whether a value is a finite number."""
     return is_number(value) and math.isfinite(value)

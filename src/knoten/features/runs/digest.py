@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 import os
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
-from knoten.console.command import Command, Flag, UsageError
+from knoten import extensions
+from knoten.console.command import Argument, Command, Flag, UsageError
 from knoten.console.flags import show_all
 from knoten.console.prose import some
 from knoten.engine.call import Call, Scope
@@ -21,6 +23,7 @@ from knoten.text.settings import name_key
 
 if TYPE_CHECKING:
     from knoten.console.invocation import Invocation
+    from knoten.engine.workspace import Workspace
 
 _NAMES_SHOWN = 10
 
@@ -60,10 +63,34 @@ def _newest_first(snapshot: Snapshot, root: str) -> list[str]:
     return sorted(last, key=filed)[::-1]
 
 
-def _run(invocation: Invocation, everything: bool, pile: str | None, **arguments: Any) -> None:
-    if pile is not None and invocation.as_json:
+def _run(
+    invocation: Invocation,
+    file: str | None,
+    metric: Sequence[str],
+    statuses: Mapping[str, str],
+    **arguments: Any,
+) -> None:
+    if arguments["pile"] is not None and invocation.as_json:
         raise UsageError("--pile prints ids. With --json, leave it out and read `piles`.")
-    result = digest.run(invocation.workspace, **arguments)
+    if file is not None:
+        throwaway_graph = extensions.service("throwaway graph")
+        with throwaway_graph(invocation, file, metric, statuses) as (workspace, last_series):
+            arguments["series"] = arguments["series"] or last_series
+            _report(invocation, workspace, **arguments)
+    elif metric or statuses:
+        raise UsageError("--metric and --map say how to read a FILE, and none was given.")
+    else:
+        _report(invocation, invocation.workspace, **arguments)
+
+
+def _report(
+    invocation: Invocation,
+    workspace: Workspace,
+    everything: bool,
+    pile: str | None,
+    **arguments: Any,
+) -> None:
+    result = digest.run(workspace, **arguments)
     if pile is None:
         invocation.report(result, functools.partial(digest_lines, everything=everything))
     else:
@@ -81,10 +108,18 @@ def _pile_ids(result: Digest, name: str) -> list[str]:
 
 COMMAND = Command(
     digest,
+    help="What a series of runs has taught: gains, luck, parameters, repeats, and what to try "
+    "next. With a FILE, such as results.tsv or a tracker's store, it needs no graph and writes "
+    "nothing.",
     flags={
+        "file": Argument("[FILE]", is_required=False),
         "series": Flag("This series, and not the one that was extended last.", "NAME"),
         "everything": show_all("Every line, and not one screen."),
         "pile": Flag("Print only the ids of this parameter's pile of discards.", "NAME"),
+        "metric": Flag("The column of FILE that decides.", "NAME:min|max", kind=Sequence[str]),
+        "statuses": Flag(
+            "What a status in FILE means.", "WORD=MEANING", "--map", kind=Mapping[str, str]
+        ),
     },
     run=_run,
 )

@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
-from knoten.analysis.noise import pooled
-from knoten.analysis.run_facts import NOISE, PARAMS, SWEEP
+from knoten.analysis.noise import measurements, pooled
+from knoten.analysis.run_facts import NOISE, PARAMS, SWEEP, run_facts
 from knoten.analysis.runs import Run, runs
 from knoten.daily.commit import start_node
 from knoten.daily.writing.content import Content, fill, link_pairs, set_fields
@@ -196,5 +196,6 @@ def _is_within_noise(run: Run, rival: Run, snapshot: Snapshot) -> bool:
     if run.built_on == rival.id or run.value is None or rival.value is None:
         return bool(run.within_noise)
     noise = pooled(snapshot).noise[run.series]
-    error = noise.error(run.seeds or 1, rival.seeds or 1)
+    facts = run_facts(snapshot)
+    error = noise.error(measurements(facts[run.id]), measurements(facts[rival.id]))
     return noise.covers(difference(run.value, rival.value), error)

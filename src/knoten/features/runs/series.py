@@ -14,7 +14,7 @@ from knoten.errors import InvalidInput
 from knoten.features.runs.declare import declare
 from knoten.model.names import slug
 from knoten.model.node import Node
-from knoten.model.numbers import UNNAMED_METRIC, Goal
+from knoten.model.numbers import Goal, is_nameless
 from knoten.text.markdown import one_line
 from knoten.text.values import Value
 
@@ -135,7 +135,7 @@ class OpenSeries:
         self.metric = metric or self.metric
         declared = self._draft.config.metrics.get(self.metric or "")
         settled = self.goal
-        if not settled and self.metric != UNNAMED_METRIC:
+        if not settled and not is_nameless(self.metric or ""):
             settled = declared
         if goal and settled and goal != settled:
             raise InvalidInput(

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.noise import Noise, base_of, pooled, related_series
+from knoten.analysis.noise import Noise, base_of, measurements, pooled, related_series
 from knoten.analysis.run_facts import changed_alone, changed_params, run_facts
 from knoten.analysis.runs import Run, best_of, runs
 from knoten.analysis.series_runs import SeriesRuns
@@ -101,6 +101,9 @@ class History:
             for name, (old, new) in changes.items()
             if not is_seed(name)
         ]
+
+    def measurements(self, run_id: str) -> int:
+        return measurements(self.facts[run_id])
 
     def effect(self, run: Run) -> float | None:
         """A run's difference from its base, unless it crashed or that base is spoiled."""

@@ -164,8 +164,8 @@ def _clear_effects(history: History, moves: list[Move]) -> list[float]:
         mean = math.fsum(history.effect(run) or 0 for run in runs) / len(runs)
         is_noise = runs[0].within_noise
         if history.noise and len(runs) > 1:
-            count = sum(run.seeds or 1 for run in runs)
-            base_count = len(history.facts[runs[0].built_on or runs[0].id].seed_draws) or 1
+            count = sum(history.measurements(run.id) for run in runs)
+            base_count = history.measurements(runs[0].built_on or runs[0].id)
             is_noise = history.noise.covers(mean, history.noise.error(count, base_count))
         if not is_noise:
             sizes.append(abs(mean))

@@ -28,7 +28,9 @@ def compared(history: History, run: Run, other: Run) -> tuple[float, bool | None
     gap, noise = difference(run.value or 0, other.value or 0), history.noise
     if noise is None:
         return gap, None
-    return gap, noise.covers(gap, noise.error(run.seeds or 1, other.seeds or 1))
+    return gap, noise.covers(
+        gap, noise.error(history.measurements(run.id), history.measurements(other.id))
+    )
 
 
 def gains(history: History) -> list[Run]:

@@ -8,12 +8,15 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+from knoten.analysis.run_facts import PARAMS, SWEEP
 from knoten.analysis.runs import runs
 from knoten.console.prose import some
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
-from knoten.features.imports.log_reading import Entry
-from knoten.features.imports.logged_edits import screened
+from knoten.features.imports.filing.logged_edits import screened
+from knoten.features.imports.meaning.answers import ANSWERS, Answers
+from knoten.features.imports.meaning.entries import Decision, Entry, Reading, on_lines
+from knoten.features.imports.meaning.keeps import decisions
 from knoten.features.runs.repository.code import Code, is_hash
 from knoten.features.runs.repository.diffing import patch_between
 from knoten.features.runs.repository.editing import store_edit
@@ -21,6 +24,7 @@ from knoten.features.runs.repository.patches import DIFF, Patch
 from knoten.features.runs.repository.secret_sources import find_secrets
 from knoten.features.runs.series import OpenSeries
 from knoten.model.names import attachment_path
+from knoten.model.node import OWN_KEY
 from knoten.text.files import encode
 from knoten.text.values import Value
 from knoten.text.yaml_write import node_file
@@ -29,9 +33,9 @@ from knoten.text.yaml_write import node_file
 class _CitedCommits:
     """The commits that a log's rows cite, in the repository around the log."""
 
-    def __init__(self, entries: list[Entry], log: Path, graph: str) -> None:
+    def __init__(self, entries: list[Entry], log: Path, graph: str, *, with_commits: bool) -> None:
         folder = str(log.absolute().parent)
-        cited = [entry.commit for entry in entries if entry.commit]
+        cited = [entry.commit for entry in entries if entry.commit and with_commits]
         has_edits = any(entry.edit for entry in entries)
         self._code = Code.around(folder, graph) if cited or has_edits else None
         self._full_ids = self._code.existing(cited) if self._code else {}
@@ -53,30 +57,41 @@ class _CitedCommits:
 
 
 class RowFiler:
-    """Adds the new rows of one segment to a series, and counts what it added."""
+    """Adds the new entries of a reading to a series, and counts what it added.
 
-    def __init__(self, draft: Draft, series: OpenSeries, segment: int) -> None:
+    The first of them keeps the `answers`, for the next import.
+    """
+
+    def __init__(
+        self, draft: Draft, series: OpenSeries, reading: Reading, answers: Answers | None
+    ) -> None:
         self._draft = draft
         self._series = series
-        self._segment = segment
+        self._reading = reading
+        self._answers = answers
+        self._is_sweep = series.is_sweep if series.runs else reading.is_sweep
         self.added: list[str] = []
-        self.statuses: Counter[str] = Counter()
+        self.decisions: Counter[Decision] = Counter()
         self.diffs = 0
 
-    def file(self, entries: list[Entry], known: Mapping[int, str], log: Path) -> None:
+    def file(self, known: Mapping[int, str], log: Path) -> None:
         """Files the entries whose positions are not `known`. Each builds on the keep before it."""
-        call = self._draft.call
+        call, entries = self._draft.call, self._reading.entries
         if not self._series.runs:
             self._warn_of_copies(entries)
-        commits = _CitedCommits(entries, log, call.store.root)
+        if self._is_sweep:  # a trial builds on no other, so the known ones play no part
+            entries = [entry for position, entry in enumerate(entries) if position not in known]
+            known = {}
+        commits = _CitedCommits(entries, log, call.store.root, with_commits=not self._is_sweep)
         new = [entry for position, entry in enumerate(entries) if position not in known]
         self._warn_of_missing(commits.missing(new))
+        decided = self._decide(entries)
 
         last_keep = last_kept_commit = None
         seen_commits = set()
         positions = [str(position) for position in range(len(entries))]
         for position in map(int, call.workspace.progress(positions, "Importing rows")):
-            entry = entries[position]
+            entry, decision = entries[position], decided[position]
             commit = commits.full_id(entry)
             node_id = known.get(position)
             if node_id is None:
@@ -85,10 +100,21 @@ class RowFiler:
                 if commit and commit not in seen_commits:
                     patch = commits.patch(last_kept_commit, commit)
                 edit = screened(entry.edit, commits.secrets) if entry.edit else None
-                node_id = self._add_run(entry, last_keep, patch, edit)
+                node_id = self._add_run(entry, decision, last_keep, patch, edit)
             seen_commits.add(commit)
-            if entry.status == self._draft.words.outcome.kept:
+            if decision == "kept" and not self._is_sweep:
                 last_keep, last_kept_commit = node_id, commit
+
+    def _decide(self, entries: list[Entry]) -> list[Decision]:
+        series, reading = self._series, self._reading
+        undecided = [entry.line for entry in entries if not entry.decision]
+        if undecided:
+            is_all = all(entry.decision in (None, "crashed") or entry.key for entry in entries)
+            lacking = f"{reading.source} has" if is_all else f"{on_lines(undecided)} with"
+            rule = "if it beat all before it" if series.metric else "unless it failed"
+            reading.inferred.append(f"{lacking} no keep decision, so a run is kept {rule}")
+        best = series.best_keep if self._is_sweep else None
+        return list(decisions(entries, series.metric, series.goal, best.value if best else None))
 
     def _warn_of_missing(self, commits: list[str]) -> None:
         if commits:
@@ -98,7 +124,7 @@ class RowFiler:
             )
 
     def _warn_of_copies(self, entries: list[Entry]) -> None:
-        rows = {(entry.title, entry.commit, entry.status) for entry in entries}
+        rows = {(entry.title, entry.commit, entry.decision) for entry in entries}
         shared = Counter(
             run.series
             for run in runs(self._draft.before).values()
@@ -114,7 +140,12 @@ class RowFiler:
             )
 
     def _add_run(
-        self, entry: Entry, built_on: str | None, patch: Patch | None, edit: Patch | None
+        self,
+        entry: Entry,
+        decision: Decision,
+        built_on: str | None,
+        patch: Patch | None,
+        edit: Patch | None,
     ) -> str:
         """Files a row. `patch` is that of its commit, and `edit` the diff that it holds itself."""
         draft, series = self._draft, self._series
@@ -122,14 +153,15 @@ class RowFiler:
         node_id, series_fields = series.next_run(id_suffix)
         fields: dict[str, Value] = {
             "type": draft.words.type.run,
-            "status": entry.status,
+            "status": getattr(draft.words.outcome, decision),
             "created": entry.day or draft.today,
             **series_fields,
-            "segment": self._segment,
+            "segment": self._reading.segment,
             "links": [{"rel": draft.words.rel.built_on, "to": built_on}] if built_on else None,
             "results": entry.results,
             "logged": entry.others,
             "repro": _repro(entry, patch, edit),
+            OWN_KEY: self._own_fields(entry),
         }
         diffs = [diff for diff in (patch, edit) if diff]
         for diff in diffs:
@@ -142,15 +174,25 @@ class RowFiler:
         filled = {key: value for key, value in fields.items() if value}
         try:
             editor = draft.create(node_id, node_file(filled))
-            editor.set_title(entry.title or f"Run {series.step} of {series.name}")
+            title = entry.title or entry.made_title
+            editor.set_title(title or f"Run {series.step} of {series.name}")
             if edit and edit.data:
                 store_edit(draft, node_id, editor, edit.data.decode())
         except InvalidInput as error:
             error.line = entry.line
             raise
         self.added.append(node_id)
-        self.statuses[entry.status] += 1
+        self.decisions[decision] += 1
         return node_id
+
+    def _own_fields(self, entry: Entry) -> dict[str, Value]:
+        answers = self._answers.fields() if self._answers and not self.added else None
+        fields: dict[str, Value] = {
+            PARAMS[1]: entry.params,
+            SWEEP[1]: self._is_sweep,
+            ANSWERS: answers,
+        }
+        return {key: value for key, value in fields.items() if value}
 
 
 def _repro(entry: Entry, patch: Patch | None, edit: Patch | None) -> dict[str, Value]:

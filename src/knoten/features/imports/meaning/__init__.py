@@ -1,0 +1,1 @@
+"""What the columns and words of a log or a study mean."""

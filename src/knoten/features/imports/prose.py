@@ -1,0 +1,59 @@
+"""What an import says."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from knoten.console.prose import counted, some, write_report_lines
+from knoten.console.run_prose import tally
+from knoten.features.imports.outcome import Imported, ImportedSeries
+from knoten.features.mounts.import_bundle import ImportedBundle
+
+_CHANGED_ROWS_SHOWN = 10
+
+
+def imported_lines(result: Imported) -> Iterator[str]:
+    if result.bundle:
+        yield from _bundle_lines(result.bundle, len(result.nodes))
+    elif not result.series:
+        yield "The log has no rows, so nothing was imported."
+    for series in result.series:
+        yield from _series_lines(series)
+    yield from write_report_lines(result)
+    extended = [each.name for each in result.series if each.kept or each.discarded or each.crashed]
+    if extended and result.diff is None:
+        yield f"Next: knoten digest --series {shlex.quote(extended[-1])}"
+
+
+def _bundle_lines(bundle: ImportedBundle, added: int) -> Iterator[str]:
+    summary = f"{bundle.name}: {counted(added, 'new node')} in {bundle.partition}"
+    if bundle.known:
+        summary += f", {len(bundle.known)} there already"
+    yield summary
+    signed = f"signed by {bundle.signer}" if bundle.signer else "not signed"
+    yield f"  {bundle.identity}, {signed}"
+
+
+def _series_lines(series: ImportedSeries) -> Iterator[str]:
+    counts = series.kept, series.discarded, series.crashed
+    summary = f"added {tally(*counts)}" if any(counts) else "no new rows"
+    if series.diffs:
+        summary += f", {counted(series.diffs, 'diff')} attached"
+    if series.known:
+        summary += f", {series.known} there already"
+    yield f"{series.name}: {summary}"
+    if not series.known:
+        for inference in series.inferred:
+            yield f"  {inference}"
+    for remark in series.remarks:
+        yield f"  ! {remark}"
+    for row in series.changed_rows[:_CHANGED_ROWS_SHOWN]:
+        place = f"line {row.line}" if row.line else "a run"
+        yield f"  ! {place} has changed ({'; '.join(row.differences[:3])})"
+        yield f"    {row.id} stays as it was, unless you `update --amend` it"
+    not_shown = len(series.changed_rows) - _CHANGED_ROWS_SHOWN
+    if not_shown > 0:
+        yield f"  ! {not_shown} more rows have changed; --json lists them"
+    if series.gone:
+        yield f"  ! no longer in the log, and still on record: {some(series.gone, 3)}"
