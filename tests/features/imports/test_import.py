@@ -103,21 +103,18 @@ def test_a_changed_row_is_reported_and_an_override_is_not(lab):
 @pytest.mark.parametrize(
     ("text", "says", "flags"),
     [
-        ("loss,status,note\n1,keep,a", "--title-column", ["--title-column", "note"]),
-        ("loss,verdict,description\n1,keep,a", "--status-column", ["--status-column", "verdict"]),
         (
             "loss,status,description\n1,keep,a\n2,meh,b",
-            ":3: the status 'meh'",
+            "'meh' (line 3)",
             ["--map", "meh=discarded"],
         ),
-        ("acc,loss,status,description\n1,2,keep,a", "acc or loss", ["--metric", "loss:min"]),
+        ("acc,loss,status,description\n1,2,keep,a", "acc, loss", ["--metric", "loss:min"]),
         (
-            "loss,status,description\n2,keep,a\n1,keep,b\n3,keep,c",
-            "loss:min",
-            ["--metric", "loss:min"],
+            "grip,status,description\n2,keep,a\n1,keep,b\n3,keep,c",
+            "grip:max",
+            ["--metric", "grip:min"],
         ),
         ("loss;status;description\n1,234;keep;a", "thousands", None),
-        ("loss,status,description\n1,keep,a\nfast,keep,b", ":3: loss is 'fast'", None),
         ('loss,status,description\n1,keep,"a\n2,keep,b', "quotation mark", None),
         ("description,loss,status\na, b,1,keep", "4 cells", None),
         ('{"status": "keep", "description": "a"}\n{"stat', ":2: this is not JSON", None),

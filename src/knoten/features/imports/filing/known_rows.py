@@ -40,7 +40,7 @@ class KnownRows:
         self._pair(holder, lambda entry: entry.fingerprint, _fingerprint)
 
     def pair_changed(self) -> None:
-        """Finds the other rows' runs: by title, else by commit, else by position."""
+        """Finds the other rows' runs: by title, else by commit and results, else by position."""
         if any(entry.key is not None for entry in self._entries):
             self._compare(list(self.run_ids))
             if self.run_ids and len(self.differences) == len(self.run_ids):
@@ -48,7 +48,11 @@ class KnownRows:
             return
         unchanged = set(self.run_ids)
         self._pair(self, lambda entry: entry.title or entry.made_title, lambda run: run.title)
-        self._pair(self, lambda entry: entry.commit, _commit)
+        self._pair(
+            self,
+            lambda entry: _measured(entry.commit, entry.results),
+            lambda run: _measured(_commit(run), run.results),
+        )
         if self._runs and self._entries and not self.run_ids:
             raise self._another_log()
         for position, run_id in enumerate(list(self._runs)[: len(self._entries)]):
@@ -142,6 +146,10 @@ def _commit(run: Node) -> str | None:
     return as_text(run.mapping("repro").get("commit")) or None
 
 
+def _measured(commit: str | None, results: Mapping[str, Value]) -> Hashable:
+    return (commit, as_text(dict(sorted(results.items())))) if commit and results else None
+
+
 def _differences(entry: Entry, run: Node) -> list[str]:
     """How a row differs from its run. Amending the run to match leaves no difference.
 
@@ -160,7 +168,9 @@ def _differences(entry: Entry, run: Node) -> list[str]:
     }
     if _commit(run):
         was["commit"], now["commit"] = _commit(run), entry.commit
-    now |= {name: cells.get(name) for name in run.results if name in cells or not entry.commit}
+    now |= {
+        name: cells.get(name) for name in run.results if as_text(run.results[name]) != entry.commit
+    }
     now |= {name: value for name, value in entry.results.items() if name not in elsewhere}
     return _changes(was, now)
 

@@ -97,11 +97,15 @@ class MetricChoice:
         """The columns that are no counters, times, ids or parameters, and if need be derived."""
         free = [name for name in measured if name not in self._reading.parameters]
         kinds: tuple[Kind, ...] = ("objective", "score", "cost", "other")
-        found = [name for name in free if kind_of(name) in kinds]
+        found = [name for name in free if kind_of(name) in kinds or self._is_a_share(name)]
         # A loop may well minimise a weight or a depth, and then its keeps follow that column.
         followed = [name for name in measured[:1] if self._is_followed(name)]
         derived = [name for name in free if kind_of(name) == "derived"]
         return list(dict.fromkeys([*followed, *found])) or derived
+
+    def _is_a_share(self, column: str) -> bool:
+        """Whether a column called `pr` holds precision and recall, and not pull requests."""
+        return column.casefold() == "pr" and max(self._reading.values(column)) < 1
 
     def _is_followed(self, column: str) -> bool:
         votes = Votes(self._reading.entries, column)
