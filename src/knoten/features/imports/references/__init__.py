@@ -1,0 +1,1 @@
+"""Bibliographies: each work in a `.bib` file becomes a source node."""
