@@ -70,6 +70,7 @@ def test_names(lab):
         ("journal={arXiv:2101.00010 [cs]}", "arxiv", "2101.00010"),
         ("url={https://arxiv.org/pdf/2101.00010v2.pdf}", "arxiv", "2101.00010"),
         ("date={2020-05-01}, month=may", "year", 2020),
+        ("check this\n year=2020", "year", 2020),
         ("editor={Roy, Eve}", "editors", ["Eve Roy"]),
         (r"howpublished={\url{https://example.org/a\_b}}", "origin", "https://example.org/a_b"),
         ("url={file:///home/eve/a.pdf}", "origin", "refs.bib"),

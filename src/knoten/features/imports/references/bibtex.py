@@ -100,7 +100,7 @@ class Bibliography:
         """An entry's fields that say something. Of a repeated one the first counts."""
         fields: dict[str, str] = {}
         for field in entry.fields:
-            name = field.key.lower()
+            name = field.key.rpartition("\n")[2].strip().lower()  # after any stray words
             if value := self._value(name, field.value).strip():
                 fields.setdefault(name, value)
         return fields
