@@ -1,5 +1,6 @@
-"""Importing an experiment log, at two lengths, and running a command that prints a lot."""
+"""Importing a log and a study, each at two lengths, and running a command that prints a lot."""
 
+import functools
 import itertools
 import random
 from pathlib import Path
@@ -22,10 +23,26 @@ def write_log(path: Path, rows: int) -> None:
     path.write_text("\n".join(lines))
 
 
-def imported(scratch: Path, rows: int) -> Cost:
+def write_study(path: Path, trials: int) -> None:
+    """A study of the real Optuna, in its journal."""
+    import optuna
+    from optuna.storages.journal import JournalFileBackend, JournalStorage
+
+    chance, bounds = random.Random(trials), optuna.distributions.FloatDistribution(0, 1)
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(storage=JournalStorage(JournalFileBackend(str(path))))
+    for _ in range(trials):
+        params = {name: chance.random() for name in ("lr", "dropout", "decay")}
+        trial = optuna.trial.create_trial(
+            params=params, distributions=dict.fromkeys(params, bounds), value=chance.random()
+        )
+        study.add_trial(trial)
+
+
+def imported(scratch: Path, file: str) -> Cost:
     name = f"runs-{next(_copies)}"
     knoten(scratch, "init", name, "--no-git")
-    return knoten(scratch / name, "import", str(scratch / f"{rows}.tsv"))
+    return knoten(scratch / name, "import", str(scratch / file))
 
 
 def flooded(scratch: Path, line: str) -> Cost:
@@ -36,12 +53,14 @@ def flooded(scratch: Path, line: str) -> Cost:
 
 
 def run(scratch: Path) -> None:
-    for rows in (SHORT, LONG):
-        write_log(scratch / f"{rows}.tsv", rows)
-    short, long = f"import {SHORT:,} rows", f"import {LONG:,} rows"
-    jobs = {short: lambda: imported(scratch, SHORT), long: lambda: imported(scratch, LONG)}
     heading("Experiment logs")
-    compare(medians(jobs, 3), long, short, 12)
+    for unit, write in (("rows", write_log), ("trials", write_study)):
+        jobs = {}
+        for size in (SHORT, LONG):
+            write(scratch / f"{size}.{unit}", size)
+            jobs[f"import {size:,} {unit}"] = functools.partial(imported, scratch, f"{size}.{unit}")
+        short, long = jobs
+        compare(medians(jobs, 3), long, short, 12)
     for line in ("loss: 0.5", "y"):
         taken = flooded(scratch, line)
         row(f"run --capture, 200 MB of `{line}`", taken, f"{200 / taken.seconds:.0f} MB/s")

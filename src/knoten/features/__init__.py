@@ -137,6 +137,8 @@ IMPORTS = Feature(
         "outcome:ChangedRow",
         "outcome:Imported",
         "outcome:ImportedSeries",
+        "references.import_references:ImportedReferences",
+        "references.import_references:SkippedEntry",
     ),
     needs=("mounts", "runs"),
 )

@@ -19,6 +19,7 @@ from knoten.features.imports.asking import asking
 from knoten.features.imports.meaning.answers import Answers
 from knoten.features.imports.outcome import Imported
 from knoten.features.imports.prose import imported_lines
+from knoten.features.imports.references.import_references import import_references, is_bibliography
 from knoten.features.imports.run_import import RunImport
 from knoten.features.imports.source import Source
 from knoten.features.imports.trackers import read_studies
@@ -55,6 +56,9 @@ def import_file(
             path = str(source.path.resolve())
             outcome.bundle, outcome.nodes = import_bundle(call, draft, path, expect)
             return draft.submit(outcome, outcome.nodes or [outcome.bundle.name])
+        if is_bibliography(source):
+            outcome.references, outcome.nodes = import_references(draft, source)
+            return draft.submit(outcome, outcome.nodes or [source.path.name])
         answers = Answers(title_column, status_column, statuses or {})
         runs = RunImport(draft, source, series, several(metric or ()))
         studies = read_studies(source)

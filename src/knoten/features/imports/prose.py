@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from knoten.console.prose import counted, some, write_report_lines
 from knoten.console.run_prose import tally
 from knoten.features.imports.outcome import Imported, ImportedSeries
+from knoten.features.imports.references.import_references import references_lines
 from knoten.features.mounts.import_bundle import ImportedBundle
 
 _CHANGED_ROWS_SHOWN = 10
@@ -16,14 +17,24 @@ _CHANGED_ROWS_SHOWN = 10
 def imported_lines(result: Imported) -> Iterator[str]:
     if result.bundle:
         yield from _bundle_lines(result.bundle, len(result.nodes))
+    elif result.references:
+        yield from references_lines(result.references)
     elif not result.series:
         yield "The log has no rows, so nothing was imported."
     for series in result.series:
         yield from _series_lines(series)
     yield from write_report_lines(result)
+    if result.changed and result.diff is None:
+        yield f"Next: knoten {shlex.join(_next_command(result))}"
+
+
+def _next_command(result: Imported) -> list[str]:
     extended = [each.name for each in result.series if each.kept or each.discarded or each.crashed]
-    if extended and result.diff is None:
-        yield f"Next: knoten digest --series {shlex.quote(extended[-1])}"
+    if extended:
+        return ["digest", "--series", extended[-1]]
+    if result.references:
+        return ["show", result.references.first]
+    return ["show", result.nodes[0]] if result.nodes else ["index"]
 
 
 def _bundle_lines(bundle: ImportedBundle, added: int) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -118,7 +117,6 @@ def references_lines(references: ImportedReferences) -> Iterator[str]:
         yield f"  ! no @string defines these, so they stay as written: {some(macros, _SHOWN)}"
     if references.added or references.completed:
         yield "  If you imported notes before, import them again to link their citations."
-    yield f"Next: knoten show {shlex.quote(references.first)}"
 
 
 def _summary(references: ImportedReferences) -> str:
