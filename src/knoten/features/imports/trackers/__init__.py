@@ -20,7 +20,7 @@ that is a table, put `"NAME",` into `EXPORTS`:
 
 Demand columns that only the tracker writes, or it will claim people's own logs.
 
-`study.py` says what a study and a trial hold, `cells.py` reads cells, and `times.py` their times.
+`study.py` says what a study and a trial hold. `cells.py`, `times.py` and `database.py` read parts.
 For a fault in the source, raise `InvalidInput`. Every trial goes through `privacy.py` afterwards,
 so a format need only leave out the hosts and users that its tracker records under other names.
 """
@@ -30,13 +30,21 @@ import importlib
 from knoten.errors import InvalidInput
 from knoten.features.imports.dialects.table import read_table
 from knoten.features.imports.source import Source
+from knoten.features.imports.trackers.database import is_database
 from knoten.features.imports.trackers.privacy import make_public
 from knoten.features.imports.trackers.study import Study
 
 # Each list is tried in this order.
-STORES: list[str] = [
+STORES = [
+    "optuna_sqlite",
+    "optuna_journal",
+    "mlflow_sqlite",
+    "mlflow_folder",
 ]
-EXPORTS: list[str] = [
+EXPORTS = [
+    "optuna_csv",
+    "mlflow_search_csv",
+    "mlflow_download_csv",
 ]
 
 # They tell an export's header from a title above it. In capitals, they leave its case as it is.
@@ -44,7 +52,10 @@ _HEADER_NAMES = ("RUN ID", "RUN_ID", "DATETIME_START", "TRIAL_ID", "TYP", "RUNTI
 
 
 def read_studies(source: Source) -> list[Study] | None:
-    """The studies in a tracker's store or export. None if the source is neither."""
+    """The studies in a tracker's store or export. None if the source is neither.
+
+    Each study has trials, so a store in which nothing has run gives an empty list.
+    """
     studies = _read_store(source)
     if studies is None and source.path.is_file():
         studies = _read_export(source)
@@ -59,6 +70,8 @@ def _read_store(source: Source) -> list[Study] | None:
         studies: list[Study] | None = importlib.import_module(f"{__name__}.{name}").read(source)
         if studies is not None:
             return studies
+    if is_database(source):
+        raise InvalidInput("this SQLite database is not a store of Optuna or MLflow")
     return None
 
 

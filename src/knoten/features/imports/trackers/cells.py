@@ -49,6 +49,14 @@ def filled(row: Row, columns: Mapping[str, str]) -> dict[str, Value]:
     return {name: cell for name, cell in cells.items() if cell is not None}
 
 
+def left_out(lines: list[int], lacking: str) -> list[str]:
+    """A remark on the rows of an export that lack something, if there are any."""
+    if not lines:
+        return []
+    more = f" and {len(lines) - 1} more" if len(lines) > 1 else ""
+    return [f"left out for want of {lacking}: line {lines[0]}{more}"]
+
+
 def unguarded(text: str) -> str:
     """A text without the apostrophe that keeps a spreadsheet from running it."""
     return _FORMULA_GUARD.sub("", text)

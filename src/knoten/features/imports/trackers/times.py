@@ -56,6 +56,11 @@ def oldest_first(trials: Iterable[Trial]) -> list[Trial]:
     return sorted(trials, key=lambda trial: trial.started or _NEVER)
 
 
+def seconds_between(start: datetime | None, end: datetime | None) -> float | None:
+    """How long a trial took, to the millisecond. None unless both times are known."""
+    return round((end - start).total_seconds(), 3) if start and end else None
+
+
 def _from_number(count: float) -> datetime:
     if int(count) in _SPREADSHEET_DAYS:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(count * 86_400))
