@@ -224,6 +224,12 @@ def test_an_export_with_two_header_rows(tmp_path):
     assert [(t.params, t.results) for t in study.trials] == [({"n": 4}, {"value": 4})]
 
 
+def test_a_value_that_is_no_number_is_named(tmp_path):
+    (study,) = read_csv(tmp_path, "number,value,params_x\n0,'-1,1\n1,#DIV/0!,2\n2,NaN,3\n")
+    assert [trial.results for trial in study.trials] == [{"value": -1}, {}, {}]
+    assert study.remarks == ["a result that is no number was left out: line 3"]
+
+
 def test_joined_exports_keep_every_trial(tmp_path):
     (study,) = read_csv(tmp_path, "number,value,params_x\n0,1,1\n1,2,2\n0,3,3\n")
     assert {t.key: t.results["value"] for t in study.trials} == {"0": 1, "0.2": 3, "1": 2}

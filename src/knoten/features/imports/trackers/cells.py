@@ -51,10 +51,24 @@ def filled(row: Row, columns: Mapping[str, str]) -> dict[str, Value]:
 
 def left_out(lines: list[int], lacking: str) -> list[str]:
     """A remark on the rows of an export that lack something, if there are any."""
+    return _remark(f"left out for want of {lacking}", lines)
+
+
+def odd_results(rows: list[Row], columns: Mapping[str, str]) -> list[str]:
+    """A remark on the rows that have text where a result belongs, if there are any."""
+    lines = [
+        row.line
+        for row in rows
+        if any(isinstance(parameter(cell), str) for cell in filled(row, columns).values())
+    ]
+    return _remark("a result that is no number was left out", lines)
+
+
+def _remark(what: str, lines: list[int]) -> list[str]:
     if not lines:
         return []
     more = f" and {len(lines) - 1} more" if len(lines) > 1 else ""
-    return [f"left out for want of {lacking}: line {lines[0]}{more}"]
+    return [f"{what}: line {lines[0]}{more}"]
 
 
 def unguarded(text: str) -> str:

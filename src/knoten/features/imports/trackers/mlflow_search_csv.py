@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from knoten.features.imports.dialects.table import Table
 from knoten.features.imports.segments import Row
-from knoten.features.imports.trackers.cells import Columns, filled
+from knoten.features.imports.trackers.cells import Columns, filled, odd_results
 from knoten.features.imports.trackers.mlflow_records import RUN_ID, RunRecord
 from knoten.features.imports.trackers.mlflow_rows import rows_of_runs, state_in, study_in_export
 from knoten.features.imports.trackers.study import Study
@@ -24,6 +24,7 @@ def read_table(table: Table) -> list[Study] | None:
     if not _is_export(table, columns):
         return None
     rows, remarks = rows_of_runs(table, "run_id")
+    remarks += odd_results(rows, columns.prefixed("metrics."))
     export = _Export(table)
     # An id would name a study only once an export held two, and its name must never change.
     by_name = defaultdict(list)

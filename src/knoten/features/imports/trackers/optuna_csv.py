@@ -7,7 +7,14 @@ from collections import Counter
 
 from knoten.features.imports.dialects.table import Table
 from knoten.features.imports.segments import Row
-from knoten.features.imports.trackers.cells import Columns, filled, left_out, number, parameters
+from knoten.features.imports.trackers.cells import (
+    Columns,
+    filled,
+    left_out,
+    number,
+    odd_results,
+    parameters,
+)
 from knoten.features.imports.trackers.optuna_records import STATES, TRACKER, TrialRecord
 from knoten.features.imports.trackers.study import State, Study, Trial
 from knoten.features.imports.trackers.times import TimeColumn, oldest_first
@@ -39,6 +46,7 @@ def read_table(table: Table) -> list[Study] | None:
     )
     odd_lines = {row.line for row in table.rows}.difference(trial.line for trial in trials)
     study.remarks += left_out(sorted(odd_lines), "a trial's number or state")
+    study.remarks += odd_results(table.rows, export.objectives)
     if len({trial.key for trial in trials}) < len(trials):
         _tell_repeats_apart(study)
     return [study]
