@@ -20,7 +20,7 @@ def imported_lines(result: Imported) -> Iterator[str]:
     elif result.references:
         yield from references_lines(result.references)
     elif not result.series:
-        yield "The log has no rows, so nothing was imported."
+        yield "It has no rows yet, so nothing was imported."
     for series in result.series:
         yield from _series_lines(series)
     yield from write_report_lines(result)

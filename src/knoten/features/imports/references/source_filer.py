@@ -15,12 +15,10 @@ from knoten.features.imports.references.catalogue import (
 from knoten.features.imports.references.keys import CITEKEYS, key_holders
 from knoten.features.imports.references.work import Work
 from knoten.features.runs.declare import declare
-from knoten.model.config import CONFIG_FILE
 from knoten.model.names import slug
 from knoten.model.node import OWN_KEY
 from knoten.text.markdown import heading_line
 from knoten.text.values import Value, comma_list
-from knoten.text.yaml_edit import edited
 from knoten.text.yaml_write import node_file
 
 _STATUS = "active"
@@ -57,7 +55,7 @@ class SourceFiler:
     def _create(self, work: Work) -> str:
         draft, node_id = self._draft, self._free_id(work)
         if not self.added:
-            _declare_sources(draft)
+            declare(draft, draft.words.type.source, [_STATUS])
         fields: dict[str, Value] = {
             "type": draft.words.type.source,
             "status": _STATUS,
@@ -123,14 +121,3 @@ def _address(work: Work) -> str | None:
     if arxiv_id := work.facts.get("arxiv"):
         return f"https://arxiv.org/abs/{arxiv_id}"
     return work.facts.get("url")
-
-
-def _declare_sources(draft: Draft) -> None:
-    """Adds the type and the status of sources to the lists in `graph.yaml` that lack them."""
-    source, types = draft.words.type.source, draft.config.settings.get("node_types")
-    if isinstance(types, dict) and types and source not in types:
-        meaning = "a paper, a dataset or a hunch that work started from"
-        old_file = draft.read(CONFIG_FILE) or b""
-        draft.reconfigure(edited(old_file, lambda yaml: yaml.set(("node_types", source), meaning)))
-        draft.call.notes.append(f"{CONFIG_FILE} now declares the type {source}.")
-    declare(draft, source, [_STATUS])
