@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from knoten.errors import InvalidInput
 from knoten.model.numbers import Goal
+from knoten.text.files import BOM, unix_lines
 from knoten.text.values import Value, as_text
 
 SEGMENT = "segment"
@@ -40,23 +41,27 @@ class Segment:
         return list(dict.fromkeys(name for row in self.rows for name in row.cells))
 
 
+def plain_lines(text: str) -> str:
+    """The text with Unix line ends, and without the NULs that a crash leaves in a file."""
+    return unix_lines(text).replace("\0", "").replace(BOM, "")
+
+
 def read_goal(word: Value, line: int) -> Goal | None:
     """The goal that a word such as `lower` or `maximize` stands for."""
     text = as_text(word).strip().lower()
     if not text:
         return None
-    if text.startswith(("lower", "min")):
+    if text.startswith(("low", "min", "less", "small", "down", "decreas")):
         return "min"
-    if text.startswith(("higher", "max")):
+    if text.startswith(("high", "max", "more", "large", "great", "up", "increas")):
         return "max"
     raise InvalidInput(f"'{text}' is no direction", line=line, hint="Write lower or higher.")
 
 
-def add_row(segments: dict[int, Segment], declared: Segment, row: Row) -> None:
-    """Adds a row to the segment that was last declared, unless it has a `segment` cell."""
-    own = as_text(row.cells.pop(SEGMENT, None))
-    whole = re.fullmatch(r"(\d{1,9})(\.0*)?", own or str(declared.number))
+def take_segment_number(cells: dict[str, Value]) -> int | None:
+    """Removes and gives the number in the cell `segment`. A word there is a cell like any other."""
+    whole = re.fullmatch(r"(\d{1,9})(\.0*)?|", as_text(cells.get(SEGMENT)))
     if not whole:
-        raise InvalidInput(f"the segment '{own}' is not a whole number", line=row.line)
-    number = int(whole[1])
-    segments.setdefault(number, Segment(number, declared.metric, declared.goal)).rows.append(row)
+        return None
+    cells.pop(SEGMENT, None)
+    return int(whole[1]) if whole[1] else None

@@ -6,6 +6,7 @@ import functools
 from pathlib import Path
 
 from knoten.errors import InvalidInput
+from knoten.features.imports.other_kinds import refuse_binary
 from knoten.text.files import decode_any_size
 
 LARGEST_LOG = 64 * 1024 * 1024
@@ -33,6 +34,5 @@ class Source:
             data = stream.read(LARGEST_LOG + 1)
         if len(data) > LARGEST_LOG:
             raise InvalidInput("the log is larger than the limit of 64 MiB")
-        if data.startswith(b"PK\x03\x04"):
-            raise InvalidInput("this is a workbook or an archive", hint="Save the sheet as CSV.")
+        refuse_binary(data)
         return decode_any_size(data)

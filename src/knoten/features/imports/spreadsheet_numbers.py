@@ -5,51 +5,46 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from knoten.errors import InvalidInput
 from knoten.text.values import Value, measurement, scalar
 
 _GAP = "[ \u00a0\u202f']"
 _WITH_POINT = re.compile(rf"[-+]?([1-9]\d{{0,2}}((,|{_GAP})\d{{3}})+|\d*)(\.\d+)?([eE][-+]?\d+)?")
 _WITH_COMMA = re.compile(rf"[-+]?([1-9]\d{{0,2}}((\.|{_GAP})\d{{3}})+|\d*)(,\d+)?([eE][-+]?\d+)?")
+_EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}([eE][-+]?\d+)?")
 
 
-class NumberStyle:
-    """How one file writes its numbers.
-
-    What `1,234` means follows from those of its cells that can mean only one thing.
-    """
-
-    def __init__(self, cells: Iterable[str]) -> None:
-        fits = {_marks_that_fit(cell.strip().replace("−", "-")) for cell in cells}
-        self._uses_point = (True, False) in fits
-        self._uses_comma = (False, True) in fits
-
-    def value(self, cell: str, line: int) -> Value:
-        """A cell's number, or else its text. An empty one is None."""
-        if not cell:
-            return None
-        text = cell.replace("−", "-")
-        point, comma = _marks_that_fit(text)
-        if not (point or comma):
-            value = measurement(cell)
-            return value if isinstance(value, float) else cell  # such as `inf`
-        if point and comma and re.search("[.,]", text):
-            if self._is_ambiguous(text):
-                message = f"'{cell}' may be a fraction, or have its thousands marked"
-                hint = "Write every number with a decimal point and no other mark."
-                raise InvalidInput(message, line=line, hint=hint)
-            point = not self._uses_comma
-        thousands_mark = "," if point else "."
-        digits = re.sub(_GAP, "", text).replace(thousands_mark, "")
-        return scalar(digits.replace(",", "."))
-
-    def _is_ambiguous(self, text: str) -> bool:
-        """Whether the file leaves open what a number such as `1,234` or `1.234` means."""
-        if self._uses_point or self._uses_comma:
-            return self._uses_point and self._uses_comma
-        return "," in text
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks of those cells that can mean only one thing, as `0,5` can."""
+    fits = {_marks_that_fit(cell) for cell in cells}
+    return {marks for marks in fits if len(marks) == 1}
 
 
-def _marks_that_fit(text: str) -> tuple[bool, bool]:
-    """Whether a text is a number if the decimal mark is a point, and if it is a comma."""
-    return bool(_WITH_POINT.fullmatch(text)), bool(_WITH_COMMA.fullmatch(text))
+def is_ambiguous(cell: str, marks: set[str]) -> bool:
+    """Whether the decimal marks in use leave open what `1,234` or `1.234` means."""
+    if len(marks) == 1 or not _EITHER.fullmatch(cell):
+        return False
+    return bool(marks) or "," in cell
+
+
+def is_numeral(cell: str) -> bool:
+    """Whether a cell is a number with either decimal mark."""
+    return cell[-1:].isdigit() and cell[0] not in "eE" and bool(_marks_that_fit(cell))
+
+
+def read_number(cell: str, marks: set[str]) -> Value:
+    """A cell's number, or else its text. `marks` are the decimal marks in use."""
+    fitting = _marks_that_fit(cell)
+    if not (fitting and is_numeral(cell)):
+        value = measurement(cell)
+        return value if isinstance(value, float) else cell  # such as `inf`
+    has_comma = fitting == "," or (marks == {","} and "," in fitting)
+    digits = re.sub(_GAP, "", cell.replace("−", "-")).replace("." if has_comma else ",", "")
+    return scalar(digits.replace(",", "."))
+
+
+def _marks_that_fit(cell: str) -> str:
+    """The decimal marks with which a cell is a number: none, one or both."""
+    text = cell.replace("−", "-")
+    point = "." if _WITH_POINT.fullmatch(text) else ""
+    comma = "," if _WITH_COMMA.fullmatch(text) else ""
+    return point + comma

@@ -11,9 +11,9 @@ function, which gives None for a text in another dialect:
         cells = {"description": "Baseline", "status": "keep", "loss": 0.9}
         return [Segment(0, rows=[Row(2, cells)])]
 
-`text` is the whole file. `expected` has the names of the columns that will be looked for, the
-title's first; only a dialect that must find its header needs them. For a fault in the text, raise
-`InvalidInput(message, line=...)`.
+`text` is the whole file. `expected` has the names of columns that the user gave, if any, the
+title's first; only a dialect that must find its header needs them. Leave out a line that cannot be
+read, and name it with `Remarks`. For a fault of the whole text, raise `InvalidInput`.
 
 A `Segment` becomes one series. It holds a number (0, unless the log starts over, when the next
 becomes the series `NAME.1`), the `metric` and `goal` if the log declares them, and its rows.
@@ -33,14 +33,15 @@ Give the cells these names, whatever the log calls them. Call a counter of rows 
 `iteration`; those and `confidence` are never results. A column called `metric` is the metric.
 
 `log_reading.py` works out the rest for all dialects: the statuses, the metric and its goal.
-`json_lines.py` is a short model, and shows how comments are skipped and a row finds its segment.
+`json_lines.py` is a model. The other files whose names start with `json_` or `table_` are parts of
+those two dialects.
 """
 
 import importlib
 from collections.abc import Sequence
 
 from knoten.features.imports.dialects import table
-from knoten.features.imports.segments import Segment
+from knoten.features.imports.segments import Segment, plain_lines
 
 # They are tried in this order. A text that none of them takes is read as a table.
 DIALECTS = [
@@ -49,8 +50,9 @@ DIALECTS = [
 
 
 def read_log(text: str, expected: Sequence[str]) -> list[Segment]:
-    """The segments of a log that have rows."""
-    return [segment for segment in _all_segments(text, expected) if segment.rows]
+    """The segments of a log that have rows, in the order of their numbers."""
+    segments = _all_segments(plain_lines(text), expected)
+    return sorted((each for each in segments if each.rows), key=lambda each: each.number)
 
 
 def _all_segments(text: str, expected: Sequence[str]) -> list[Segment]:

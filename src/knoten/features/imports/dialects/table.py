@@ -1,158 +1,160 @@
-"""Logs that are a header and rows, with tabs, semicolons, commas or bars between the cells."""
+"""Logs that are a table, with tabs, semicolons, commas, bars or spaces between the cells."""
 
 from __future__ import annotations
 
 import csv
-import io
-import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput
-from knoten.features.imports.segments import COMMENT_MARKS, Row, Segment, add_row, read_goal
-from knoten.features.imports.spreadsheet_numbers import NumberStyle
+from knoten.features.imports.dialects.table_cells import has_figures
+from knoten.features.imports.dialects.table_columns import describe_columns
+from knoten.features.imports.dialects.table_fitting import Fitter
+from knoten.features.imports.dialects.table_header import (
+    Layout,
+    column_names,
+    find_layout,
+    is_new_header,
+    known_names,
+)
+from knoten.features.imports.dialects.table_lines import Record, split_lines
+from knoten.features.imports.dialects.table_markdown import markdown_records
+from knoten.features.imports.dialects.table_rows import TextRow, text_rows
+from knoten.features.imports.dialects.table_values import read_values
+from knoten.features.imports.other_kinds import is_source_code, no_log
+from knoten.features.imports.remarks import Fault, Remarks
+from knoten.features.imports.segments import (
+    Row,
+    Segment,
+    plain_lines,
+    read_goal,
+    take_segment_number,
+)
 from knoten.model.numbers import Goal
-from knoten.text.files import unix_lines
 
-_DELIMITERS = "\t;,|"
-_PREAMBLE = 100  # lines
-
-
-class _Record(NamedTuple):
-    """A row or the header as text, without the empty cells at its end."""
-
-    line: int
-    cells: list[str]
+_LOWER_CASE = ("description", "status", "commit", "metric")
+_MOST_PROSE = 20  # lines
 
 
 class Table(NamedTuple):
     names: list[str]
     rows: list[Row]
     goal: Goal | None
+    has_header: bool = True
+    remarks: Sequence[str] = ()
+    """Which lines were left out or read in part, in words for the user."""
+
+
+class _Section(NamedTuple):
+    """The records below one header."""
+
+    names: list[str]
+    body: list[Record]
 
 
 def read(text: str, expected: Sequence[str]) -> list[Segment]:
-    """The segments of a table. It takes any text, since no other dialect is left to try."""
-    table = read_table(text, expected)
+    """The segments of a table. Any other text is refused, since no dialect is left to try."""
+    table = read_table(text, expected, with_units=True)
+    # `Status` shows that the whole header was restyled, and its case then means nothing.
+    is_restyled = any(name != name.lower() in _LOWER_CASE for name in table.names)
+    is_restyled &= len({name.lower() for name in table.names}) == len(table.names)
     segments: dict[int, Segment] = {}
-    for row in table.rows:
-        add_row(segments, Segment(0, goal=table.goal), row)
+    for line, cells in table.rows:
+        if is_restyled:
+            cells = {name.lower(): value for name, value in cells.items()}
+        number = take_segment_number(cells) or 0
+        if number not in segments:
+            segments[number] = Segment(number, goal=table.goal, has_header=table.has_header)
+        segments[number].rows.append(Row(line, cells))
+    if segments:
+        segments[min(segments)].remarks += table.remarks
     return list(segments.values())
 
 
-def read_table(text: str, expected: Sequence[str]) -> Table:
-    """A table's columns and rows. `expected` has names by which its header may be known."""
-    text = unix_lines(text)
-    opening = text.split("\n", _PREAMBLE)[:_PREAMBLE]
-    above_header, delimiter = _find_header(opening, expected)
-    goal = _declared_goal(opening[:above_header])
-    from_header = text.split("\n", above_header)[-1]
-    records = _records(from_header, delimiter, first_line=above_header + 1)
-    if not records:
-        return Table([], [], goal)
-    header, *body = records
-    if len(header.cells) < 2:
-        hint = "A log has a line that names its columns, such as commit, status and description."
-        raise InvalidInput("there is no header", hint=hint)
-    return Table(
-        _column_names(header, expected), list(_rows(header, body, delimiter, expected)), goal
-    )
+def read_table(text: str, expected: Sequence[str], *, with_units: bool = False) -> Table:
+    """A table's columns and rows. `expected` has names by which its header may be known.
 
-
-def _find_header(lines: list[str], expected: Sequence[str]) -> tuple[int, str]:
-    """How many lines lie above the header, and its delimiter.
-
-    The header is the line with most of the `expected` names, else the first with several cells.
+    Only `with_units` is a cell such as `44 GB` a number.
     """
-    wanted = {name.casefold() for name in expected}
-    ranked = []
-    for delimiter in _DELIMITERS:
-        for position, source in enumerate(lines):
-            cells = _split(source, delimiter)
-            is_comment = source.startswith("#") and wanted.isdisjoint(cells)
-            if position == 0 or (cells and not is_comment):
-                matches = len(wanted.intersection(map(str.casefold, cells)))
-                rank = matches, len(cells) > 1, -position
-                ranked.append((rank, delimiter, position))
-    _, delimiter, position = max(ranked)
-    return position, delimiter
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # a cell may hold a long diff
+    lines = plain_lines(text).split("\n")
+    found = _find_table(lines, expected)
+    if not found:
+        if text.strip() and all(line.startswith("#") for line in lines if line.strip()):
+            return Table([], [], None)
+        raise no_log("\n".join(lines))
+    layout, records, remarks = found
+    is_named = layout.header and known_names(layout.header, expected) >= 2
+    if not is_named and is_source_code(text):
+        raise no_log(text)
+    sections = _sections(layout, records)
+    placed = list(_placed(sections, layout, expected, remarks))
+    is_mostly_prose = len(remarks.lines[Fault.NO_RUN]) > max(_MOST_PROSE, 3 * len(placed))
+    if is_mostly_prose and layout.delimiter != "|":
+        raise no_log(text)
+    if remarks.lines[Fault.UNPLACED] and not placed:
+        line = min(remarks.lines[Fault.UNPLACED])
+        hint = f"Give each row one cell for each of the {layout.width} columns."
+        raise InvalidInput("no row fits the header", line=line, hint=hint)
+    rows = read_values(placed, layout.delimiter, expected, remarks, with_units=with_units)
+    names = [name for section in sections for name in section.names]
+    names = list(dict.fromkeys([*names, *(name for row in rows for name in row.cells)]))
+    goal = _declared_goal(lines[: rows[0].line - 1] if rows else lines)
+    return Table(names, rows, goal, bool(layout.header), remarks.sentences())
+
+
+def _find_table(
+    lines: list[str], expected: Sequence[str]
+) -> tuple[Layout, list[Record], Remarks] | None:
+    """The layout and the records. A markdown table wins, unless a better header is above it."""
+    layout, remarks = find_layout(lines, expected), Remarks()
+    records = markdown_records(lines, expected, remarks)
+    if records:
+        header = layout.header if layout and layout.delimiter != "|" else None
+        if not header or known_names(header, expected) <= known_names(records[0], expected):
+            return Layout("|", records[0], len(records[0].cells)), records, remarks
+    return (layout, list(split_lines(lines, layout.delimiter)), Remarks()) if layout else None
+
+
+def _sections(layout: Layout, records: Sequence[Record]) -> list[_Section]:
+    """The records by the header that they are under. Those above the first count as under it."""
+    header = layout.header
+    names = [f"column_{place}" for place in range(1, layout.width + 1)]
+    sections = [_Section(column_names(header) if header else names, [])]
+    for record in records:
+        names = sections[-1].names
+        if header and record.line < header.line:
+            if len(record.cells) >= max(layout.width, 3) and has_figures(record.cells):
+                sections[0].body.append(record)
+        elif header and len(sections) == 1 and _is_same(record, header):
+            continue
+        elif not is_new_header(record, names):
+            sections[-1].body.append(record)
+        elif [name.lower() for name in column_names(record)] != [name.lower() for name in names]:
+            sections.append(_Section(column_names(record), []))
+    return sections
+
+
+def _is_same(record: Record, header: Record) -> bool:
+    """Whether a line is the header, with whatever spaces between its words."""
+    return " ".join(record.cells).lstrip("#").split() == " ".join(header.cells).lstrip("#").split()
+
+
+def _placed(
+    sections: Sequence[_Section], layout: Layout, expected: Sequence[str], remarks: Remarks
+) -> Iterator[TextRow]:
+    title = expected[0] if expected else None
+    for names, body in sections:
+        columns = describe_columns(names, body, layout.delimiter)
+        yield from text_rows(body, Fitter(columns, layout.delimiter, title), remarks)
 
 
 def _declared_goal(preamble: list[str]) -> Goal | None:
-    """The goal in a line such as `# metric_direction: lower` above the header."""
+    """The goal in a line such as `# metric_direction: lower` above the rows."""
     goal = None
     for line, source in enumerate(preamble, 1):
         found = re.search(r"(?i)metric_direction\s*[:=]\s*(\w+)", source)
         if found:
             goal = read_goal(found[1], line)
     return goal
-
-
-def _split(source: str, delimiter: str) -> list[str]:
-    """The cells of a line that are not empty, roughly: enough to tell whether it is the header."""
-    cells = [part.strip().strip('"').strip() for part in source.split(delimiter)]
-    return [cell for cell in cells if cell]
-
-
-def _records(text: str, delimiter: str, first_line: int) -> list[_Record]:
-    try:
-        return list(_parsed(text, delimiter, first_line, quoted=True))
-    except InvalidInput:
-        if delimiter != "\t":
-            raise
-        # A loop writes its tabs with echo, and then a quotation mark is just a character.
-        return list(_parsed(text, delimiter, first_line, quoted=False))
-
-
-def _parsed(text: str, delimiter: str, first_line: int, *, quoted: bool) -> Iterator[_Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # a cell may hold a long diff
-    reader = csv.reader(
-        io.StringIO(text),
-        delimiter=delimiter,
-        quotechar='"' if quoted else None,
-        skipinitialspace=True,
-        strict=True,
-    )
-    line = first_line
-    try:
-        for cells in reader:
-            while cells and not cells[-1].strip():
-                cells.pop()
-            is_comment = len(cells) == 1 and cells[0].startswith(COMMENT_MARKS)
-            if cells and not is_comment:
-                yield _Record(line, cells)
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        hint = "Look for a quotation mark that is never closed."
-        raise InvalidInput(f"this row cannot be read: {error}", line=line, hint=hint) from None
-
-
-def _rows(
-    header: _Record, body: list[_Record], delimiter: str, expected: Sequence[str]
-) -> Iterator[Row]:
-    names = _column_names(header, expected)
-    ends_in_title = names[-1].casefold() == expected[0].casefold()
-    body = [record for record in body if record.cells != header.cells]
-    style = NumberStyle(cell for record in body for cell in record.cells)
-    for line, cells in body:
-        if len(cells) > len(names):
-            if not ends_in_title:
-                message = f"this row has {len(cells)} cells, and the header has {len(names)}"
-                raise InvalidInput(message, line=line, hint="Put its text in quotation marks.")
-            # The title holds the delimiter, and was not quoted.
-            last = len(names) - 1
-            cells[last:] = [delimiter.join(cells[last:])]
-        values = [style.value(cell.strip(), line) for cell in cells]
-        yield Row(line, dict(itertools.zip_longest(names, values)))
-
-
-def _column_names(header: _Record, expected: Sequence[str]) -> list[str]:
-    names = [cell.strip() or f"column_{number}" for number, cell in enumerate(header.cells, 1)]
-    # `Status` shows that the whole header was restyled, and its case then means nothing.
-    if any(name != name.lower() and name.lower() in expected for name in names):
-        names = [name.lower() for name in names]
-    repeated = [name for name in names if names.count(name) > 1]
-    if repeated:
-        raise InvalidInput(f"the header names '{repeated[0]}' twice", line=header.line)
-    return names
