@@ -33,6 +33,6 @@ class Source:
         with self.path.open("rb") as stream:
             data = stream.read(LARGEST_LOG + 1)
         if len(data) > LARGEST_LOG:
-            raise InvalidInput("the log is larger than the limit of 64 MiB")
+            raise InvalidInput("the file is larger than the limit of 64 MiB")
         refuse_binary(data)
         return decode_any_size(data)

@@ -22,19 +22,19 @@ A `Row` becomes one run. It holds its line in the file, from 1, and its cells by
 
 | column        | what it holds                                                     |
 |---------------|-------------------------------------------------------------------|
-| `description` | the title. Required, unless the user names another column         |
-| `status`      | the log's word, such as keep, discard or crash. Required likewise |
+| `description` | the title, if it has one                                          |
+| `status`      | the log's word, such as keep, discard or crash, if it has one     |
 | `commit`      | the hash of the code, as text                                     |
 | `timestamp`   | an ISO date, or the seconds or milliseconds since 1970            |
 | `diff`        | the run's edit, as a unified diff                                 |
+| `params`      | its parameters, as a mapping                                      |
 | any other     | a result if it is an `int` or a `float`, else kept under `logged` |
 
 Give the cells these names, whatever the log calls them. Call a counter of rows `run` or
 `iteration`; those and `confidence` are never results. A column called `metric` is the metric.
 
-`log_reading.py` works out the rest for all dialects: the statuses, the metric and its goal.
-`json_lines.py` is a model. The other files whose names start with `json_` or `table_` are parts of
-those two dialects.
+The folder `meaning` works out the rest for all dialects: the statuses, the metric and its goal.
+`json_lines.py` is a model.
 """
 
 import importlib

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from knoten.errors import InvalidInput
-from knoten.features.imports.dialects.json_loops import VALUE_KEYS, Cells, read_loops
-from knoten.features.imports.dialects.json_objects import is_json, json_objects
-from knoten.features.imports.dialects.json_segments import into_segments
+from knoten.features.imports.dialects.json_parts.loops import VALUE_KEYS, Cells, read_loops
+from knoten.features.imports.dialects.json_parts.objects import is_json, json_objects
+from knoten.features.imports.dialects.json_parts.segments import into_segments
 from knoten.features.imports.remarks import Fault, Remarks
 from knoten.features.imports.segments import Row, Segment
 from knoten.features.imports.spreadsheet_numbers import is_ambiguous, read_number

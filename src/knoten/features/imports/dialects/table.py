@@ -8,20 +8,20 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput
-from knoten.features.imports.dialects.table_cells import has_figures
-from knoten.features.imports.dialects.table_columns import describe_columns
-from knoten.features.imports.dialects.table_fitting import Fitter
-from knoten.features.imports.dialects.table_header import (
+from knoten.features.imports.dialects.table_parts.cells import has_figures
+from knoten.features.imports.dialects.table_parts.columns import describe_columns
+from knoten.features.imports.dialects.table_parts.fitting import Fitter
+from knoten.features.imports.dialects.table_parts.header import (
     Layout,
     column_names,
     find_layout,
     is_new_header,
     known_names,
 )
-from knoten.features.imports.dialects.table_lines import Record, split_lines
-from knoten.features.imports.dialects.table_markdown import markdown_records
-from knoten.features.imports.dialects.table_rows import TextRow, text_rows
-from knoten.features.imports.dialects.table_values import read_values
+from knoten.features.imports.dialects.table_parts.lines import Record, split_lines
+from knoten.features.imports.dialects.table_parts.markdown import markdown_records
+from knoten.features.imports.dialects.table_parts.rows import TextRow, text_rows
+from knoten.features.imports.dialects.table_parts.values import read_values
 from knoten.features.imports.other_kinds import is_source_code, no_log
 from knoten.features.imports.remarks import Fault, Remarks
 from knoten.features.imports.segments import (

@@ -167,8 +167,8 @@ def day_of(stamp: Value) -> str | None:
 
 
 def _is_text(cell: Value) -> bool:
-    """Whether a cell has a word in it, and so is no number, date or percentage."""
-    return isinstance(cell, str) and bool(re.search(r"[^\W\d_]{2}", cell))
+    """Whether a cell has a letter in it, and so is no number or percentage."""
+    return isinstance(cell, str) and bool(re.search(r"[^\W\d_]", cell))
 
 
 def _is_prose(cell: Value) -> bool:

@@ -43,15 +43,19 @@ class LogReader:
         segment, columns = self._segment, self._columns
         self._ask_about_unknown_words()
         rows = self._oldest_first(segment.rows)
-        waiting = [row.line for row in rows if self._is_waiting(row, is_last=row is rows[-1])]
-        left_out = set(waiting)
+        entries, waiting = [], []
+        for row in rows:
+            if self._is_waiting(row, is_last=row is rows[-1]):
+                waiting.append(row.line)
+            else:
+                entries.append(self._entry(row))
         reading = Reading(
-            entries=[self._entry(row) for row in rows if row.line not in left_out],
+            entries=entries,
             columns=self._result_columns(),
             objectives={segment.metric: segment.goal} if segment.metric else {},
             goal=segment.goal,
             segment=segment.number,
-            leads_with_metric=bool(columns.commit),
+            leads_with_metric=bool(columns.commit) and segment.has_header,
             has_header=segment.has_header,
             remarks=list(segment.remarks),
         )

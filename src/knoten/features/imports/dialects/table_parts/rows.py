@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from knoten.features.imports.dialects.table_cells import DATA, Kind, has_figures, kind_of
-from knoten.features.imports.dialects.table_columns import Column
-from knoten.features.imports.dialects.table_fitting import Cells, Fitter
-from knoten.features.imports.dialects.table_lines import Record
+from knoten.features.imports.dialects.table_parts.cells import DATA, Kind, has_figures, kind_of
+from knoten.features.imports.dialects.table_parts.columns import Column
+from knoten.features.imports.dialects.table_parts.fitting import Cells, Fitter
+from knoten.features.imports.dialects.table_parts.lines import Record
 from knoten.features.imports.remarks import CONFLICT_MARKER, Fault, Remarks
 from knoten.features.imports.units import UNIT
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from knoten.features.imports.dialects.table_cells import has_figures
-from knoten.features.imports.dialects.table_header import known_names
-from knoten.features.imports.dialects.table_lines import Record, record
+from knoten.features.imports.dialects.table_parts.cells import has_figures
+from knoten.features.imports.dialects.table_parts.header import known_names
+from knoten.features.imports.dialects.table_parts.lines import Record, record
 from knoten.features.imports.remarks import Fault, Remarks
 
 _RULE = re.compile(r"\|?(\s*:?-+:?\s*[|+])+\s*(:?-+:?\s*\|?)?")

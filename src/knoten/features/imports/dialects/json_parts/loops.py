@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from knoten.features.imports.dialects.json_segments import Loop
+from knoten.features.imports.dialects.json_parts.segments import Loop
 from knoten.features.imports.remarks import Fault, Remarks
 from knoten.features.imports.segments import Row, read_goal, take_segment_number
 from knoten.model.numbers import UNNAMED_METRIC

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from knoten.features.imports.dialects.table_cells import DATA, TITLE_NAME, Kind, kind_of
-from knoten.features.imports.dialects.table_columns import CLASH, Column, size_of
-from knoten.features.imports.dialects.table_lines import Record
+from knoten.features.imports.dialects.table_parts.cells import DATA, TITLE_NAME, Kind, kind_of
+from knoten.features.imports.dialects.table_parts.columns import CLASH, Column, size_of
+from knoten.features.imports.dialects.table_parts.lines import Record
 
 Cells = list[str]
 

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from knoten.errors import InvalidInput
-from knoten.features.imports.dialects.table_cells import (
+from knoten.features.imports.dialects.table_parts.cells import (
     DATA,
     ORDINARY_NAME,
     Kind,
     has_figures,
     kind_of,
 )
-from knoten.features.imports.dialects.table_lines import Record, split_lines
+from knoten.features.imports.dialects.table_parts.lines import Record, split_lines
 from knoten.features.imports.spreadsheet_numbers import is_numeral
 
 _DELIMITERS = "\t;,|"

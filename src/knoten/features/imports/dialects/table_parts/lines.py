@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from knoten.features.imports.dialects.table_cells import DATA, Kind, kind_of
+from knoten.features.imports.dialects.table_parts.cells import DATA, Kind, kind_of
 from knoten.features.imports.segments import COMMENT_MARKS
 
 _GAPS = re.compile(r" {2,}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from knoten.features.imports.dialects.table_cells import (
+from knoten.features.imports.dialects.table_parts.cells import (
     COMMIT_NAME,
     HEX,
     STATUS_NAME,
@@ -13,7 +13,7 @@ from knoten.features.imports.dialects.table_cells import (
     Kind,
     kind_of,
 )
-from knoten.features.imports.dialects.table_lines import Record
+from knoten.features.imports.dialects.table_parts.lines import Record
 from knoten.text.values import is_number, measurement
 
 CLASH = 100

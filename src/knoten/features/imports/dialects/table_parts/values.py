@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from knoten.errors import InvalidInput
-from knoten.features.imports.dialects.table_cells import COUNTER_NAME, TITLE_NAME, Kind
-from knoten.features.imports.dialects.table_columns import Column
-from knoten.features.imports.dialects.table_rows import TextRow
+from knoten.features.imports.dialects.table_parts.cells import COUNTER_NAME, TITLE_NAME, Kind
+from knoten.features.imports.dialects.table_parts.columns import Column
+from knoten.features.imports.dialects.table_parts.rows import TextRow
 from knoten.features.imports.remarks import Fault, Remarks
 from knoten.features.imports.segments import Row
 from knoten.features.imports.spreadsheet_numbers import decimal_marks, is_ambiguous, read_number

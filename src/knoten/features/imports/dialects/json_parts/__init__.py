@@ -1,0 +1,1 @@
+"""The steps by which `json_lines.py` finds objects, and sorts them into segments."""
