@@ -19,6 +19,7 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.errors import InvalidInput, storage_errors
 from knoten.extensions import Validator
+from knoten.model.plain_notes import plain_note_advice
 from knoten.model.violation import Violation
 from knoten.rules.engine import violations
 from knoten.store.kinds import is_graph
@@ -187,6 +188,7 @@ def _prose(result: Validation, limit: int | None, is_commit: bool) -> Iterator[s
 def _failure_lines(result: Validation, is_commit: bool) -> Iterator[str]:
     if result.hint:
         yield from result.hint.split("\n")
+    yield from plain_note_advice(result.violations, result.unreadable).splitlines()
     counts = {"violation": len(result.violations), "unreadable file": len(result.unreadable)}
     faults = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
     if is_commit:

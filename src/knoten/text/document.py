@@ -10,6 +10,8 @@ from knoten.text.files import refuse_conflict_markers, unix_lines
 from knoten.text.markdown import Section, outline
 from knoten.text.values import KeyPath, Value, scalar
 
+NO_FRONTMATTER = "the file does not open with frontmatter"
+
 _FENCES = (
     r"(?P<opening>---[ \t]*(?:\r\n?|\n))"
     r"(?P<frontmatter>(?:.*?[\r\n])??)"
@@ -48,9 +50,10 @@ def split(text: str) -> Parts:
             "the frontmatter is never closed", line=1, hint="End it with a line of three dashes."
         )
     raise InvalidInput(
-        "the file does not open with frontmatter",
+        NO_FRONTMATTER,
         line=1,
-        hint="Make its first line three dashes, then give `type: ...` and three dashes again.",
+        hint="Make its first line three dashes, then give `type: ...` and three dashes again. "
+        "If it is a plain note, move it out of nodes/ and `knoten import` it.",
     )
 
 

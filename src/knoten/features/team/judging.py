@@ -15,6 +15,7 @@ from knoten.extensions import SyncPart
 from knoten.features.team.commit_message import commit_message
 from knoten.model.names import EVENTS, attachment_path
 from knoten.model.packs import pack_path
+from knoten.model.plain_notes import plain_note_advice
 from knoten.model.snapshot import Filter
 from knoten.model.violation import Refused, Violation
 from knoten.rules.rule import declared_rules
@@ -69,6 +70,8 @@ class JudgedChange(Result):
         if reasons == self.blame.unexplained:
             hint = hint.partition("\n")[0]
         if advice := self.blame.advice():
+            hint += f"\n{advice}"
+        if advice := plain_note_advice(reasons, self.review.unreadable):
             hint += f"\n{advice}"
         raise Refused.because(reasons[0].node, reasons, hint)
 
