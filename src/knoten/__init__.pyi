@@ -136,9 +136,14 @@ from knoten.features.governance.commands.verdicts import verdicts as _govern_ver
 from knoten.features.governance.verdict import Evaluation as Evaluation
 from knoten.features.imports.import_file import import_file as _import_file
 from knoten.features.imports.meaning.questions import OpenQuestions as OpenQuestions
+from knoten.features.imports.notes.report import ImportedNotes as ImportedNotes
 from knoten.features.imports.outcome import ChangedRow as ChangedRow
 from knoten.features.imports.outcome import Imported as Imported
 from knoten.features.imports.outcome import ImportedSeries as ImportedSeries
+from knoten.features.imports.references.import_references import (
+    ImportedReferences as ImportedReferences,
+)
+from knoten.features.imports.references.import_references import SkippedEntry as SkippedEntry
 from knoten.features.mounts.bundle import Bundled as Bundled
 from knoten.features.mounts.bundle import bundle as _bundle
 from knoten.features.mounts.import_bundle import ImportedBundle as ImportedBundle

@@ -134,6 +134,7 @@ IMPORTS = Feature(
     extensions=(Extension("throwaway graph", "throwaway:throwaway_graph"),),
     exports=(
         "meaning.questions:OpenQuestions",
+        "notes.report:ImportedNotes",
         "outcome:ChangedRow",
         "outcome:Imported",
         "outcome:ImportedSeries",

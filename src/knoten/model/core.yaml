@@ -26,6 +26,7 @@ types:
 
 # For the types that knoten adds to a graph when it first files one.
 descriptions:
+  note: a page of notes, imported from markdown
   source: a paper, a dataset or a hunch that work started from
   experiment: a test, with what it measured
   run: one try of an experiment loop

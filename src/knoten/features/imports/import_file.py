@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import os
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,8 @@ from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.features.imports.asking import asking
 from knoten.features.imports.meaning.answers import Answers
+from knoten.features.imports.notes.import_notes import import_notes
+from knoten.features.imports.notes.vault import is_note
 from knoten.features.imports.outcome import Imported
 from knoten.features.imports.prose import imported_lines
 from knoten.features.imports.references.import_references import import_references, is_bibliography
@@ -51,24 +54,39 @@ def import_file(
     """
     draft, source = Draft(call, dry_run), Source(Path(file))
     outcome = Imported("DRY_RUN" if dry_run else "IMPORTED", [], [])
+    answers = Answers(title_column, status_column, statuses or {})
+    is_called_a_log = bool(series or metric or answers.fields())
     with _naming_the_file(file):
         if is_bundle(source.path) or expect:
             path = str(source.path.resolve())
             outcome.bundle, outcome.nodes = import_bundle(call, draft, path, expect)
-            return draft.submit(outcome, outcome.nodes or [outcome.bundle.name])
-        if is_bibliography(source):
+            name = outcome.bundle.name
+        elif is_bibliography(source):
             outcome.references, outcome.nodes = import_references(draft, source)
-            return draft.submit(outcome, outcome.nodes or [source.path.name])
-        answers = Answers(title_column, status_column, statuses or {})
-        runs = RunImport(draft, source, series, several(metric or ()))
-        studies = read_studies(source)
-        if studies is None:
-            runs.read_log(answers)
+            name = outcome.references.name
+        elif (studies := read_studies(source)) is None and _holds_notes(source, is_called_a_log):
+            outcome.notes_imported, outcome.nodes = import_notes(draft, source.path)
+            name = outcome.notes_imported.name
         else:
-            runs.read_studies(studies)
-        outcome.series = runs.file(["knoten", "import", os.fspath(file)])
-        outcome.nodes = runs.nodes
-    return draft.submit(outcome, outcome.nodes or [runs.name])
+            runs = RunImport(draft, source, series, several(metric or ()))
+            if studies is None:
+                runs.read_log(answers)
+            else:
+                runs.read_studies(studies)
+            outcome.series = runs.file(["knoten", "import", os.fspath(file)])
+            outcome.nodes, name = runs.nodes, runs.name
+    return draft.submit(outcome, outcome.nodes or [name])
+
+
+def _holds_notes(source: Source, is_called_a_log: bool) -> bool:
+    """A markdown file is a log if the user says so, or if it has only a table and headings."""
+    if source.path.is_dir():
+        return True
+    if is_called_a_log or not is_note(source.path):
+        return False
+    with source.path.open("rb") as lines:
+        openings = {line.removeprefix(codecs.BOM_UTF8).lstrip()[:1] for line in lines}
+    return openings - {b"", b"#"} != {b"|"}
 
 
 @contextlib.contextmanager

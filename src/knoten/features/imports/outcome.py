@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from knoten.engine.draft import Written
+from knoten.features.imports.notes.report import ImportedNotes
 from knoten.features.imports.references.import_references import ImportedReferences
 from knoten.features.mounts.import_bundle import ImportedBundle
 from knoten.model.numbers import Goal
@@ -51,4 +52,5 @@ class Imported(Written):
     series: list[ImportedSeries]
     nodes: list[str]
     bundle: ImportedBundle | None = None
+    notes_imported: ImportedNotes | None = None
     references: ImportedReferences | None = None

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 from knoten.console.prose import counted, some, write_report_lines
 from knoten.console.run_prose import tally
+from knoten.features.imports.notes.declare import TYPE as NOTE
+from knoten.features.imports.notes.report import notes_lines
 from knoten.features.imports.outcome import Imported, ImportedSeries
 from knoten.features.imports.references.import_references import references_lines
 from knoten.features.mounts.import_bundle import ImportedBundle
@@ -17,6 +19,8 @@ _CHANGED_ROWS_SHOWN = 10
 def imported_lines(result: Imported) -> Iterator[str]:
     if result.bundle:
         yield from _bundle_lines(result.bundle, len(result.nodes))
+    elif result.notes_imported:
+        yield from notes_lines(result.notes_imported)
     elif result.references:
         yield from references_lines(result.references)
     elif not result.series:
@@ -32,6 +36,9 @@ def _next_command(result: Imported) -> list[str]:
     extended = [each.name for each in result.series if each.kept or each.discarded or each.crashed]
     if extended:
         return ["digest", "--series", extended[-1]]
+    if notes := result.notes_imported:
+        written = [*notes.added, *notes.updated]
+        return ["show", *written] if len(written) == 1 else ["index", "--type", NOTE]
     if result.references:
         return ["show", result.references.first]
     return ["show", result.nodes[0]] if result.nodes else ["index"]

@@ -15,6 +15,7 @@ from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, storage_errors
 from knoten.features.imports.asking import asking
 from knoten.features.imports.import_file import import_file
+from knoten.features.imports.notes.vault import is_note
 from knoten.features.imports.outcome import ImportedSeries
 from knoten.model.config import CONFIG_FILE
 
@@ -34,7 +35,10 @@ def throwaway_graph(
         (root / "nodes").mkdir(parents=True)
         (root / CONFIG_FILE).write_text("name: throwaway\n")
         workspace = Workspace(root, progress=invocation.progress, semantic=False)
-        imported = asking(invocation, import_file, workspace, metric, statuses, file=file)
+        name = Path(file).stem if is_note(Path(file)) else None  # which makes it a log
+        imported = asking(
+            invocation, import_file, workspace, metric, statuses, file=file, series=name
+        )
         with_runs = [each for each in imported.series if each.kept + each.discarded + each.crashed]
         for series in imported.series:
             _say_how_it_was_read(series)
@@ -44,6 +48,7 @@ def throwaway_graph(
     if not invocation.as_json:
         flags = [f"--metric={each}" for each in metric]
         flags += [f"--map={word}={meaning}" for word, meaning in statuses.items()]
+        flags += [f"--series={name}"] if name else []
         keep = shlex.join(["knoten", "-C", "lab", "import", file, *flags])
         say(["", f"Nothing was written. To keep these runs: knoten init lab && {keep}"])
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from knoten.engine.draft import Draft
 from knoten.model.config import CONFIG_FILE, Config
@@ -33,26 +33,36 @@ def declare(
         return
     declared.add(asked)
     config = draft.config
-    added: list[str] = []
 
-    def add_missing(editor: YamlEditor) -> None:
-        if config.node_types and node_type not in config.node_types:
-            _add_type(editor, config, node_type)
-            added.append(f"the type {node_type}")
-        lacking = [word for word in statuses if word not in config.statuses]
-        if config.statuses and lacking:
-            editor.extend(("statuses",), list(lacking))
-            added.append(f"the statuses {' '.join(lacking)}")
+    def add_missing(editor: YamlEditor) -> Iterator[str]:
+        yield from add_words(editor, config, node_type, statuses)
         if metric and goal and metric not in config.metrics:
-            if not config.metrics:  # the rules stay last, since people append to them
-                _make_room_for_metrics(editor)
+            make_room(editor, "metrics")
             editor.set(("metrics", metric), {"goal": goal})
-            added.append(f"the metric {metric} ({goal})")
+            yield f"the metric {metric} ({goal})"
 
-    new_file = edited(draft.read(CONFIG_FILE) or b"", add_missing)
+    extend_config(draft, add_missing)
+
+
+def extend_config(draft: Draft, add: Callable[[YamlEditor], Iterable[str]]) -> None:
+    """Edits `graph.yaml` with `add`, which names each thing that it adds, and says so."""
+    added: list[str] = []
+    new_file = edited(draft.read(CONFIG_FILE) or b"", lambda editor: added.extend(add(editor)))
     if added:
         draft.reconfigure(new_file)
         draft.call.notes.append(f"{CONFIG_FILE} now declares {', '.join(added)}.")
+
+
+def add_words(
+    editor: YamlEditor, config: Config, node_type: str, statuses: Sequence[str]
+) -> Iterator[str]:
+    if config.node_types and node_type not in config.node_types:
+        _add_type(editor, config, node_type)
+        yield f"the type {node_type}"
+    lacking = [word for word in statuses if word not in config.statuses]
+    if config.statuses and lacking:
+        editor.extend(("statuses",), list(lacking))
+        yield f"the {'status' if len(lacking) == 1 else 'statuses'} {' '.join(lacking)}"
 
 
 def _add_type(editor: YamlEditor, config: Config, node_type: str) -> None:
@@ -62,13 +72,13 @@ def _add_type(editor: YamlEditor, config: Config, node_type: str) -> None:
         editor.extend(("node_types",), [node_type])
 
 
-def _make_room_for_metrics(editor: YamlEditor) -> None:
-    """Puts the key `metrics` above the key `rules` and its comments, if `rules` opens a line."""
+def make_room(editor: YamlEditor, key: str) -> None:
+    """Puts a missing key above `rules` and its comments. Rules stay last, for people to append."""
     _, line_numbers = read_yaml(editor.text)
     lines = re.findall(r"[^\r\n]*(?:\r\n?|\n|\Z)", editor.text)
     at = line_numbers.get("rules", 0) - 1
-    if at < 0 or not lines[at].startswith("rules:"):
+    if key in editor.values() or at < 0 or not lines[at].startswith("rules:"):
         return
     while at and lines[at - 1].startswith("#"):
         at -= 1
-    editor.text = "".join([*lines[:at], f"metrics:{line_ending(editor.text) * 2}", *lines[at:]])
+    editor.text = "".join([*lines[:at], f"{key}:{line_ending(editor.text) * 2}", *lines[at:]])

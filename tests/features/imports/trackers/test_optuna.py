@@ -214,14 +214,16 @@ def test_an_export_of_chosen_columns_with_one_added(tmp_path):
         ("0", "finished", {"test_auc": 0.7}, 3),
         ("1", "pruned", {}, 2),
     ]
-    assert study.remarks == ["left out for want of a trial's number or state: line 4"]
+    assert study.remarks == ["left out line 4 (no run)"]
 
 
 def test_an_export_with_two_header_rows(tmp_path):
     made = optuna.create_study()
-    made.optimize(lambda trial: trial.suggest_int("n", 4, 4), n_trials=1)
+    made.optimize(
+        lambda trial: trial.suggest_int("n", 4, 4) * trial.suggest_int("m", 1, 1), n_trials=1
+    )
     (study,) = read_csv(tmp_path, made.trials_dataframe(multi_index=True).to_csv())
-    assert [(t.params, t.results) for t in study.trials] == [({"n": 4}, {"value": 4})]
+    assert [(t.params, t.results) for t in study.trials] == [({"n": 4, "m": 1}, {"value": 4})]
 
 
 def test_a_value_that_is_no_number_is_named(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -88,7 +89,7 @@ def read_table(text: str, expected: Sequence[str], *, with_units: bool = False) 
     is_named = layout.header and known_names(layout.header, expected) >= 2
     if not is_named and is_source_code(text):
         raise no_log(text)
-    sections = _sections(layout, records)
+    sections = _sections(*_with_one_header(layout, records))
     placed = list(_placed(sections, layout, expected, remarks))
     is_mostly_prose = len(remarks.lines[Fault.NO_RUN]) > max(_MOST_PROSE, 3 * len(placed))
     if is_mostly_prose and layout.delimiter != "|":
@@ -115,6 +116,18 @@ def _find_table(
         if not header or known_names(header, expected) <= known_names(records[0], expected):
             return Layout("|", records[0], len(records[0].cells)), records, remarks
     return (layout, list(split_lines(lines, layout.delimiter)), Remarks()) if layout else None
+
+
+def _with_one_header(layout: Layout, records: list[Record]) -> tuple[Layout, list[Record]]:
+    """Joins a header of two rows, as pandas writes `params` above both `lr` and `depth`."""
+    header = layout.header
+    names = list(filter(None, header.cells)) if header else []
+    below = next((each for each in records if header and each.line > header.line), None)
+    if not (header and below) or len(set(names)) == len(names) or has_figures(below.cells):
+        return layout, records
+    pairs = itertools.zip_longest(header.cells, below.cells, fillvalue="")
+    joined = header._replace(cells=["_".join(filter(None, pair)) for pair in pairs])
+    return layout._replace(header=joined), [each for each in records if each.line > below.line]
 
 
 def _sections(layout: Layout, records: Sequence[Record]) -> list[_Section]:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from knoten.console.prose import counted, some
-from knoten.features.imports.notes.declare import TYPE
 from knoten.text.markdown import one_line
 
 _SHOWN = 3
@@ -40,7 +38,6 @@ class ImportedNotes:
 
 
 def notes_lines(notes: ImportedNotes) -> Iterator[str]:
-    """The prose for an import of notes. Its last line names the next command."""
     yield f"{one_line(notes.name)}: {_summary(notes)}"
     if broken := notes.broken_links:
         links = counted(sum(broken.values()), "link")
@@ -55,11 +52,6 @@ def notes_lines(notes: ImportedNotes) -> Iterator[str]:
     yield from _conflict_lines(notes.conflicts)
     if _has_left_out(notes):
         yield "  --json lists them all"
-    written = [*notes.added, *notes.updated]
-    if len(written) == 1:
-        yield f"Next: knoten show {shlex.quote(written[0])}"
-    else:
-        yield f"Next: knoten index --type {TYPE}"
 
 
 def _summary(notes: ImportedNotes) -> str:

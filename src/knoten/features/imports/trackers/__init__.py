@@ -47,8 +47,8 @@ EXPORTS = [
     "mlflow_download_csv",
 ]
 
-# They tell an export's header from a title above it. In capitals, they leave its case as it is.
-_HEADER_NAMES = ("RUN ID", "RUN_ID", "DATETIME_START", "TRIAL_ID", "TYP", "RUNTIME", "STATE")
+# They tell an export's header from a title above it.
+_HEADER_NAMES = ("run id", "run_id", "datetime_start", "trial_id", "typ", "runtime", "state")
 
 
 def read_studies(source: Source) -> list[Study] | None:
@@ -57,7 +57,7 @@ def read_studies(source: Source) -> list[Study] | None:
     Each study has trials, so a store in which nothing has run gives an empty list.
     """
     studies = _read_store(source)
-    if studies is None and source.path.is_file():
+    if studies is None and source.path.is_file() and source.path.suffix != ".md":
         studies = _read_export(source)
     for study in studies or []:
         for trial in study.trials:
@@ -84,5 +84,7 @@ def _read_export(source: Source) -> list[Study] | None:
         export = importlib.import_module(f"{__name__}.{name}")
         studies: list[Study] | None = export.read_table(table)
         if studies is not None:
+            for study in studies[:1]:
+                study.remarks += table.remarks
             return studies
     return None

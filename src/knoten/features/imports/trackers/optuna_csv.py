@@ -21,7 +21,6 @@ from knoten.features.imports.trackers.times import TimeColumn, oldest_first
 from knoten.text.values import is_number
 
 _OBJECTIVE = re.compile(r"(?i)value|values_\d+|values?_(?P<name>.+)")
-_GROUP = re.compile(r"(?i)values?|params|user_attrs|system_attrs|distributions|intermediate_values")
 _BOOKKEEPING = re.compile(
     r"(?i)number|state|duration|trial_id|datetime_(start|complete)|index|column_\d+|unnamed: .*"
     r"|(params|user_attrs|system_attrs|distributions|intermediate_values)(_.*)?"
@@ -31,7 +30,6 @@ _BOOKKEEPING = re.compile(
 def read_table(table: Table) -> list[Study] | None:
     if not table.rows or not Columns(table).has("number"):
         return None
-    table = _with_one_header(table)
     export = _Export(table)
     if not export.is_optunas:
         return None
@@ -102,19 +100,6 @@ class _Export:
         if not self._columns.has("state"):
             return "finished" if filled(row, self.objectives) else "failed"
         return STATES.get(self._columns.text(row, "state").upper().removeprefix("TRIALSTATE."))
-
-
-def _with_one_header(table: Table) -> Table:
-    """A table with `params_lr` where `multi_index=True` wrote `params` above `lr`."""
-    columns, (second, *rows) = Columns(table), table.rows
-    if not columns.has("params") or columns.cell(second, "number") is not None:
-        return table
-    names = {name: name for name in table.names}
-    for name, below in filled(second, names).items():
-        if group := _GROUP.match(name):
-            names[name] = f"{group[0]}_{below}"
-    renamed = [Row(row.line, filled(row, {new: old for old, new in names.items()})) for row in rows]
-    return table._replace(names=list(names.values()), rows=renamed)
 
 
 def _held_integers(table: Table, name: str) -> bool:

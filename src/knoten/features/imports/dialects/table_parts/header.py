@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from knoten.errors import InvalidInput
 from knoten.features.imports.dialects.table_parts.cells import (
     DATA,
     ORDINARY_NAME,
@@ -90,10 +89,12 @@ def header_cells(header: Record) -> list[str]:
 
 
 def column_names(header: Record) -> list[str]:
-    names = [cell or f"column_{place}" for place, cell in enumerate(header_cells(header), 1)]
-    repeated = [name for name, count in Counter(names).items() if count > 1]
-    if repeated:
-        raise InvalidInput(f"the header names '{repeated[0]}' twice", line=header.line)
+    """A name that comes again gets `.1`, as in pandas. MLflow may log `lr` in two ways."""
+    names, seen = [], Counter[str]()
+    for place, cell in enumerate(header_cells(header), 1):
+        name = cell or f"column_{place}"
+        names.append(f"{name}.{seen[name]}" if seen[name] else name)
+        seen[name] += 1
     return names
 
 
