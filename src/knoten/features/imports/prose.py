@@ -13,7 +13,7 @@ from knoten.features.imports.outcome import Imported, ImportedSeries
 from knoten.features.imports.references.import_references import references_lines
 from knoten.features.mounts.import_bundle import ImportedBundle
 
-_CHANGED_ROWS_SHOWN = 10
+_CHANGED_ROWS_SHOWN, _REMARKS_SHOWN = 10, 8
 
 
 def imported_lines(result: Imported) -> Iterator[str]:
@@ -53,6 +53,12 @@ def _bundle_lines(bundle: ImportedBundle, added: int) -> Iterator[str]:
     yield f"  {bundle.identity}, {signed}"
 
 
+def first_remarks(series: ImportedSeries) -> list[str]:
+    more = len(series.remarks) - _REMARKS_SHOWN
+    rest = [f"{more} more remarks; `import --json` lists them"] if more > 0 else []
+    return series.remarks[:_REMARKS_SHOWN] + rest
+
+
 def _series_lines(series: ImportedSeries) -> Iterator[str]:
     counts = series.kept, series.discarded, series.crashed
     summary = f"added {tally(*counts)}" if any(counts) else "no new rows"
@@ -64,8 +70,7 @@ def _series_lines(series: ImportedSeries) -> Iterator[str]:
     if not series.known:
         for inference in series.inferred:
             yield f"  {inference}"
-    for remark in series.remarks:
-        yield f"  ! {remark}"
+    yield from (f"  ! {remark}" for remark in first_remarks(series))
     for row in series.changed_rows[:_CHANGED_ROWS_SHOWN]:
         place = f"line {row.line}" if row.line else "a run"
         yield f"  ! {place} has changed ({'; '.join(row.differences[:3])})"

@@ -17,6 +17,7 @@ from knoten.features.imports.asking import asking
 from knoten.features.imports.import_file import import_file
 from knoten.features.imports.notes.vault import is_note
 from knoten.features.imports.outcome import ImportedSeries
+from knoten.features.imports.prose import first_remarks
 from knoten.model.config import CONFIG_FILE
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def throwaway_graph(
 def _say_how_it_was_read(series: ImportedSeries) -> None:
     if series.is_derived:
         warn(f"{series.name}: with no keep decision given, a run that set a record counts as kept")
-    for remark in series.remarks:
+    for remark in first_remarks(series):
         warn(f"{series.name}: {remark}")
 
 

@@ -42,6 +42,12 @@ class KnownRows:
     def pair_changed(self) -> None:
         """Finds the other rows' runs: by title, else by commit and results, else by position."""
         if any(entry.key is not None for entry in self._entries):
+            # W&B's key depends on the columns that its user chose to download.
+            self._pair(
+                self,
+                lambda entry: _measured(entry.title, entry.params | entry.results),
+                lambda run: _measured(run.title, _params(run) | run.results),
+            )
             self._compare(list(self.run_ids))
             if self.run_ids and len(self.differences) == len(self.run_ids):
                 raise self._another_log()
@@ -146,8 +152,13 @@ def _commit(run: Node) -> str | None:
     return as_text(run.mapping("repro").get("commit")) or None
 
 
-def _measured(commit: str | None, results: Mapping[str, Value]) -> Hashable:
-    return (commit, as_text(dict(sorted(results.items())))) if commit and results else None
+def _params(run: Node) -> dict[str, Value]:
+    params = lookup(run.fields, PARAMS)
+    return params if isinstance(params, dict) else {}
+
+
+def _measured(name: str | None, results: Mapping[str, Value]) -> Hashable:
+    return (name, as_text(dict(sorted(results.items())))) if name and results else None
 
 
 def _differences(entry: Entry, run: Node) -> list[str]:
@@ -155,8 +166,7 @@ def _differences(entry: Entry, run: Node) -> list[str]:
 
     A cell that is only read in another way than before, as a parameter or with its unit, is none.
     """
-    params = lookup(run.fields, PARAMS)
-    elsewhere = run.mapping("logged") | (params if isinstance(params, dict) else {})
+    elsewhere = run.mapping("logged") | _params(run)
     cells = entry.others | entry.params | entry.results
     if entry.key is not None:  # an export may hide columns, and its runs may be renamed
         shared = [name for name in run.results if name in cells]

@@ -28,8 +28,6 @@ class Entry:
     """Empty if it has none of its own."""
     decision: Decision | None
     """None if it leaves that to knoten."""
-    has_ended: bool = False
-    """Whether it says that its run came to its end."""
     key: str | None = None
     """A tracker's id for it."""
     commit: str | None = None

@@ -66,7 +66,7 @@ def _derived(
 ) -> Decision:
     value = entry.number(metric)
     if metric and value is None:
-        return "discarded" if entry.has_ended else "crashed"
+        return "crashed"
     if value is None or to_beat is None:
         return "kept"
     return "kept" if goal and score(value - to_beat, goal) > 0 else "discarded"

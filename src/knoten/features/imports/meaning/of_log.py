@@ -125,7 +125,6 @@ class LogReader:
             line=row.line,
             title=one_line(without_controls(as_text(title))),
             decision=_DECISIONS.get(meaning),
-            has_ended=meaning == "finished",
             commit=commit_hash(cells.get(columns.commit or "")),
             day=day_of(cells.get(columns.time or "")),
         )

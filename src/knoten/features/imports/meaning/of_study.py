@@ -47,7 +47,6 @@ def _entry(trial: Trial, parameters: set[str]) -> Entry:
         line=trial.line,
         title=one_line(without_controls(trial.title)),
         decision=_UNFINISHED.get(trial.state),
-        has_ended=trial.state == "finished",
         key=trial.key,
         commit=commit_hash(trial.commit),
         day=trial.started.date().isoformat() if trial.started else None,
@@ -57,7 +56,7 @@ def _entry(trial: Trial, parameters: set[str]) -> Entry:
     if trial.state == "pruned":
         entry.others["state"] = trial.state
     for name, value in _filled(trial.results | trial.unmarked).items():
-        is_result = entry.has_ended and name not in parameters and kind_of(name) != "bookkeeping"
+        is_result = not entry.decision and name not in parameters and kind_of(name) != "bookkeeping"
         if is_result and is_number(value):
             entry.results[name] = float(value) if isinstance(value, float) else value
         else:

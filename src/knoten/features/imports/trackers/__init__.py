@@ -40,11 +40,19 @@ STORES = [
     "optuna_journal",
     "mlflow_sqlite",
     "mlflow_folder",
+    "dvc",
+    "ray_folder",
+    "lightning",
+    "tensorboard",
 ]
 EXPORTS = [
     "optuna_csv",
     "mlflow_search_csv",
     "mlflow_download_csv",
+    "dvc",
+    "ray_table",
+    "wandb_script",
+    "wandb_table",
 ]
 
 # They tell an export's header from a title above it.
