@@ -57,6 +57,25 @@ rules:
   - {id: a, when_type: idea, require_edge_target: {rel: needs, min: 1}, require_expr: "gain > 1"}
   - {id: b, require_field_one_of: {x: [y]}, require_result_min: {n: 3}, require_field_type: {x: number}}
 """
+TRIALS = """number,value_loss,datetime_start,datetime_complete,params_lr,state
+0,0.5,2026-01-01 10:00:00,2026-01-01 10:01:00,0.1,COMPLETE
+1,0.2,2026-01-01 10:02:00,2026-01-01 10:03:00,0.3,PRUNED
+"""
+DOWNLOAD = """"Name","State","Notes","Created","Runtime","lr","val/loss"
+"b-2","finished","-","2026-01-01T11:00:00.000Z","60","0.1","0.4"
+"a-1","crashed","x","2026-01-01T10:00:00.000Z","9","0.3",""
+"""
+VAULT_NOTE = """---
+tags: [a, b]
+aliases: [Other]
+---
+# A note
+
+[[Other#Part|see]] ![[x.png|30]] [y](y%20z.md) #tag [@key, p. 3] `[[code]]` $a_1$
+"""
+BIBTEX = r"""@string{j = "Journal"}
+@article{key, title={On {\"U}ber $x^2$}, author={A, B and others}, journal=j, year=2020, doi={10.1/x}}
+"""
 COMMITS = """conjecture(a): a claim
 
 Depends-On: b, c
@@ -145,6 +164,10 @@ def run(ground: Ground) -> Iterator[Tally]:
         "a search": ('warm-up "C++" 3e-4 学习率 NOT x', typed(plain.query)),
         "a table": (LOG, imported("log.tsv")),
         "JSON Lines": (LINES, imported("log.jsonl")),
+        "Optuna's table": (TRIALS, imported("trials.csv")),
+        "a table of W&B": (DOWNLOAD, imported("runs.csv")),
+        "a note": (VAULT_NOTE, imported("note.md")),
+        "BibTeX": (BIBTEX, imported("refs.bib")),
         "commit messages": (
             COMMITS,
             filed(folder / "c", lambda: Graph(folder, fixture=folder / "c").build(timeline=True)),
