@@ -87,14 +87,15 @@ def test_a_changed_row_is_reported_and_an_override_is_not(lab):
         ROWS[3],
         ["f00d", "1.1", "1", "keep", "new"],
     ]
+    mend = f"knoten update {second} --amend 'The log was corrected.' --result loss=1.7"
     (series,) = load(lab, table([HEADER, *edited]), "--json").json["series"]
     assert (series["changed_rows"], series["gone"], series["kept"]) == (
-        [{"line": 3, "id": second, "differences": ["loss is 1.7, was 1.625"]}],
+        [{"line": 3, "id": second, "differences": ["loss is 1.7, was 1.625"], "command": mend}],
         [third],
         1,
     )
     assert lab.graph.show(second).results["loss"] == 1.625
-    lab.graph.update(second, results={"loss": 1.7}, amend="The row was half written.")
+    assert lab.run("bash", "-c", mend).code == 0
     assert "has changed" not in load(lab, table([HEADER, *edited])).out
     assert "--series night" in load(lab, table(), "--series", "copy").out
     assert "--series" in load(lab, table([HEADER, ["f00d", "9", "9", "keep", "other"]])).err

@@ -54,7 +54,17 @@ def runs(lab):
         ("loss,status,description\n1.0,keep,a\n,running,b\n0.9,keep,c", "loss", "min", "kk"),
         ("loss,status,kept,description\n1.0,ok,yes,a\n0.9,ok,no,too complex\n0.8,ok,yes,c", "loss", "min", "kdk"),
         ("loss,result,what\n1.0,✅,a\n1.1,❌ worse,b\n,💥,c", "loss", "min", "kdc"),
+        ("latency_us,correctness,title\n100,PASS,a\n12,FAIL,b\n85,PASS,c", "latency_us", "min", "kdk"),
+        ("rmse,title\n0.52,a\n-1,b\n0.45,c", "rmse", "min", "kck"),
+        ("lr,value_loss,episodic_return\n0.1,5.1,100.5\n0.2,42.7,480.2\n0.3,1.2,21.3", "episodic_return", "max", "kkd"),
+        ("loss,状态,title\n1.0,保留,a\n0.9,丢弃,b", "loss", "min", "kd"),
+        ("passed,rss_mb,status,title\n110/200,5,keep,a\n60/100,5,keep,b\n90/200,4,discard,c", "passed", "max", "kkd"),
+        ("wall_time,status,title\n4:20,keep,a\n3:59,keep,b\n1:00:05,discard,c", "wall_time", "min", "kkd"),
+        ("accuracy,title\n0.81,a\n84.5%,b\n0.872,c", "accuracy", "max", "kkk"),
+        ("loss,title\nnp.float64(1.08),a\ntensor(1.05),b", "loss", "min", "kk"),
         # A spreadsheet has sorted them.
+        ("run,grip,status,title\n3,9,keep,c\n4,8,discard,d\n2,7,keep,b\n1,5,keep,a", "grip", "max", "kkkd"),
+        ("grip,status,title\n9,keep,c\n8,discard,d\n7,keep,b\n5,keep,baseline", "grip", "max", "kkkd"),
         ("run,loss,title\n3,0.7,c\n1,0.8,a\n2,0.9,b", "loss", "min", "kdk"),
         ("date,loss,status,title\n2026-01-03,0.7,keep,c\n2026-01-02,0.9,discard,b\n2026-01-01,0.8,keep,a", "loss", "min", "kdk"),
     ],
@@ -142,6 +152,18 @@ def test_a_word_in_the_metric_s_column_is_named_and_kept(lab):
     ran = load(lab, "loss,status,title\n1,keep,a\nfast,discard,b\n0.5,keep,c")
     assert "line 3: loss is no number" in ran.out
     assert "logged:\n  loss: fast\n" in lab.text(runs(lab)[1].id)
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("accuracy,dataset,title\n0.9,digits,a\n0.6,photos,b", "different dataset"),
+        ("commit,loss,status,title\na1b2c3d,2,keep,a\nb1b2c3d,1,keep,b\nb1b2c3d,1,reverted,it leaked", "line 4 discards"),
+        ("loss,title\n1,run with api_key=abc123", "line 2 may hold a token"),
+    ],
+)  # fmt: skip
+def test_what_may_mislead_is_said(lab, text, says):
+    assert says in load(lab, text).out
 
 
 OPEN = "grain,status,title\n4,ok,a\n5,it's odd,b\n3,meh,c\n"

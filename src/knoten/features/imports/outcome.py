@@ -19,6 +19,8 @@ class ChangedRow:
     """None for a run in a tracker's store."""
     id: str
     differences: list[str]
+    command: str = ""
+    """What makes the run match the row."""
 
 
 @dataclass

@@ -74,7 +74,7 @@ def _series_lines(series: ImportedSeries) -> Iterator[str]:
     for row in series.changed_rows[:_CHANGED_ROWS_SHOWN]:
         place = f"line {row.line}" if row.line else "a run"
         yield f"  ! {place} has changed ({'; '.join(row.differences[:3])})"
-        yield f"    {row.id} stays as it was, unless you `update --amend` it"
+        yield f"    its run stays as it was, unless you amend it: {row.command}"
     not_shown = len(series.changed_rows) - _CHANGED_ROWS_SHOWN
     if not_shown > 0:
         yield f"  ! {not_shown} more rows have changed; --json lists them"

@@ -20,9 +20,15 @@ from knoten.features.imports.filing.known_rows import (
 )
 from knoten.features.imports.filing.new_rows import RowFiler
 from knoten.features.imports.meaning.answers import Answers, remembered
+from knoten.features.imports.meaning.cautions import cautions
 from knoten.features.imports.meaning.columns import no_column
 from knoten.features.imports.meaning.entries import Reading, find_ignoring_case
-from knoten.features.imports.meaning.metric_cells import drop_false_zeros, name_words, rename_column
+from knoten.features.imports.meaning.metric_cells import (
+    drop_false_zeros,
+    drop_minus_ones,
+    name_words,
+    rename_column,
+)
 from knoten.features.imports.meaning.metric_choice import MetricChoice
 from knoten.features.imports.meaning.of_log import LogReader
 from knoten.features.imports.meaning.of_study import read_study
@@ -128,6 +134,8 @@ class RunImport:
         if metric:
             name_words(reading, metric)
             drop_false_zeros(reading, metric, series.goal)
+            drop_minus_ones(reading, metric)
+        reading.remarks += cautions(reading, metric)
 
     def _known_goal(self, series: OpenSeries) -> Goal | None:
         """The goal that the graph has for a series.
@@ -148,7 +156,12 @@ class RunImport:
             self._new_answers = None
         self.nodes += filer.added
         changed_rows = [
-            ChangedRow(reading.entries[position].line, known.run_ids[position], differences)
+            ChangedRow(
+                reading.entries[position].line,
+                known.run_ids[position],
+                differences,
+                known.mend(position),
+            )
             for position, differences in known.differences.items()
         ]
         return ImportedSeries(

@@ -23,6 +23,7 @@ from knoten.model.config import CONFIG_FILE
 if TYPE_CHECKING:
     from knoten.console.invocation import Invocation
 
+_FOR_OTHERS = "To bring notes or references into a graph, give them to `knoten import`."
 _CACHE = "KNOTEN_CACHE_DIR"
 
 
@@ -44,7 +45,7 @@ def throwaway_graph(
         for series in imported.series:
             _say_how_it_was_read(series)
         if not with_runs:
-            raise InvalidInput("there are no finished runs in it", path=file)
+            raise InvalidInput("there are no finished runs in it", path=file, hint=_FOR_OTHERS)
         yield workspace, with_runs[-1].name
     if not invocation.as_json:
         flags = [f"--metric={each}" for each in metric]

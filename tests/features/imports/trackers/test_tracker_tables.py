@@ -100,7 +100,7 @@ def test_a_row_of_totals_or_units_is_no_run(read):
     ray = read("trial_id,config/lr,loss\na,1,2\n,-,nats\n")
     for study in (wandb, ray):
         assert column(study, "line") == [2]
-        assert study.remarks[0].startswith("left out line 3")
+        assert study.remarks[0].startswith(("left out line 3", "line 3 was left out"))
 
 
 def test_a_chart_is_told_from_the_table_of_runs(read):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
@@ -90,6 +91,19 @@ class KnownRows:
         for position in positions:
             if found := _differences(self._entries[position], self._runs[self.run_ids[position]]):
                 self.differences[position] = found
+
+    def mend(self, position: int) -> str:
+        """The command that makes a run match its changed row."""
+        entry, run = self._entries[position], self._runs[self.run_ids[position]]
+        words = ["knoten", "update", run.id, "--amend", "The log was corrected."]
+        if entry.decision and entry.decision != run.status and entry.key is None:
+            words += ["--status", entry.decision]
+        if entry.title and entry.title != run.title and entry.key is None:
+            words += ["--title", entry.title]
+        for name, value in entry.results.items():
+            if not _is_same(value, run.results.get(name)):
+                words += ["--result", f"{name}={value}"]
+        return shlex.join(words)
 
     def _another_log(self) -> InvalidInput:
         return InvalidInput(

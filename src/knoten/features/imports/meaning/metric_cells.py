@@ -1,4 +1,4 @@
-"""Cells in the metric's column that are no results: words, and zeros that stand for none."""
+"""Cells in the metric's column that are no results: words, and numbers that stand for none."""
 
 from __future__ import annotations
 
@@ -29,6 +29,18 @@ def name_words(reading: Reading, metric: str) -> None:
     ]
     if lines:
         reading.remarks.append(f"{on_lines(lines)}: {metric} is no number, so there is no result")
+
+
+def drop_minus_ones(reading: Reading, metric: str) -> None:
+    """Among results that are otherwise positive, -1 is how a script says that it failed."""
+    if {value for value in reading.values(metric) if value <= 0} != {-1}:
+        return
+    failed = [e for e in reading.entries if e.number(metric) == -1 and e.decision != "kept"]
+    if failed and failed[0].key is None and len(failed) < len(reading.values(metric)):
+        for entry in failed:
+            entry.others[metric] = entry.results.pop(metric)
+        lines = on_lines([entry.line for entry in failed])
+        reading.remarks.append(f"{lines}: {metric} is -1, which is taken for a run that failed")
 
 
 def drop_false_zeros(reading: Reading, metric: str, goal: Goal | None) -> None:

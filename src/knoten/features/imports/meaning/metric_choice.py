@@ -10,6 +10,7 @@ from knoten.features.imports.meaning.keeps import Votes
 from knoten.features.imports.meaning.names import (
     Kind,
     distance_from_validation,
+    is_timing,
     kind_of,
     likely_goal,
     natural_goal,
@@ -43,7 +44,8 @@ class MetricChoice:
         if len(declared) == 1 and not self._is_outdone(declared[0], measured):
             return self._one_of(declared, "which the graph declares")
         if unnamed:
-            return self._one_of([unnamed], "which is the column of that name")
+            reading.inferred.append(f"the metric is the column {unnamed}")
+            return unnamed
         candidates = self._candidates(measured)
         if not candidates:
             reading.inferred.append("there is no metric; --metric NAME:min|max names one")
@@ -64,7 +66,8 @@ class MetricChoice:
             goal, reason = declared or known, f"{reading.source if declared else 'the graph'} says"
         if self._rivals:
             goal = goal or likely_goal(metric)
-            choices = some(self._rivals, _CHOICES_SHOWN)
+            others = self._candidates([name for name in reading.columns if reading.values(name)])
+            choices = some(list(dict.fromkeys([*self._rivals, *others])), _CHOICES_SHOWN)
             self._ask(f"Which is the metric, and is it min or max: {choices}?", metric, goal)
         elif goal:
             reading.inferred.append(f"the goal is {goal}, as {reason}")
@@ -81,6 +84,7 @@ class MetricChoice:
     def _evident_goal(self, metric: str) -> tuple[Goal | None, str]:
         """What the keeps show, or the name. It takes several keeps to overrule a name."""
         votes, named = Votes(self._reading.entries, metric), natural_goal(metric)
+        named = named or ("min" if is_timing(metric) else None)
         is_credible = named in (None, votes.goal) or votes.for_goal >= _VOTES_AGAINST_A_NAME
         if votes.is_clear and is_credible:
             return votes.goal, f"{votes.for_goal} of {votes.total} keeps and discards show"
@@ -155,11 +159,16 @@ class MetricChoice:
 
 
 def _likeliest(names: list[str]) -> list[str]:
-    """Scores before other results, those before costs, and validation before training."""
+    """Scores before other results, those before costs, and validation before training.
+
+    A score on training data is no likelier than a result of an unknown name.
+    """
     order = {"objective": 0, "score": 0, "other": 1}
 
     def rank(name: str) -> tuple[int, int]:
-        return order.get(kind_of(name), 2), distance_from_validation(name)
+        distance = distance_from_validation(name)
+        is_of_training = kind_of(name) == "score" and distance == distance_from_validation("train")
+        return (1, 2) if is_of_training else (order.get(kind_of(name), 2), distance)
 
     best = min(map(rank, names))
     return [name for name in names if rank(name) == best]

@@ -18,8 +18,8 @@ _LOWER = (
     r"|cross entropy"
 )
 _HIGHER = (
-    r"accuracy|acc|auc|auroc|auprc|aucpr|f1|precision|recall|map|map50|ndcg|mrr|bleu|meteor"
-    r"|rouge[12l]?|m?iou|dice|psnr|ssim|r2|rewards?|sharpe|sortino|throughput|likelihood|mcc|kappa"
+    r"accuracy|acc|auc|auroc|auprc|aucpr|f1|precision|avg prec|recall|map|map50|ndcg|mrr|bleu|meteor"
+    r"|rouge[12l]?|m?iou|dice|psnr|ssim|r2|rewards?|rew|returns?|sharpe|sortino|throughput|likelihood|mcc|kappa"
     r"|spearman|pearson|elo|coverage|speedup|fps|qps|top[15]|exact match|(?:win|pass|success) ?rate"
 )
 _COUNTER = (
@@ -36,12 +36,12 @@ _PARAMETER = (
     r"(?:.+ )?(?:lr|learning ?rate|batch ?size|bs|weight decay|wd|dropout(?: rate| p)?|momentum"
     r"|seed|depth|width|layers|heads|dim|hidden(?: size| units)?|epochs|warmup(?: steps| ratio)?"
     r"|estimators|temperature|alpha|beta[12]?|gamma|lambda|eps|epsilon|patience|threshold|coef"
-    r"|coeff|weight|scale|decay|clip|smoothing|kernel size|seq len|rank|workers|folds?)"
+    r"|coeff|weight|scale|decay|clip|smoothing|kernel size|seq len|rank|workers|folds?|l1 ratio)"
     r"|batch|k|c|n|top [kp]|max (?:steps|iter|len|length|tokens)|(?:params?|config|hp) .{2,}"
 )
 _DERIVED = (
     r"(?:.+ )?(?:delta|diff|change|improvement|gain|std|stdev|stddev|stderr|sd|se|sem|var|ci"
-    r"|so far|prev|previous|baseline|vs)(?: .+)?|best"
+    r"|so far|prev|previous|baseline|vs)(?: .+)?|best|.*(?:return|reward) (?:min|max)"
 )
 _OBJECTIVE = r"(?:.+ )?(?:score|objective|fitness|metric)|value|result|target"
 _DURATION = r"time|runtime|duration|elapsed|wall|wallclock|seconds|secs?|minutes|mins|hours"
@@ -60,6 +60,10 @@ def words_of(name: str) -> str:
 
 def is_counter(name: str) -> bool:
     return bool(re.fullmatch(_COUNTER, words_of(name)))
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"column \d+|unnamed \d+", words_of(name)))
 
 
 def kind_of(name: str) -> Kind:
@@ -88,6 +92,11 @@ def natural_goal(name: str) -> Goal | None:
     return "min" if is_lower != is_negated else "max"
 
 
+def is_timing(name: str) -> bool:
+    """Whether it is a time too short for anything but a benchmark, such as `time_ms`."""
+    return bool(re.fullmatch(r"(?:.+ )?(?:run)?time [mnuµμ]s", words_of(name)))
+
+
 def likely_goal(name: str) -> Goal:
     """The goal to offer in a question. Optimisers minimise their `value` unless told otherwise."""
     is_small_good = re.search(r"\b(?:values?|[mnµμu]?s|[kmg]b|bytes|size)\b", words_of(name))
@@ -95,8 +104,16 @@ def likely_goal(name: str) -> Goal:
 
 
 def distance_from_validation(name: str) -> int:
-    """0 for a result on validation data, by which runs are chosen. Training data comes last."""
+    """Low for a result by which runs are chosen, as on validation data. Training comes last."""
     words = set(words_of(name).split())
+    if words & {
+        "return",
+        "returns",
+        "reward",
+        "rewards",
+        "rew",
+    }:  # a loss tells little then
+        return -2 if "eval" in words else -1
     if words & {"train", "training"}:
         return 3
     if words & {"val", "valid", "validation", "eval", "dev", "cv", "holdout"}:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Mapping
 
 from knoten.console.prose import some
 from knoten.features.imports.meaning.answers import Answers
-from knoten.features.imports.meaning.columns import Columns, commit_hash, count_of, day_of, is_blank
+from knoten.features.imports.meaning.columns import Columns, commit_hash, day_of, is_blank
 from knoten.features.imports.meaning.entries import Decision, Entry, Reading, on_lines
+from knoten.features.imports.meaning.names import is_unnamed, words_of
+from knoten.features.imports.meaning.order import oldest_first, undo_best_first
 from knoten.features.imports.meaning.parameters import parameters_among
 from knoten.features.imports.meaning.questions import Question
 from knoten.features.imports.meaning.statuses import Meaning, StatusWords, word_of
@@ -25,6 +26,8 @@ _DECISIONS: dict[Meaning | None, Decision] = {
     "discarded": "discarded",
     "crashed": "crashed",
 }
+_CHECK = r"correct(ness)?|guard|checks?|tests?|valid|verified|(tests? |checks? )?pass(ed)?"
+_FAILED = r"(?i)fail|false$|no$|wrong|incorrect|invalid"
 _NAMES_SHOWN = 8
 
 
@@ -42,7 +45,7 @@ class LogReader:
     def read(self) -> Reading:
         segment, columns = self._segment, self._columns
         self._ask_about_unknown_words()
-        rows = self._oldest_first(segment.rows)
+        rows = oldest_first(segment.rows, columns)
         entries, waiting = [], []
         for row in rows:
             if self._is_waiting(row, is_last=row is rows[-1]):
@@ -61,12 +64,15 @@ class LogReader:
         )
         if waiting:
             reading.remarks.append(f"{on_lines(waiting)}: not finished, so left for a later import")
+        undo_best_first(reading)
         self._find_parameters(reading)
         reading.inferred = self._inferences(reading, is_reordered=rows != segment.rows)
         return reading
 
     def _status(self, row: Row) -> Value:
         cell = row.cells.get(self._columns.status or "")
+        if isinstance(cell, dict):  # such as {"action": "keep", "reason": "..."}
+            cell = next(filter(self._words.meaning, cell.values()), as_text(cell))
         return None if is_blank(cell) and not self._words.meaning(cell) else cell
 
     def _meaning(self, row: Row) -> Meaning | None:
@@ -97,18 +103,6 @@ class LogReader:
             )
             self.questions.append(Question(text, self._guesses[word], word))
 
-    def _oldest_first(self, rows: list[Row]) -> list[Row]:
-        """The rows in the order of their counter, if a spreadsheet has sorted them otherwise."""
-        columns = self._columns
-        counts = [count_of(row.cells.get(columns.counter or "")) for row in rows]
-        if None not in counts and len(set(counts)) == len(rows):
-            by_count = [row for _, row in sorted(zip(counts, rows, strict=True))]
-            # A log with decisions may number its ideas, and try them in any order.
-            return by_count if not columns.status or by_count == rows[::-1] else rows
-        times = [as_text(row.cells.get(columns.time or "")) for row in rows]
-        is_newest_first = all(one > other > "" for one, other in itertools.pairwise(times))
-        return rows[::-1] if is_newest_first else rows
-
     def _result_columns(self) -> list[str]:
         """Those after the commit's come first."""
         columns, names = self._columns, self._columns.names
@@ -135,10 +129,18 @@ class LogReader:
         if isinstance(params := cells.get("params"), dict):
             entry.params = dict(params)
             del cells["params"]
-        _sort_cells(entry, cells)
+        if not entry.decision and self._failed_its_check(row):
+            entry.decision = "discarded"
+        _sort_cells(entry, cells, columns.counter)
         if columns.status and _says_more(status):
             entry.others[columns.status] = status
         return entry
+
+    def _failed_its_check(self, row: Row) -> bool:
+        return any(
+            re.fullmatch(_CHECK, words_of(name)) and re.match(_FAILED, as_text(cell))
+            for name, cell in row.cells.items()
+        )
 
     def _find_parameters(self, reading: Reading) -> None:
         """In a log with titles and decisions, a lone such column is more likely a side result."""
@@ -172,7 +174,7 @@ class LogReader:
             if self._meaning(row) in _DECISIONS and not self._words.is_obvious(self._status(row))
         }
         if meanings:
-            said.append(some([f"{word} is {meanings[word]}" for word in meanings], _NAMES_SHOWN))
+            said.append(some([f"{word} means {meanings[word]}" for word in meanings], _NAMES_SHOWN))
         texts = [
             name
             for name in reading.columns
@@ -181,14 +183,14 @@ class LogReader:
             and any(isinstance(entry.others.get(name), str) for entry in reading.entries)
         ]
         if texts:
-            said.append(f"text in {some(texts, _NAMES_SHOWN)} is kept, and is no result")
+            said.append(f"text in {some(texts, _NAMES_SHOWN)} goes under `logged`")
         return said
 
 
-def _sort_cells(entry: Entry, cells: Mapping[str, Value]) -> None:
+def _sort_cells(entry: Entry, cells: Mapping[str, Value], counter: str | None) -> None:
     """Gives an entry its results and its other cells. Blanks and a crash's zeros are neither."""
     for name, value in cells.items():
-        if is_blank(value):
+        if is_blank(value) or (name == counter and is_unnamed(name)):  # the index of pandas
             continue
         if not is_number(value) or name in _NEVER_RESULTS:
             entry.others[name] = value

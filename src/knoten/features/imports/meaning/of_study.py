@@ -5,12 +5,13 @@ from __future__ import annotations
 from knoten.console.prose import counted
 from knoten.features.imports.meaning.columns import commit_hash, is_blank
 from knoten.features.imports.meaning.entries import Decision, Entry, Reading
-from knoten.features.imports.meaning.names import kind_of
+from knoten.features.imports.meaning.names import is_unnamed, kind_of, words_of
 from knoten.features.imports.meaning.parameters import parameters_among
 from knoten.features.imports.trackers.study import State, Study, Trial
+from knoten.model.numbers import Goal
 from knoten.text.files import without_controls
 from knoten.text.markdown import one_line
-from knoten.text.values import Value, is_number
+from knoten.text.values import Value, as_text, is_number
 
 _UNFINISHED: dict[State, Decision] = {"failed": "crashed", "pruned": "discarded"}
 _LEFT_OUT: dict[State, str] = {
@@ -27,7 +28,7 @@ def read_study(study: Study) -> Reading:
     reading = Reading(
         entries=[_entry(trial, parameters) for trial in trials],
         columns=list(columns),
-        objectives=study.objectives,
+        objectives=study.objectives or _chosen_by_trainer(unmarked, list(columns)),
         parameters=[name for name in columns if name in parameters],
         source=study.tracker,
         is_sweep=True,
@@ -39,6 +40,15 @@ def read_study(study: Study) -> Reading:
     if pruned := sum(1 for trial in trials if trial.state == "pruned"):
         reading.inferred.append(f"{counted(pruned, 'pruned run')} discarded, without a result")
     return reading
+
+
+def _chosen_by_trainer(rows: list[dict[str, Value]], columns: list[str]) -> dict[str, Goal | None]:
+    """The result by which Hugging Face's trainer picked its best model, if the runs record that."""
+    chosen = {as_text(row.get("metric_for_best_model")) for row in rows} - {""}
+    if len(chosen) != 1:
+        return {}
+    wanted = f"eval {words_of(chosen.pop()).removeprefix('eval ')}"
+    return {name: None for name in columns if words_of(name) == wanted}
 
 
 def _entry(trial: Trial, parameters: set[str]) -> Entry:
@@ -65,4 +75,6 @@ def _entry(trial: Trial, parameters: set[str]) -> Entry:
 
 
 def _filled(cells: dict[str, Value]) -> dict[str, Value]:
-    return {name: cell for name, cell in cells.items() if not is_blank(cell)}
+    return {
+        name: cell for name, cell in cells.items() if not is_blank(cell) and not is_unnamed(name)
+    }

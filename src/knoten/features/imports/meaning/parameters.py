@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from knoten.console.prose import some
@@ -33,10 +34,16 @@ def parameters_among(rows: Sequence[Mapping[str, Value]], *, by_content: bool) -
     words = [name for name in columns if name not in numeric and kind_of(name) != "bookkeeping"]
     found.update(name for name in words if all(map(_is_short, columns[name])))
     found.update(name for name in numeric if kind_of(name) == "other" and _is_chosen(columns[name]))
+    found.update(name for name in numeric if kind_of(name) == "other" and _is_limit(name))
     measures = [name for name in numeric if kind_of(name) in ("objective", "score", "other")]
     if measures and found.issuperset(measures):
         found.remove(measures[-1])
     return found
+
+
+def _is_limit(name: str) -> bool:
+    """Whether it is named like `min_split` or `train.n_est`."""
+    return bool(re.search(r"(?:^|\.)(?:min|max|n|num)_[a-z]{3}", name))
 
 
 def _is_short(cell: Value) -> bool:

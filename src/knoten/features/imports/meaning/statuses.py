@@ -17,12 +17,13 @@ MEANINGS: tuple[Meaning, ...] = get_args(Meaning)
 _WORDS: dict[Meaning, str] = {
     "kept": "keep kept keeper keeping baseline base initial accept accepted adopt adopted improved "
     "improvement improve better best win winner won merge merged commit committed promote "
-    "promoted advance advanced retain retained champion applied ✅ ✓ ✔ 👍",
+    "promoted advance advanced retain retained champion applied 保留 采纳 ✅ ✓ ✔ 👍",
     "discarded": "discard discarded revert reverted reject rejected rollback rolledback reset "
     "worse regress regressed regression drop dropped lose loss lost abandon abandoned skip skipped "
-    "neutral tie tied same equal unchanged noop flat pruned undo undone ❌ ✗ ✘ 👎",
+    "neutral tie tied same equal unchanged noop flat pruned undo undone 丢弃 放弃 回滚 ❌ ✗ ✘ 👎",
     "crashed": "crash crashed fail failed failure error errored err exception timeout timedout oom "
-    "killed abort aborted diverged nan broken hang hung cancelled canceled interrupted invalid 💥",
+    "killed abort aborted diverged nan broken hang hung cancelled canceled interrupted invalid "
+    "崩溃 失败 💥",
     "finished": "ok okay done finished complete completed success successful succeeded pass passed "
     "ran measured evaluated valid",
     "running": "running pending queued waiting planned todo scheduled started wip",

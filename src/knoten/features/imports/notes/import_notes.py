@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from knoten.analysis.successors import lost_post_mortem
+from knoten.console.prose import some
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.features.imports.notes.content import Checksums, Content, NoteLinker
@@ -25,6 +26,7 @@ from knoten.features.imports.notes.reading import read_notes
 from knoten.features.imports.notes.report import ImportedNotes
 from knoten.features.imports.notes.targets import Target, Targets
 from knoten.features.imports.notes.vault import Images, path_in
+from knoten.features.imports.secret_words import caution, holds_secret
 from knoten.model import names, partitions
 from knoten.model.identity import folded
 from knoten.model.node import Node
@@ -52,7 +54,10 @@ def import_notes(draft: Draft, path: Path) -> tuple[ImportedNotes, list[str]]:
     report = ImportedNotes(given.name, skipped=skipped, gone=_gone(vault, given, set(by_path)))
     _NoteFiler(draft, vault, by_path, report).file_all()
     draft.refusal_hint = _REFUSAL_HINT
-    return report, [*report.added, *report.updated]
+    written = [*report.added, *report.updated]
+    if exposed := [key for key in written if holds_secret(draft.require(key).body)]:
+        draft.call.notes.append(caution(some(exposed, 3)))
+    return report, written
 
 
 def _gone(vault: Vault, given: Path, present: set[str]) -> list[str]:

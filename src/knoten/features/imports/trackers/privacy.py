@@ -6,15 +6,16 @@ import functools
 import re
 from collections.abc import Mapping
 
+from knoten.features.imports.secret_words import without_secrets
 from knoten.features.imports.trackers.study import Trial
-from knoten.features.runs.repository.secrets import Secrets, without_private_keys
+from knoten.features.runs.repository.secrets import Secrets
 from knoten.text.values import Value
 
 # How a name ends, once its words are joined by `_`.
 _PRIVATE_NAME = re.compile(
     r"""(^|_)(
         host | host_?name | node_?name | node_?list | ip | addr | address | e_?mail
-      | user | user_?name | owner | author | created_by | login
+      | user | user_?name | owner | author | created_by | login | wandb_entity
       | password | passwd | passphrase | secret | credentials? | authorization
       | (api|access|secret|private)_?key(_id)? | (api|access|auth|hf|hub)_?token
     )$""",
@@ -33,12 +34,6 @@ _MASKS = [
         (r"(?<![\w.])[1-9]\d{1,2}(\.\d{1,3}){3}(?!\.?\w)", "ADDRESS"),
         (r"(?<![\w.-])(/[\w.-]+){0,3}/(home\d?|Users|users)/[^\s/'\",]+", "~"),
         (r"(?i)\b[a-z]:[\\/]+Users[\\/]+([^\\/'\"\n]+(?=[\\/])|[^\s\\/'\"]+)", "~"),
-        (r"\b(hf_|gh[pousr]_|github_pat_|sk-|xox[abp]-|AKIA)(?=[\w-]*[A-Z])[\w-]{16,}", "SECRET"),
-        (
-            r"(?i)((?:password|secret|(?:api|access|secret)[-_]?key|(?:api|access|auth|hf|hub)"
-            r"[-_]?token)['\"]?(?:=|: ?)['\"]?|--(?:password|api[-_]key|token)[ =])[^\s'\",}]+",
-            r"\1SECRET",
-        ),
     )
 ]
 
@@ -58,7 +53,7 @@ def public(fields: Mapping[str, Value]) -> dict[str, Value]:
 @functools.lru_cache(maxsize=1024)  # most values are the same in every trial
 def masked(text: str) -> str:
     """A text with a word such as HOST or SECRET for each private part, and `~` for a home."""
-    text = without_private_keys(text)
+    text = without_secrets(text)
     for pattern, mask in _MASKS:
         text = pattern.sub(mask, text)
     return text

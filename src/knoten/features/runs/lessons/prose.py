@@ -81,7 +81,9 @@ def _progress_lines(digest: Digest) -> Iterator[str]:
     yield from wrapped(" ", f"{_course(digest)} {_flatness(digest)}".split(), "  ")
     best = digest.best
     if best and digest.is_sweep and best.params:
-        settings = (change_text(name, None, value) for name, value in best.params.items())
+        ranked = {each.name: place for place, each in enumerate(digest.parameters)}
+        names = sorted(best.params, key=lambda name: ranked.get(name, len(ranked)))
+        settings = (change_text(name, None, best.params[name]) for name in names)
         yield listed("  The best run had", settings)
     if best and best.reruns:
         yield from wrapped(" ", _reruns(best.value, best.reruns).split(), "  ")

@@ -28,7 +28,9 @@ def crashes(history: History) -> list[RunGroup]:
     groups: dict[str, list[Run]] = {}
     for run in history.members:
         if run.status == history.outcome.crashed:
-            groups.setdefault(re.sub(r"\d+", "0", _last_words(history, run)), []).append(run)
+            facts, words = history.facts[run.id], _last_words(history, run)
+            is_a_name = facts.is_trial and not facts.last_line  # such as "trial 7"
+            groups.setdefault(words if is_a_name else re.sub(r"\d+", "0", words), []).append(run)
     commonest = sorted(groups.values(), key=len, reverse=True)
     return [_group(history, _last_words(history, runs[-1]), runs) for runs in commonest]
 

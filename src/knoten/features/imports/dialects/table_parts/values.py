@@ -13,8 +13,8 @@ from knoten.features.imports.dialects.table_parts.rows import TextRow
 from knoten.features.imports.remarks import Fault, Remarks
 from knoten.features.imports.segments import Row
 from knoten.features.imports.spreadsheet_numbers import decimal_marks, is_ambiguous, read_number
-from knoten.features.imports.units import ColumnUnit, quantity
-from knoten.text.values import Value
+from knoten.features.imports.units import ColumnUnit, Quantity, is_instant, quantity
+from knoten.text.values import Value, is_number
 
 _SAMPLE = 200  # cells
 
@@ -27,8 +27,11 @@ class _ColumnReader:
         self._is_verbatim = self.kind is Kind.HASH or bool(TITLE_NAME.fullmatch(name))
         # Run `3b` is the second try of run 3, and no three billion.
         is_measured = self.kind is Kind.NUMBER and not COUNTER_NAME.fullmatch(name)
+        is_measured = is_measured and not is_instant(name, cells[:_SAMPLE])
         self._unit = ColumnUnit(name) if with_units and is_measured else None
         self._parts = {cell: self._split(cell) for cell in set(cells)}
+        if self._unit:
+            self._unit.expect([Quantity(*self._parts[cell]) for cell in cells if cell])
         numbers = [] if self._is_verbatim else [number for number, _ in self._parts.values()]
         self.marks = decimal_marks(numbers)
         self.has_hundreds = any(re.fullmatch(r"[1-9]\d\d", number) for number in numbers)
@@ -42,7 +45,7 @@ class _ColumnReader:
             return cell or None
         digits, unit = self._parts[cell]
         number = read_number(digits, self.marks)
-        if not self._unit or digits == cell:
+        if not self._unit or (digits == cell and not is_number(number)):
             return number
         converted = self._unit.convert(number, unit)
         return cell if converted is None else converted
