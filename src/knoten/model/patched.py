@@ -9,6 +9,7 @@ from typing import Any
 
 from knoten.model.config import Config
 from knoten.model.node import OWN_KEY, Head, Link, Node
+from knoten.model.short_ids import short_id
 from knoten.model.snapshot import (
     ALL,
     Delta,
@@ -124,6 +125,10 @@ class PatchedSnapshot(Snapshot):
                 if any(uuid.startswith(prefix) for uuid, _ in identities(node))
             }
         return sorted(found)
+
+    def with_short_id(self, name: str) -> list[str]:
+        added = (node.id for node in self._unmounted if short_id(node) == name)
+        return sorted(filter(self.head, {*self.base.with_short_id(name), *added}))
 
     def alias_of(self, name: str) -> str | None:
         if name in self._other_names:

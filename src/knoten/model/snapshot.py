@@ -310,7 +310,15 @@ class Snapshot(HasMemos, ABC):
         """The entities that have this name, in upper or lower case."""
         return []
 
+    def with_short_id(self, name: str) -> list[str]:
+        """The nodes whose generated id is `name` and a hash."""
+        return []
+
     def candidates(self, name: str) -> list[str]:
+        """The ids that a typed name could mean: as a lasting name, else as a short id."""
+        return self.with_lasting_name(name) or self.with_short_id(name)
+
+    def with_lasting_name(self, name: str) -> list[str]:
         """The ids that a name could mean: as an id, else as a UUID, else as an entity's name."""
         if node_id := self.resolve(name):
             return [node_id]

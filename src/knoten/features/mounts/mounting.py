@@ -124,6 +124,10 @@ class Mounting(CachedSnapshot):
         found = self._from_mount(name, lambda mount, inner: mount.with_name(inner), prefixed_ids)
         return found or super().with_name(name)
 
+    def with_short_id(self, name: str) -> list[str]:
+        found = self._from_mount(name, lambda mount, rest: mount.with_short_id(rest), prefixed_ids)
+        return found or super().with_short_id(name)
+
     def namesakes(self, node_id: str) -> list[str]:
         found = self._from_mount(node_id, lambda mount, inner: mount.namesakes(inner), prefixed_ids)
         return found or super().namesakes(node_id)
@@ -148,7 +152,7 @@ class Mounting(CachedSnapshot):
         mount, prefix, inner = self._route(name)
         if not mount:
             return super().alias_of(name)
-        found = mount.candidates(inner)
+        found = mount.with_lasting_name(inner)
         return prefix + found[0] if len(found) == 1 else None
 
     def read(self, path: str) -> bytes | None:

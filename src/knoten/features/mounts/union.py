@@ -232,6 +232,9 @@ class Union(Snapshot):
     def with_name(self, name: str) -> list[str]:
         return self._home.with_name(name)
 
+    def with_short_id(self, name: str) -> list[str]:
+        return self._home.with_short_id(name)
+
     def namesakes(self, node_id: str) -> list[str]:
         return self._home.namesakes(node_id)
 

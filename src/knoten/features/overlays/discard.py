@@ -15,6 +15,7 @@ from knoten.engine.workspace import Workspace
 from knoten.errors import NotFound, suggest
 from knoten.features.overlays.changes import layers_of, renames
 from knoten.model import names
+from knoten.model.short_ids import id_among
 from knoten.store import journal
 from knoten.store.lock import locked
 
@@ -38,8 +39,10 @@ def discard(workspace: Workspace, nodes: Words, *, dry_run: bool = False) -> Dis
         changes = layers.changes()
         renamed = renames(changes.values())
         dropped: set[str] = set()
+        owners = set(map(_owner, changes))
         for name in several(nodes):
-            dropped |= _paths_of(name, changes.keys(), renamed)
+            node_id = id_among(name, owners) or name
+            dropped |= _paths_of(node_id, changes.keys(), renamed)
         if not dry_run:
             journal.publish(workspace.root, layers.reverting_edits(dropped))
     return Discarded(sorted(dropped), sorted(changes.keys() - dropped))

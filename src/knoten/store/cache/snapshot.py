@@ -14,6 +14,7 @@ from knoten.model.config import Config
 from knoten.model.names import ATTACHMENTS, attachment_path
 from knoten.model.node import OWN_KEY, Head, Link, Node
 from knoten.model.partitions import ROOT
+from knoten.model.short_ids import short_id
 from knoten.model.snapshot import (
     ALL,
     Answer,
@@ -125,6 +126,15 @@ class CachedSnapshot(Snapshot):
         if not types or not name.strip():
             return []
         return self.ids(Filter(ids=self.catalogue.named(name), types=types))
+
+    def with_short_id(self, name: str) -> list[str]:
+        # The ids that are NAME, a dash and one more word. "." is the character after "-".
+        query = (
+            "SELECT id FROM nodes WHERE view = :view AND name > :stem || '-'"
+            " AND name < :stem || '.' AND NOT instr(substr(id, length(:stem) + 2), '-')"
+        )
+        ids = [key for (key,) in self._db.execute(query, {"view": self._view.name, "stem": name})]
+        return [node.id for node in self.nodes(Filter(ids)) if short_id(node) == name]
 
     def files(self, ids: Collection[str] | None) -> list[Node]:
         """The nodes that have a file, deleted ones too."""
