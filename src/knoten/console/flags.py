@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from knoten.console.command import Argument, Flag, Spec, UsageError
@@ -112,3 +112,11 @@ def expand_ids(invocation: Invocation, name: str) -> list[str]:
     if ids := (read_text(invocation, "-") or "").split():
         return ids
     raise InvalidInput("standard input held no ids, so nothing was written")
+
+
+def _read_ids(invocation: Invocation, names: Sequence[str]) -> list[str]:
+    return [node_id for name in names for node_id in expand_ids(invocation, name)]
+
+
+NODES = Argument(is_node=True, convert=_read_ids)
+"""Several nodes, where `-` stands for the ids on standard input."""

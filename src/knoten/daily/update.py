@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 from knoten.analysis.doubt import retractors
 from knoten.analysis.runs import inherited_code
-from knoten.console.command import Argument, Command, Flag
-from knoten.console.flags import expand_ids, text_file
+from knoten.console.command import Command, Flag
+from knoten.console.flags import NODES, text_file
 from knoten.console.gain_prose import gain_lines
 from knoten.console.prose import some, write_report_lines
 from knoten.daily.commit import next_step
@@ -26,6 +26,7 @@ from knoten.daily.writing.content_flags import ADDITION_FLAGS, read_links
 from knoten.daily.writing.despite import stand_despite
 from knoten.daily.writing.prose import compression_lines
 from knoten.daily.writing.supersede import Compression, retire_targets
+from knoten.daily.writing.unset import unset_keys
 from knoten.engine.arguments import Words, several
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
@@ -40,7 +41,6 @@ from knoten.text.values import is_missing
 
 if TYPE_CHECKING:
     from knoten.analysis.contrast import Contrast
-    from knoten.console.invocation import Invocation
 
 
 @dataclass
@@ -64,6 +64,7 @@ def update(
     *,
     append: str | None = None,
     unlink: Links = (),
+    unset: Words = (),
     despite: Mapping[str, str] | None = None,
     amend: str | None = None,
     from_runs: tuple[str, str] | None = None,
@@ -77,17 +78,19 @@ def update(
     to the reason why these nodes stand without them. `valid_from` and `valid_to` say when the
     `links` hold. With the reason `amend`, results, title and sections replace what is there.
     `from_runs` records how much better the second run is than the first, as the results `gain`,
-    `gain_se` and `n`, and links to both.
+    `gain_se` and `n`, and links to both. `unset` names fields and tags to remove, and with `amend`
+    results; a field may be dotted.
     """
     draft = Draft(call, dry_run)
     names = several(nodes)
     with refusing(names[0] if names else ""):
         if not names:
             raise InvalidInput("no node was named")
-        if not any([append, unlink, despite, from_runs, *additions.values()]):
+        if not any([append, unlink, unset, despite, from_runs, *additions.values()]):
             raise _nothing_to_change()
         originals = _editable_nodes(draft, names, additions, drops_link=bool(unlink or despite))
         unwanted_links = _existing_links(draft, originals, unlink)
+        unset_keys(draft, originals, several(unset))
         for fallen, reason in (despite or {}).items():
             stand_despite(draft, originals, fallen, reason)
         contrast = None
@@ -109,7 +112,9 @@ def update(
 
 
 def _nothing_to_change() -> InvalidInput:
-    hint = "Give --status, --section, --append, --link, --unlink, --result, --field or --tag."
+    hint = (
+        "Give --status, --section, --append, --link, --unlink, --result, --field, --tag or --unset."
+    )
     return InvalidInput("there is nothing to change", hint=hint)
 
 
@@ -127,8 +132,11 @@ def _editable_nodes(
 
 def _existing_links(draft: Draft, nodes: list[Node], links: Links) -> list[tuple[str, str]]:
     """The links to remove, as pairs. It is an error if none of the nodes has one of them."""
-    pairs = resolved_pairs(links, draft.before)
     present = {f"{link.rel}={link.to}" for node in nodes for link in node.links}
+    # A link that leads nowhere is named as it is written, though that may be a short id.
+    as_written = [(rel, to) for rel, to in link_pairs(links) if f"{rel}={to}" in present]
+    others = [pair for pair in link_pairs(links) if pair not in as_written]
+    pairs = as_written + resolved_pairs(others, draft.before)
     for rel, to in pairs:
         link = f"{rel}={to}"
         if link not in present:
@@ -229,10 +237,6 @@ def _prose(result: Updated) -> Iterator[str]:
     yield from write_report_lines(result)
 
 
-def _read_ids(invocation: Invocation, names: Sequence[str]) -> list[str]:
-    return [node_id for name in names for node_id in expand_ids(invocation, name)]
-
-
 COMMAND = Command(
     update,
     _prose,
@@ -242,14 +246,15 @@ COMMAND = Command(
     a title that is missing or TODO. A result that is on record changes only with --amend.
     """,
     flags={
-        "nodes": Argument(is_node=True, convert=_read_ids),
+        "nodes": NODES,
         **ADDITION_FLAGS,
         "append": text_file("Markdown for the end of the body; - is stdin."),
         "unlink": Flag("Remove a link.", "REL=TO", convert=read_links),
+        "unset": Flag("Remove a field or tag, or with --amend a result.", "KEY"),
         "despite": Flag("It stands without that node.", "FALLEN=REASON"),
         "from_runs": Flag("Record run B's gain over run A as gain, gain_se and n.", "A B"),
         "amend": Flag(
-            "Let --result, --title and --section replace a slip. The old value stays in the node.",
+            "Let --result, --title, --section and --unset mend a slip. The old value is kept.",
             "REASON",
         ),
     },
