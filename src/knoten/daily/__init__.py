@@ -25,6 +25,7 @@ DAILY = Feature(
         Entry("attach", "Write"),
         Entry("detach", "Write"),
         Entry("rename", "Write", exports=("Renamed",)),
+        Entry("remove", "Write", exports=("Removed",)),
         Entry("init", "Set up", exports=("Initialised",)),
         Entry("hook", "Set up", exports=("HookStatus",)),
         Entry("completion", "Set up", has_method=False),

@@ -9,7 +9,7 @@ import pytest
 from knoten.errors import InvalidInput
 from knoten.features.imports.source import Source
 from knoten.features.imports.trackers import read_studies
-from knoten.features.imports.trackers.database import open_database
+from knoten.features.imports.trackers.parts.database import open_database
 
 
 @contextlib.contextmanager

@@ -6,8 +6,8 @@ import pytest
 
 from knoten.features.imports.source import Source
 from knoten.features.imports.trackers import read_studies
-from knoten.features.imports.trackers.privacy import masked, public
-from knoten.features.imports.trackers.times import TimeColumn, read_time
+from knoten.features.imports.trackers.parts.privacy import masked, public
+from knoten.features.imports.trackers.parts.times import TimeColumn, read_time
 
 
 @pytest.mark.parametrize(

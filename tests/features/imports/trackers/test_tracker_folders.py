@@ -198,7 +198,9 @@ def test_events_that_still_come_are_a_running_trial(tmp_path):
 
 def test_events_name_the_extra_that_they_need(tmp_path, monkeypatch):
     write_events(tmp_path, simple("loss", 1))
-    monkeypatch.delitem(sys.modules, "knoten.features.imports.trackers.event_files", raising=False)
+    monkeypatch.delitem(
+        sys.modules, "knoten.features.imports.trackers.parts.event_files", raising=False
+    )
     monkeypatch.setitem(sys.modules, "tensorboard.compat.proto.event_pb2", None)
     with pytest.raises(KnotenError, match=r"\[tensorboard\]"):
         read(tmp_path)

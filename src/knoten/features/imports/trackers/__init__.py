@@ -20,8 +20,8 @@ that is a table, put `"NAME",` into `EXPORTS`:
 
 Demand columns that only the tracker writes, or it will claim people's own logs.
 
-`study.py` says what a study and a trial hold. `cells.py`, `times.py` and `database.py` read parts.
-For a fault in the source, raise `InvalidInput`. Every trial goes through `privacy.py` afterwards,
+`study.py` says what a study and a trial hold, and `parts` reads cells, times and databases.
+For a fault in the source, raise `InvalidInput`. `parts/privacy.py` screens every trial afterwards,
 so a format need only leave out the hosts and users that its tracker records under other names.
 """
 
@@ -30,8 +30,8 @@ import importlib
 from knoten.errors import InvalidInput
 from knoten.features.imports.dialects.table import read_table
 from knoten.features.imports.source import Source
-from knoten.features.imports.trackers.database import is_database
-from knoten.features.imports.trackers.privacy import make_public
+from knoten.features.imports.trackers.parts.database import is_database
+from knoten.features.imports.trackers.parts.privacy import make_public
 from knoten.features.imports.trackers.study import Study
 
 # Each list is tried in this order.

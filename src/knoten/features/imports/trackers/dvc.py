@@ -11,7 +11,7 @@ from typing import Any
 from knoten.errors import InvalidInput
 from knoten.features.imports.dialects.table import Table
 from knoten.features.imports.source import Source
-from knoten.features.imports.trackers.bookkeeping import (
+from knoten.features.imports.trackers.parts.bookkeeping import (
     add_params,
     add_results,
     add_unmarked,
@@ -19,9 +19,9 @@ from knoten.features.imports.trackers.bookkeeping import (
     flattened,
     make_keys_unique,
 )
-from knoten.features.imports.trackers.cells import Columns, filled, numbers
+from knoten.features.imports.trackers.parts.cells import Columns, filled, numbers
+from knoten.features.imports.trackers.parts.times import TimeColumn, oldest_first, read_time
 from knoten.features.imports.trackers.study import State, Study, Trial
-from knoten.features.imports.trackers.times import TimeColumn, oldest_first, read_time
 from knoten.text.values import Value, as_text
 
 _OWN_COLUMNS = ("experiment", "rev", "typ", "created", "parent", "state", "executor", "column_1")

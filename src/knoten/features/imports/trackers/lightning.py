@@ -9,19 +9,24 @@ from pathlib import Path
 
 from knoten.errors import InvalidInput
 from knoten.features.imports.source import Source
-from knoten.features.imports.trackers.activity import Activity
-from knoten.features.imports.trackers.bookkeeping import (
+from knoten.features.imports.trackers.parts.activity import Activity
+from knoten.features.imports.trackers.parts.bookkeeping import (
     add_params,
     add_results,
     fingerprint,
     flattened,
     make_keys_unique,
 )
-from knoten.features.imports.trackers.event_runs import RunNames, fill_trial, has_events, read_runs
-from knoten.features.imports.trackers.folders import Folder, holds_runs, remarking, walk
-from knoten.features.imports.trackers.hparams_yaml import read_hparams
+from knoten.features.imports.trackers.parts.event_runs import (
+    RunNames,
+    fill_trial,
+    has_events,
+    read_runs,
+)
+from knoten.features.imports.trackers.parts.folders import Folder, holds_runs, remarking, walk
+from knoten.features.imports.trackers.parts.hparams_yaml import read_hparams
+from knoten.features.imports.trackers.parts.times import oldest_first
 from knoten.features.imports.trackers.study import Study, Trial
-from knoten.features.imports.trackers.times import oldest_first
 from knoten.text.files import decode, decode_any_size
 from knoten.text.values import Value
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from knoten.features.imports.dialects.table import Table
-from knoten.features.imports.trackers.cells import Columns, filled
-from knoten.features.imports.trackers.mlflow_records import RunRecord, is_own_tag
 from knoten.features.imports.trackers.mlflow_rows import rows_of_runs, state_in, study_in_export
+from knoten.features.imports.trackers.parts.cells import Columns, filled
+from knoten.features.imports.trackers.parts.mlflow_records import RunRecord, is_own_tag
+from knoten.features.imports.trackers.parts.times import TimeColumn
 from knoten.features.imports.trackers.study import Study
-from knoten.features.imports.trackers.times import TimeColumn
 
 _OWN = ("start time", "duration", "run id", "name", "source type", "source name", "user", "status")
 _SECONDS = {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "d": 86_400}

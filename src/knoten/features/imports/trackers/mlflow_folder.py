@@ -10,15 +10,15 @@ from pathlib import Path
 
 from knoten.errors import InvalidInput
 from knoten.features.imports.source import Source
-from knoten.features.imports.trackers.mlflow_records import (
+from knoten.features.imports.trackers.parts.mlflow_records import (
     DELETED,
     RUN_ID,
     STATES,
     RunRecord,
     study_in_store,
 )
+from knoten.features.imports.trackers.parts.times import read_time, seconds_between
 from knoten.features.imports.trackers.study import Study
-from knoten.features.imports.trackers.times import read_time, seconds_between
 from knoten.text.files import decode_any_size
 from knoten.text.values import Value, as_text
 from knoten.text.yaml_read import read_yaml

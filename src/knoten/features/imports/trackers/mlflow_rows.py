@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from knoten.features.imports.dialects.table import Table
 from knoten.features.imports.segments import Row
-from knoten.features.imports.trackers.cells import Columns, left_out
-from knoten.features.imports.trackers.mlflow_records import STATES, RunRecord, study_of
+from knoten.features.imports.trackers.parts.cells import Columns, left_out
+from knoten.features.imports.trackers.parts.mlflow_records import STATES, RunRecord, study_of
 from knoten.features.imports.trackers.study import State, Study
 
 

@@ -6,15 +6,15 @@ from collections import defaultdict
 
 from knoten.errors import InvalidInput
 from knoten.features.imports.source import Source
-from knoten.features.imports.trackers.database import Database, is_database, open_database
-from knoten.features.imports.trackers.mlflow_records import (
+from knoten.features.imports.trackers.parts.database import Database, is_database, open_database
+from knoten.features.imports.trackers.parts.mlflow_records import (
     DELETED,
     STATES,
     RunRecord,
     study_in_store,
 )
+from knoten.features.imports.trackers.parts.times import read_time, seconds_between
 from knoten.features.imports.trackers.study import Study
-from knoten.features.imports.trackers.times import read_time, seconds_between
 
 
 def read(source: Source) -> list[Study] | None:

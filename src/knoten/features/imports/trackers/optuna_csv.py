@@ -7,7 +7,7 @@ from collections import Counter
 
 from knoten.features.imports.dialects.table import Table
 from knoten.features.imports.segments import Row
-from knoten.features.imports.trackers.cells import (
+from knoten.features.imports.trackers.parts.cells import (
     Columns,
     filled,
     left_out,
@@ -15,9 +15,9 @@ from knoten.features.imports.trackers.cells import (
     odd_results,
     parameters,
 )
-from knoten.features.imports.trackers.optuna_records import STATES, TRACKER, TrialRecord
+from knoten.features.imports.trackers.parts.optuna_records import STATES, TRACKER, TrialRecord
+from knoten.features.imports.trackers.parts.times import TimeColumn, oldest_first
 from knoten.features.imports.trackers.study import State, Study, Trial
-from knoten.features.imports.trackers.times import TimeColumn, oldest_first
 from knoten.text.values import is_number
 
 _OBJECTIVE = re.compile(r"(?i)value|values_\d+|values?_(?P<name>.+)")

@@ -9,7 +9,7 @@ from typing import Any
 
 from knoten.errors import InvalidInput
 from knoten.features.imports.source import Source
-from knoten.features.imports.trackers.optuna_records import (
+from knoten.features.imports.trackers.parts.optuna_records import (
     MALFORMED,
     METRIC_NAMES,
     STATES,
@@ -18,8 +18,8 @@ from knoten.features.imports.trackers.optuna_records import (
     stored_parameter,
     studies_of,
 )
+from knoten.features.imports.trackers.parts.times import read_time
 from knoten.features.imports.trackers.study import Study
-from knoten.features.imports.trackers.times import read_time
 from knoten.model.numbers import Goal
 
 _Operation = dict[str, Any]

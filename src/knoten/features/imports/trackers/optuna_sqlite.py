@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 from knoten.errors import InvalidInput
 from knoten.features.imports.source import Source
-from knoten.features.imports.trackers.database import Database, is_database, open_database
-from knoten.features.imports.trackers.optuna_records import (
+from knoten.features.imports.trackers.parts.database import Database, is_database, open_database
+from knoten.features.imports.trackers.parts.optuna_records import (
     MALFORMED,
     METRIC_NAMES,
     STATES,
@@ -17,8 +17,8 @@ from knoten.features.imports.trackers.optuna_records import (
     stored_parameter,
     studies_of,
 )
+from knoten.features.imports.trackers.parts.times import read_time
 from knoten.features.imports.trackers.study import Study
-from knoten.features.imports.trackers.times import read_time
 from knoten.model.numbers import Goal
 from knoten.text.values import Value
 

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from knoten.errors import InvalidInput
 from knoten.features.imports.source import Source
-from knoten.features.imports.trackers.activity import Activity
-from knoten.features.imports.trackers.bookkeeping import (
+from knoten.features.imports.trackers.parts.activity import Activity
+from knoten.features.imports.trackers.parts.bookkeeping import (
     flattened,
     make_keys_unique,
 )
-from knoten.features.imports.trackers.cells import number
-from knoten.features.imports.trackers.folders import Folder, holds_runs, remarking, walk
+from knoten.features.imports.trackers.parts.cells import number
+from knoten.features.imports.trackers.parts.folders import Folder, holds_runs, remarking, walk
 from knoten.features.imports.trackers.ray_table import CONFIG, TRACKER, in_order, reported_trial
 from knoten.features.imports.trackers.study import State, Study, Trial
 from knoten.text.files import decode_any_size

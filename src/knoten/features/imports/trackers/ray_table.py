@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterable, Mapping
 
 from knoten.features.imports.dialects.table import Table
-from knoten.features.imports.trackers.bookkeeping import (
+from knoten.features.imports.trackers.parts.bookkeeping import (
     add_params,
     add_results,
     fingerprint,
     has_decisions,
 )
-from knoten.features.imports.trackers.cells import Columns, number, numbers
+from knoten.features.imports.trackers.parts.cells import Columns, number, numbers
+from knoten.features.imports.trackers.parts.times import oldest_first, read_time
 from knoten.features.imports.trackers.study import Study, Trial
-from knoten.features.imports.trackers.times import oldest_first, read_time
 from knoten.text.values import Value, as_text
 
 TRACKER = "Ray Tune"

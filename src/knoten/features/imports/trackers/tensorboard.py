@@ -7,17 +7,17 @@ from collections import Counter
 
 from knoten.errors import InvalidInput
 from knoten.features.imports.source import Source
-from knoten.features.imports.trackers.bookkeeping import fingerprint, make_keys_unique
-from knoten.features.imports.trackers.event_runs import (
+from knoten.features.imports.trackers.parts.bookkeeping import fingerprint, make_keys_unique
+from knoten.features.imports.trackers.parts.event_runs import (
     EVENT_FILE,
     RunNames,
     fill_trial,
     has_events,
     read_runs,
 )
-from knoten.features.imports.trackers.folders import holds_runs, walk
+from knoten.features.imports.trackers.parts.folders import holds_runs, walk
+from knoten.features.imports.trackers.parts.times import oldest_first
 from knoten.features.imports.trackers.study import Study, Trial
-from knoten.features.imports.trackers.times import oldest_first
 
 _SESSION_FOLDER = re.compile(r"(^|/)\d{10}\.\d+$")  # add_hparams names it by the time
 _ONLY_A_TIME = re.compile(r"([A-Z][a-z]{2}\d\d_)?[\d_:.T-]*")

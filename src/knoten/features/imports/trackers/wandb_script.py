@@ -13,17 +13,17 @@ from collections.abc import Mapping
 
 from knoten.features.imports.dialects.table import Table
 from knoten.features.imports.segments import Row
-from knoten.features.imports.trackers.bookkeeping import (
+from knoten.features.imports.trackers.parts.bookkeeping import (
     add_params,
     add_results,
     add_unmarked,
     flattened,
     has_decisions,
 )
-from knoten.features.imports.trackers.cells import Columns, filled, number
+from knoten.features.imports.trackers.parts.cells import Columns, filled, number
+from knoten.features.imports.trackers.parts.times import read_time
+from knoten.features.imports.trackers.parts.wandb_runs import STATES, study_of, without_media
 from knoten.features.imports.trackers.study import Study, Trial
-from knoten.features.imports.trackers.times import read_time
-from knoten.features.imports.trackers.wandb_runs import STATES, study_of, without_media
 from knoten.text.values import Value, as_text, measurement
 
 _NAMES = ("name", "run_name", "run")

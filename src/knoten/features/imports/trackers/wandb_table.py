@@ -8,16 +8,16 @@ import re
 from knoten.errors import InvalidInput
 from knoten.features.imports.dialects.table import Table
 from knoten.features.imports.segments import Row
-from knoten.features.imports.trackers.bookkeeping import add_unmarked, has_decisions
-from knoten.features.imports.trackers.cells import Columns, filled
-from knoten.features.imports.trackers.study import Study, Trial
-from knoten.features.imports.trackers.times import TimeColumn
-from knoten.features.imports.trackers.wandb_runs import (
+from knoten.features.imports.trackers.parts.bookkeeping import add_unmarked, has_decisions
+from knoten.features.imports.trackers.parts.cells import Columns, filled
+from knoten.features.imports.trackers.parts.times import TimeColumn
+from knoten.features.imports.trackers.parts.wandb_runs import (
     STATES,
     run_number,
     study_of,
     without_media,
 )
+from knoten.features.imports.trackers.study import Study, Trial
 
 _WORTH_KEEPING = ("notes", "tags", "runtime", "sweep", "group", "job type")
 _OWN_COLUMNS = (

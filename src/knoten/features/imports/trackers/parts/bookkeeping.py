@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from knoten.features.imports.dialects.table import Table
-from knoten.features.imports.trackers.cells import Columns, numbers, parameters
+from knoten.features.imports.trackers.parts.cells import Columns, numbers, parameters
 from knoten.features.imports.trackers.study import Trial
 from knoten.text.values import Value
 

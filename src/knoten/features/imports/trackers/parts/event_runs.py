@@ -7,13 +7,13 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from knoten.features.imports.trackers.bookkeeping import add_params, add_results
-from knoten.features.imports.trackers.folders import Folder, remarking
+from knoten.features.imports.trackers.parts.bookkeeping import add_params, add_results
+from knoten.features.imports.trackers.parts.folders import Folder, remarking
+from knoten.features.imports.trackers.parts.times import read_time
 from knoten.features.imports.trackers.study import Trial
-from knoten.features.imports.trackers.times import read_time
 
 if TYPE_CHECKING:
-    from knoten.features.imports.trackers.event_files import Events
+    from knoten.features.imports.trackers.parts.event_files import Events
 
 EVENT_FILE = re.compile(r".*\.tfevents\.\d+(?:\.(.+)\.\d+\.\d+.*|\.(.+))?")
 """The name of an event file. The group that matches is the host."""
@@ -47,7 +47,7 @@ class RunNames:
 
 def read_runs(folders: list[Folder], names: RunNames, remarks: list[str]) -> dict[Path, Events]:
     """The events of each run in a tree of folders, which starts with its root."""
-    from knoten.features.imports.trackers.event_files import Events, read_events
+    from knoten.features.imports.trackers.parts.event_files import Events, read_events
 
     runs: dict[Path, Events] = {}
     for folder in filter(has_events, folders):

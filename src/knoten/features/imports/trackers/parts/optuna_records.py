@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from knoten.features.imports.trackers.cells import numbers, parameters
+from knoten.features.imports.trackers.parts.cells import numbers, parameters
+from knoten.features.imports.trackers.parts.times import seconds_between
 from knoten.features.imports.trackers.study import State, Study, Trial
-from knoten.features.imports.trackers.times import seconds_between
 from knoten.model.numbers import Goal
 from knoten.text.values import Value, is_missing
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from knoten.errors import InvalidInput, needing
-from knoten.features.imports.trackers.activity import Activity
-from knoten.features.imports.trackers.folders import Folder, natural_order
+from knoten.features.imports.trackers.parts.activity import Activity
+from knoten.features.imports.trackers.parts.folders import Folder, natural_order
 from knoten.text.python_values import as_value
 from knoten.text.values import Value, same
 

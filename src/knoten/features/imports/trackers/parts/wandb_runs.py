@@ -6,9 +6,9 @@ import math
 import re
 from collections.abc import Mapping
 
-from knoten.features.imports.trackers.bookkeeping import make_keys_unique
+from knoten.features.imports.trackers.parts.bookkeeping import make_keys_unique
+from knoten.features.imports.trackers.parts.times import oldest_first
 from knoten.features.imports.trackers.study import State, Study, Trial
-from knoten.features.imports.trackers.times import oldest_first
 from knoten.text.values import Value
 
 STATES: dict[str, State] = {

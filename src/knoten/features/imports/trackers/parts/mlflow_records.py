@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from knoten.features.imports.trackers.cells import numbers, parameters
+from knoten.features.imports.trackers.parts.cells import numbers, parameters
+from knoten.features.imports.trackers.parts.times import oldest_first
 from knoten.features.imports.trackers.study import State, Study, Trial
-from knoten.features.imports.trackers.times import oldest_first
 from knoten.text.values import Value, as_text, is_number
 
 STATES: dict[str, State] = {

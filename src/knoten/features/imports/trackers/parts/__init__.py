@@ -1,0 +1,1 @@
+"""What several formats share, or one needs beside its own file."""
