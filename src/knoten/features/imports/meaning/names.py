@@ -18,9 +18,10 @@ _LOWER = (
     r"|cross entropy"
 )
 _HIGHER = (
-    r"accuracy|acc|auc|auroc|auprc|aucpr|f1|precision|avg prec|recall|map|map50|ndcg|mrr|bleu|meteor"
-    r"|rouge[12l]?|m?iou|dice|psnr|ssim|r2|rewards?|rew|returns?|sharpe|sortino|throughput|likelihood|mcc|kappa"
-    r"|spearman|pearson|elo|coverage|speedup|fps|qps|top[15]|exact match|(?:win|pass|success) ?rate"
+    r"accuracy|acc|auc|auroc|auprc|aucpr|f1|precision|avg prec|recall|map|map50|ndcg|mrr|bleu"
+    r"|meteor|rouge[12l]?|m?iou|dice|psnr|ssim|r2|rewards?|rew|returns?|sharpe|sortino|throughput"
+    r"|likelihood|mcc|kappa|spearman|pearson|elo|coverage|speedup|fps|qps|top[15]|exact match"
+    r"|(?:win|pass|success) ?rate"
 )
 _COUNTER = (
     r"(?:run|iter|iteration|round|step|epoch|trial|exp|experiment|attempt|cycle|gen|generation"

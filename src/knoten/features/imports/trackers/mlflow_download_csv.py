@@ -5,9 +5,13 @@ from __future__ import annotations
 import re
 
 from knoten.features.imports.dialects.table import Table
-from knoten.features.imports.trackers.mlflow_rows import rows_of_runs, state_in, study_in_export
 from knoten.features.imports.trackers.parts.cells import Columns, filled
 from knoten.features.imports.trackers.parts.mlflow_records import RunRecord, is_own_tag
+from knoten.features.imports.trackers.parts.mlflow_rows import (
+    rows_of_runs,
+    state_in,
+    study_in_export,
+)
 from knoten.features.imports.trackers.parts.times import TimeColumn
 from knoten.features.imports.trackers.study import Study
 

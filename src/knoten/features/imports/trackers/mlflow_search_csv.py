@@ -7,9 +7,13 @@ from collections import defaultdict
 
 from knoten.features.imports.dialects.table import Table
 from knoten.features.imports.segments import Row
-from knoten.features.imports.trackers.mlflow_rows import rows_of_runs, state_in, study_in_export
 from knoten.features.imports.trackers.parts.cells import Columns, filled, odd_results
 from knoten.features.imports.trackers.parts.mlflow_records import RUN_ID, RunRecord
+from knoten.features.imports.trackers.parts.mlflow_rows import (
+    rows_of_runs,
+    state_in,
+    study_in_export,
+)
 from knoten.features.imports.trackers.parts.times import TimeColumn, seconds_between
 from knoten.features.imports.trackers.study import Study
 
