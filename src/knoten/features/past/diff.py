@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from knoten.analysis.doubt import challengers, in_question, retracted
+from knoten.analysis.doubt import in_question
 from knoten.analysis.events import rule_changes, setting_changes
+from knoten.analysis.evidence import experiments
 from knoten.analysis.runs import Run, all_series, by_series, runs
 from knoten.analysis.successors import with_verified_renames
-from knoten.analysis.unblocked import unblocked
 from knoten.analysis.versions import Versions, merges, renames, versions_between
 from knoten.console.command import Command, Flag
 from knoten.console.flags import show_all
@@ -21,6 +21,7 @@ from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.features.past import diff_prose
+from knoten.features.past.diff_states import States
 from knoten.model.amendments import amendments_missing_from, replaced_results
 from knoten.model.node import CHECK, KILL_IF
 from knoten.model.snapshot import Filter, Snapshot
@@ -93,6 +94,10 @@ class Diff(Report):
     """On nodes that are not new. A death's cause and post-mortem count, if they were replaced."""
     rules_changed: list[RuleChange] = field(default_factory=list)
     settings_changed: list[str] = field(default_factory=list)
+    evidence: dict[str, list[Summary]] = field(default_factory=dict)
+    """For each claim that died, was confirmed or was revived: the experiments that speak for it."""
+    finished: list[str] = field(default_factory=list)
+    """The experiments among `confirmed`. One that is alive was run, whatever it showed."""
 
 
 @operation("diff")
@@ -120,11 +125,11 @@ def diff(
     before = ValidAt(before, valid_at) if valid_at else before
     only_before = [file for file in before.unreadable if file not in after.unreadable]
     call.unreadable = [*after.unreadable, *only_before]
-    changed = _changed_ids(earlier, later, selection.mounts if selection else ())
+    changed = changed_ids(earlier, later, selection.mounts if selection else ())
     return _compare(before, after, changed, since.commit, until.commit if until else None)
 
 
-def _changed_ids(
+def changed_ids(
     earlier: CachedSnapshot, later: CachedSnapshot, mounts: Collection[str]
 ) -> list[str]:
     """The ids of the nodes that differ, in the graph itself and in these mounts."""
@@ -149,14 +154,14 @@ def _compare(
 ) -> Diff:
     pairs = with_verified_renames(versions_between(before, after, changed), after.config.words)
     renamed, merged = renames(pairs), merges(pairs)
-    was, now = _States.of(before).with_ids(renamed), _States.of(after)
+    was, now = States.of(before).with_ids(renamed), States.of(after)
     was_down = was.fallen | was.superseded
     doubted = now.in_question - was.in_question
     cleared = was.in_question - now.in_question - now.fallen
     added = {new.id for old, new in pairs if new and not old}
     removed = {old.id for old, new in pairs if old and not new}
     old_settings, new_settings = before.config.settings, after.config.settings
-    return Diff(
+    result = Diff(
         since,
         until,
         new=_summaries(added.difference(runs(after)), after),
@@ -180,36 +185,22 @@ def _compare(
         rules_changed=list(_rule_changes(old_settings, new_settings, pairs)),
         settings_changed=setting_changes(old_settings, new_settings),
     )
+    kinds = after.config.words.type
+    tests = (kinds.experiment, kinds.replication)
+    result.finished = [node.id for node in result.confirmed if node.type in tests]
+    result.evidence = _evidence([*result.died, *result.confirmed, *result.revived], after)
+    return result
 
 
-class _States(NamedTuple):
-    """The ids of the nodes that are in each state. A node may be in several."""
-
-    retracted: set[str]
-    fallen: set[str]
-    alive: set[str]
-    superseded: set[str]
-    in_question: set[str]
-    unblocked: set[str]
-    challenged: set[str]
-
-    @classmethod
-    def of(cls, snapshot: Snapshot) -> _States:
-        words, withdrawn = snapshot.config.words, retracted(snapshot)
-        replaced = {link.to for link in snapshot.links(words.relations_that("replaces"))}
-        return cls(
-            retracted=withdrawn,
-            fallen=withdrawn.union(snapshot.ids(Filter(statuses=words.fallen))),
-            alive=set(snapshot.ids(Filter(statuses=words.statuses_meaning(words.status.alive)))),
-            superseded=replaced.union(snapshot.ids(Filter(statuses=[words.status.superseded]))),
-            in_question=set(in_question(snapshot)),
-            unblocked=set(unblocked(snapshot)),
-            challenged=set(challengers(snapshot)),
-        )
-
-    def with_ids(self, renamed: Mapping[str, str]) -> _States:
-        """The same states, with each renamed node under its later id."""
-        return _States(*({renamed.get(key, key) for key in ids} for ids in self))
+def _evidence(claims: list[Summary], snapshot: Snapshot) -> dict[str, list[Summary]]:
+    """Each claim's experiments. Runs count only if it has no numbers of its own."""
+    nodes = list(snapshot.nodes(Filter(ids={claim.id for claim in claims if not claim.run})))
+    found: dict[str, list[Summary]] = {}
+    for node in nodes:
+        for test in experiments(node, snapshot):
+            if not (node.results and test.id in runs(snapshot)):
+                found.setdefault(node.id, []).append(summarise(test, snapshot))
+    return found
 
 
 def _summaries(ids: set[str], snapshot: Snapshot) -> list[Summary]:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from knoten.console.gain_prose import record_caveats
+from knoten.console.number_prose import digits_to_tell_apart, results_text, rounded
 from knoten.console.prose import TITLE_WIDTH, badge, table
 from knoten.console.run_prose import standing, tally
+from knoten.model.numbers import difference
 from knoten.text.markdown import one_line
 from knoten.text.values import as_text
 
 if TYPE_CHECKING:
+    from knoten.analysis.runs import Run
     from knoten.daily.summary import Summary
     from knoten.features.past.diff import Diff, ResultChange, SeriesChange
 
@@ -22,6 +26,7 @@ _HEADINGS = {
     "challenged": "Newly challenged",
     "revived": "Revived",
     "confirmed": "Now alive",
+    "finished": "Experiments finished",
     "new": "New",
     "superseded": "Superseded",
     "unblocked": "Unblocked",
@@ -55,21 +60,78 @@ def _text(result: Diff, limit: int | None) -> Iterator[str]:
 
 
 def _markdown(result: Diff, limit: int | None) -> Iterator[str]:
-    for heading, nodes, new_ids in _node_sections(result):
+    told = _told_under_claims(result, limit)
+    for heading, nodes, new_ids in _node_sections(result, without=frozenset(told)):
+        told.update(node.id for node in nodes[:limit])
         yield from [f"## {heading}", ""]
         for node in nodes[:limit]:
-            yield from _markdown_item(node, node.id in new_ids)
+            yield from _markdown_item(node, node.id in new_ids, node.id in result.finished)
+            yield from map(_evidence_item, result.evidence.get(node.id, [])[:limit])
+            yield from _more(len(result.evidence.get(node.id, [])), limit, "  - ")
         yield from _more(len(nodes), limit, "- ")
         yield ""
-    for heading, lines in _line_sections(result):
+    untold = [
+        change for change in result.results if change.was is not None or change.id not in told
+    ]
+    for heading, lines in _line_sections(_with_rounded_numbers(replace(result, results=untold))):
         yield from [f"## {heading}", ""]
         yield from (f"- {_escaped(line)}" for line in lines[:limit])
         yield from _more(len(lines), limit, "- ")
         yield ""
 
 
-def _markdown_item(node: Summary, is_new: bool) -> Iterator[str]:
-    about = f"{node.id}, {node.type}, {node.verdict.lower()}"
+def _told_under_claims(result: Diff, limit: int | None) -> set[str]:
+    """The finished experiments that stand under a claim, and so need no entry of their own."""
+    finished = set(result.finished)
+    confirmed = [node for node in result.confirmed if node.id not in finished]
+    claims = [*result.died[:limit], *confirmed[:limit], *result.revived[:limit]]
+    return finished & {test.id for node in claims for test in result.evidence.get(node.id, ())}
+
+
+def _evidence_item(test: Summary) -> str:
+    results = results_text(test.results or {})
+    line = f"{test.title or test.id} ({test.id})" + (f": {results}" if results else "")
+    return f"  - {_escaped(test.type.capitalize())}: {_escaped(line)}"
+
+
+def _with_rounded_numbers(result: Diff) -> Diff:
+    series = [
+        replace(
+            each,
+            keeps=list(map(_rounded_run, each.keeps)),
+            best=_rounded_run(each.best) if each.best else None,
+        )
+        for each in result.runs
+    ]
+    return replace(result, runs=series, results=list(map(_rounded_change, result.results)))
+
+
+def _rounded_run(run: Run) -> Run:
+    """A run with enough digits to tell its value from that of the run that it built on."""
+    if run.value is None:
+        return run
+    digits = digits_to_tell_apart([run.value, difference(run.value, run.difference or 0)])
+    return replace(
+        run,
+        value=_significant(run.value, digits),
+        difference=run.difference and _significant(run.difference, 3),
+        reruns=[_significant(value, digits) for value in run.reruns or ()],
+    )
+
+
+def _significant(value: float, digits: int) -> float:
+    return value if isinstance(value, int) else float(rounded(value, digits).replace(",", ""))
+
+
+def _rounded_change(change: ResultChange) -> ResultChange:
+    digits = digits_to_tell_apart([change.value, change.was])
+    was = None if change.was is None else rounded(change.was, digits)
+    return replace(change, value=rounded(change.value, digits), was=was)
+
+
+def _markdown_item(node: Summary, is_new: bool, is_finished: bool) -> Iterator[str]:
+    verdict = "retracted" if node.retracted else node.verdict.lower()
+    about = f"{node.id}, {node.type}, {'finished' if is_finished else verdict}"
     if is_new:
         about += ", new"
     yield f"- **{_escaped(node.title or node.id)}** ({_escaped(about)})"
@@ -78,19 +140,26 @@ def _markdown_item(node: Summary, is_new: bool) -> Iterator[str]:
             yield f"  - {label}: {_escaped(text)}"
 
 
-def _node_sections(result: Diff) -> Iterator[tuple[str, list[Summary], set[str]]]:
+def _node_sections(
+    result: Diff, without: Collection[str] = ()
+) -> Iterator[tuple[str, list[Summary], set[str]]]:
     """Each heading that has nodes, with those nodes and the ids that are to be marked as new.
 
     A new node that has its verdict already is listed once, under that verdict.
     """
     new_ids = {node.id for node in result.new}
     with_verdict = {node.id for node in (*result.died, *result.confirmed)}
+    finished = set(result.finished)
+    narrowed = {
+        "new": [node for node in result.new if node.id not in with_verdict],
+        "confirmed": [node for node in result.confirmed if node.id not in finished],
+        "finished": [
+            node for node in result.confirmed if node.id in finished and node.id not in without
+        ],
+    }
     for name, heading in _HEADINGS.items():
-        nodes, marked = getattr(result, name), new_ids
-        if name == "new":
-            nodes, marked = [node for node in nodes if node.id not in with_verdict], set()
-        if nodes:
-            yield heading, nodes, marked
+        if nodes := narrowed.get(name, getattr(result, name)):
+            yield heading, nodes, set() if name == "new" else new_ids
 
 
 def _line_sections(result: Diff) -> list[tuple[str, list[str]]]:
@@ -142,7 +211,7 @@ def _facts(node: Summary) -> list[tuple[str, str | None]]:
     return [
         ("Rests on", node.rests_on_fallen and f"{node.rests_on_fallen}, which fell"),
         ("Unblocked", node.unblocked),
-        ("Results", as_text(node.results)[1:-1]),
+        ("Results", results_text(node.results or {})),
         ("Survived", ", ".join(node.survived_gates or [])),
         ("Killed by", ", ".join(node.killed_by or [])),
         ("Retracted by", ", ".join(node.retracted_by or [])),
