@@ -1,0 +1,1 @@
+"""The write-up that a researcher sends to an adviser."""
