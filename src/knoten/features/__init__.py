@@ -194,6 +194,12 @@ QUERIES = Feature(
     ),
 )
 
+REPORTS = Feature(
+    "knoten.features.reports",
+    entries=(Entry("report", "Share", exports=("WriteUp",)),),
+    needs=("past", "runs"),
+)
+
 REQUESTS = Feature(
     "knoten.features.requests",
     entries=(
@@ -255,6 +261,7 @@ TEAM = Feature(
 FEATURES: tuple[Feature, ...] = (
     CLAIMS,
     QUERIES,
+    REPORTS,
     PAGE,
     EXPORTS,
     MOUNTS,
