@@ -106,3 +106,9 @@ def test_a_section_is_filled_or_added_to(before, after):
     editor = NodeEditor(f"---\n---\n{before}".encode())
     editor.add_to_section("Test", "new")
     assert editor.to_bytes().decode() == f"---\n---\n{after}"
+
+
+def test_an_equals_sign_alone_in_a_formula_underlines_no_heading():
+    body = "# T\n\n## Why it died\n\n$$\na\n=\nb\n=\nc\n$$\n\nSo.\n\nNext\n----\n"
+    title, sections, _ = outline(body)
+    assert (title.heading, [each.heading for each in sections]) == ("T", ["Why it died", "Next"])

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # Without a fence, an HTML block, an underline or an indented hash, the headings are just the lines
 # that open with hashes. Most bodies are so, and loading the parser would add a fifth to a write.
 _NEEDS_PARSER = r"(?m)```|~~~|^ {0,3}(?:<|[-=]+[ \t]*$)|^ {1,3}#"
+# In displayed mathematics, a line with only `=` underlines no heading.
+_FORMULA = r"(?m)^ {0,3}\$\$(?:[^$\n]|\n(?!\s*\n))*+\$\$"
 
 
 class Section(NamedTuple):
@@ -64,6 +66,7 @@ def _parsed_blocks(body: str) -> tuple[list[Section], list[range]]:
     offsets = [0, *(ending.end() for ending in re.finditer(r"\r\n?|\n", body)), len(body)]
     tokens = _parser().parse(body)
     headings, fences = [], []
+    formulas = [range(*found.span()) for found in re.finditer(_FORMULA, body)]
     for position, token in enumerate(tokens):
         if token.map is None:
             continue
@@ -72,7 +75,9 @@ def _parsed_blocks(body: str) -> tuple[list[Section], list[range]]:
             fences.append(range(start, stop))
         elif token.type == "heading_open" and token.level == 0:
             text = tokens[position + 1].content.replace("\n", " ").strip()
-            headings.append(Section(text, int(token.tag[1]), start, stop, len(body)))
+            is_underlined = token.markup in ("=", "-")
+            if not (is_underlined and any(stop in formula for formula in formulas)):
+                headings.append(Section(text, int(token.tag[1]), start, stop, len(body)))
     return headings, fences
 
 
