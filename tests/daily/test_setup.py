@@ -44,7 +44,11 @@ def rejected(folder, *arguments, **environment):
 @pytest.mark.parametrize("strict", [False, True])
 def test_a_new_graph_is_valid_committed_and_guarded(tmp_path, strict):
     lab = started(tmp_path, question="Why: #1?", strict=strict)
-    assert (lab.broken(), lab.warned(), lab.git("status", "--short")) == ([], [], "")
+    assert (lab.broken(), lab.warned(), lab.git("status", "--short")) == (
+        [],
+        [("question-notes", "unfinished")],
+        "",
+    )
     assert lab.graph.show("question-notes").title == "Why: #1?"
     assert lab.graph.hook(check=True).active
     with pytest.raises(InvalidInput, match="already exists"):
@@ -78,7 +82,7 @@ def test_a_strict_graph_walks_from_question_to_finding(tmp_path):
     links = {derived: "exp", "kn:survivedGate": "gate-example"}
     graph.commit("found", type="finding", status="alive", links=links)
     graph.idea("Sort twice", source="found")
-    assert (lab.broken(), lab.warned()) == ([], [])
+    assert (lab.broken(), lab.warned()) == ([], [("question-notes", "unfinished")])
 
 
 def test_a_nested_graph_survives_a_loop_and_is_found_from_every_worktree(outer, tmp_path):

@@ -26,9 +26,9 @@ def test_self_consistency_does_not_get_past_a_compute_matched_baseline(lab):
         )
 
 
-def test_a_missing_result_is_named_with_the_flag_that_gives_it(lab):
+def test_a_missing_result_is_named_with_the_command_that_measures_it(lab):
     ran = lab.cli("commit", "h", "--type", "finding", "--link", SURVIVED, "--result", "gain=1")
-    assert (ran.code, "n is missing" in ran.err, ran.err.endswith("--result n=...\n")) == (
+    assert (ran.code, "n is missing" in ran.err, "knoten run h --type finding" in ran.err) == (
         1,
         True,
         True,

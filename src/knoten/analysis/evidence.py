@@ -37,6 +37,17 @@ def experiments(claim: Node, snapshot: Snapshot) -> list[Node]:
     return found or [node for node in nodes if node.status == words.outcome.kept]
 
 
+def fallen_experiments(claim: Node, snapshot: Snapshot) -> list[Node]:
+    """The nodes with results that would speak for a claim, had they not died or been retracted."""
+    words = snapshot.config.words
+    linked = {*snapshot.citers(claim.id, words.rel.tests), *claim.targets(words.rel.derived)}
+    return [
+        node
+        for node in snapshot.nodes(Filter(linked, field="results"))
+        if node.status in words.fallen or is_retracted(node, snapshot)
+    ]
+
+
 def trials(check: Expression, claim: Node, snapshot: Snapshot) -> list[Trial]:
     """Evaluate on the claim's own results, or if it has none, on those of each experiment."""
     others = _on_experiments(check, claim, snapshot) if is_missing(claim.results) else []

@@ -61,6 +61,7 @@ class BuiltCommand(click.Command):
 
     def invoke(self, ctx: click.Context) -> None:
         invocation: Invocation = ctx.obj
+        invocation.options = {spelling for param in self.params for spelling in param.opts}
         invocation.as_json = ctx.params.get(_JSON, False)
         try:
             self._run(invocation, self._arguments(invocation, ctx.params))

@@ -1,5 +1,6 @@
 """Telling the user why a command failed, and what to type next."""
 
+import itertools
 import shlex
 
 from knoten.console.invocation import Invocation
@@ -7,15 +8,16 @@ from knoten.console.prose import counted, violation_lines
 from knoten.console.terminal import warn
 from knoten.errors import KnotenError, StorageError
 from knoten.model.violation import Refused
+from knoten.text.values import is_missing
+
+_Flag = tuple[str, str]
+"""A flag and its value."""
 
 
 def explain(error: KnotenError, invocation: Invocation) -> None:
     """Prints an error, as prose or as JSON. A refusal comes with the command that would mend it."""
     if isinstance(error, Refused) and error.flags:
-        command = _command_with(invocation.words, error.flags)
-        error.hint = (
-            f"Nothing was written. Next, with your own words in place of the dots:\n{command}"
-        )
+        error.hint = _next_command(error, invocation)
     if invocation.as_json:
         invocation.print_json(error.to_json())
     elif isinstance(error, Refused) and error.violations:
@@ -30,24 +32,48 @@ def explain(error: KnotenError, invocation: Invocation) -> None:
         warn(str(error), error.hint)
 
 
-def _command_with(words: list[str], flags: list[str]) -> str:
-    """The command line with these flags added, before any `--`."""
+def _next_command(error: Refused, invocation: Invocation) -> str:
+    """The hint of a refusal: the same command, with those of the mending flags that it has."""
+    flags = [flag for mend in error.flags for flag in _flags_of(mend, invocation)]
+    if not flags:
+        return "Nothing was written. Mend the above and run it again."
+    opening = "Next"
+    if not all(_flags_of(found.mend or "", invocation) for found in error.violations):
+        opening = "Flags mend only some of this. Settle the rest, and then"
+    command = _command_with(invocation.words, list(dict.fromkeys(flags)))
+    return f"Nothing was written. {opening}, with your own words in place of the dots:\n{command}"
+
+
+def _flags_of(mend: str, invocation: Invocation) -> list[_Flag]:
+    """The flags of a mend that the command has, as that command spells them."""
+    words = shlex.split(mend)
+    flags = []
+    for name, value in zip(words[::2], words[1::2], strict=True):
+        if name == "--field" and value.startswith("type=") and "--type" in invocation.options:
+            flags.append(("--type", value.removeprefix("type=")))
+        elif name in invocation.options:
+            flags.append((name, value))
+    return flags
+
+
+def _command_with(words: list[str], flags: list[_Flag]) -> str:
+    """The command line with these flags, before any `--`, and without those that they replace."""
     end = words.index("--") if "--" in words else len(words)
-    before_dashes = shlex.join(_without_replaced(words[:end], flags))
-    return " ".join([before_dashes, *flags, shlex.join(words[end:])]).rstrip()
-
-
-def _without_replaced(words: list[str], flags: list[str]) -> list[str]:
-    """The command less the arguments that `flags` replace, such as a bad `--field cause=`."""
-    replaced = {
-        (flag, value.partition("=")[0])
-        for flag, value, *_ in map(shlex.split, flags)
-        if flag != "--link"  # a node may have several links of one relation
-    }
     kept: list[str] = []
-    for word in words:
-        if kept and (kept[-1], word.partition("=")[0]) in replaced:
+    for word in words[:end]:
+        if kept and any(_replaces(flag, (kept[-1], word)) for flag in flags):
             kept.pop()
         else:
             kept.append(word)
-    return kept
+    return shlex.join([*kept, *itertools.chain(*flags), *words[end:]])
+
+
+def _replaces(new: _Flag, old: _Flag) -> bool:
+    """Whether a flag takes the place of one that was typed. Links, tags and prose add up."""
+    (name, value), (old_name, old_value) = new, old
+    if name != old_name or name in ("--link", "--tag"):
+        return False
+    if name in ("--status", "--type"):
+        return True
+    key, _, text = old_value.partition("=")
+    return key == value.partition("=")[0] and (name != "--section" or is_missing(text))

@@ -29,6 +29,8 @@ class Invocation:
 
     def __init__(self, words: list[str]) -> None:
         self.words = words
+        self.options: Collection[str] = ()
+        """The flags that its command has."""
         self.folder: str | None = None
         self.fixture: str | None = None
         self.claims: str | None = None

@@ -102,6 +102,9 @@ def _violations_of_node(node: str, violations: list[Violation], places: bool) ->
     mends = dict.fromkeys(violation.mend for violation in violations if violation.mend)
     if places and mends:
         yield f"      mend: knoten update {shlex.quote(node)} {' '.join(mends)}"
+    if places:
+        ways = (line for violation in violations for line in (violation.advice or "").splitlines())
+        yield from (f"      {line}" for line in dict.fromkeys(ways))
 
 
 def violations_under(

@@ -9,7 +9,8 @@ from knoten.console.command import Command, Flag
 from knoten.console.flags import PARTITION, SEMANTIC
 from knoten.daily.commit import Committed, committed_lines, file_node
 from knoten.daily.new import scaffold
-from knoten.daily.writing.content import add_links, set_fields
+from knoten.daily.writing.content import Fields, Links, Sections, add_links, fill, set_fields
+from knoten.daily.writing.content_flags import ADDITION_FLAGS
 from knoten.engine.arguments import Words, several
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, refusing
@@ -23,8 +24,21 @@ _SLUG_LENGTH = 48
 
 
 @operation("idea", writes=True)
-def idea(call: Call, text: str, *, source: Words = (), dry_run: bool = False) -> Committed:
-    """File an open idea, derived from the graph's question and from `source` or own intuition."""
+def idea(
+    call: Call,
+    text: str,
+    *,
+    source: Words = (),
+    sections: Sections | None = None,
+    links: Links = (),
+    fields: Fields | None = None,
+    tags: Words = (),
+    dry_run: bool = False,
+) -> Committed:
+    """File an open idea, derived from the graph's question and from `source` or own intuition.
+
+    `sections`, `links`, `fields` and `tags` are as in `commit`.
+    """
     draft = Draft(call, dry_run)
     words = draft.words
     title = one_line(text)
@@ -37,6 +51,7 @@ def idea(call: Call, text: str, *, source: Words = (), dry_run: bool = False) ->
         )
         editor.set_title(title)
         add_links(editor, {words.rel.derived: origins}, {}, draft.before)
+        fill(editor, draft, {"sections": sections, "links": links, "fields": fields, "tags": tags})
         scaffold(draft, node_id, editor)
         return file_node(draft, node_id)
 
@@ -89,6 +104,7 @@ COMMAND = Command(
     help="File an open idea in one line, linked to the question and to where it came from.",
     flags={
         "source": Flag("What prompted it.", "NODE", "--from"),
+        **{key: ADDITION_FLAGS[key] for key in ("sections", "links", "fields", "tags")},
         "partition": PARTITION,
         "semantic": SEMANTIC,
     },

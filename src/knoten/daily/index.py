@@ -22,6 +22,7 @@ from knoten.engine.result import Report
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.tags import comma_warnings
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text
 
@@ -113,6 +114,7 @@ def index(
             row.sort_value = order.values.get(row.id)
         if order.note and order.note not in notes:
             notes.append(order.note)
+    notes += comma_warnings(several(tags))
     notes += [*_undeclared_words(matching, snapshot.config), *_omissions(ids, rows, hidden, query)]
     return IndexResult(
         total=len(ids),

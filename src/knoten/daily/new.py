@@ -60,10 +60,12 @@ def new(
 
 def scaffold(draft: Draft, node_id: str, editor: NodeEditor) -> list[str]:
     """Puts a TODO in each section and field that the rules demand, and gives their names."""
-    blanks = _blanks(draft, draft.require(node_id))
+    node = draft.require(node_id)
+    blanks = _blanks(draft, node)
     for heading, path in blanks:
         if heading:
-            editor.add_to_section(heading, PLACEHOLDER)
+            if node.section(heading) is None:
+                editor.add_to_section(heading, PLACEHOLDER)
         elif lookup(editor.fields(), path) is None:
             set_value(editor, path, PLACEHOLDER)
     return [f"## {heading}" if heading else ".".join(path) for heading, path in blanks]

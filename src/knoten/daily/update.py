@@ -18,6 +18,7 @@ from knoten.daily.writing.content import (
     Additions,
     Links,
     extend_node,
+    finish_node,
     link_pairs,
     resolved_pairs,
     set_fields,
@@ -167,6 +168,7 @@ def _edit_node(
         editor.append(append.removeprefix(BOM))
     extend_node(editor, additions, draft.before)
     set_fields(editor, fields)
+    finish_node(editor, draft, additions)
     if amend is not None:
         record_amendment(draft, original, amend, title, sections)
     release_hold(editor, original, status)

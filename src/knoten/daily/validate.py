@@ -22,6 +22,7 @@ from knoten.extensions import Validator
 from knoten.model.plain_notes import plain_note_advice
 from knoten.model.violation import Violation
 from knoten.rules.engine import violations
+from knoten.rules.unfinished import unfinished_nodes, unfinished_warnings
 from knoten.store.kinds import is_graph
 from knoten.store.locate import no_graph
 from knoten.text.values import as_text
@@ -48,6 +49,8 @@ class Validation(Report):
     amended: list[Violation] | None = None
     """When a change is judged: what it did to the record, with a reason given."""
     hint: str | None = None
+    unfinished: list[str] | None = None
+    """When the whole graph is judged: the nodes that still hold a placeholder."""
 
 
 @operation("validate")
@@ -87,7 +90,10 @@ def _judge_whole_graph(snapshot: CachedSnapshot) -> Validation:
     for validator in extensions.active(Validator, settings=snapshot.config.settings):
         warnings += validator.warnings(snapshot)
     warnings += [*_graph_warnings(snapshot), *mixed_series(snapshot), *wrong_goals(snapshot)]
-    return Validation(snapshot.count(), not broken and not snapshot.unreadable, broken, warnings)
+    warnings += unfinished_warnings(snapshot, found)
+    valid = not broken and not snapshot.unreadable
+    unfinished = list(unfinished_nodes(snapshot)) or None
+    return Validation(snapshot.count(), valid, broken, warnings, unfinished=unfinished)
 
 
 def _history_warning(message: str) -> Violation:
@@ -180,6 +186,8 @@ def _prose(result: Validation, limit: int | None, is_commit: bool) -> Iterator[s
     yield from violations_under("Older violations, which do not block it:", result.older_violations)
     if result.valid:
         verdict = "all rules pass" if result.consequences is None else "nothing newly broken"
+        if result.unfinished:
+            verdict += f", but {len(result.unfinished)} unfinished"
         yield result.hint or f"✓ {counted(result.nodes, 'node')}, {verdict}"
     else:
         yield from _failure_lines(result, is_commit)

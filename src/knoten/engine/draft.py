@@ -26,6 +26,7 @@ from knoten.model.patched import PatchedSnapshot
 from knoten.model.snapshot import Snapshot
 from knoten.model.times import timestamp
 from knoten.model.violation import Refused, Violation
+from knoten.rules.advice import name_link_targets
 from knoten.rules.judge import Judgement, judge
 from knoten.rules.rule import declared_rules
 from knoten.store.locate import no_graph
@@ -33,6 +34,7 @@ from knoten.text.editor import BLANK_NODE, NodeEditor
 
 _OLDER_SHOWN = 20
 _GUESSES = 20
+_WAYS_SHOWN = 3
 
 
 @dataclass(kw_only=True)
@@ -336,7 +338,13 @@ def refusal(
     _suggest_link_targets(reasons, known)
     if hint:
         return Refused.because(subjects[0], reasons, hint)
-    mends = dict.fromkeys(found.mend for found in reasons if found.mend and found.node in subjects)
+    name_link_targets(reasons, known)
+    own = [found for found in reasons if found.node in subjects]
+    mends = dict.fromkeys(found.mend for found in own if found.mend)
+    if ways := dict.fromkeys(found.advice.partition("\n")[0] for found in own if found.advice):
+        also = [f"It needs these too: {' '.join(mends)}"] if mends else []
+        hint = "\n".join(["Nothing was written.", *list(ways)[:_WAYS_SHOWN], *also])
+        return Refused.because(subjects[0], reasons, hint)
     hint = "Nothing was written. Mend the above and run it again"
     hint += f", adding: {' '.join(mends)}" if mends else "."
     return Refused.because(subjects[0], reasons, hint, list(mends))

@@ -26,6 +26,8 @@ class Violation:
     mend: str | None = None
     """Flags of `commit` and `update` that would settle it."""
     warning: bool = False
+    advice: str | None = None
+    """What to do where no flag may settle it, as for a missing measurement. One way to a line."""
 
     @classmethod
     def on(
@@ -39,11 +41,11 @@ class Violation:
         subject: str = "",
         mend: str | None = None,
         warning: bool = False,
+        advice: str | None = None,
     ) -> Violation:
         """A violation that points at the line of the frontmatter's `key`."""
-        return cls(
-            node.id, rule, message, demand, subject, node.path, node.line(key), mend, warning
-        )
+        line = node.line(key)
+        return cls(node.id, rule, message, demand, subject, node.path, line, mend, warning, advice)
 
     @property
     def identity(self) -> tuple[str, str, str, str]:

@@ -9,6 +9,7 @@ from knoten.errors import InvalidInput, nearest, suggest
 from knoten.model import names
 from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.model.tags import comma_warnings
 from knoten.model.validity import FROM, TO, interval
 from knoten.model.violation import Violation
 from knoten.text.values import Value, as_text, is_missing, is_number
@@ -39,6 +40,7 @@ MISSING_MOUNT = "missing-mount"
 
 _MISSPELT = {"link": "links", "tag": "tags", "attachment": "attachments", "Status": "status"}
 _MISSPELT |= {"kill-if": "kill_if", "killif": "kill_if"}
+_SETS = {"type": "--field type=...", "status": "--status ..."}
 _SECOND_BLOCK = r"\s*---[ \t]*\n(?:[\w-]+:.*\n(?:[ \t-].*\n)*)+---"
 
 
@@ -90,7 +92,8 @@ def _check_field_shapes(node: Node) -> Iterator[Violation]:
             message = f"`{key}` must hold `name: value` pairs."
             yield Violation.on(node, f"malformed-{key}", message, key=key)
     if not isinstance(node.fields.get("tags"), list | None):
-        yield Violation.on(node, "malformed-tags", "`tags` must be a list: [a, b].", key="tags")
+        message = "`tags` must be a list: [a, b]."
+        yield Violation.on(node, "malformed-tags", message, key="tags", mend="--field tags=...")
 
 
 def _check_intervals(node: Node) -> Iterator[Violation]:
@@ -133,9 +136,8 @@ def _check_vocabulary(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
     config = snapshot.config
     if not node.type:
         choices = f" {suggest('', config.node_types)}" if config.node_types else ""
-        yield Violation.on(
-            node, "missing-type", f"A node needs a type.{choices}", mend="--type ..."
-        )
+        message = f"A node needs a type.{choices}"
+        yield Violation.on(node, "missing-type", message, mend=_SETS["type"])
     elif config.node_types and node.type not in config.node_types:
         yield _undeclared(node, "type", "type", node.type, config.node_types)
     if config.tags:
@@ -146,14 +148,17 @@ def _check_vocabulary(node: Node, snapshot: Snapshot) -> Iterator[Violation]:
         return
     if not node.status:
         message = f"A node needs a status. {suggest('', config.statuses)}"
-        yield Violation.on(node, "missing-status", message, mend="--status ...")
+        yield Violation.on(node, "missing-status", message, mend=_SETS["status"])
     elif node.status not in config.statuses:
         yield _undeclared(node, "status", "status", node.status, config.statuses)
 
 
 def _undeclared(node: Node, kind: str, key: str, word: str, known: Collection[str]) -> Violation:
     message = f"graph.yaml declares no {kind} '{word}'. {suggest(word, known)}"
-    return Violation.on(node, f"unknown-{kind}", message, key=key, subject=word)
+    if kind == "tag":
+        message = " ".join([message, *comma_warnings([word])])
+    mend = _SETS.get(kind)
+    return Violation.on(node, f"unknown-{kind}", message, key=key, subject=word, mend=mend)
 
 
 def _check_links(node: Node, snapshot: Snapshot) -> Iterator[Violation]:

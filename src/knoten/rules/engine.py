@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from knoten.model.snapshot import ALL, Delta, Filter, Snapshot, file_order
 from knoten.model.violation import Violation
+from knoten.rules.advice import offer_retraction
 from knoten.rules.checks import RESERVED_IDS, check_attachments, check_node
 from knoten.rules.demands.base import Demand
 from knoten.rules.numbers import check_numbers
@@ -58,12 +59,14 @@ def _nearby(snapshot: Snapshot, demands: list[tuple[Rule, Demand]]) -> _Rows:
     for node in snapshot.nodes(scope):
         if node.path is None:  # a claim made in a commit answers to the linter
             continue
-        kept += _rows(check_node(node, snapshot))
-        kept += _rows(check_numbers(node, snapshot))
+        found = [*check_node(node, snapshot), *check_numbers(node, snapshot)]
         if has_pair_checks:
-            kept += _rows(check_pairs(node, snapshot))
+            found += check_pairs(node, snapshot)
         for rule, demand in demands:
-            kept += _rows(rule.check(node, demand, snapshot))
+            found += rule.check(node, demand, snapshot)
+        if found:
+            offer_retraction(node, found, demands, snapshot)
+            kept += _rows(found)
     snapshot.record(_NEARBY, kept)
     return kept
 
@@ -82,7 +85,7 @@ def _neighbourhood(snapshot: Snapshot, delta: Delta) -> set[str]:
     }
 
 
-def _rows(found: Iterator[Violation]) -> _Rows:
+def _rows(found: Iterable[Violation]) -> _Rows:
     return [list(vars(violation).values()) for violation in found]
 
 

@@ -10,7 +10,7 @@ from knoten.model.node import CHECK, KILL_IF, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.violation import Violation
 from knoten.model.vocabulary import Vocabulary
-from knoten.rules.demands.results import result_flags
+from knoten.rules.measuring import measure_claim
 from knoten.text.expression import expression
 from knoten.text.values import Value, as_text, is_missing, same
 
@@ -52,8 +52,9 @@ def _gates_not_passed(claim: Node, snapshot: Snapshot) -> Iterator[Violation]:
         if gate and (failed := gate_failures(gate, claim, snapshot)):
             outcomes = "; ".join(map(str, failed))
             message = f"{gate.id} demands `{as_text(gate.fields[CHECK])}`: {outcomes}."
+            advice = measure_claim(claim, failed, snapshot)
             yield Violation.on(
-                claim, NOT_PASSED, message, key="links", subject=gate.id, mend=result_flags(failed)
+                claim, NOT_PASSED, message, key="links", subject=gate.id, advice=advice
             )
 
 

@@ -67,6 +67,7 @@ class Rule:
                 demand=demand.key,
                 subject=unmet.subject,
                 mend=unmet.mend,
+                advice=unmet.advice,
                 warning=unmet.undecided or is_draft,
             )
 

@@ -25,8 +25,9 @@ rules:
     when_status: dead, retracted
     require_sections: Why it died, What would reopen this
     require_field_one_of:
-      cause: [no_signal, cost_hurdle, structural_blocker, selection_bias,
-              weak_baseline, underpowered, crowding_decay]
+      # Add the causes of your own field.
+      cause: [no_signal, worse, bug, leakage, not_reproduced, cost_hurdle, structural_blocker,
+              selection_bias, weak_baseline, underpowered, crowding_decay]
     message: Leave the next person a reason and a way back.
 
 $rules

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
+from knoten.daily.writing.typed_fields import built_in_value, demanded_types, typed_value
 from knoten.engine.arguments import Words, several
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
+from knoten.model.tags import comma_warnings
 from knoten.model.validity import FROM, TO, instant
 from knoten.text.document import is_name
 from knoten.text.editor import NodeEditor
@@ -57,6 +59,21 @@ def fill(editor: NodeEditor, draft: Draft, content: Content) -> None:
         editor.set_title(title)
     set_fields(editor, content.get("fields") or {})
     extend_node(editor, content, draft.before)
+    finish_node(editor, draft, content)
+
+
+def finish_node(editor: NodeEditor, draft: Draft, additions: Additions) -> None:
+    """Gives the added fields the types that the rules demand, and warns of tags with commas.
+
+    It comes last, since a node's type, status and links decide which rules apply to it.
+    """
+    notes = comma_warnings(several(additions.get("tags", ())))
+    draft.call.notes += [note for note in notes if note not in draft.call.notes]
+    if fields := additions.get("fields"):
+        types = demanded_types(Node("", "", editor.document()), draft.rules)
+        for name, value in fields.items():
+            if isinstance(value, str) and name in types:
+                set_fields(editor, {name: typed_value(value.strip(), types[name])})
 
 
 def extend_node(editor: NodeEditor, additions: Additions, snapshot: Snapshot) -> None:
@@ -97,7 +114,8 @@ def set_fields(editor: NodeEditor, fields: Fields) -> None:
     """Sets values in the frontmatter. A key may be dotted, as `repro.cmd` is."""
     for dotted, value in fields.items():
         path = key_path(editor.fields(), dotted.strip())
-        set_value(editor, path, value.strip() if isinstance(value, str) else value)
+        meant = built_in_value(dotted.strip(), value.strip()) if isinstance(value, str) else value
+        set_value(editor, path, meant)
 
 
 def add_links(editor: NodeEditor, links: Links, interval: Fields, snapshot: Snapshot) -> None:

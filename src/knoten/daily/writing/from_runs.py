@@ -10,9 +10,8 @@ from knoten.daily.writing.content import Additions, link_pairs
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
+from knoten.rules.measuring import COUNT, ERROR, GAIN
 from knoten.text.values import Value
-
-GAIN, ERROR, COUNT = "gain", "gain_se", "n"
 
 
 def with_gain(

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, NamedTuple
 from knoten.errors import InvalidInput
 from knoten.model.config import Config
 from knoten.model.node import Node
-from knoten.model.snapshot import Snapshot
+from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.values import Value, as_text, comma_list, is_placeholder
 
 WORD_SCHEMA: Value = {"type": "string"}
@@ -30,6 +30,8 @@ class Unmet(NamedTuple):
     """The value is there, but is still TODO."""
     undecided: bool = False
     """The answer depends on a node of a mount that is missing."""
+    advice: str | None = None
+    """What to do where no flag may meet the demand."""
 
 
 class Named(NamedTuple):
@@ -70,6 +72,10 @@ class Demand(ABC):
     def blanks(self) -> Iterable[Blank]:
         """What `new` should leave to be filled in, so that a node can meet the demand."""
         return ()
+
+    def link_targets(self) -> Filter | None:
+        """The nodes to which a link would help to meet the demand, if it is about such links."""
+        return None
 
     def named(self) -> Iterable[Named]:
         """The statuses, types and relations in the setting, which the graph should have."""

@@ -1,10 +1,10 @@
 """Demands on a node's frontmatter."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import ClassVar
 
 from knoten.errors import InvalidInput, nearest, suggest
-from knoten.model.config import Config
+from knoten.model.config import CONFIG_FILE, Config
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.rules.demands.base import (
@@ -19,6 +19,7 @@ from knoten.rules.demands.base import (
     one_word,
     words,
 )
+from knoten.rules.measuring import measure_node
 from knoten.text.values import (
     Value,
     as_text,
@@ -31,9 +32,9 @@ from knoten.text.values import (
 
 # Fields that are not plain text, and so have a flag of their own.
 _OWN_FLAGS = {
-    "results": "--result NAME=VALUE",
+    "results": None,
     "repro": "--field repro.cmd=...",
-    "tags": "--tag TAG",
+    "tags": "--tag ...",
     "links": "--link REL=ID",
     "attachments": None,
 }
@@ -47,6 +48,27 @@ _TYPES: dict[str, Callable[[Value], bool]] = {
 }
 
 
+def _unmet(node: Node, field: str, detail: str, snapshot: Snapshot, kind: str = "") -> Unmet:
+    """A field that is missing or wrong, with the way to set it. `kind` is the type it must have."""
+    path = key_path(node.fields, field)
+    value = lookup(node.fields, path)
+    unmet = Unmet(field, detail, None, path[0], is_placeholder(value))
+    if path[0] == "results":
+        advice = measure_node(node, snapshot, path[1:]) if is_missing(value) else None
+        return unmet._replace(advice=advice)
+    if field in _OWN_FLAGS:
+        return unmet._replace(mend=_OWN_FLAGS[field])
+    if kind == "mapping":  # only a field that holds nothing can be given a key
+        mend = flag("field", f"{field}.KEY=...") if is_missing(value) else None
+        return unmet._replace(mend=mend)
+    return unmet._replace(mend=flag("field", f"{field}=..."))
+
+
+def _blanks(fields: Iterable[str]) -> list[Blank]:
+    """A blank for each field, but for those in which a TODO would be malformed."""
+    return [Blank(path=key_path({}, field)) for field in fields if field not in _OWN_FLAGS]
+
+
 class RequireField(Demand):
     """The frontmatter has this key, with a value."""
 
@@ -57,15 +79,13 @@ class RequireField(Demand):
         self.field = one_word(setting)
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
-        path = key_path(node.fields, self.field)
-        value = lookup(node.fields, path)
+        value = lookup(node.fields, key_path(node.fields, self.field))
         if is_missing(value):
-            mend = _OWN_FLAGS.get(self.field, flag("field", f"{self.field}=..."))
             detail = describe_missing(f"field '{self.field}'", value)
-            yield Unmet(self.field, detail, mend, path[0], is_placeholder(value))
+            yield _unmet(node, self.field, detail, snapshot)
 
     def blanks(self) -> list[Blank]:
-        return [] if self.field in _OWN_FLAGS else [Blank(path=key_path({}, self.field))]
+        return _blanks([self.field])
 
 
 class RequireFieldOneOf(Demand):
@@ -86,8 +106,7 @@ class RequireFieldOneOf(Demand):
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         for field, allowed in self.allowed.items():
-            path = key_path(node.fields, field)
-            value = lookup(node.fields, path)
+            value = lookup(node.fields, key_path(node.fields, field))
             text = as_text(value)
             if is_missing(value):
                 detail = describe_missing(f"field '{field}'", value)
@@ -98,11 +117,12 @@ class RequireFieldOneOf(Demand):
                 if guess := nearest(text, allowed):
                     detail += f", a slip for '{guess}'?"
             detail += f"; one of: {', '.join(allowed)}"
-            mend = flag("field", f"{field}=...")
-            yield Unmet(field, detail, mend, path[0], is_placeholder(value))
+            if not is_missing(value):
+                detail += f"; to allow another, add it to this rule in {CONFIG_FILE}"
+            yield _unmet(node, field, detail, snapshot)
 
     def blanks(self) -> list[Blank]:
-        return [Blank(path=key_path({}, field)) for field in self.allowed]
+        return _blanks(self.allowed)
 
     def named(self) -> Iterator[Named]:
         if "status" in self.allowed:
@@ -128,18 +148,17 @@ class RequireFieldType(Demand):
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         for field, name in self.types.items():
-            path = key_path(node.fields, field)
-            value = lookup(node.fields, path)
+            value = lookup(node.fields, key_path(node.fields, field))
             if is_missing(value):
                 found = describe_missing(f"field '{field}'", value)
             elif _TYPES[name](value):
                 continue
             else:
                 found = f"{field} is {value!r}"
-            yield Unmet(field, f"{found}; it must be {name}", None, path[0], is_placeholder(value))
+            yield _unmet(node, field, f"{found}; it must be {name}", snapshot, name)
 
     def blanks(self) -> list[Blank]:
-        return [Blank(path=key_path({}, field)) for field in self.types]
+        return _blanks(self.types)
 
 
 class ForbidFields(Demand):

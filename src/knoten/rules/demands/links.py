@@ -6,7 +6,7 @@ from typing import ClassVar
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.node import Head, Node
-from knoten.model.snapshot import Snapshot
+from knoten.model.snapshot import Filter, Snapshot
 from knoten.rules.demands.base import (
     WORD_SCHEMA,
     WORDS_SCHEMA,
@@ -35,10 +35,15 @@ class RequireEdge(Demand):
 
     def __init__(self, setting: Value, config: Config) -> None:
         self.rel = one_word(setting)
+        self._to_gate = self.rel in (config.words.rel.survived, config.words.rel.killed)
+        self._gate_type = config.gate_type
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         if not node.targets(self.rel):
             yield Unmet(self.rel, None, flag("link", f"{self.rel}=ID"), "links")
+
+    def link_targets(self) -> Filter | None:
+        return Filter(types=[self._gate_type]) if self._to_gate else None
 
     def named(self) -> list[Named]:
         return [Named("relation", [self.rel])]
@@ -75,14 +80,19 @@ class _FarEnd(Demand):
     def named(self) -> list[Named]:
         return [Named("type", self.types), Named("status", self.statuses)]
 
-    def _shortfall(self, far: list[str], snapshot: Snapshot, mend: str | None) -> Unmet | None:
+    def _shortfall(self, far: list[str], snapshot: Snapshot) -> Unmet | None:
         """What is unmet, if too few of the nodes with these ids are of the wanted kind."""
         heads = map(snapshot.head, far)
         count = sum(1 for head in heads if head and self._is_wanted(head, snapshot.config))
         if count >= self.minimum:
             return None
         wanted = f"{self.rel} {self.wanted}"
-        return Unmet(wanted, f"needs {self.minimum} × {wanted}, has {count}", mend, "links")
+        detail = f"needs {self.minimum} × {wanted}, has {count}"
+        return Unmet(wanted, detail, self._mend(self.minimum - count), "links")
+
+    def _mend(self, lacking: int) -> str | None:
+        """The flags that add so many links, if they are written on the node itself."""
+        return None
 
     def _is_wanted(self, head: Head, config: Config) -> bool:
         if self.types and head.type not in self.types:
@@ -114,8 +124,17 @@ class RequireEdgeTarget(_FarEnd):
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
         targets = node.targets(self.rel)
-        if unmet := self._shortfall(targets, snapshot, flag("link", f"{self.rel}=ID")):
+        if unmet := self._shortfall(targets, snapshot):
             yield unmet._replace(undecided=any(map(snapshot.is_out_of_reach, targets)))
+
+    def _mend(self, lacking: int) -> str:
+        """A flag for each link. Its blank names the type, so that two demands ask for two links."""
+        blank = "_".join([*self.statuses[:1], *self.types[:1], "id"]).upper()
+        blanks = [f"{blank}{number + 1}" for number in range(lacking)] if lacking > 1 else [blank]
+        return " ".join(flag("link", f"{self.rel}={name}") for name in blanks)
+
+    def link_targets(self) -> Filter | None:
+        return Filter(types=self.types, statuses=self.statuses or None) if self.types else None
 
     def named(self) -> list[Named]:
         return [Named("relation", [self.rel]), *super().named()]
@@ -143,8 +162,10 @@ class RequireBacklink(_FarEnd):
         self.written = config.words.written_as.get(self.rel, "")
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
-        if unmet := self._shortfall(snapshot.citers(node.id, self.written), snapshot, None):
+        if unmet := self._shortfall(snapshot.citers(node.id, self.written), snapshot):
             link = flag("link", f"{self.written}={node.id}")
+            if self.types == [snapshot.config.words.type.experiment]:
+                link = f"`knoten run NEW_ID {link} -- COMMAND`"
             yield unmet._replace(detail=f"{unmet.detail}; file that node with {link}")
 
     def named(self) -> list[Named]:

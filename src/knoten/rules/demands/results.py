@@ -1,9 +1,9 @@
 """Demands on what a node measured."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import ClassVar
 
-from knoten.analysis.evidence import Trial, failures
+from knoten.analysis.evidence import failures
 from knoten.errors import InvalidInput
 from knoten.model.config import Config
 from knoten.model.node import Node
@@ -14,9 +14,9 @@ from knoten.rules.demands.base import (
     Demand,
     Unmet,
     describe_missing,
-    flag,
     one_word,
 )
+from knoten.rules.measuring import measure_claim, measure_node
 from knoten.text.expression import expression, is_misread
 from knoten.text.values import Value, as_text, is_missing, is_number, is_placeholder
 
@@ -35,8 +35,8 @@ class RequireResult(Demand):
         value = node.results.get(self.name)
         if is_missing(value):
             detail = None if value is None else describe_missing(f"result '{self.name}'", value)
-            mend = flag("result", f"{self.name}=...")
-            yield Unmet(self.name, detail, mend, "results", is_placeholder(value))
+            advice = measure_node(node, snapshot, [self.name])
+            yield Unmet(self.name, detail, None, "results", is_placeholder(value), advice=advice)
 
     def blanks(self) -> list[Blank]:
         return [Blank(path=("results", self.name))]
@@ -64,8 +64,8 @@ class RequireResultMin(Demand):
             value = node.results.get(name)
             if is_missing(value):
                 detail = describe_missing(f"result {name!r}", value) + f"; at least {floor}"
-                mend = flag("result", f"{name}=...")
-                yield Unmet(name, detail, mend, "results", is_placeholder(value))
+                advice = measure_node(node, snapshot, [name])
+                yield Unmet(name, detail, None, "results", is_placeholder(value), advice=advice)
             elif not is_number(value):
                 yield Unmet(name, f"{name} is '{as_text(value)}', not a number", None, "results")
             elif value < floor:
@@ -97,13 +97,8 @@ class RequireExpr(Demand):
         if failed := failures(self.expression, node, snapshot):
             unfilled = any(is_placeholder(node.results.get(name)) for name in self.expression.names)
             detail = f"`{self.expression.text}`: {'; '.join(map(str, failed))}"
-            yield Unmet("results", detail, result_flags(failed), "results", unfilled)
+            advice = measure_claim(node, failed, snapshot)
+            yield Unmet("results", detail, None, "results", unfilled, advice=advice)
 
     def blanks(self) -> list[Blank]:
         return [Blank(path=("results", name)) for name in self.expression.names]
-
-
-def result_flags(failed: Iterable[Trial]) -> str | None:
-    """The `--result` flags that would give a node the results that it lacks."""
-    lacking = (name for trial in failed if not trial.experiment for name in trial.outcome.missing)
-    return " ".join(flag("result", f"{name}=...") for name in lacking) or None
