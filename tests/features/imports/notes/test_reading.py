@@ -139,7 +139,8 @@ def test_in_a_graph_from_init(vault, tmp_path, options):
     assert (vault.node("a").frontmatter["status"], files(vault.root)) == ("active", source)
     assert "note-a" in lab.cli("query", "quokka").out
     vault.bring({"b.md": "The section is gone."})
-    assert (lab.cli("sync").code, lab.broken(), lab.warned()) == (0, [], [])
+    assert (lab.cli("sync").code, lab.broken()) == (0, [])
+    assert lab.warned() == [("question-made", "unfinished")]
     assert "note-" not in lab.cli("frontier").out + frontier
     assert str(tmp_path).encode() not in b"".join(files(lab.root).values())
 
