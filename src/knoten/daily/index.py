@@ -22,8 +22,8 @@ from knoten.engine.result import Report
 from knoten.errors import InvalidInput, suggest
 from knoten.model.config import Config
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.model.tags import comma_warnings
 from knoten.text.markdown import one_line
+from knoten.text.tags import comma_warnings
 from knoten.text.values import Value, as_text
 
 if TYPE_CHECKING:

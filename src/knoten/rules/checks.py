@@ -9,9 +9,9 @@ from knoten.errors import InvalidInput, nearest, suggest
 from knoten.model import names
 from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.model.tags import comma_warnings
 from knoten.model.validity import FROM, TO, interval
 from knoten.model.violation import Violation
+from knoten.text.tags import comma_warnings
 from knoten.text.values import Value, as_text, is_missing, is_number
 
 RESERVED_IDS = (

@@ -11,11 +11,11 @@ from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
-from knoten.model.tags import comma_warnings
 from knoten.model.validity import FROM, TO, instant
 from knoten.text.document import is_name
 from knoten.text.editor import NodeEditor
 from knoten.text.python_values import as_value
+from knoten.text.tags import comma_warnings
 from knoten.text.values import Value, as_text, is_missing, key_path, lookup, same
 
 Sections = Mapping[str, Words]

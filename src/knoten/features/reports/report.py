@@ -10,7 +10,7 @@ from knoten.console.command import Command, Flag
 from knoten.console.flags import OUT, capped
 from knoten.console.invocation import Invocation
 from knoten.console.output import write_output
-from knoten.console.terminal import warn
+from knoten.console.terminal import print_warnings, warn
 from knoten.engine.arguments import Words, check_limit, several
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -76,6 +76,7 @@ def _titles_by_id(outline: Outline) -> dict[str, str]:
 
 
 def _run(invocation: Invocation, out: str | None, **options: Any) -> None:
+    print_warnings(comma_warnings(options["tags"]))
     result = report.run(invocation.workspace, **options)
     if out is None or out == "-":
         invocation.report(result, lambda _: result.markdown.rstrip("\n").split("\n"))
