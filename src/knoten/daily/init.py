@@ -19,13 +19,15 @@ from knoten.console.command import Command, Flag
 from knoten.daily.hook import install_hooks
 from knoten.engine.result import Result
 from knoten.engine.workspace import Clock, local_time
-from knoten.errors import InvalidInput, StorageError, storage_errors, suggest
+from knoten.errors import InvalidInput, KnotenError, StorageError, storage_errors, suggest
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
 from knoten.model.packs import BUILT_IN
 from knoten.resources import resource
+from knoten.store.directions import knoten_in, typed
 from knoten.store.git.repository import Repository
-from knoten.store.locate import GIT_SETTING
+from knoten.store.kinds import is_graph
+from knoten.store.project import Project
 from knoten.text.editor import NodeEditor
 from knoten.text.files import encode
 from knoten.text.markdown import one_line
@@ -71,6 +73,7 @@ def init(
         outcome = _write_folder(root, files)
         if git:
             _make_repository(Path(outcome.path), outcome)
+        outcome.notes += _pointer_advice(Path(outcome.path))
     return outcome
 
 
@@ -158,8 +161,7 @@ def _make_repository(root: Path, outcome: Initialised) -> None:
     repository = Repository(str(root))
     try:
         repository.run("init", "--quiet")
-        repository.run("config", "pull.rebase", "true")
-        repository.run("config", "rebase.autoStash", "true")
+        configure_pulls(repository)
     except StorageError as error:
         outcome.notes.append(f"The graph is not under git: {error}")
         return
@@ -181,22 +183,38 @@ def _make_repository(root: Path, outcome: Initialised) -> None:
     )
 
 
+def configure_pulls(repository: Repository) -> None:
+    """Makes a plain `git pull` in a graph's repository rebase, even amid uncommitted work."""
+    repository.run("config", "pull.rebase", "true")
+    repository.run("config", "rebase.autoStash", "true")
+
+
 def _nest_in_outer(root: Path, outer: Repository) -> list[str]:
     """Hides the graph from the repository around it, and lets that one's worktrees find it."""
-    exclude = Path(outer.git_path("info/exclude"))
-    exclude.parent.mkdir(exist_ok=True)
-    pattern = re.sub(r"([\\*?\[])", r"\\\1", outer.relative(str(root)))
-    with exclude.open("ab") as file:
-        file.write(os.fsencode(f"\n/{pattern}/\n"))
-    notes = ["It is a repository of its own, so `git reset --hard` and `git clean -fdx` spare it."]
-    other_graph = outer.ask("config", "--local", GIT_SETTING)
-    if other_graph:
-        other_root = Path(outer.main_top, other_graph)
-        if (other_root / CONFIG_FILE).exists() and other_root != root:
-            advice = f"The outer repository still leads to {other_graph}; use -C for this one."
-            return [*notes, advice]
-    outer.run("config", GIT_SETTING, Repository(outer.main_top).relative(str(root)))
-    return [*notes, "knoten finds it from anywhere in the outer repository and its worktrees."]
+    spared = "It is a repository of its own, so `git reset --hard` and `git clean -fdx` spare it."
+    if other := Project.of(outer).nest(str(root)):
+        return [spared, f"The outer repository still leads to {other}; use -C for this one."]
+    return [spared, "knoten finds it from anywhere in the outer repository and its worktrees."]
+
+
+def _pointer_advice(root: Path) -> list[str]:
+    """In a project, how to tell others of the new graph, or that they have one already."""
+    try:
+        project = Project.around(str(root.parent))
+        pointer = project.pointer if project else None
+    except KnotenError as error:
+        return [str(error)]
+    if not project or is_graph(project.top):
+        return []
+    if not pointer:
+        return [f"To lead those who clone the code to it: knoten -C {typed(str(root))} pointer"]
+    is_new_graph = pointer.root_in(project.top) == str(root)
+    if pointer.remote and (is_new_graph or not project.pointed_graph()):
+        return [
+            f"This project has a graph already, at {pointer.remote}. To use that one, "
+            f"delete this one and run: {knoten_in(project.top)} clone"
+        ]
+    return []
 
 
 def _prose(result: Initialised, name: str) -> Iterator[str]:

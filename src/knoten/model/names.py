@@ -11,6 +11,8 @@ EVENTS = "events"
 VERDICTS = "verdicts"
 OVERLAY = "overlay"
 BINDING = f"{OVERLAY}/parent"
+POINTER_FILE = "knoten.toml"
+GIT_SETTING = "knoten.graph"
 CHECKOUT_MARKER = ".knoten.checkout"
 DRAFT_PREFIX = ".knoten.draft-"
 

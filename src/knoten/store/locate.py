@@ -1,12 +1,17 @@
 """Finding the graph that a command is about."""
 
+from __future__ import annotations
+
 import os
+from typing import TYPE_CHECKING
 
 from knoten.errors import NotFound
 from knoten.model.config import CONFIG_FILE
+from knoten.model.names import GIT_SETTING, POINTER_FILE
 from knoten.store.kinds import is_graph
 
-GIT_SETTING = "knoten.graph"
+if TYPE_CHECKING:
+    from knoten.store.git.repository import Repository
 
 
 def starting_folder(path: str | os.PathLike[str] | None) -> str:
@@ -20,23 +25,27 @@ def starting_folder(path: str | os.PathLike[str] | None) -> str:
 
 
 def find_root(start: str) -> str:
-    """The nearest graph at or above `start`, else the one that the repository around it names.
+    """The nearest graph at or above `start`, else the one that the project around it names.
 
-    Failing both it is that repository, whose commits may hold claims.
+    Git's setting comes before the project's pointer. Failing all those it is the repository,
+    whose commits may hold claims.
     """
     folder = start
     while not is_graph(folder):
         parent = os.path.dirname(folder)
         if parent == folder:
-            return _named_by_git(start)
+            return _named_by_project(start)
         folder = parent
     return folder
 
 
 def no_graph(start: str, also: str = "") -> NotFound:
+    """The error for a place without a graph. Its hint leads to one nearby, if there is any."""
+    from knoten.store.directions import directions
+
+    usual = "Start a graph with `knoten init NAME`, or name one with `knoten -C DIR`."
     return NotFound(
-        f"no {CONFIG_FILE} in {start} or above it{also}",
-        hint="Start a graph with `knoten init NAME`, or name one with `knoten -C DIR`.",
+        f"no {CONFIG_FILE} in {start} or above it{also}", hint=directions(start) or usual
     )
 
 
@@ -45,19 +54,43 @@ def overlay_has_no_history() -> NotFound:
     return NotFound("an overlay is scratch, and has no history of its own", hint=hint)
 
 
-def _named_by_git(start: str) -> str:
+def _named_by_project(start: str) -> str:
     from knoten.store.git.repository import Repository
 
     repository = Repository.around(start)
     if not repository:
-        raise no_graph(start)
-    named = repository.ask("config", "--type=path", GIT_SETTING)
-    if not named:
+        return _named_by_download(start)
+    if named := repository.ask("config", "--type=path", GIT_SETTING):
+        return _named_by_setting(repository, named)
+    if not os.path.lexists(os.path.join(repository.top, POINTER_FILE)):
         return repository.top
-    root = os.path.realpath(os.path.join(repository.main_top, named))
-    if not is_graph(root):
-        raise NotFound(
-            f"no {CONFIG_FILE} in {root}, which the git setting {GIT_SETTING} names",
-            hint=f"Point it at the graph with `git config {GIT_SETTING} DIR`.",
-        )
+    from knoten.store.project import Project
+
+    # A pointer that leads nowhere does not hide the commits. `no_graph` says what is wrong with it.
+    return Project.of(repository).pointed_graph() or repository.top
+
+
+def _named_by_download(start: str) -> str:
+    from knoten.store.project import Project
+
+    project = Project.downloaded(start)
+    root = project.pointed_graph() if project else None
+    if not root:
+        raise no_graph(start)
     return root
+
+
+def _named_by_setting(repository: Repository, named: str) -> str:
+    root = os.path.realpath(os.path.join(repository.main_top, named))
+    if is_graph(root):
+        return root
+    from knoten.store.directions import directions
+
+    hints = [
+        directions(repository.top),
+        f"Point it at the graph with `git config {GIT_SETTING} DIR`.",
+    ]
+    raise NotFound(
+        f"no {CONFIG_FILE} in {root}, which the git setting {GIT_SETTING} names",
+        hint="\n".join(filter(None, hints)),
+    )

@@ -45,7 +45,7 @@ class Remote:
         name = repository.ask("config", f"branch.{branch}.pushRemote")
         name = name or repository.ask("config", "remote.pushDefault")
         if upstream is None:
-            name = name or _usual_remote(repository)
+            name = name or usual_remote(repository)
             return cls(repository, branch, name, _HEADS + branch) if name else None
         name = name or upstream._name
         is_usual = (
@@ -121,7 +121,7 @@ class Remote:
         return False
 
 
-def _usual_remote(repository: Repository) -> str | None:
+def usual_remote(repository: Repository) -> str | None:
     """The remote `origin`, or else the only one."""
     names = repository.line("remote").split()
     if "origin" in names:

@@ -12,6 +12,7 @@ from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput
 from knoten.features.team.exchange import Conflict, exchanging
+from knoten.features.team.pointer_reminder import reminder
 from knoten.model.violation import Violation
 from knoten.text.values import is_missing
 
@@ -44,6 +45,8 @@ def sync(workspace: Workspace, message: str | None = None, *, amend: str | None 
         raise InvalidInput("give the reason for amending the record")
     with exchanging(workspace, message, amend) as exchange:
         exchange.sync()
+        if exchange.remote:
+            exchange.notes += reminder(workspace.root, exchange.branch.repository)
         return Synced(
             remote=exchange.remote.label if exchange.remote else None,
             committed=exchange.committed,
