@@ -45,6 +45,8 @@ from knoten.daily.query import Hit as Hit
 from knoten.daily.query import QueryResult as QueryResult
 from knoten.daily.query import query as _query
 from knoten.daily.record.chronicle import Event as Event
+from knoten.daily.remove import Removed as Removed
+from knoten.daily.remove import remove as _remove
 from knoten.daily.rename import Renamed as Renamed
 from knoten.daily.rename import rename as _rename
 from knoten.daily.schema import schema as _schema
@@ -168,6 +170,8 @@ from knoten.features.queries.match import Matched as Matched
 from knoten.features.queries.match import match as _match
 from knoten.features.queries.sparql import SparqlResult as SparqlResult
 from knoten.features.queries.sparql import sparql as _sparql
+from knoten.features.reports.report import report as _report
+from knoten.features.reports.write_up import WriteUp as WriteUp
 from knoten.features.requests.request import request as _request
 from knoten.features.requests.verbs import verbs as _kg_verbs
 from knoten.features.runs.compare import Compared as Compared
@@ -194,9 +198,13 @@ from knoten.features.runs.tried import Tried as Tried
 from knoten.features.runs.tried import TriedRun as TriedRun
 from knoten.features.runs.tried import tried as _tried
 from knoten.features.signing.keys import NoKey as NoKey
+from knoten.features.team.clone import Cloned as Cloned
+from knoten.features.team.clone import clone as _clone
 from knoten.features.team.exchange import Conflict as Conflict
 from knoten.features.team.merge_file import MergedFile as MergedFile
 from knoten.features.team.merge_file import merge_file as _merge_file
+from knoten.features.team.pointer import Pointed as Pointed
+from knoten.features.team.pointer import pointer as _pointer
 from knoten.features.team.sync import Synced as Synced
 from knoten.features.team.sync import sync as _sync
 from knoten.features.team.take import Taken as Taken
@@ -267,6 +275,7 @@ class Graph(_graph.Graph):
     attach = _attach
     detach = _detach
     rename = _rename
+    remove = _remove
     init = staticmethod(_init)
     hook = _hook
     schema = staticmethod(_schema)
@@ -276,6 +285,7 @@ class Graph(_graph.Graph):
     build = _build
     match = _match
     sparql = _sparql
+    report = _report
     viz = _viz
     export = _export
     bundle = _bundle
@@ -293,6 +303,8 @@ class Graph(_graph.Graph):
     skill = staticmethod(_skill)
     sync = _sync
     take = _take
+    pointer = _pointer
+    clone = staticmethod(_clone)
     merge_file = staticmethod(_merge_file)
     hide = _hide
     discard = _discard

@@ -252,6 +252,8 @@ TEAM = Feature(
             ("Conflict", "Synced"),
         ),
         Entry("take", "Write", exports=("Taken",)),
+        Entry("pointer", "Set up", exports=("Pointed",)),
+        Entry("clone", "Set up", exports=("Cloned",)),
         Entry("merge-file", "Set up", exports=("MergedFile",)),
     ),
     extensions=(Extension("WriteWrapper", "checkout:UnfinishedPull", files=(".knoten.checkout",)),),

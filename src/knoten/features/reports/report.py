@@ -22,6 +22,7 @@ from knoten.features.reports.period import period_since
 from knoten.features.reports.selection import Selection
 from knoten.features.reports.wording import NOT_SHOWN
 from knoten.features.reports.write_up import WriteUp
+from knoten.text.tags import comma_warnings
 
 _ENTRIES = 50
 
