@@ -7,7 +7,11 @@ from knoten.table import EVERY_DAY, Entry, Extension, Feature, Group
 
 AGENTS = Feature(
     "knoten.features.agents",
-    entries=(Entry("skill", "Set up", exports=("Skill",)),),
+    entries=(
+        Entry("prime", "Read", exports=("Primer",)),
+        Entry("skill", "Set up", exports=("Skill",)),
+    ),
+    needs=("runs",),
 )
 
 CLAIMS = Feature(
