@@ -146,7 +146,11 @@ class Loop:
 def reads(loop: Loop) -> None:
     question = loop.code.with_name("question.diff")
     question.write_text(edit(NAMES[0], 100, 200))
-    commands = {"tried": ["tried", "--diff", str(question)], "digest": ["digest"]}
+    commands = {
+        "tried": ["tried", "--diff", str(question)],
+        "digest": ["digest"],
+        "prime": ["prime"],
+    }
     jobs = {name: functools.partial(knoten, loop.root, *words) for name, words in commands.items()}
     works = list(jobs)
     jobs["floor"] = functools.partial(python, loop.root, FLOOR)

@@ -50,11 +50,13 @@ class Trial:
             ["index"],
             ["query", self.search],
             ["frontier"],
+            ["prime"],
             ["gates"],
             ["affected", self.alive[1]],
             ["path", self.alive[-1], QUESTION],
         ]
         jobs = {words[0]: functools.partial(knoten, self.root, *words) for words in commands}
+        jobs["prime --about"] = lambda: knoten(self.root, "prime", "--about", self.search)
         return {"floor": lambda: python(self.root, FLOOR), **jobs}
 
     def _writes(self):
@@ -73,6 +75,7 @@ class Trial:
             "show after a hand edit": lambda: self._after_edit("show", node),
             "query after a hand edit": lambda: self._after_edit("query", self.search),
             "frontier after a hand edit": lambda: self._after_edit("frontier"),
+            "prime after a hand edit": lambda: self._after_edit("prime"),
             "validate after a hand edit": lambda: self._after_edit("validate"),
             "validate --staged": lambda: self._after_edit("validate", "--staged"),
         }
@@ -116,7 +119,9 @@ def _judge(
         kind == "warm"
     )
     targets: dict[str, bool] = {}
-    if kind == "warm" and size == 50:
+    if kind == "warm" and work.startswith("prime"):
+        targets["4 x floor"] = floors <= 4
+    elif kind == "warm" and size == 50:
         targets["3 x floor"] = floors <= 3
     elif kind == "warm":
         least = TIMES_FASTER[kind] if size == 5_000 else 100

@@ -80,7 +80,7 @@ def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> 
     check_limit(limit)
     snapshot = call.read(**scope)
     words = snapshot.config.words
-    matches, folded = _fold_runs(snapshot.search(term, weak_limit=limit), snapshot)
+    matches, folded = fold_runs(snapshot.search(term, weak_limit=limit), snapshot)
     strong = [match for match in matches if not match.weak]
     gates = set(snapshot.ids(Filter(types=[snapshot.config.gate_type])))
     claims = [match.id for match in strong if match.status in words.tried]
@@ -97,9 +97,7 @@ def query(call: Call, term: str, *, limit: int = 20, **scope: Unpack[Scope]) -> 
     )
 
 
-def _fold_runs(
-    matches: list[Match], snapshot: Snapshot
-) -> tuple[list[Match], dict[str, list[Run]]]:
+def fold_runs(matches: list[Match], snapshot: Snapshot) -> tuple[list[Match], dict[str, list[Run]]]:
     """Puts each claim in the place of the runs that it derives from, whether or not it matched.
 
     Gives the new matches, and the runs that were folded into each claim.

@@ -27,7 +27,7 @@ _DAYS_KEPT = 30
 _BUILDS_KEPT = 4
 # No code in these folders decides what a cache holds, so `code_version` is spared a look at them.
 _FILLS_NO_CACHE = frozenset(
-    """__pycache__ agents assets auditing cli command commands console deciding entities exports
+    """__pycache__ assets auditing cli command commands console deciding entities exports
     imports overlays past queries record repository requests semantic serve signing starter team
     writing""".split()  # noqa: SIM905
 )

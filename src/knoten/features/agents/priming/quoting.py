@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import re
 
+from knoten.features.agents.priming.tokens import tokens
 from knoten.text.markdown import one_line
 
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:/@+-]*")
 _LONGEST_NAME = 200
+_SHORTEST = 8
 _DECEPTIVE = re.compile(
     r"<(?=[/|!?A-Za-z])"  # the start of a tag, such as a host puts around context
     r"|[\u02ba\u02dd\u02ee\u05f4\u201c-\u201f\u2033\u2036\u275d\u275e\u3003\u301d-\u301f\uff02]"
@@ -19,8 +21,13 @@ _DECEPTIVE = re.compile(
 
 
 def quoted(text: str, limit: int) -> str:
-    """The first `limit` characters of a text, as a JSON string on one line."""
-    return escaped(json.dumps(one_line(text, limit), ensure_ascii=False))
+    """A text as a JSON string on one line, cut to `limit` characters and about as many tokens."""
+    length = limit
+    while True:
+        quotation = escaped(json.dumps(one_line(text, length), ensure_ascii=False))
+        if length <= _SHORTEST or tokens(quotation) <= limit:
+            return quotation
+        length = length * 4 // 5
 
 
 def name(text: str) -> str:

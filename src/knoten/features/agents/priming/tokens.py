@@ -1,0 +1,33 @@
+"""An estimate of a text's tokens that errs high, and needs no tokenizer."""
+
+from __future__ import annotations
+
+import math
+import re
+
+CHARACTERS_PER_TOKEN = 4
+"""No line is counted as cheaper than this, so a budget of 2,500 stays within 10,000 characters."""
+
+_PIECE = re.compile(r"(?P<word>[A-Z]?[a-z]+)|(?P<capitals>[A-Z]+)| (?=[A-Za-z\"(`])|(?P<other>.)")
+_CONSONANTS = re.compile(r"[^aeiouy]{3,}")
+_LETTERS_PER_TOKEN = 4
+
+
+def tokens(text: str) -> int:
+    """The tokens of some lines, each with its line end. A text costs the sum of its lines."""
+    return sum(map(_of_line, text.splitlines()))
+
+
+def _of_line(line: str) -> int:
+    by_pieces = sum(map(_of_piece, _PIECE.finditer(line)))
+    return max(by_pieces, math.ceil(len(line) / CHARACTERS_PER_TOKEN)) + 1
+
+
+def _of_piece(piece: re.Match[str]) -> int:
+    """A space before a word is free. A digit, a sign or another script costs a token a byte."""
+    if word := piece["word"]:
+        unpronounceable = sum(len(run) - 2 for run in _CONSONANTS.findall(word.lower()))
+        return max(len(word) // _LETTERS_PER_TOKEN, 1) + unpronounceable
+    if capitals := piece["capitals"]:
+        return math.ceil(len(capitals) * 2 / 3)
+    return len((piece["other"] or "").encode(errors="replace"))
