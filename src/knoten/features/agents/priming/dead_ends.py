@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Collection
 
 from knoten.analysis.compression import supersessions
 from knoten.analysis.doubt import retracted, retractors
-from knoten.analysis.lineup import lineup
+from knoten.analysis.runs import by_series, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.features.agents.priming.focus import Focus, Pool
-from knoten.model.snapshot import Filter, Head, Snapshot
+from knoten.model.node import Head
+from knoten.model.snapshot import Filter, Snapshot
 
 _NEAR_HELD, _NEAR_WORK, _UNBLOCKED, _GENERAL, _ALIKE, _NEWEST, _SAME_TAG = 8, 4, 3, 2, 2, 2, 1
 """The points that a dead end gets for each reason to know of it now."""
@@ -61,14 +63,13 @@ def _fallen(focus: Focus, also: Collection[str]) -> Pool:
 def _points(focus: Focus, work: list[Head], series: str | None) -> Counter[str]:
     """The points of any nodes, dead or not, for being near the work in hand or unblocked."""
     snapshot, ids = focus.snapshot, [head.id for head in work]
-    titles = " ".join(head.title for head in work)
     reasons = [
         (_NEAR_HELD, _neighbours(snapshot, focus.mine)),
         (_NEAR_WORK, _neighbours(snapshot, ids)),
         (_NEAR_WORK, _near_series(snapshot, series) if series else ()),
         (_UNBLOCKED, unblocked(snapshot)),
         (_ALIKE, _siblings(focus, ids)),
-        (_ALIKE, snapshot.search_titles(titles, _ALIKE_TITLES) if work else ()),
+        (_ALIKE, _worded_alike(snapshot, work) if work else ()),
     ]
     points: Counter[str] = Counter()
     for worth, nodes in reasons:
@@ -89,11 +90,17 @@ def _siblings(focus: Focus, ids: Collection[str]) -> set[str]:
     return {link.source for link in snapshot.links(rooting, targets=parents)}
 
 
+def _worded_alike(snapshot: Snapshot, work: list[Head]) -> list[str]:
+    titles = " ".join(head.title for head in work)
+    search = functools.partial(snapshot.search_titles, titles, _ALIKE_TITLES)
+    return snapshot.remember_while("titles like the open work", titles, search)
+
+
 def _near_series(snapshot: Snapshot, series: str) -> list[str]:
     """The nodes that cite a series' runs, or that they cite."""
 
     def compute() -> list[str]:
-        members = lineup(snapshot).members[series]
+        members = [run.id for run in by_series(runs(snapshot).values())[series]]
         return sorted(_neighbours(snapshot, members).difference(members))
 
     return snapshot.remember(f"near the series {series!a}", compute)

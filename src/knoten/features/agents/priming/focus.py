@@ -9,7 +9,8 @@ from typing import NamedTuple
 from knoten.daily.query import fold_runs
 from knoten.engine.call import Call
 from knoten.model.holds import HELD, Hold
-from knoten.model.snapshot import Filter, Head, Snapshot
+from knoten.model.node import Head
+from knoten.model.snapshot import Filter, Snapshot
 from knoten.store.git.repository import Repository
 
 _NOTE = "note"
@@ -47,7 +48,9 @@ class Focus:
 
     def matching(self, where: Filter, but_ids: Collection[str] = ()) -> list[Head]:
         """The best matches of the topic among the nodes that pass a filter."""
-        found = set(self.snapshot.ids(_among(where, self._ranks))).difference(but_ids)
+        if not self._ranks:
+            return []
+        found = (self._ranks.keys() & self.snapshot.ids(where)).difference(but_ids)
         best = sorted(found, key=self._ranks.__getitem__)[: self.most]
         heads = self.snapshot.heads(Filter(ids=best))
         return sorted(heads, key=lambda head: self._ranks[head.id])

@@ -12,8 +12,7 @@ from knoten.features.agents.priming.budget import Item
 from knoten.features.agents.priming.focus import Focus
 from knoten.features.agents.priming.quoting import name, quoted
 from knoten.features.runs.lessons.values import result_text, value_text
-from knoten.model.node import KILL_IF
-from knoten.model.snapshot import Head
+from knoten.model.node import KILL_IF, Head
 
 TITLE = 100
 _QUESTION, _REOPEN, _REASON = 240, 110, 160

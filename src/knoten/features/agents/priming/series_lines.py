@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.lineup import lineup
-from knoten.analysis.runs import Run, remember_about_runs, runs
+from knoten.analysis.runs import Run, by_series, remember_about_runs, runs
 from knoten.console.prose import counted, some
 from knoten.console.run_prose import WITHIN_NOISE, tally
 from knoten.features.agents.priming.budget import Item
@@ -24,12 +23,11 @@ from knoten.features.runs.lessons.values import (
     result_text,
     value_text,
 )
-from knoten.model.plain import plain
 from knoten.model.snapshot import Filter
 
 _VALUES = 8
 _SUGGESTION = 160
-_LATEST = 200
+_CACHED_ITEMS = 200
 
 Line = TypeVar("Line")
 
@@ -68,26 +66,40 @@ def _state(digest: Digest) -> Iterator[str]:
 
 
 def discard_items(focus: Focus, digest: Digest) -> Iterator[Item]:
-    """Edits that failed: those on the topic, then in turn one of each kind.
+    """The edits that failed: those on the topic, and then the likeliest to be repeated."""
 
-    The kinds are what was repeated already, the parameters that lost most often, and the latest.
-    """
+    def compute() -> dict[str, list[Any]]:
+        likeliest = itertools.islice(_likeliest(focus, digest), _CACHED_ITEMS)
+        return {"items": list(likeliest), "vindicated": list(_vindicated(digest, kept))}
+
     kept = focus.words.outcome.kept
-    later_kept = set(_vindicated(digest, kept))
-    tuned = [item for each in digest.parameters if (item := _lost_values(each, kept))]
-    tuned.sort(key=lambda item: -len(item.ids))
-    repeated = [
-        Item(ids, f"{quoted(group.what, TITLE)} failed {len(ids)} times")
-        for group in digest.repeats[: focus.most]
-        if later_kept.isdisjoint(ids := [run.id for run in group.runs])
-    ]
-    told = later_kept.union(*(item.ids for item in (*tuned, *repeated)))
-    latest = (_run_item(run, digest) for run in _latest(focus, digest.series) if run.id not in told)
-    seen = set(later_kept)
-    for item in itertools.chain(_on_topic(focus, digest, tuned), _in_turn(tuned, repeated, latest)):
+    cached = remember_about_runs(focus.snapshot, f"failed edits of {digest.series!a}", compute)
+    items = [Item(*row) for row in cached["items"]]
+    rest = _likeliest(focus, digest) if len(items) == _CACHED_ITEMS else ()
+    seen = set(cached["vindicated"])
+    for item in itertools.chain(_on_topic(focus, digest, items), items, rest):
         if not seen.issuperset(item.ids):
             seen.update(item.ids)
             yield item
+
+
+def _likeliest(focus: Focus, digest: Digest) -> Iterator[Item]:
+    """In turn: a parameter that often lost, an edit that was repeated already, and a late one."""
+    kept = focus.words.outcome.kept
+    tuned = [item for each in digest.parameters if (item := _lost_values(each, kept))]
+    tuned.sort(key=lambda item: -len(item.ids))
+    repeated = [
+        Item(
+            [run.id for run in group.runs],
+            f"{quoted(group.what, TITLE)} failed {len(group.runs)} times",
+        )
+        for group in digest.repeats
+        if all(run.status != kept for run in group.runs)
+    ]
+    told = {key for item in (*tuned, *repeated) for key in item.ids}
+    members = by_series(runs(focus.snapshot).values())[digest.series]
+    untold = (run for run in reversed(members) if run.id not in told and _failed(focus, run))
+    yield from _in_turn(tuned, repeated, (_run_item(run, digest) for run in untold))
 
 
 def _vindicated(digest: Digest, kept: str) -> Iterator[str]:
@@ -123,31 +135,16 @@ def _lost_values(parameter: Parameter, kept: str) -> Item | None:
     return Item([each.id for tries in shown for each in tries], quoted(text, _SUGGESTION))
 
 
-def _on_topic(focus: Focus, digest: Digest, tuned: list[Item]) -> Iterator[Item]:
-    """The failed runs of any series that match the topic, each by its parameter if it has one."""
-    outcome, by_run = focus.words.outcome, {key: item for item in tuned for key in item.ids}
+def _on_topic(focus: Focus, digest: Digest, known: list[Item]) -> Iterator[Item]:
+    """The failed runs of any series that match the topic, each in its known line if it has one."""
+    outcome, by_run = (
+        focus.words.outcome,
+        {key: item for item in reversed(known) for key in item.ids},
+    )
     for head in focus.matching(Filter(statuses=[outcome.discarded, outcome.crashed])):
         run = runs(focus.snapshot).get(head.id)
         if run and _failed(focus, run):
             yield by_run.get(run.id) or _run_item(run, digest)
-
-
-def _latest(focus: Focus, series: str) -> Iterator[Run]:
-    """The failed runs of a series, the newest first. The cache holds the first of them."""
-    snapshot = focus.snapshot
-
-    def failures() -> Iterator[Run]:
-        members = (runs(snapshot)[key] for key in reversed(lineup(snapshot).members[series]))
-        return (run for run in members if _failed(focus, run))
-
-    rows = remember_about_runs(
-        snapshot,
-        f"latest failures of {series!a}",
-        lambda: plain(list(itertools.islice(failures(), _LATEST))),
-    )
-    yield from (Run(**row) for row in rows)
-    if len(rows) == _LATEST:
-        yield from itertools.islice(failures(), _LATEST, None)
 
 
 def _failed(focus: Focus, run: Run) -> bool:

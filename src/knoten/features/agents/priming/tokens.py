@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 
@@ -10,6 +11,9 @@ CHARACTERS_PER_TOKEN = 4
 
 _PIECE = re.compile(r"(?P<word>[A-Z]?[a-z]+)|(?P<capitals>[A-Z]+)| (?=[A-Za-z\"(`])|(?P<other>.)")
 _CONSONANTS = re.compile(r"[^aeiouy]{3,}")
+_UNLIKE_ENGLISH = re.compile(
+    r"[jqz]|k[^es]|..[aiu]$|...o$|aa|ii|uu|sch|ung|eh|^([^aeiou][aeiou]){3,}$"
+)
 _LETTERS_PER_TOKEN = 4
 
 
@@ -26,8 +30,16 @@ def _of_line(line: str) -> int:
 def _of_piece(piece: re.Match[str]) -> int:
     """A space before a word is free. A digit, a sign or another script costs a token a byte."""
     if word := piece["word"]:
-        unpronounceable = sum(len(run) - 2 for run in _CONSONANTS.findall(word.lower()))
-        return max(len(word) // _LETTERS_PER_TOKEN, 1) + unpronounceable
+        return _of_word(word.lower())
     if capitals := piece["capitals"]:
         return math.ceil(len(capitals) * 2 / 3)
     return len((piece["other"] or "").encode(errors="replace"))
+
+
+@functools.lru_cache(maxsize=4096)
+def _of_word(word: str) -> int:
+    """Tokenizers know English words whole, and break others into syllables or letters."""
+    clusters = sum(len(run) - 2 for run in _CONSONANTS.findall(word))
+    if _UNLIKE_ENGLISH.search(word):
+        return min(len(word) // 2 + 1 + clusters, len(word))
+    return max(len(word) // _LETTERS_PER_TOKEN, 1) + clusters
