@@ -8,7 +8,7 @@ from knoten.table import EVERY_DAY, Entry, Extension, Feature, Group
 AGENTS = Feature(
     "knoten.features.agents",
     entries=(
-        Entry("prime", "Read", exports=("Primer",)),
+        Entry("prime", "Read", exports=("LeftOut", "Primer")),
         Entry("skill", "Set up", exports=("Skill",)),
     ),
     needs=("runs",),
