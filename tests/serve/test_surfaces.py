@@ -154,7 +154,7 @@ def test_a_client_without_a_shell_does_the_whole_research_loop(tmp_path):
     over_stdio(lab.root, session)
 
 
-@pytest.mark.parametrize(("flags", "count", "room"), [([], 11, 8000), (["--compact"], 1, 2000)])
+@pytest.mark.parametrize(("flags", "count", "room"), [([], 12, 10000), (["--compact"], 1, 2000)])
 def test_the_tools_and_instructions_are_brief(lab, flags, count, room):
     async def session(client):
         tools = (await client.list_tools()).tools

@@ -17,12 +17,14 @@ from knoten.errors import needing
 def command(compact: bool, read_only: bool, semantic: bool | None) -> None:
     """Offer the graph that KNOTEN_GRAPH names to an MCP client, over standard input and output."""
     with needing("mcp"):
-        from knoten.serve.mcp import mcp_server, serve_stdio
+        from knoten.serve.mcp import mcp_server, primed_instructions, serve_stdio
     from knoten.serve.tools import Toolbox
 
     gc.enable()
     open_workspace = functools.cache(lambda: Workspace(semantic=semantic))
-    serve_stdio(mcp_server(open_workspace, Toolbox(compact=compact, read_only=read_only)))
+    toolbox = Toolbox(compact=compact, read_only=read_only)
+    instructions = None if compact else primed_instructions(open_workspace, toolbox)
+    serve_stdio(mcp_server(open_workspace, toolbox, instructions))
 
 
 def run_mcp() -> None:

@@ -13,11 +13,28 @@ from mcp.server.stdio import stdio_server
 
 from knoten.engine.workspace import Workspace
 from knoten.errors import KnotenError
+from knoten.features.agents.unasked import cut_to, unasked_primer
 from knoten.serve.tools import Toolbox
 from knoten.version import __version__
 
+# Clients put a server's instructions before the model unasked, and some cut them at 2 KB.
+_INSTRUCTION_BYTES = 2000
+_PRIMER_TOKENS = 400
+_PRIMER_SECONDS = 3
 
-def mcp_server(workspace: Callable[[], Workspace], toolbox: Toolbox) -> Server[Any]:
+
+def primed_instructions(workspace: Callable[[], Workspace], toolbox: Toolbox) -> str:
+    """The instructions with a short primer, for a server that lasts only as long as one session."""
+    try:
+        primer = unasked_primer(workspace(), _PRIMER_SECONDS, _PRIMER_TOKENS)
+    except KnotenError:
+        primer = ""
+    return cut_to(f"{toolbox.instructions}\n\n{primer}".strip(), _INSTRUCTION_BYTES)
+
+
+def mcp_server(
+    workspace: Callable[[], Workspace], toolbox: Toolbox, instructions: str | None = None
+) -> Server[Any]:
     """Makes a server. It looks for the graph at each call, so the model hears of a missing one."""
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
@@ -50,7 +67,7 @@ def mcp_server(workspace: Callable[[], Workspace], toolbox: Toolbox) -> Server[A
     return Server(
         "knoten",
         version=__version__,
-        instructions=toolbox.instructions,
+        instructions=instructions or toolbox.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

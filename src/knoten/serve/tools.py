@@ -15,6 +15,7 @@ from knoten.errors import InvalidInput, suggest
 from knoten.features.entities.rows import Json
 from knoten.features.requests.runner import ReadOnly, as_json, run_request
 from knoten.features.requests.verb_registry import KG, all_verbs, pack_of
+from knoten.serve.pairs import PAIR_LISTS, with_pairs_read
 from knoten.text.document import parse
 from knoten.text.values import as_text
 
@@ -25,13 +26,14 @@ REQUEST_SCHEMA = object_schema(
 
 _INSTRUCTIONS = """\
 A research memory. Ask it before you spend compute, and tell it afterwards, failures above all.
+{prefix}prime says where the work stands: call it first, and again after compaction.
 1. {prefix}frontier: what to work on. 2. {prefix}query, then {prefix}index: was it tried? \
 A miss proves nothing.
 3. {prefix}{show}: read a close match, and do not build on what is in question.
 4. {prefix}gates: what a result must survive. 5. {prefix}commit the claim while it is open.
-6. {prefix}update it with its results and verdict; a death needs fields.cause and the sections \
+6. {prefix}update it with its results and verdict; a death needs the field cause and the sections \
 "Why it died" and "What would reopen this".
-A refusal writes nothing and says what to mend. Links go on the newer node, as {{relation: id}}."""
+A refusal writes nothing and says what to mend. Links go on the newer node."""
 _ABOUT_REQUEST = """\
 Run calls with JSON values: one, a chain such as search(kind="entity", query="lora") | \
 neighbors(node_id=$prev[0].id), or a batch [a(), b()]. Entities and notes: {verbs}. Every other \
@@ -65,12 +67,15 @@ class Tool(NamedTuple):
         for name, parameter in parameters(self.operation).items():
             outer = outer_names.get(name, name)
             if outer not in _UNLISTED:
-                listed[outer] = parameter._replace(schema=_simplest_form(parameter.schema))
+                pairs = PAIR_LISTS.get(name)
+                schema = pairs.schema if pairs else _simplest_form(parameter.schema)
+                listed[outer] = parameter._replace(schema=schema)
         return object_schema(listed)
 
     def call(self, workspace: Workspace, arguments: Json) -> Json:
         given = dict(self.defaults)
         given |= {self.renamed.get(key, key): value for key, value in arguments.items()}
+        given = with_pairs_read(given)
         if self.operation.name == "commit":
             given = _split_whole_node(given)
         answer: Json = as_json(self.operation.run(workspace, **checked(self.operation, given)))
@@ -91,10 +96,9 @@ def _tool(name: str, **settings: Any) -> Tool:
 
 
 TOOLS = {
+    "knoten_prime": _tool("prime"),
     "knoten_frontier": _tool("frontier", defaults={"limit": 20}),
-    "knoten_index": _tool(
-        "index", remark='`where` is like {"cause": "x", "loss<": 0.5}; `sort` is NAME[:desc].'
-    ),
+    "knoten_index": _tool("index", remark="`sort` is NAME[:desc]."),
     "knoten_query": _tool("query", renamed={"term": "term", "query": "term"}),
     "knoten_get": _tool("show", renamed={"node": "node", "id": "node"}),
     "knoten_gates": _tool("gates"),
@@ -174,9 +178,8 @@ def _split_whole_node(arguments: Json) -> Json:
 
 
 def _simplest_form(schema: Schema) -> Schema:
-    """The plainest of the forms that an argument may take: a list or mapping if there is one."""
+    """The plainest of the forms that an argument may take: a list if there is one."""
     forms: list[Schema] = [
         form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"
     ]
-    chosen = next((form for form in forms if form.get("type") in ("object", "array")), forms[0])
-    return {"type": "object"} if "anyOf" in chosen.get("additionalProperties", {}) else chosen
+    return next((form for form in forms if form.get("type") == "array"), forms[0])

@@ -24,6 +24,11 @@ def _read_sections(invocation: Invocation, sections: Pairs) -> dict[str, list[st
 
 
 def _read_results(invocation: Invocation, results: Pairs) -> dict[str, Value]:
+    return typed_results(results)
+
+
+def typed_results(results: Pairs) -> dict[str, Value]:
+    """The results that some `NAME=VALUE`s stand for."""
     for name, texts in grouped(results).items():
         if len(set(texts)) > 1:
             raise InvalidInput(f"the result '{name}' is given twice: {' and '.join(texts)}")

@@ -1,0 +1,1 @@
+"""The hook that gives an agent the primer when a session starts."""
