@@ -83,13 +83,18 @@ def test_lists_of_pairs_write_what_objects_do(tmp_path):
     )
 
 
-def test_the_primer_is_a_tool_and_ends_the_instructions(example):
+def test_the_primer_is_a_tool_and_ends_the_instructions(example, monkeypatch):
+    monkeypatch.chdir(example.root)
+
     async def session(client):
         return client.instructions, await called(client, "knoten_prime")
 
     instructions, primer = over_stdio(example.root, session, "--read-only")
     assert primer == example.graph.prime().to_json()
-    assert instructions.endswith(example.graph.prime(budget=400).text.strip())
+    assert ("call it first" in instructions, "finding-steepest-is-worse" in instructions) == (
+        True,
+        True,
+    )
     assert len(instructions.encode()) <= 2000
 
 
@@ -102,4 +107,4 @@ def test_the_server_starts_with_no_graph_or_a_broken_one(tmp_path, config):
         return client.instructions, await called(client, "knoten_prime")
 
     instructions, answer = over_stdio(tmp_path, session)
-    assert ("it is broken" in instructions, answer["failed"]) == (bool(config), True)
+    assert ("could not be read" in instructions, "failed" in answer) == (bool(config), not config)

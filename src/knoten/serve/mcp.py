@@ -19,7 +19,7 @@ from knoten.version import __version__
 
 # Clients put a server's instructions before the model unasked, and some cut them at 2 KB.
 _INSTRUCTION_BYTES = 2000
-_PRIMER_TOKENS = 400
+_PRIMER_TOKENS = 600
 _PRIMER_SECONDS = 3
 
 

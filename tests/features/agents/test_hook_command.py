@@ -1,5 +1,6 @@
 """The installed command, given each agent's documented input, keeps that agent's contract."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -62,6 +63,11 @@ def started(folder, agent="claude", *, cwd=None, stdin=None, **environment):
     return context_in(ran.out, agent)
 
 
+def primer_of(lab):
+    with contextlib.chdir(lab.root):
+        return lab.graph.prime().text
+
+
 def script(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"#!/bin/sh\n{text}\n")
@@ -88,7 +94,7 @@ def bare_path(tmp_path):
 def test_the_agent_gets_the_primer_and_the_graph_stays_as_it_is(example, agent):
     installed(example.root, agent)
     before = files(example.root)
-    assert started(example.root, agent, cwd=Path.home()) == example.graph.prime().text
+    assert started(example.root, agent, cwd=Path.home()) == primer_of(example)
     assert files(example.root) == before
 
 
@@ -102,7 +108,7 @@ def test_without_a_graph_nothing_is_printed(project, agent):
 @every_agent
 def test_a_broken_graph_is_said_to_be_broken(lab, agent):
     lab.config("name: [\n")
-    assert 'it is broken: "' in started(lab.root, agent)
+    assert "1 file could not be read" in started(lab.root, agent)
 
 
 def test_a_node_that_cannot_be_read_is_mentioned(lab):
@@ -112,12 +118,12 @@ def test_a_node_that_cannot_be_read_is_mentioned(lab):
 
 def test_a_writer_s_lock_does_not_hold_it_up(example):
     with locked(str(example.root)):
-        assert started(example.root) == example.graph.prime().text
+        assert started(example.root) == primer_of(example)
 
 
 @pytest.mark.parametrize("stdin", ["", "{", "[1]", '{"cwd": "\\u0000", "workspace_roots": 3}'])
 def test_without_an_event_it_looks_where_it_was_started(example, stdin):
-    assert started(example.root, stdin=stdin) == example.graph.prime().text
+    assert started(example.root, stdin=stdin) == primer_of(example)
 
 
 @pytest.mark.parametrize("sent", [b"", b"{}"])
@@ -126,7 +132,7 @@ def test_input_that_is_left_open_is_not_waited_for(example, sent):
     with subprocess.Popen(command, shell=True, cwd=example.root, stdin=pipe, stdout=pipe) as hook:
         os.write(hook.stdin.fileno(), sent)
         assert hook.wait(60) == 0
-        assert context_in(hook.stdout.read(), "claude") == example.graph.prime().text
+        assert context_in(hook.stdout.read(), "claude") == primer_of(example)
 
 
 @pytest.mark.parametrize("knoten", [None, "echo half; echo oops >&2; exit 2", "kill -KILL $$"])
@@ -144,16 +150,15 @@ def test_an_old_knoten_is_silent_and_gives_way_to_the_project_s_own(example, bar
     example.save()
     script(example.root / ".venv/bin/knoten", f'exec {KNOTEN} "$@"')
     context = started(example.root, cwd=example.root / "nodes", PATH=str(bare_path))
-    assert context == example.graph.prime().text
+    assert context == primer_of(example)
 
 
 def test_a_graph_in_a_subfolder_is_found(project, example):
-    primer = example.graph.prime().text
+    primer = primer_of(example)
     shutil.copytree(example.root, project / "lab")
-    place = "The graph is in lab, so its commands start `knoten -C lab`.\n"
-    assert started(project) == place + primer
+    assert "`knoten -C lab query " in started(project)
     Lab(project / "second lab", "name: other\n").node("a")
-    assert 'in: lab, "second lab". ' in started(project)
+    assert 'in lab, "second lab". ' in started(project)
     assert started(project, KNOTEN_GRAPH=str(example.root)) == primer
     git(project, "config", "knoten.graph", "lab")
     assert started(project) == primer
@@ -172,6 +177,16 @@ def test_a_slow_graph_is_named_before_the_agent_gives_up(lab, monkeypatch):
     monkeypatch.setattr(unasked.prime, "run", lambda *_, **__: done.wait())
     assert "took over 0 s to read" in unasked.unasked_primer(Workspace(lab.root), 0)
     done.set()
+
+
+def test_a_bug_is_told_as_quoted_data(lab, monkeypatch):
+    monkeypatch.setattr(unasked.prime, "run", lambda *_, **__: int("a\nb"))
+    (line,) = unasked.unasked_primer(Workspace(lab.root), 60).splitlines()
+    assert 'it is broken: "ValueError(' in line
+
+
+def test_a_budget_that_is_too_small_gives_way_to_the_usual_one(example):
+    assert unasked.unasked_primer(Workspace(example.root), 60, 1) == example.graph.prime().text
 
 
 def test_a_long_text_is_cut_between_lines():

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from knoten.engine.workspace import Workspace
-from knoten.errors import KnotenError
+from knoten.errors import InvalidInput, KnotenError
 from knoten.features.agents.prime import USUAL_BUDGET, prime
 from knoten.features.agents.priming.quoting import quoted
 
@@ -43,9 +43,18 @@ def cut_to(text: str, size: int) -> str:
     return data[: data.rfind(b"\n", 0, size - len(remark)) + 1].decode() + remark
 
 
-def _primer_or_reason(workspace: Workspace, budget: int) -> str:
+def _primer(workspace: Workspace, budget: int) -> str:
     try:
         return prime.run(workspace, budget=budget).text
+    except InvalidInput:
+        if budget >= USUAL_BUDGET:
+            raise
+    return prime.run(workspace).text  # the budget was less than this graph needs
+
+
+def _primer_or_reason(workspace: Workspace, budget: int) -> str:
+    try:
+        return _primer(workspace, budget)
     except Exception as error:  # even after a bug, the agent should hear that there is a memory
         if not workspace.place.has_files:
             return ""

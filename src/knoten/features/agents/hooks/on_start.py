@@ -34,8 +34,10 @@ def on_start(host: Host, folder: str | None) -> str:
     if host == CLAUDE and "workspace_roots" in event and any(map(_cursor_has_hook, folders)):
         return ""  # Cursor runs Claude Code's hooks as well as its own
     for each in folders:
-        if context := _context(each, is_chosen=bool(folder)):
-            return json.dumps(host.answer(cut_to(context, _MOST_BYTES)))
+        # The primer spells its commands for the working folder.
+        with contextlib.suppress(OSError), contextlib.chdir(each):
+            if context := _context():
+                return json.dumps(host.answer(cut_to(context, _MOST_BYTES)))
     return ""
 
 
@@ -66,17 +68,20 @@ def _cursor_has_hook(folder: str) -> bool:
         return False
 
 
-def _context(folder: str, is_chosen: bool) -> str:
-    """The primer of the graph that a command in `folder` would find, or else of one just below."""
-    is_overruled = os.environ.get("KNOTEN_GRAPH") and not is_chosen
+def _context() -> str:
+    """The primer of the graph that a command would find from here, or else of one just below."""
     try:
-        workspace = Workspace(None if is_overruled else folder, semantic=False)
+        workspace = Workspace(semantic=False)
     except KnotenError:
         workspace = None
-    if not (is_overruled or (workspace and workspace.place.has_files)):
-        graphs = _graphs_below(folder) or _graphs_below(workspace.root if workspace else folder)
+    is_found = workspace is not None and workspace.place.has_files
+    if not (is_found or os.environ.get("KNOTEN_GRAPH")):
+        graphs = _graphs_below(".") or _graphs_below(workspace.root if workspace else ".")
+        if len(graphs) > 1:
+            listed = some([name(os.path.relpath(graph)) for graph in graphs], _GRAPHS_NAMED)
+            return f"knoten has research memories in {listed}. `knoten -C DIR prime` sums one up.\n"
         if graphs:
-            return _context_from_below(folder, graphs)
+            workspace = Workspace(graphs[0], semantic=False)
     return unasked_primer(workspace, _SECONDS_FOR_PRIMER) if workspace else ""
 
 
@@ -84,18 +89,3 @@ def _graphs_below(folder: str) -> list[Path]:
     """The graphs one folder down. Other programs have a graph.yaml too, but no `nodes`."""
     found = [config.parent for config in Path(folder).glob(f"*/{CONFIG_FILE}")]
     return sorted(graph for graph in found if (graph / "nodes").is_dir())
-
-
-def _context_from_below(folder: str, graphs: list[Path]) -> str:
-    """The primer of a graph that commands do not find by themselves, and how to reach it."""
-    paths = [os.path.relpath(graph, folder) for graph in graphs]
-    if len(paths) == 1 and name(paths[0]) == paths[0]:  # a plain word, which needs no quotes
-        place = f"The graph is in {paths[0]}, so its commands start `knoten -C {paths[0]}`.\n"
-    else:
-        listed = some([name(path) for path in paths], _GRAPHS_NAMED)
-        place = (
-            f"knoten has a research memory in: {listed}. `knoten -C FOLDER prime` sums one up.\n"
-        )
-    if len(graphs) > 1:
-        return place
-    return place + unasked_primer(Workspace(graphs[0], semantic=False), _SECONDS_FOR_PRIMER)
