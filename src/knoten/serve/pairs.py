@@ -45,7 +45,7 @@ def with_pairs_read(arguments: dict[str, Any]) -> dict[str, Any]:
 def _read(name: str, value: object) -> object:
     kind = PAIR_LISTS.get(name)
     if kind and kind.read and isinstance(value, list) and all(isinstance(v, str) for v in value):
-        return kind.read([_pair(name, kind, item) for item in value])
+        return kind.read(tuple(_pair(name, kind, item) for item in value))
     return value
 
 
