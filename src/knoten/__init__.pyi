@@ -68,6 +68,9 @@ from knoten.errors import NotFound as NotFound
 from knoten.errors import ParseError as ParseError
 from knoten.errors import StorageError as StorageError
 from knoten.errors import TimeLimit as TimeLimit
+from knoten.features.agents.prime import Primer as Primer
+from knoten.features.agents.prime import prime as _prime
+from knoten.features.agents.priming.budget import LeftOut as LeftOut
 from knoten.features.agents.skill import Skill as Skill
 from knoten.features.agents.skill import skill as _skill
 from knoten.features.claims.build import ClaimGraph as ClaimGraph
@@ -300,6 +303,7 @@ class Graph(_graph.Graph):
     runs = _runs
     digest = _digest
     import_file = _import_file
+    prime = _prime
     skill = staticmethod(_skill)
     sync = _sync
     take = _take
