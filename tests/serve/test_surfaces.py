@@ -17,6 +17,9 @@ from tests.lab import POST_MORTEM, REPOSITORY, Lab, files
 LOCAL = {
     "attach",
     "bundle",
+    "clone",
+    "pointer",
+    "remove",
     "discard",
     "promote",
     "hook",

@@ -24,7 +24,7 @@ def directions(start: str) -> str | None:
             return _following(project, project.pointer)
     except KnotenError as error:
         return f"{error}\n{error.hint}" if error.hint else str(error)
-    graphs = _graphs_below(start)
+    graphs = graphs_below(start)
     return _using(graphs, project) if graphs else None
 
 
@@ -88,7 +88,7 @@ def _using(graphs: list[str], project: Project | None) -> str:
     return "\n".join(lines)
 
 
-def _graphs_below(start: str) -> list[str]:
+def graphs_below(start: str) -> list[str]:
     """The graphs directly in the current folder, if that is within `start`, and then in `start`."""
     folders = [os.getcwd(), start] if _is_inside(start) else [start]
     found: list[str] = []

@@ -80,9 +80,9 @@ def test_retracting_a_keep_points_to_those_that_inherit_its_code(lab, ids):
     assert "is retracted, which puts 1 node in question" in lab.cli("affected", ids[2]).out
 
 
-def test_a_run_is_filed_and_the_start_of_its_id_suggests_it(lab, ids):
+def test_a_run_is_filed_and_the_start_of_its_id_finds_it(lab, ids):
     assert lab.graph.log(ids[1]).events[0].event == "filed"
-    assert f"Did you mean '{ids[3]}'" in lab.cli("show", "run-night-0004").err
+    assert ids[3] in lab.cli("show", "run-night-0004").out
 
 
 def test_a_run_that_a_claim_cites_is_no_look_alike(lab, ids):

@@ -15,7 +15,7 @@ from knoten.features.agents.hooks.hosts import CLAUDE, CURSOR, TIMEOUT_SECONDS, 
 from knoten.features.agents.hooks.settings import has_hook
 from knoten.features.agents.priming.quoting import name
 from knoten.features.agents.unasked import cut_to, unasked_primer, within
-from knoten.model.config import CONFIG_FILE
+from knoten.store.directions import graphs_below
 
 Event = dict[str, Any]
 
@@ -76,16 +76,12 @@ def _context() -> str:
         workspace = None
     is_found = workspace is not None and workspace.place.has_files
     if not (is_found or os.environ.get("KNOTEN_GRAPH")):
-        graphs = _graphs_below(".") or _graphs_below(workspace.root if workspace else ".")
+        # Other programs have a graph.yaml too, but no `nodes`.
+        below = graphs_below(workspace.root if workspace else os.getcwd())
+        graphs = [graph for graph in below if Path(graph, "nodes").is_dir()]
         if len(graphs) > 1:
             listed = some([name(os.path.relpath(graph)) for graph in graphs], _GRAPHS_NAMED)
             return f"knoten has research memories in {listed}. `knoten -C DIR prime` sums one up.\n"
         if graphs:
             workspace = Workspace(graphs[0], semantic=False)
     return unasked_primer(workspace, _SECONDS_FOR_PRIMER) if workspace else ""
-
-
-def _graphs_below(folder: str) -> list[Path]:
-    """The graphs one folder down. Other programs have a graph.yaml too, but no `nodes`."""
-    found = [config.parent for config in Path(folder).glob(f"*/{CONFIG_FILE}")]
-    return sorted(graph for graph in found if (graph / "nodes").is_dir())

@@ -134,11 +134,11 @@ class RowFiler:
             return
         name, count = shared.most_common(1)[0]
         if count > 1:
-            own = shlex.quote(f"series={self._series.name}")
+            own = f"series={self._series.name}"
             self._draft.call.notes.append(
                 f"{count} of these rows are in the series {name} too. If this is a copy of "
                 f"that log, import it with --series {shlex.quote(name)}, after removing the "
-                f"new runs: knoten index --where {own} --ids | knoten remove -"
+                f"new runs: knoten index --where {shlex.quote(own)} --ids | knoten remove -"
             )
 
     def _add_run(
