@@ -148,6 +148,18 @@ IMPORTS = Feature(
     needs=("mounts", "runs"),
 )
 
+LEAN = Feature(
+    "knoten.features.lean",
+    groups=(
+        Group(
+            "lean",
+            "Commits",
+            "A Lean project: the progress of its blueprint, and what the kernel says of it.",
+        ),
+    ),
+    needs=("claims",),
+)
+
 MOUNTS = Feature(
     "knoten.features.mounts",
     entries=(Entry("bundle", "Share", exports=("Bundled",)),),
@@ -266,6 +278,7 @@ TEAM = Feature(
 # Commands are listed in this order, and extensions take their turns in it.
 FEATURES: tuple[Feature, ...] = (
     CLAIMS,
+    LEAN,
     QUERIES,
     REPORTS,
     PAGE,

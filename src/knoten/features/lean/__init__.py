@@ -1,0 +1,1 @@
+"""Lean projects: their blueprints, and what the kernel says of their proofs."""

@@ -1,0 +1,77 @@
+"""Where a blueprint lies, and reading its files without leaving the project."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+
+from knoten.errors import InvalidInput
+
+USUAL_ROOT = "blueprint/src/web.tex"
+_PROJECT_MARKS = (".git", "lakefile.toml", "lakefile.lean")
+
+ReadFile = Callable[[str], bytes | None]
+"""Gives a file's content by its path from the project's folder, or None if there is none."""
+
+
+class OutsideProject(InvalidInput):
+    """A path leads out of the project."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} leads out of the project")
+
+
+def find_blueprint(folder: str | os.PathLike[str]) -> str | None:
+    """The nearest `blueprint/src/web.tex` at or above a folder, within its git repository."""
+    for above in _upwards(os.path.realpath(folder)):
+        root = os.path.join(above, *USUAL_ROOT.split("/"))
+        if os.path.isfile(root):
+            return root
+        if os.path.lexists(os.path.join(above, ".git")):
+            break
+    return None
+
+
+def project_around(root: str) -> str:
+    """The folder that a blueprint's files must stay in: its Lake project or git repository.
+
+    Failing those it is the folder that holds `blueprint/src/`, or else the root's own.
+    """
+    folder = os.path.dirname(os.path.abspath(root))
+    for above in _upwards(folder):
+        if any(os.path.lexists(os.path.join(above, mark)) for mark in _PROJECT_MARKS):
+            return above
+    return folder.removesuffix(os.sep + os.path.join("blueprint", "src"))
+
+
+def relative_path(path: str, project: str) -> str:
+    return os.path.relpath(path, project).replace(os.sep, "/")
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Whether a path lies in a folder once all symbolic links are followed."""
+    return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
+
+
+def folder_reader(project: str) -> ReadFile:
+    """Reads a project's files as they are now."""
+
+    def read(path: str) -> bytes | None:
+        whole = os.path.join(project, path)
+        if not is_inside(whole, project):
+            raise OutsideProject(path)
+        if not os.path.isfile(whole):
+            return None
+        try:
+            with open(whole, "rb") as file:
+                return file.read()
+        except OSError as error:
+            raise InvalidInput(error.strerror or str(error), path=path) from None
+
+    return read
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
