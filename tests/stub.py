@@ -8,7 +8,7 @@ from knoten.engine.operation import Runnable
 from tests.lab import REPOSITORY
 
 STUB = REPOSITORY / "src/knoten/__init__.pyi"
-HOLDERS = {"Verbs": "kg", "Govern": "govern", "Graph": ""}
+HOLDERS = {"Verbs": "kg", "Govern": "govern", "Lean": "lean", "Graph": ""}
 
 
 def text():

@@ -66,6 +66,16 @@ class NodeSource(Configured):
         """Its nodes as they are now, or as they were at a moment. Every source has this step."""
         raise NotImplementedError
 
+    def joined(
+        self, store: Store, earlier: ProvidedDocuments, own: ProvidedDocuments
+    ) -> ProvidedDocuments:
+        """Its nodes and warnings, together with those of the sources before it in the table."""
+        return earlier[0] | own[0], earlier[1] + own[1]
+
+    def warning(self, remark: str) -> Violation | None:
+        """One of its own warnings as `validate` lists it. None leaves it as the history's."""
+        return None
+
     def refusal(
         self,
         store: Store,
@@ -80,6 +90,10 @@ class NodeSource(Configured):
 
     def settings_without_graph(self, place: Place) -> dict[str, Value]:
         """The settings under which it reads a repository that has no `graph.yaml`."""
+        return {}
+
+    def settings_as_last_resort(self, place: Place) -> dict[str, Value]:
+        """The settings under which it reads a place that has no `graph.yaml` and no other nodes."""
         return {}
 
     def nothing_found(self, place: Place) -> NotFound | None:

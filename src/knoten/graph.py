@@ -51,6 +51,11 @@ class Govern(_Group):
     """Who may record what. Its writes are signed with the graph's `key`."""
 
 
+@_with_methods("lean")
+class Lean(_Group):
+    """A Lean project: the progress of its blueprint, and what the kernel says of it."""
+
+
 @_with_methods()
 class Graph:
     """A research graph on disk. Each command is a method, and each call sees the files as they are.
@@ -59,7 +64,8 @@ class Graph:
     dates the changes that `actor` makes. `fixture` is a file of commit messages to read instead,
     and `claims` a registry to use in place of the history's own `claims.toml`. `key` is the
     path of the private SSH key that signs in a governed graph, and new nodes go into `partition`.
-    With `semantic`, search goes by meaning as well as by words.
+    With `semantic`, search goes by meaning as well as by words. `blueprint` is a Lean blueprint
+    whose statements are read as nodes.
     """
 
     def __init__(
@@ -73,6 +79,7 @@ class Graph:
         key: str | os.PathLike[str] | None = None,
         partition: str | None = None,
         semantic: bool | None = None,
+        blueprint: str | os.PathLike[str] | None = None,
     ) -> None:
         self._workspace = Workspace(
             path,
@@ -83,8 +90,10 @@ class Graph:
             key=key,
             partition=partition,
             semantic=semantic,
+            blueprint=blueprint,
         )
         self.govern = Govern(self._workspace)
+        self.lean = Lean(self._workspace)
         self.kg = Verbs(self._workspace)
 
     def __repr__(self) -> str:

@@ -32,7 +32,7 @@ _CORE_EXPORTS = {
         "StorageError",
         "TimeLimit",
     ),
-    "knoten.graph": ("Govern", "Graph", "Verbs"),
+    "knoten.graph": ("Govern", "Graph", "Lean", "Verbs"),
     "knoten.model.read_label": ("Folded", "ReadLabel"),
     "knoten.model.snapshot": ("Unreadable",),
     "knoten.model.violation": ("Refused", "Violation"),

@@ -75,7 +75,7 @@ def _python():
         if dataclasses.is_dataclass(kind):
             yield name, [field.name for field in dataclasses.fields(kind)]
     yield "Graph()", inspect.signature(Graph).parameters
-    for holder in (Graph, knoten.Govern, knoten.Verbs):
+    for holder in (Graph, knoten.Govern, knoten.Lean, knoten.Verbs):
         for name in (name for name in vars(holder) if not name.startswith("_")):
             yield holder.__name__, [name]
             yield f"{holder.__name__}.{name}()", _arguments(getattr(holder, name))

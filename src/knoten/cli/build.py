@@ -16,7 +16,7 @@ from knoten.cli.value_types import (
     word_count,
 )
 from knoten.console.command import AfterDashes, Argument, Command, Flag, Spec, UsageError
-from knoten.console.flags import USUAL
+from knoten.console.flags import BLUEPRINT, USUAL
 from knoten.console.invocation import Invocation
 from knoten.engine.operation import Runnable
 from knoten.engine.signature import Parameter, parameters_of
@@ -115,6 +115,8 @@ def _specs(declared: Command, parameters: dict[str, Parameter]) -> dict[str, Spe
             implied = Argument() if key in positional else Flag()
             usual = USUAL.get(key, implied)
             specs[key] = declared.flags.get(key, usual if type(usual) is type(implied) else implied)
+    if "as_of" in specs:  # `knoten --help` lists it once, for all the reads
+        specs.setdefault("blueprint", BLUEPRINT._replace(is_hidden=True))
     return specs
 
 

@@ -80,15 +80,16 @@ def _unknown(context: click.Context, name: str, known: list[str]) -> click.Comma
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.option("-C", "folder", metavar="DIR", help="Look for the graph from DIR.")
+@click.option("--blueprint", metavar="PATH", help="Read this Lean blueprint as nodes.")
 @click.version_option(__version__, prog_name="knoten", message="%(prog)s %(version)s")
 @click.pass_context
-def knoten(context: click.Context, folder: str | None) -> None:
+def knoten(context: click.Context, folder: str | None, blueprint: str | None) -> None:
     """A research memory kept as markdown files in git.
 
     Add --json to a command for scripts. Exit codes: 0 done; 1 refused, violated, not found or
     incomplete; 2 usage.
     """
-    context.obj.folder = folder
+    context.obj.folder, context.obj.blueprint = folder, blueprint
     if context.invoked_subcommand is None:
         validate = command_named("validate")
         with validate.make_context("validate", [], parent=context) as inner:

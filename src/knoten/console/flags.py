@@ -39,6 +39,9 @@ SEMANTIC = Flag(
     default=None,
     setting="semantic",
 )
+BLUEPRINT = Flag(
+    "Read this Lean blueprint.", "PATH", "--blueprint", os.PathLike, setting="blueprint"
+)
 HISTORY: Mapping[str, Spec] = {
     "repo": Argument(kind=os.PathLike, is_required=False, setting="folder"),
     "fixture": Flag(

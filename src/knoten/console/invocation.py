@@ -34,6 +34,7 @@ class Invocation:
         self.folder: str | None = None
         self.fixture: str | None = None
         self.claims: str | None = None
+        self.blueprint: str | None = None
         self.partition: str | None = None
         self.semantic: bool | None = None
         self.as_json = False
@@ -53,6 +54,7 @@ class Invocation:
             claims=self.claims,
             partition=self.partition,
             semantic=self.semantic,
+            blueprint=self.blueprint,
         )
 
     def report(

@@ -21,7 +21,7 @@ from knoten.engine.result import Report
 from knoten.extensions import AnswerPart
 from knoten.model.amendments import AMENDED, describe_amendment
 from knoten.model.holds import HELD, Hold
-from knoten.model.node import OWN_KEY, Node
+from knoten.model.node import ORIGIN, OWN_KEY, Node
 from knoten.model.run_edits import EDIT, edit_text
 from knoten.model.snapshot import Snapshot
 from knoten.text.markdown import one_line, trim
@@ -65,6 +65,10 @@ class NodeDetail(Report, Summary):
     """The commit that its code is restored from, if no repository nearby has it."""
     edit: str | None = None
     """For a run, the diff from the code that it built on. It is empty if that is the same."""
+    origin: str | None = None
+    """For a statement of a blueprint, its file and line."""
+    dead_ends: list[Summary] | None = None
+    """For a statement of a blueprint, the fallen nodes in files that link to it."""
 
 
 @operation("show")
@@ -75,13 +79,14 @@ def show(call: Call, node: str, **scope: Unpack[Scope]) -> NodeDetail:
     found = snapshot.require(node)
     summary = summarise(found, snapshot)
     from_features: dict[str, Any] = {}
-    for part in extensions.active(AnswerPart, call.store.root):
+    for part in extensions.active(AnswerPart, call.store.root, snapshot.config.settings):
         from_features |= part.node_details(call, snapshot, found)
     files = [_attachment_file(path, snapshot) for path in summary.attachments or []]
     return NodeDetail(
         **from_features,
         **vars(summary),
         path=found.path,
+        origin=found.origin or None,
         frontmatter=found.fields,
         links=[link for link in found.listed("links") if isinstance(link, dict)],
         backlinks=[
@@ -109,10 +114,11 @@ def _attachment_file(path: str, snapshot: Snapshot) -> AttachmentFile:
 
 
 def _prose(node: NodeDetail, limit: int | None) -> Iterator[str]:
-    place = f"{node.type or 'no type'}, {node.path or 'made in commits'}"
+    place = f"{node.type or 'no type'}, {node.path or node.origin or 'made in commits'}"
     yield f"[{badge(node)}] {node.id}  ({place})"
     yield from _fall_lines(node.chains or [], limit)
     yield from _verdict_lines(node)
+    yield from _dead_end_lines(node.dead_ends or [], limit)
     yield from run_detail_lines(node, limit)
     yield from _own_record_lines(node.frontmatter.get(OWN_KEY))
     yield from _field_lines(node)
@@ -139,6 +145,15 @@ def _fall_lines(chains: list[Chain], limit: int | None) -> Iterator[str]:
         yield f"  … and {len(chains) - limit} more falls; --all lists them"
 
 
+def _dead_end_lines(dead_ends: list[Summary], limit: int | None) -> Iterator[str]:
+    for dead in dead_ends[:limit]:
+        yield from fact("dead end", f"{dead.id}: {one_line(dead.title)}")
+        yield from fact("why it died", one_line(dead.why_it_died or ""), "    ")
+        yield from fact("reopen if", one_line(dead.what_would_reopen_this or ""), "    ")
+    if limit and len(dead_ends) > limit:
+        yield f"  … and {len(dead_ends) - limit} more dead ends; --all lists them"
+
+
 def _verdict_lines(node: NodeDetail) -> Iterator[str]:
     sealed_by = "nobody: it was edited by hand" if node.unsealed else node.sealed_by
     yield from fact("sealed by", sealed_by)
@@ -161,7 +176,7 @@ def _own_record_lines(records: Value) -> Iterator[str]:
             yield from _amendment_lines(value)
         elif key == HELD[1] and hold:
             yield from fact("held by", f"{hold.by} until {hold.until}")
-        elif not is_run_detail(key, value):
+        elif key != ORIGIN[1] and not is_run_detail(key, value):
             yield from fact(key, as_text(value))
 
 

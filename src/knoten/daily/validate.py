@@ -72,7 +72,9 @@ def validate(
     if staged and not (against or as_of) and _is_on_other_branches(call.workspace.start):
         return Validation(0, True, [], [], [], [], hint="This branch has no graph to check.")
     if not call.store.place.has_files:
-        raise no_graph(call.store.root)
+        if staged or against or not call.store.place.last_resort():
+            raise no_graph(call.store.root)
+        return _judge_last_resort(call, as_of)
     if staged and as_of:
         raise InvalidInput("the index has no past: give either --staged or --as-of")
     if against is not None:
@@ -82,11 +84,19 @@ def validate(
     return _judge_whole_graph(call.read_whole(as_of))
 
 
+def _judge_last_resort(call: Call, as_of: str | None) -> Validation:
+    """Judges what stands in for a graph in a project without one, which is its blueprint."""
+    call.moment = call.store.moment(as_of) if as_of else None
+    snapshot = call.store.last_resort(call.moment)
+    assert snapshot is not None
+    return _judge_whole_graph(snapshot)
+
+
 def _judge_whole_graph(snapshot: CachedSnapshot) -> Validation:
     found = violations(snapshot)
     broken = [violation for violation in found if not violation.warning]
     warnings = [violation for violation in found if violation.warning]
-    warnings += [_history_warning(remark) for remark in snapshot.remarks()]
+    warnings += [_source_warning(remark, snapshot) for remark in snapshot.remarks()]
     for validator in extensions.active(Validator, settings=snapshot.config.settings):
         warnings += validator.warnings(snapshot)
     warnings += [*_graph_warnings(snapshot), *mixed_series(snapshot), *wrong_goals(snapshot)]
@@ -94,6 +104,13 @@ def _judge_whole_graph(snapshot: CachedSnapshot) -> Validation:
     valid = not broken and not snapshot.unreadable
     unfinished = list(unfinished_nodes(snapshot)) or None
     return Validation(snapshot.count(), valid, broken, warnings, unfinished=unfinished)
+
+
+def _source_warning(remark: str, snapshot: CachedSnapshot) -> Violation:
+    for source in snapshot.config.sources:
+        if warning := source.warning(remark):
+            return warning
+    return _history_warning(remark)
 
 
 def _history_warning(message: str) -> Violation:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import UTC, datetime, timedelta
 
 from knoten import extensions
-from knoten.errors import InvalidInput
+from knoten.errors import InvalidInput, NotFound
 from knoten.model.memo import HasMemos
 from knoten.store.cache.view import Embeddings, Progress
 from knoten.store.locate import find_root, starting_folder
@@ -30,6 +30,18 @@ def _absolute(file: str | os.PathLike[str] | None) -> str | None:
     return os.path.abspath(file) if file else None
 
 
+def _located(here: Place) -> Place:
+    """The place of the graph that is found from here. A blueprint needs no repository around it."""
+    try:
+        return here._replace(root=find_root(here.root))
+    except NotFound:
+        from knoten.store.git.repository import Repository
+
+        if Repository.around(here.root) or not here.last_resort():
+            raise
+        return here._replace(is_bare_folder=True)
+
+
 def unreported(steps: Collection[str], label: str) -> Iterable[str]:
     """A `Progress` that shows nothing."""
     return steps
@@ -50,10 +62,14 @@ class Workspace(HasMemos):
         key: str | os.PathLike[str] | None = None,
         partition: str | None = None,
         semantic: bool | None = None,
+        blueprint: str | os.PathLike[str] | None = None,
     ) -> None:
         self.start = starting_folder(path)
-        self.root = self.start if fixture else find_root(self.start)
-        self.place = Place(self.root, _absolute(fixture), _absolute(claims))
+        here = Place(
+            self.start, _absolute(fixture), _absolute(claims), _absolute(blueprint), self.start
+        )
+        self.place = here if fixture else _located(here)
+        self.root = self.place.root
         self.actor = actor or os.environ.get("KNOTEN_ACTOR")
         self.key = key or os.environ.get("KNOTEN_KEY")
         self.partition = partition or os.environ.get("KNOTEN_PARTITION") or None

@@ -14,6 +14,7 @@ OWN_KEY = "knoten"
 """The one frontmatter key under which knoten keeps what it records for its own use."""
 ALIASES = (OWN_KEY, "aliases")
 DELETED = (OWN_KEY, "deleted")
+ORIGIN = (OWN_KEY, "origin")
 CHECK, KILL_IF = "check", "kill_if"
 """The keys that hold an expression over results: a gate's, and a hypothesis's."""
 
@@ -84,6 +85,11 @@ class Node:
     def other_names(self) -> list[str]:
         """The node's aliases: the ids that it had before."""
         return comma_list(self.mapping(OWN_KEY).get("aliases"))
+
+    @property
+    def origin(self) -> str:
+        """For a node that is written in another kind of file, such as TeX, that file and line."""
+        return as_text(self.mapping(OWN_KEY).get(ORIGIN[1]))
 
     @property
     def is_deleted(self) -> bool:

@@ -48,6 +48,24 @@ class Place(NamedTuple):
     """A file of commit messages to read in place of all else."""
     registry: str | None = None
     """A `claims.toml` to use in place of the history's own."""
+    blueprint: str | None = None
+    """A Lean blueprint to read, in place of the one that `graph.yaml` names, if any."""
+    start: str | None = None
+    """Where the search for the graph began."""
+    is_bare_folder: bool = False
+    """Whether it is neither a graph nor a repository."""
+
+    @property
+    def settings(self) -> dict[str, Value]:
+        """What the caller's options add to `graph.yaml`."""
+        return {"blueprint": self.blueprint} if self.blueprint else {}
+
+    def last_resort(self) -> dict[str, Value]:
+        """The settings under which it has nodes after all, if it has no graph and no claims."""
+        settings: dict[str, Value] = {}
+        for source in extensions.every(NodeSource):
+            settings |= source.settings_as_last_resort(self)
+        return settings
 
     @property
     def has_files(self) -> bool:
@@ -189,12 +207,26 @@ class Store(HasMemos):
 
     def without_files(self, at: Moment | None = None, role: str = "commits") -> CachedSnapshot:
         """The nodes that the sources provide for a repository that has no graph.yaml."""
-        view, config = self.view(role), self.config_without_files()
+        snapshot = self._provided(self.config_without_files(), at, role)
+        if snapshot.heads(limit=1):
+            return snapshot
+        found = self.last_resort(at, role)
+        return snapshot if found is None else found
+
+    def last_resort(self, at: Moment | None = None, role: str = "commits") -> CachedSnapshot | None:
+        """The nodes of a source that is read unasked only in place of an error, if there is one."""
+        settings = self.place.last_resort()
+        if not settings:
+            return None
+        return self._provided(Config(settings, {}, self.pack), at, f"last_{role}")
+
+    def _provided(self, config: Config, at: Moment | None, role: str) -> CachedSnapshot:
+        view = self.view(role)
         self._follow_sources(view, config, at)
         return CachedSnapshot(view, NoFiles(), config, [])
 
     def config_without_files(self) -> Config:
-        settings: dict[str, Value] = {}
+        settings = self.place.settings
         for source in extensions.every(NodeSource):
             settings |= source.settings_without_graph(self.place)
         return Config(settings, {}, self.pack)
@@ -307,7 +339,8 @@ class Store(HasMemos):
         faults = []
         config = Config(None, {}, view.documents.pack)
         try:
-            config = view.documents.config(source.read(CONFIG_FILE, SIZE_LIMIT) or b"", source.read)
+            data = source.read(CONFIG_FILE, SIZE_LIMIT) or b""
+            config = view.documents.config(data, source.read, self.place.settings)
             self._follow_sources(view, config, at)
         except InvalidInput as error:
             faults.append(Unreadable.because(error.path or CONFIG_FILE, error))
@@ -323,13 +356,10 @@ class Store(HasMemos):
         opened = [source.open(self, config, at) for source in config.sources]
 
         def gathered() -> ProvidedDocuments:
-            all_nodes: dict[str, Document] = {}
-            all_remarks = []
-            for provided in opened:
-                nodes, remarks = provided.claims(config.words)
-                all_nodes |= nodes
-                all_remarks += remarks
-            return all_nodes, all_remarks
+            so_far: ProvidedDocuments = {}, []
+            for source, provided in zip(config.sources, opened, strict=True):
+                so_far = source.joined(self, so_far, provided.claims(config.words))
+            return so_far
 
         view.update_provided_nodes(" ".join(provided.state for provided in opened), gathered)
 

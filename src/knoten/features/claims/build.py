@@ -106,8 +106,18 @@ class _Export:
             if node.path:
                 self.nodes[node.id]["knoten_status"] = node.status or None
                 self._add_links(node)
+            elif node.origin:
+                self._add_statement(node)
             elif names := node.other_names:
                 self.nodes[node.id] |= {"lean": names, "aliases": names}
+
+    def _add_statement(self, node: Node) -> None:
+        """Adds the names of a blueprint's statement, and the links that no commit made."""
+        self.nodes[node.id] |= {"lean": node.listed("lean"), "aliases": node.other_names}
+        self.nodes[node.id]["knoten_status"] = node.status
+        for link in node.listed("links"):
+            if isinstance(link, dict) and "in" in link:
+                self.edges.append({"source": node.id, "target": link["to"], "relation": "Uses"})
 
     def _add_step(self, step: Step) -> None:
         header, breaking = step.statement.header, step.statement.breaking

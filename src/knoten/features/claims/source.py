@@ -56,17 +56,21 @@ class CommitClaims(NodeSource):
         links: Sequence[tuple[str, str]] = (),
         *,
         drops_link: bool = False,
-    ) -> InvalidInput:
+    ) -> InvalidInput | None:
         from knoten.features.claims.refusals import cannot_drop_dependency, cannot_edit
 
+        if node.origin and not node.listed("commits"):
+            return None
         if drops_link:
             return cannot_drop_dependency(node)
         return cannot_edit(node, store.pack(PACK), status, links)
 
     def settings_without_graph(self, place: Place) -> dict[str, Value]:
-        return {SETTING: "."}
+        return {} if place.is_bare_folder else {SETTING: "."}
 
-    def nothing_found(self, place: Place) -> NotFound:
+    def nothing_found(self, place: Place) -> NotFound | None:
+        if place.last_resort():
+            return None  # its source knows better what is lacking
         if place.fixture:
             return NotFound(f"no commit in {place.fixture} makes a claim")
         return no_graph(place.root, ", and no commit there makes a claim")

@@ -60,7 +60,8 @@ def status(
     scoped = any(scope.values())
     if refresh and scoped:
         raise InvalidInput("--refresh writes today's statuses, so it takes no other time")
-    if scoped or call.store.place.has_files:
+    place = call.store.place
+    if scoped or place.has_files or place.settings or place.is_bare_folder:
         config, result = _of_snapshot(call.read(**scope))
     else:
         config, result = _of_history(call)
@@ -86,7 +87,7 @@ def _of_history(call: Call) -> tuple[Config, Status]:
     replay = history.replay().finish()
     statuses, links, stated = replay.facts()
     if not statuses:
-        raise call.store.nothing_found()
+        return _of_snapshot(call.read())  # another source may have nodes, or else this raises
     grounds = Grounds(config.words, statuses, links, {}, stated)
     weakened, doubted = limits(grounds), grounds.in_question()
     claims = [standing(*claim, weakened, doubted) for claim in statuses.items()]

@@ -71,13 +71,20 @@ class Documents(HasMemos):
 
         return self.keep(name, parse_pack)
 
-    def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
+    def config(
+        self,
+        data: bytes,
+        read: Callable[[str], bytes | None],
+        overrides: dict[str, Value] | None = None,
+    ) -> Config:
         """The config that this content of `graph.yaml` makes. `read` gives the graph's packs."""
 
         def load_pack(name: str) -> Pack | None:
             return self._own_pack(name, read) if "/" in name else self.pack(name)
 
         settings, lines = self.settings(data)
+        if overrides and isinstance(settings, dict | None):
+            settings = (settings or {}) | overrides
         return Config(settings, lines, load_pack)
 
     def _own_pack(self, path: str, read: Callable[[str], bytes | None]) -> Pack | None:

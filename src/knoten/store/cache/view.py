@@ -137,6 +137,16 @@ class View:
         self._replace_claims(documents)
         self.save()
 
+    def recalled(self, name: str) -> list[str]:
+        """What a source of nodes last had `remember` keep under this name, or else nothing."""
+        query = "SELECT answer FROM answers WHERE view = ? AND name = ?"
+        row = self.db.execute(query, [self.name, name]).fetchone()
+        return load(row[0]) if row else []
+
+    def remember(self, name: str, texts: list[str]) -> None:
+        row = [self.name, name, json.dumps(texts)]
+        self.db.execute("REPLACE INTO answers VALUES (?, ?, 0, '', ?)", row)
+
     def _replace_claims(self, documents: dict[str, Document]) -> None:
         old = dict(self.db.execute("SELECT id, digest FROM claims WHERE view = ?", [self.name]))
         new = dict(zip(documents, self.documents.add_parsed(documents.values()), strict=True))
@@ -171,7 +181,8 @@ class View:
         for node_id, key in overruled.fetchall():
             claim = self.node(node_id, None, key)
             if claim and claim.status:
-                remarks.append(f"a commit makes '{node_id}' {claim.status}, but its file decides")
+                maker = claim.origin or "a commit"
+                remarks.append(f"{maker} makes '{node_id}' {claim.status}, but its file decides")
         return remarks
 
     def aliases_in_use(self) -> dict[str, str]:

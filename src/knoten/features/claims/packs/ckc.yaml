@@ -83,6 +83,10 @@ impacts: [patch, minor, major]
 
 # claimgraph.json has only CKC's words, so those of node files are written as their nearest.
 exported_statuses: {open: sci.hypothesis, alive: sci.supported, superseded: sci.supported,
-                    dead: sci.falsified, retracted: sci.falsified}
+                    dead: sci.falsified, retracted: sci.falsified,
+                    lean.not-ready: math.conjectured, lean.unstated: math.conjectured,
+                    lean.stated: math.open, lean.defined: math.machine-checked,
+                    lean.proved: math.machine-checked, lean.fully-proved: math.machine-checked,
+                    lean.in-mathlib: math.machine-checked}
 exported_relations: {kn:followsFrom: Depends-On, npx:retracts: Retracts, npx:supersedes: Supersedes,
                      prov:used: Uses, prov:wasDerivedFrom: Uses}

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from knoten.errors import InvalidInput
 
 USUAL_ROOT = "blueprint/src/web.tex"
+_USUAL_FOLDER = os.path.join(os.sep, "blueprint", "src")
 _PROJECT_MARKS = (".git", "lakefile.toml", "lakefile.lean")
 
 ReadFile = Callable[[str], bytes | None]
@@ -37,11 +38,23 @@ def project_around(root: str) -> str:
 
     Failing those it is the folder that holds `blueprint/src/`, or else the root's own.
     """
+    return next(_projects(root), os.path.dirname(os.path.abspath(root)))
+
+
+def shares_project(root: str, graph: str) -> bool:
+    """Whether a blueprint lies in a graph's folder, or in a project that holds that folder."""
+    holders = (folder for folder in _projects(root) if is_inside(graph, folder))
+    return any(is_inside(root, folder) for folder in (graph, *holders))
+
+
+def _projects(root: str) -> Iterator[str]:
+    """The projects around a file, the nearest first."""
     folder = os.path.dirname(os.path.abspath(root))
     for above in _upwards(folder):
         if any(os.path.lexists(os.path.join(above, mark)) for mark in _PROJECT_MARKS):
-            return above
-    return folder.removesuffix(os.sep + os.path.join("blueprint", "src"))
+            yield above
+    if folder.endswith(_USUAL_FOLDER):
+        yield folder.removesuffix(_USUAL_FOLDER) or os.sep
 
 
 def relative_path(path: str, project: str) -> str:
@@ -50,7 +63,8 @@ def relative_path(path: str, project: str) -> str:
 
 def is_inside(path: str, folder: str) -> bool:
     """Whether a path lies in a folder once all symbolic links are followed."""
-    return os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), ""))
+    inner, outer = (os.path.join(os.path.realpath(each), "") for each in (path, folder))
+    return inner.startswith(outer)
 
 
 def folder_reader(project: str) -> ReadFile:

@@ -13,8 +13,8 @@ class Problem:
     """Something wrong in a blueprint, which did not stop it from being read."""
 
     kind: str
-    """`unknown-label`, `duplicate-label`, `lost-label`, `replaced-list`, `cycle`, `missing-input`,
-    `outside-input`, `unreadable-input` or `malformed-tex`."""
+    """`unknown-label`, `duplicate-label`, `lost-label`, `lost-tick`, `replaced-list`, `cycle`,
+    `missing-input`, `outside-input`, `unreadable-input` or `malformed-tex`."""
     message: str
     file: str
     line: int
@@ -68,6 +68,11 @@ class Statement:
         """Whether it needs no proof. Unlike leanblueprint's colours, this knows `dfn` as well."""
         return self.kind.lower().startswith(("def", "dfn"))
 
+    @property
+    def is_done(self) -> bool:
+        """Whether no work is left on it, whatever is left on those that it uses."""
+        return self.mathlibok or (self.stated if self.is_definition else self.proved)
+
 
 @dataclass
 class Blueprint:
@@ -83,6 +88,11 @@ class Blueprint:
     problems: list[Problem] = field(default_factory=list)
     has_proofs: bool = True
     """Whether it has any proof environment."""
+
+    def used_statements(self) -> dict[str, list[str]]:
+        """For each statement's id, the ids of the statements that it uses."""
+        known = self.statements
+        return {id: [used for used in each.uses if used in known] for id, each in known.items()}
 
     def named(self, name: str) -> list[Statement]:
         """The statement with this label, or else all those with this Lean name."""

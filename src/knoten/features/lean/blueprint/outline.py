@@ -33,6 +33,8 @@ class Block:
     leanok: bool = False
     mathlibok: bool = False
     notready: bool = False
+    nested_tick: int | None = None
+    """The line of a tick inside one of its lists or groups, where a tick does not count."""
     proves: Mention | None = None
     follows: Block | None = None
     """For a proof, the statement that it belongs to unless `proves` names another."""

@@ -64,6 +64,7 @@ class _Resolver:
         others = {id: self._statement(blocks[id]) for id in outsiders}
         for cycle in dependency_order({id: each.uses for id, each in statements.items()}).cycles:
             self._report_cycle(cycle, statements[cycle[-1]])
+        self._report_lost_ticks()
         blueprint = Blueprint(
             root,
             statements,
@@ -131,6 +132,25 @@ class _Resolver:
         if not self._outline.proofs and not statement.is_definition:
             statement.proved = statement.stated
         return statement
+
+    def _report_lost_ticks(self) -> None:
+        """Names the ticks that were written, and do not count where they stand."""
+        for block in (*self._outline.blocks, *self._outline.proofs):
+            if block.nested_tick and not block.leanok:
+                message = "this tick is inside a list or a group, where it does not count"
+                self._problems.append(Problem("lost-tick", message, block.file, block.nested_tick))
+        for proof in self._outline.proofs:
+            if proof.leanok and (reason := self._why_unused(proof)):
+                message = f"this ticked proof does not count: {reason}"
+                self._problems.append(Problem("lost-tick", message, proof.file, proof.line))
+
+    def _why_unused(self, proof: Block) -> str | None:
+        owner = self._proved_by(proof)
+        if owner is None:
+            return r"it follows no statement, and needs \proves"
+        if not self._proofs[owner].leanok:
+            return "a later proof without a tick takes its place"
+        return None if owner.is_node else f"it belongs to a {owner.kind}, which is no node"
 
     def _report_cycle(self, cycle: list[str], last: Statement) -> None:
         shown = cycle

@@ -191,6 +191,8 @@ class _Scanner:
             block.notready |= name == "notready"
             block.mathlibok |= name == "mathlibok"
             block.leanok |= name != "notready"
+        elif name != "notready" and (around := [each.block for each in self._open if each.block]):
+            around[-1].nested_tick = self._stream.cursor.line
 
     def _uses(self, _: str) -> None:
         labels = items(self._stream.argument())

@@ -29,7 +29,7 @@ def without_hidden(text: str) -> str:
             return _COMMENT
         return "\n" * found[0].count("\n") if found["quoted"] else found[0]
 
-    return _HIDDEN.sub(visible, text)
+    return _HIDDEN.sub(visible, text.replace(_COMMENT, ""))
 
 
 def joined(text: str) -> str:

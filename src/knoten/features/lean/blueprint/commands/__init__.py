@@ -1,0 +1,1 @@
+"""The commands for a blueprint's authors, one file each."""

@@ -1,0 +1,64 @@
+"""What the commands on a blueprint share: finding it, and the lines of their lists."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from knoten.console.prose import counted, some
+from knoten.engine.call import Call
+from knoten.errors import NotFound
+from knoten.features.lean.blueprint.dead_ends import dead_ends
+from knoten.features.lean.blueprint.model import Blueprint
+from knoten.features.lean.blueprint.source import blueprint_version
+from knoten.model.snapshot import Snapshot
+from knoten.text.markdown import one_line
+
+ROWS = 10
+_DEAD_ENDS_NAMED = 3
+
+
+@dataclass
+class Project:
+    """A blueprint, and the graph beside it, if there is one."""
+
+    blueprint: Blueprint
+    graph: Snapshot | None
+
+    def dead_ends(self, ids: Collection[str]) -> dict[str, list[str]]:
+        """The ids of the dead ends of those of these statements that have any."""
+        found = {} if self.graph is None else dead_ends(self.graph, ids)
+        return {id: [node.id for node in nodes] for id, nodes in found.items()}
+
+
+def open_project(call: Call, as_of: str | None = None) -> Project:
+    """The project that a command is about. A blueprint with no statement is an error."""
+    store = call.store
+    call.moment = None if as_of is None else store.moment(as_of)
+    graph = None
+    if store.place.has_files:
+        graph = store.at(call.moment) if call.moment else store.work_tree()
+        call.unreadable = graph.unreadable
+    config = None if graph is None else graph.config
+    blueprint = blueprint_version(store, config, call.moment).blueprint
+    if not blueprint.statements:
+        when = f" as of {as_of}" if as_of else ""
+        hint = one_line(str(blueprint.problems[0])) if blueprint.problems else None
+        raise NotFound(f"{blueprint.root} has no statement with a label{when}", hint=hint)
+    return Project(blueprint, graph)
+
+
+def dead_end_lines(ids: Sequence[str] | None) -> Iterator[str]:
+    if ids:
+        yield f"    {counted(len(ids), 'dead end')}: {some(ids, _DEAD_ENDS_NAMED)}"
+
+
+def more_lines(total: int, shown: int) -> Iterator[str]:
+    if total > shown:
+        yield f"  … and {total - shown} more; --all lists them"
+
+
+def problem_lines(problems: int) -> Iterator[str]:
+    """A warning that the answer rests on a blueprint with faults."""
+    if problems:
+        yield f"The blueprint has {counted(problems, 'problem')}: see `knoten lean status`."
