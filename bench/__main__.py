@@ -11,6 +11,7 @@ from bench import (
     entities,
     governance,
     histories,
+    lean,
     loops,
     mounts,
     nodes,
@@ -28,6 +29,7 @@ from knoten.resources import PACKAGE
 PARTS = {
     "histories": histories,
     "past": past,
+    "lean": lean,
     "runs": runs,
     "notes": notes,
     "loops": loops,

@@ -149,6 +149,15 @@ from knoten.features.imports.references.import_references import (
     ImportedReferences as ImportedReferences,
 )
 from knoten.features.imports.references.import_references import SkippedEntry as SkippedEntry
+from knoten.features.lean.blueprint.commands.blockers import Blocker as Blocker
+from knoten.features.lean.blueprint.commands.blockers import Blockers as Blockers
+from knoten.features.lean.blueprint.commands.blockers import blockers as _lean_blockers
+from knoten.features.lean.blueprint.commands.next import NextStep as NextStep
+from knoten.features.lean.blueprint.commands.next import NextSteps as NextSteps
+from knoten.features.lean.blueprint.commands.next import next as _lean_next
+from knoten.features.lean.blueprint.commands.status import BlueprintStatus as BlueprintStatus
+from knoten.features.lean.blueprint.commands.status import ForgottenTick as ForgottenTick
+from knoten.features.lean.blueprint.commands.status import status as _lean_status
 from knoten.features.mounts.bundle import Bundled as Bundled
 from knoten.features.mounts.bundle import bundle as _bundle
 from knoten.features.mounts.import_bundle import ImportedBundle as ImportedBundle
@@ -258,9 +267,15 @@ class Govern(_graph.Govern):
     audit = _govern_audit
     replay = _govern_replay
 
+class Lean(_graph.Lean):
+    status = _lean_status
+    next = _lean_next
+    blockers = _lean_blockers
+
 class Graph(_graph.Graph):
     kg: Verbs
     govern: Govern
+    lean: Lean
     frontier = _frontier
     query = _query
     index = _index

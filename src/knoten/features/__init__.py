@@ -157,7 +157,33 @@ LEAN = Feature(
             "A Lean project: the progress of its blueprint, and what the kernel says of it.",
         ),
     ),
+    entries=(
+        Entry(
+            "lean.status",
+            "Commits",
+            module="blueprint.commands.status",
+            exports=("BlueprintStatus", "ForgottenTick"),
+        ),
+        Entry(
+            "lean.next",
+            "Commits",
+            module="blueprint.commands.next",
+            exports=("NextStep", "NextSteps"),
+        ),
+        Entry(
+            "lean.blockers",
+            "Commits",
+            module="blueprint.commands.blockers",
+            exports=("Blocker", "Blockers"),
+        ),
+    ),
+    extensions=(
+        Extension("NodeSource", "blueprint.source:BlueprintNodes", settings=("blueprint",)),
+        Extension("AnswerPart", "blueprint.dead_ends:DeadEnds", settings=("blueprint",)),
+    ),
     needs=("claims",),
+    settings=("blueprint",),
+    own_packs=("blueprint",),
 )
 
 MOUNTS = Feature(

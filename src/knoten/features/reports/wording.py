@@ -15,7 +15,7 @@ NOT_SHOWN = "*Not shown here:"
 
 def plain_words(code: str) -> str:
     """`no_signal` as "no signal", and `math.proved-informal` as "proved informal"."""
-    return PLAIN.line(re.sub(r"[_-]+", " ", re.sub(r"^(?:math|sci)\.", "", code)))
+    return PLAIN.line(re.sub(r"[_-]+", " ", re.sub(r"^(?:math|sci|lean)\.", "", code)))
 
 
 def result_name(name: str, metric: str | None = None) -> str:

@@ -13,7 +13,10 @@ from knoten.features.lean.blueprint.stream import Stream
 from knoten.features.lean.blueprint.tex import Cursor, items, joined, words
 
 _USUAL_NODES = ("definition", "lemma", "proposition", "theorem", "corollary")
-_SECTIONS = ("part", "chapter", "section", "subsection", "subsubsection", "paragraph")
+_SECTIONS = (
+    *("part", "chapter", "section", "subsection", "subsubsection"),
+    *("paragraph", "subparagraph"),
+)
 # A label goes to the last thing that got a number, even if that has ended.
 _NUMBERED = ("equation", "align", "alignat", "flalign", "gather", "multline", "eqnarray")
 # What stands in one of these is not directly in the statement. Unknown environments hide nothing.
@@ -87,7 +90,10 @@ class _Scanner:
 
     def _package(self, _: str) -> None:
         given = items(self._stream.cursor.option() or "")
-        if {"blueprint", "depgraph"}.isdisjoint(items(self._stream.argument())):
+        packages = items(self._stream.argument())
+        if {"blueprint", "depgraph"}.isdisjoint(packages):
+            for package in reversed(packages):
+                self._stream.load_package(package)
             return
         pairs = (option.partition("=") for option in given)
         options = {key.strip(): value.strip(" {}") for key, _, value in pairs}
@@ -135,6 +141,8 @@ class _Scanner:
             if name in _NUMBERED:
                 self._numbered(name)
             self._open.append(_Environment(name))
+        elif not any(each.block and each.block.is_node for each in self._open):
+            self._numbered(name)  # it may have a number, and its label is no earlier statement's
 
     def _begin_statement(self, kind: str) -> None:
         self._numbered(kind)

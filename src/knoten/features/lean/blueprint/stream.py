@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import posixpath
 import re
 from collections.abc import Collection, Iterator
@@ -61,6 +62,13 @@ class Stream:
             here = self.cursor
             self._enter(Cursor(macro.expanded(here), here.file, here.line, is_file=False), name)
         return macro is not None
+
+    def load_package(self, name: str) -> None:
+        """Goes on in a package, if it is one of the project's own."""
+        path = posixpath.normpath(posixpath.join(self._folder, f"{name}.sty"))
+        with contextlib.suppress(InvalidInput):  # such as one in Latin-1, which TeX alone needs
+            if (data := self._read(path)) is not None and not self._is_open(path):
+                self._enter(_file_cursor(decode_any_size(data), path), name)
 
     def stop(self) -> None:
         """Reads no further in the current file."""
@@ -139,10 +147,13 @@ class Stream:
         else:
             if not cursor:
                 self.report("missing-input", f"the input {name} is missing")
-            elif any(open_one.file == cursor.file for open_one in self._cursors):
+            elif self._is_open(cursor.file):
                 self.report("cycle", f"the input {name} leads back to itself")
             else:
                 self._enter(cursor, name)
+
+    def _is_open(self, path: str) -> bool:
+        return any(cursor.file == path for cursor in self._cursors)
 
     def _opened(self, name: str) -> Cursor | None:
         """The file that an input names: from the root's folder, or else from the current file's."""
