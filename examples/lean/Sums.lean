@@ -1,0 +1,2 @@
+import Sums.Basic
+import Sums.Cubes

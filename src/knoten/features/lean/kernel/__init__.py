@@ -1,0 +1,1 @@
+"""What Lean's kernel says of a project: reading saved output, and asking Lean itself."""
