@@ -3,7 +3,7 @@ VENV := $(CURDIR)/.venv
 BIOME := .venv/node/node_modules/.bin/biome
 export PATH := $(VENV)/bin:$(PATH)
 
-.PHONY: demo test test-versions lint bench census stress docs
+.PHONY: demo test test-versions lean lint bench census stress docs
 
 demo: .venv/installed
 	sh examples/demo.sh
@@ -13,6 +13,9 @@ test: .venv/installed
 
 test-versions: .venv/installed
 	.ci/other-versions
+
+lean: .venv/installed
+	.ci/lean $(ARGS)
 
 lint: .venv/installed $(BIOME)
 	$(BIOME) ci --error-on-warnings

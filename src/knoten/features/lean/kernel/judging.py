@@ -47,7 +47,8 @@ class Kernel:
         waiting = deque(starts)
         while waiting:
             name = waiting.popleft()
-            if self._brings_in(name, axiom):
+            is_start = came_from[name] is None
+            if axiom in self.uses.get(name, ()) or (not is_start and self._is_last(name, axiom)):
                 return _chain_to(name, came_from)
             for used in self.uses.get(name, ()):
                 if used not in came_from and used not in avoiding:
@@ -67,14 +68,12 @@ class Kernel:
                     if used not in stops:
                         waiting.append(used)
 
-    def _brings_in(self, name: str, axiom: str) -> bool:
-        """Whether a declaration names the axiom, or has it from none that the report knows of.
+    def _is_last(self, name: str, axiom: str) -> bool:
+        """Whether a declaration rests on the axiom, and nothing that it uses is known to.
 
-        The second is for claimgraph's reports, which leave out `sorryAx`, and for other packages.
+        claimgraph's reports do not list `sorryAx` as a dependency, so a chain has to end there.
         """
-        if axiom in self.uses.get(name, ()):
-            return True
-        if not self.uses or axiom not in self.axioms.get(name, ()):
+        if axiom not in self.axioms.get(name, ()):
             return False
         return not any(
             used == axiom or axiom in self.axioms.get(used, ()) for used in self.reached([name])

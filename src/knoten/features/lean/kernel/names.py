@@ -36,3 +36,9 @@ def looks_generated(name: str, declared: Container[str]) -> bool:
         return f"{name}Eq" in declared
     generated = _GENERATED.fullmatch(name)
     return generated is not None and generated[1] in declared
+
+
+def is_within(name: str, namespace: str) -> bool:
+    """Whether a declaration, private or not, is a namespace's own or lies in it."""
+    private = _PRIVATE.fullmatch(name)
+    return f"{private[2] if private else name}.".startswith(f"{namespace.removesuffix('.')}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TypedDict
 
 from knoten.engine.arguments import Words, several
 from knoten.errors import InvalidInput, storage_errors
@@ -34,7 +34,7 @@ class KernelOptions(TypedDict, total=False):
     """Axioms that a finished proof may rest on, besides the standard ones."""
 
 
-def load_kernel(names: Sequence[str] | None, **options: Unpack[KernelOptions]) -> Kernel:
+def load_kernel(names: Sequence[str] | None, options: KernelOptions) -> Kernel:
     """The kernel's word on these declarations, or on all for None. Without a source it is empty."""
     project, program = options.get("project"), options.get("axiom_report")
     report = KernelReport()
@@ -46,6 +46,13 @@ def load_kernel(names: Sequence[str] | None, **options: Unpack[KernelOptions]) -
         if saved := options.get("lean_deps"):
             report.uses = saved_dependencies(saved).uses
     return kernel_of(report, options.get("allow_axioms", ()))
+
+
+def load_dependencies(names: Sequence[str], project: File, saved: File | None) -> Kernel:
+    """The saved dependencies, or else those that Lean gives for the project."""
+    with storage_errors():
+        report = saved_dependencies(saved) if saved else read_report(Project(project).ask(names))
+    return kernel_of(report)
 
 
 def kernel_of(report: KernelReport, allow_axioms: Words = ()) -> Kernel:

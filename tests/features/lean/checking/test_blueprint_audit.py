@@ -1,0 +1,135 @@
+"""The audit, and the faults of claimgraph's that it must not have."""
+
+import json
+
+import pytest
+
+from tests.features.lean.sums import RECORDED, edit
+from tests.lab import cli, run
+
+
+def audit(*words):
+    """The kinds of the gaps and of the notes, by statement."""
+    ran = cli("lean", "audit", "--axioms", "kernel.jsonl", "--json", *words)
+    assert ran.code == (1 if ran.json["gaps"] else 0)
+    return [{each["id"]: each["kind"] for each in ran.json[key]} for key in ("gaps", "notes")]
+
+
+@pytest.fixture
+def content(sums):
+    return sums / "blueprint/src/content.tex"
+
+
+@pytest.fixture
+def honest(sums, content):
+    """The project once the tick on the proof of thm:cubes is taken off."""
+    edit(content, "\\leanok\n  By induction: the", "\n  By induction: the")
+    return sums
+
+
+def test_a_sorry_under_a_private_lemma_is_caught_through_an_input(sums):
+    ran = run("claimgraph", "audit", "blueprint/src/web.tex", "--axioms", RECORDED, cwd=sums)
+    assert (ran.code, ran.out.splitlines()[:3]) == (
+        1,
+        [
+            "1 gap(s):",
+            "    kernel-refutes-claim: thm:cubes  (claimed proved, kernel says math.open)",
+            "      rests on sorry, through Sums.cubes → Sums.cube_step (private, in Sums.Cubes)",
+        ],
+    )
+
+
+def test_stated_is_not_proved_and_a_proof_may_use_an_open_lemma(honest):
+    assert audit() == [{}, {"cor:six": "rests-on-open-lemma", "lem:odds": "forgotten-tick"}]
+    assert audit("--strict")[0] == {"cor:six": "rests-on-open-lemma"}
+
+
+def test_an_open_lemma_does_not_excuse_a_second_sorry(honest):
+    edit(honest / "kernel.jsonl", '"uses":["Sums.squares"', '"uses":["sorryAx","Sums.squares"')
+    assert audit()[0] == {"cor:six": "kernel-refutes-claim"}
+    assert "in Sums.six_dvd itself" in cli("lean", "audit", "--axioms", "kernel.jsonl").out
+
+
+def test_an_open_lemma_does_not_excuse_what_is_drawn_as_fully_proved(honest, content):
+    edit(content, r"\uses{lem:squares}", "")
+    assert audit()[0] == {"cor:six": "kernel-refutes-claim"}
+
+
+def test_without_dependencies_the_blueprint_s_own_are_used(sums, content):
+    rows = map(json.loads, RECORDED.read_text().splitlines())
+    printed = [f"'{row['name']}' depends on axioms: [{', '.join(row['axioms'])}]" for row in rows]
+    (sums / "kernel.jsonl").write_text("\n".join(printed))
+    assert audit()[0] == {"thm:cubes": "kernel-refutes-claim"}
+    edit(content, "\\begin{proof}\n", "\\begin{proof}\\leanok\n")
+    assert "as does lem:squares" in cli("lean", "audit", "--axioms", "kernel.jsonl").out
+
+
+def test_an_axiom_is_a_gap_until_it_is_allowed(honest):
+    edit(honest / "kernel.jsonl", '[],"name":"Sums.total"', '["Cited"],"name":"Sums.total"')
+    assert audit()[0] == {"def:total": "kernel-refutes-claim"}
+    assert audit("--allow-axiom", "Cited")[0] == {}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("Sums.gauss", "Sums.gaus", "unknown-declaration"),
+        ("Sums.gauss", "Sums.gauss, Sums.other", "unknown-declaration"),
+        (r"\uses{lem:gauss}", r"\uses{lem:gaus}", "unknown-label"),
+        (r"\chapter", r"\input{more}\chapter", "missing-input"),
+    ],
+)
+def test_what_could_not_be_checked_has_not_passed(honest, content, old, new, kind):
+    edit(content, old, new)
+    assert list(audit()[0].values()) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "no kernel data"),
+        ("Sums.lean --axioms kernel.jsonl", "has no statements"),
+        ("--axioms Sums.lean", "the axioms of no declaration"),
+        ("--axioms other.txt", "the axioms of none of Sums.cubes"),
+        ("--axioms absent.txt", "absent.txt: No such file"),
+        ("--axioms latin.txt", "latin.txt:1: the text is not UTF-8"),
+        ("absent.tex", "no blueprint at absent.tex"),
+        ("--axiom-report no-such-program", "cannot find the program"),
+        ("--repo Sums", "Sums is not a git repository"),
+    ],
+)
+def test_an_audit_of_nothing_fails(honest, words, message):
+    (honest / "other.txt").write_text("Other.lemma clean")
+    (honest / "latin.txt").write_bytes(b"\xe9")
+    ran = cli("lean", "audit", *words.split())
+    assert (ran.code, ran.out, message in ran.err) == (1, "", True), ran.err
+
+
+def test_late_ticks_own_environments_aliases_and_unlabelled_statements_count(sums):
+    (sums / "own.tex").write_text(
+        r"\usepackage[thms=lem]{blueprint}\newtheorem{lem}{Lemma}"
+        "\n"
+        r"\begin{lem}\label{old}\label{new}\notready Prose.\end{lem}"
+        r"\begin{lem}\label{late}Prose. \lean{Sums.gauss}\uses{old}\leanok\end{lem}"
+        "\n"
+        r"\begin{lem}\lean{Sums.cubes}\leanok\end{lem}"
+    )
+    assert audit("own.tex") == [
+        {"own.tex:3": "kernel-refutes-claim"},
+        {"late": "blueprint-incomplete"},
+    ]
+
+
+def test_lean_architect_s_json_is_audited(sums):
+    part = {"leanOk": True, "uses": [], "text": "Cubes.", "latexEnv": "theorem"}
+    data = {"name": "Sums.cubes", "latexLabel": "cubes", "statement": part, "proof": part}
+    (sums / "nodes.json").write_text(json.dumps([{"type": "node", "data": data}]))
+    assert audit("nodes.json")[0] == {"cubes": "kernel-refutes-claim"}
+
+
+def test_a_long_list_is_capped(sums):
+    lemma = r"\begin{lemma}\label{l%d}\lean{Sums.cubes}\leanok\end{lemma}"
+    (sums / "many.tex").write_text("\n".join(lemma % number for number in range(45)))
+    words = ("lean", "audit", "many.tex", "--axioms", RECORDED)
+    assert cli(*words).out.endswith("… and 5 more; --all lists them\n")
+    assert cli(*words, "--all").out.count("kernel-refutes-claim") == 45
