@@ -176,6 +176,12 @@ LEAN = Feature(
             module="blueprint.commands.blockers",
             exports=("Blocker", "Blockers"),
         ),
+        Entry("lean.blueprint", "Commits", module="checking.blueprint", has_method=False),
+        Entry("lean.reconcile", "Commits", module="checking.reconcile", has_method=False),
+        Entry("lean.audit", "Commits", module="checking.audit", has_method=False),
+        Entry("lean.depcheck", "Commits", module="checking.depcheck", has_method=False),
+        Entry("lean.lean-graph", "Commits", module="checking.lean_graph", has_method=False),
+        Entry("lean.axiom-check", "Commits", module="checking.axiom_check", has_method=False),
     ),
     extensions=(
         Extension("NodeSource", "blueprint.source:BlueprintNodes", settings=("blueprint",)),
