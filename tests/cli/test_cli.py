@@ -296,3 +296,36 @@ def test_the_next_command_replaces_a_bad_value_and_repeats_no_flag(lab):
 
 def test_a_misplaced_folder_option_is_told_where_it_goes():
     assert "knoten -C DIR COMMAND" in cli("index", "-C", ".").err
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("index --where loss", "'loss' is not a condition"),
+        ("update a --result gain", "not of the form KEY=VALUE"),
+        ("update a --field cause", "not of the form KEY=VALUE"),
+        ("commit a --link b", "not of the form REL=TO"),
+        ("index --limit many", "--limit"),
+        ("index --nope", "No such option"),
+        ("show", "Missing argument"),
+        ("govern nope", "No such command"),
+    ],
+)
+def test_bad_usage_under_json_is_a_json_error(lab, command, cause):
+    ran = lab.cli(*command.split(), "--json")
+    assert (ran.code, ran.err, ran.json.keys()) == (2, "", {"error", "hint"})
+    assert cause in ran.json["error"]
+
+
+def test_json_among_the_words_of_a_run_s_command_is_not_knoten_s(lab):
+    ran = lab.cli("run", "--nope", "--", "train", "--json")
+    assert (ran.code, ran.out, "No such option" in ran.err) == (2, "", True)
+
+
+def test_viz_refuses_a_graph_with_no_nodes_folder(tmp_path):
+    (tmp_path / "graph.yaml").write_text("name: bare\n")
+    page = tmp_path / "page.html"
+    ran = cli("viz", tmp_path, "-o", page)
+    assert (ran.code, "no nodes/ folder" in ran.err, page.exists()) == (1, True, False)
+    (tmp_path / "nodes").mkdir()
+    assert (cli("viz", tmp_path, "-o", page).code, page.exists()) == (0, True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 from collections.abc import Sequence
 
@@ -9,7 +10,7 @@ import click
 
 from knoten import registry
 from knoten.console.invocation import Invocation
-from knoten.errors import KnotenError, suggest
+from knoten.errors import InvalidInput, KnotenError, suggest
 from knoten.table import EVERY_DAY, HEADINGS
 from knoten.version import __version__
 
@@ -110,11 +111,25 @@ def run_command(arguments: Sequence[str], command: click.Command) -> int:
         sys.stdout.flush()
         return int(code or invocation.exit_code)
     except click.ClickException as error:
-        error.show()
-        if isinstance(error, click.NoSuchOption) and error.option_name == "-C":
-            click.echo("It goes before the command: knoten -C DIR COMMAND", err=True)
+        _explain_misuse(error, invocation)
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
         return 130
     except BrokenPipeError:
         return invocation.exit_code
+
+
+def _explain_misuse(error: click.ClickException, invocation: Invocation) -> None:
+    """Prints a usage error, as prose or as JSON. Parsing may have stopped short of `--json`."""
+    hint = None
+    if isinstance(error, click.NoSuchOption) and error.option_name == "-C":
+        hint = "It goes before the command: knoten -C DIR COMMAND"
+    own_words = itertools.takewhile(lambda word: word != "--", invocation.words)
+    if not (invocation.as_json or "--json" in own_words):
+        error.show()
+        if hint:
+            click.echo(hint, err=True)
+        return
+    if not hint and isinstance(error, click.UsageError) and error.ctx:
+        hint = f"Try '{error.ctx.command_path} --help'."
+    invocation.print_json(InvalidInput(error.format_message(), hint=hint).to_json())

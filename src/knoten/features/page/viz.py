@@ -21,12 +21,13 @@ from knoten.console.terminal import warn
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report, Result
-from knoten.errors import KnotenError
+from knoten.errors import KnotenError, NotFound
 from knoten.features.claims.source import history_of
 from knoten.features.page.document import document
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
 from knoten.features.page.timeline import Timeline
+from knoten.model import names
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.repository import Repository
@@ -176,11 +177,19 @@ def _run(
 
 
 def _save(invocation: Invocation, page: Page, path: str) -> None:
+    if not page.nodes:
+        _require_nodes_folder(invocation.workspace.root)
     write_output(page.html, path)
     if path != "-":
         report = {field.name: getattr(page, field.name) for field in fields(Report)}
         invocation.report(_Saved(path, page.nodes, page.left_out, **report), _prose)
         sys.stdout.flush()
+
+
+def _require_nodes_folder(root: str) -> None:
+    if not os.path.isdir(os.path.join(root, names.NODES)):
+        hint = "File a first node with `knoten commit`, or name another graph with -C."
+        raise NotFound(f"{root} has no nodes/ folder, so there is nothing to draw", hint=hint)
 
 
 def _open_in_browser(path: str) -> None:
