@@ -91,10 +91,8 @@ class TimeLimit(KnotenError):
 class Ambiguous(InvalidInput):
     """A name or a prefix stands for several things."""
 
-    def __init__(self, name: str, candidates: list[str]) -> None:
-        hint = "Give one of those ids."
-        if not all(candidate.startswith(f"{name}-") for candidate in candidates):
-            hint += " If a file was copied, take `uuid` out of the copy."
+    def __init__(self, name: str, candidates: list[str], advice: str = "") -> None:
+        hint = f"Give one of those ids. {advice}".strip()
         named = ", ".join(candidates[:_CANDIDATES_SHOWN])
         if len(candidates) > _CANDIDATES_SHOWN:
             named += f" and {len(candidates) - _CANDIDATES_SHOWN} more"

@@ -160,3 +160,24 @@ def test_json_holds_neither_nan_nor_infinity(lab):
     shown = lab.cli("show", "a", "--json").json
     assert shown["results"] == {"a": None, "b": "-.inf", "c": "1e999"}
     assert shown["frontmatter"]["commit"] == "187e419"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Run this:\n\n```python\nif gain < 2:\n    fail()\n```",
+        "Run this:\n\n    make check",
+        "| seeds | gain |\n|---|---|\n| 3 | 2 |",
+        "Both:\n- three seeds\n- one budget",
+    ],
+)
+def test_a_gate_s_code_tables_and_lists_keep_their_lines(lab, rule):
+    lab.node("g", type="gate", body=f"# G\n## The rule\n{rule}\n## Why it exists\nIt\nwraps.\n")
+    lab.node("claim")
+    (gate,) = lab.graph.gates().gates
+    assert (gate.rule, gate.why_it_exists) == (rule, "It wraps.")
+    for command in (["gates"], ["check", "claim"]):
+        printed = lab.cli(*command).out.split("\n")
+        first = next(n for n, line in enumerate(printed) if "the rule" in line)
+        margin = printed[first].index(": ") + 2
+        assert rule in "\n".join(line[margin:] for line in printed[first:])

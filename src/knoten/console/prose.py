@@ -78,6 +78,13 @@ def fact(label: str, text: str | None, indent: str = "  ") -> list[str]:
     return [f"{indent}{label:<12} : {text}"] if text else []
 
 
+def long_fact(label: str, text: str | None, indent: str = "  ") -> list[str]:
+    """A `fact` whose text may have several lines, which are set under its first."""
+    first, *others = (text or "").split("\n")
+    margin = " " * len(f"{indent}{label:<12} : ")
+    return [*fact(label, first, indent), *(f"{margin}{line}".rstrip() for line in others)]
+
+
 def violation_lines(
     violations: Sequence[Violation], *, limit: int | None = _VIOLATIONS_SHOWN, places: bool = True
 ) -> Iterator[str]:

@@ -16,7 +16,7 @@ from knoten.analysis.evidence import (
     trials,
 )
 from knoten.console.command import Command
-from knoten.console.prose import fact
+from knoten.console.prose import fact, long_fact
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
@@ -81,7 +81,7 @@ def check(call: Call, node: str, **scope: Unpack[Scope]) -> Checked:
 def _check_gate(gate: Node, claim: Node, snapshot: Snapshot) -> GateCheck:
     text = gate.fields.get(CHECK)
     if is_missing(text):
-        rule = gate.says(snapshot.config.words.heading.rule) or gate.title
+        rule = gate.passage(snapshot.config.words.heading.rule) or gate.title
         return GateCheck(gate.id, "needs judgement", [], rule=rule)
     failures, expression = gate_failures(gate, claim, snapshot), expression_in(gate, CHECK)
     shown = failures
@@ -119,7 +119,7 @@ def _prose(result: Checked) -> Iterator[str]:
         yield line
         yield from fact("check", gate.check)
         yield from fact("numbers", gate.numbers)
-        yield from fact("the rule", gate.rule)
+        yield from long_fact("the rule", gate.rule)
     if not result.gates:
         yield "There is no gate to try it against."
     if result.killed:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.console.command import Command
-from knoten.console.prose import fact
+from knoten.console.prose import fact, long_fact
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
@@ -50,8 +50,8 @@ def gates(call: Call, **scope: Unpack[Scope]) -> Gates:
             node.title,
             snapshot.citers(node.id, words.rel.killed),
             snapshot.citers(node.id, words.rel.survived),
-            node.says(words.heading.rule),
-            node.says(words.heading.reason),
+            node.passage(words.heading.rule),
+            node.passage(words.heading.reason),
             as_text(node.fields.get(CHECK)) or None,
         )
         for node in snapshot.nodes(Filter(types=[gate_type]))
@@ -68,8 +68,8 @@ def _prose(result: Gates) -> Iterator[str]:
         yield f"{gate.id}  (killed {len(gate.killed)}, survived by {len(gate.survived)}{unused})"
         yield f"  {gate.title}"
         yield from fact("check", gate.check)
-        yield from fact("the rule", gate.rule)
-        yield from fact("why", gate.why_it_exists)
+        yield from long_fact("the rule", gate.rule)
+        yield from long_fact("why", gate.why_it_exists)
     if not result.gates:
         yield result.note
 

@@ -60,7 +60,7 @@ def summarise(node: Node, snapshot: Snapshot) -> Summary:
         type=node.type,
         status=node.status,
         verdict=words.verdict(node.status),
-        title=node.title,
+        title=node.caption,
         in_question=node.id in in_question(snapshot),
         retracted=_is_retracted(node, retracted_by, snapshot),
         challenged=node.id in challengers(snapshot),

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from knoten.text.document import Document
-from knoten.text.markdown import find_section, one_line
+from knoten.text.markdown import find_section, first_paragraph, one_line, unwrapped
 from knoten.text.values import Value, as_text, comma_list, is_missing
 
 OWN_KEY = "knoten"
@@ -17,6 +17,8 @@ DELETED = (OWN_KEY, "deleted")
 ORIGIN = (OWN_KEY, "origin")
 CHECK, KILL_IF = "check", "kill_if"
 """The keys that hold an expression over results: a gate's, and a hypothesis's."""
+
+_CAPTION_LENGTH = 100
 
 
 class Link(NamedTuple):
@@ -37,6 +39,7 @@ class Head(NamedTuple):
     type: str
     status: str
     title: str
+    """The node's caption."""
     tags: list[str]
     created: str
     moved: str
@@ -97,10 +100,21 @@ class Node:
         return OWN_KEY in self.fields and bool(self.mapping(OWN_KEY).get(DELETED[1]))
 
     @property
+    def caption(self) -> str:
+        """What lists call the node: its title, or else the opening of its text, as for a note."""
+        if self.title:
+            return self.title
+        sections = self.document.sections
+        opening = first_paragraph(self.body[: sections[0].start] if sections else self.body)
+        if not opening and sections and not self.status:  # a claim's headings say nothing of it
+            opening = sections[0].heading
+        return one_line(opening, _CAPTION_LENGTH)
+
+    @property
     def head(self) -> Head:
         created, updated = (as_text(self.fields.get(key)) for key in ("created", "updated"))
         moved = max(created, updated)
-        return Head(self.id, self.type, self.status, self.title, self.tags, created, moved)
+        return Head(self.id, self.type, self.status, self.caption, self.tags, created, moved)
 
     def listed(self, key: str) -> list[Value]:
         """A key's value if that is a list, or else an empty one."""
@@ -130,6 +144,11 @@ class Node:
         """A section on one line, or None if it has nothing to say yet."""
         text = self.section(heading)
         return None if text is None or is_missing(text) else one_line(text, limit)
+
+    def passage(self, heading: str) -> str | None:
+        """A section as `says` gives it, except that code, tables and lists keep their lines."""
+        text = self.section(heading)
+        return None if text is None or is_missing(text) else unwrapped(text)
 
     def line(self, key: str) -> int:
         """The line of the file on which a top-level key stands, or else 1."""

@@ -328,8 +328,19 @@ class Snapshot(HasMemos, ABC):
         """The one id that a name means, if any. Every name that a user gives passes here."""
         found = self.candidates(name)
         if len(found) > 1:
-            raise Ambiguous(name, found)
+            raise Ambiguous(name, found, self._advice_on_duplicates(name, found))
         return next(iter(found), None)
+
+    def _advice_on_duplicates(self, name: str, ids: list[str]) -> str:
+        """How to make a name mean one node again, if the nodes that it means may be duplicates."""
+        uuids = [uuid for node in self.nodes(Filter(ids)) if (uuid := node.fields.get("uuid"))]
+        if any(uuids.count(uuid) > 1 for uuid in uuids):
+            return "If a file was copied, take `uuid` out of the copy."
+        if not self.with_name(name):
+            return ""
+        kept, other = (json.dumps(node_id, ensure_ascii=False) for node_id in ids[:2])
+        merge = f"merge(into_id={kept}, from_id={other})"
+        return f"If two of them are one thing, merge them: knoten request {shlex.quote(merge)}"
 
     def require(self, name: str) -> Node:
         """The node of this name, or an error that says why there is none."""

@@ -19,6 +19,9 @@ _NEEDS_PARSER = r"(?m)```|~~~|^ {0,3}(?:<|[-=]+[ \t]*$)|^ {1,3}#"
 # In displayed mathematics, a line with only `=` underlines no heading.
 _FORMULA = r"(?m)^ {0,3}\$\$(?:[^$\n]|\n(?!\s*\n))*+\$\$"
 
+# A line of code, of a table, of a list or of displayed mathematics.
+_LAID_OUT = r"(?m)^[ \t]*(?:```|~~~|\||\$\$|(?:[-*+]|\d+[.)])[ \t])|(?:\A|\n[ \t]*\n)(?: {4}|\t)"
+
 
 class Section(NamedTuple):
     """A heading and what stands under it, as offsets into the body."""
@@ -122,6 +125,17 @@ def one_line(text: str, limit: int | None = None) -> str:
     if limit is None or len(line) <= limit:
         return line
     return line[: limit - 1].rstrip() + "…"
+
+
+def unwrapped(text: str) -> str:
+    """Plain prose on one line. Text with code, a table, a list or a formula stays as it is."""
+    return text if re.search(_LAID_OUT, text) else one_line(text)
+
+
+def first_paragraph(text: str) -> str:
+    """The lines up to the first blank one, without those that open or close a code fence."""
+    without_fences = re.sub(r"(?m)^[ \t]*(?:```|~~~).*$", "", text)
+    return re.split(r"\n[ \t]*\n", without_fences.strip(), maxsplit=1)[0]
 
 
 @functools.cache

@@ -111,7 +111,7 @@ def _vertices(snapshot: Snapshot, where: Filter) -> Iterator[Vertex]:
             id=node.id,
             type=node.type,
             status=node.status,
-            title=node.title,
+            title=node.caption,
             tags=node.tags,
             cause=as_text(node.fields.get("cause")),
             in_question=node.id in questioned_ids,
