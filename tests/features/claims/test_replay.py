@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 
 import pytest
 
@@ -205,3 +206,67 @@ def test_a_shallow_clone_is_named_until_it_is_deepened(repo, tmp_path):
         STANDS,
         [],
     )
+
+
+CHECKED = "formalize(g): done\n\nFormal-Statement: rocq:Maps.main\nStatus: math.machine-checked\n"
+
+
+def test_a_checked_theorem_vouches_for_a_declaration_that_no_commit_states(fixture):
+    proof = CHECKED + "Depends-On: Maps.lemma\nCloses: conjecture:g"
+    graph = fixture(proof)
+    assert states(graph) == dict.fromkeys(["Maps.main", "Maps.lemma", "g"], "machine-checked")
+    assert "counts as machine-checked with Maps.main" in graph.status().warnings[0]
+    assert "No commit states it" in graph.effective("Maps.lemma").caveats[0]
+    stated = "formalize(l): a hole\n\nLean: Maps.lemma\nStatus: math.open"
+    assert states(fixture(proof, stated))["g"] == "machine-checked>open"
+    demoted = "fix(g)!: a hole\n\nLean: Maps.main\nStatus: math.open"
+    assert states(fixture(proof, demoted))["Maps.lemma"] == "None"
+
+
+@pytest.mark.parametrize(
+    "footer", ["Depends-On: riemann", "Depends-On: Other.lemma", "Assumes: Maps.lemma"]
+)
+def test_it_vouches_for_nothing_else(fixture, footer):
+    assert states(fixture(CHECKED + footer))["Maps.main"] == "machine-checked>None"
+
+
+@needs_data
+def test_the_two_commits_of_claimgraph_s_introduction_leave_nothing_unset(fixture):
+    page = next((DATA.parent / "background").glob("002*")).read_text()
+    messages = re.findall(r"(?m)^(?:formalize|refute)\(.*\n\n(?:.+\n)+", page)
+    found = states(fixture(*messages))
+    assert (found.pop("kempe"), found["four-color"]) == ("disproved", "machine-checked")
+    assert set(found.values()) == {"machine-checked"}
+
+
+MORE_AFFECTED = {
+    # Two goals have one proof each, and fall with it.
+    "fermat": {"frey-curve": 2, "modularity": 2, "ribet": 2, "taylor-wiles": 4, "wiles-flt": 2},
+    # Two commits with dependencies name six and three declarations, and all of those depend.
+    "paper-igl": {"igl_separable_factorization": 9, "IGL.fubini_dfold": 2, "master-formula": 2},
+}
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["fermat", "four-color", "igl", "kepler", "paper-igl", "weak-pfr"])
+def test_affected_adds_to_claimgraph_s_only_later_subjects_and_goals(name):
+    folder = DATA / "ckc" / name
+    expected = json.loads((folder / "expected.json").read_text())
+    graph = Graph(fixture=folder / f"{name}.commits", claims=folder / "claims.toml")
+    dependents = defaultdict(set)
+    for edge in expected["edges"]:
+        if edge["relation"] in ("Depends-On", "Assumes"):
+            dependents[graph.show(edge["target"]).id].add(edge["source"])
+    added = {}
+    for claim in graph.status().claims:
+        theirs, waiting = set(), [claim.id]
+        while waiting:
+            found = dependents[waiting.pop()] - theirs
+            theirs |= found
+            waiting += found
+        ours = {row.id for row in graph.affected(claim.id).affected}
+        standing = {key for key in theirs if graph.show(key).why_it_died is None}
+        assert standing <= ours, claim.id
+        if extra := ours - theirs:
+            added[claim.id] = len(extra)
+    assert added == MORE_AFFECTED.get(name, {})

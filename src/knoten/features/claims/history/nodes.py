@@ -38,6 +38,8 @@ def as_nodes(replay: Replay, words: Vocabulary) -> ProvidedDocuments:
         key: _document(claim, statuses[key], other_names.get(key), replay, words)
         for key, claim in replay.claims.items()
     }
+    for key, user in replay.checked_with().items():
+        documents[key].fields["caveats"] = [f"No commit states it. It was checked with {user}."]
     return documents, list(remarks(replay, words))
 
 

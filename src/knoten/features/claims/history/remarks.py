@@ -20,9 +20,13 @@ def remarks(replay: Replay, words: Vocabulary) -> Iterator[Remark]:
     for warning in replay.warnings:
         yield warning, None
     spellings: dict[str, str] = {}
+    checked_with = replay.checked_with()
     for key, claim in replay.claims.items():
         if not claim.steps and key not in replay.registry:
-            yield f"'{key}' is depended on, but no commit states it", key
+            remark = f"'{key}' is depended on, but no commit states it"
+            if key in checked_with:
+                remark += f"; it counts as machine-checked with {checked_with[key]}"
+            yield remark, key
         first = spellings.setdefault(key.casefold(), key)
         if first != key:
             yield f"the ids '{first}' and '{key}' differ only in case, and are two claims", None

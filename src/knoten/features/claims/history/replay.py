@@ -12,6 +12,8 @@ from knoten.features.claims.history.registry import Registry
 from knoten.model.node import Link
 from knoten.text.commits import listed_ids
 
+_USES = "Depends-On"
+
 
 class Step(NamedTuple):
     """One statement, and what it did."""
@@ -74,6 +76,8 @@ class Replay:
         self.aliases = self._aliases()
         self._proofs: dict[str, dict[str, None]] = defaultdict(dict)
         """The claims that close each goal, as an ordered set."""
+        self._unstated_uses: list[tuple[str, str]] = []
+        """Pairs of a claim and a declaration that it used before any commit stated that."""
 
     def steps(self) -> Iterator[Step]:
         """Applies the statements one by one."""
@@ -86,6 +90,7 @@ class Replay:
         """Each claim's own status, or that of its best unbroken proof if that is better."""
         ranks = self.dialect.pack["ranks"]
         statuses = {claim.id: claim.stated or "" for claim in self.claims.values()}
+        statuses |= dict.fromkeys(self.checked_with(), str(self.dialect.pack["checked"]))
         goals_of: dict[str, list[str]] = defaultdict(list)
         for goal, proofs in self._proofs.items():
             if not self.claims[goal].death:
@@ -99,6 +104,19 @@ class Replay:
                     statuses[goal] = statuses[proof]
                     waiting.append(goal)
         return statuses
+
+    def checked_with(self) -> dict[str, str]:
+        """The declarations that no commit states, each with a machine-checked one that uses it.
+
+        A prover checks a theorem together with all that it uses. Only a name in the theorem's own
+        namespace counts, as any other may be an informal claim or a slip.
+        """
+        checked, vouched = self.dialect.pack["checked"], {}
+        for user, used in self._unstated_uses:
+            is_stated = self.claims[used].steps or used in self.registry
+            if self.claims[user].stated == checked and not is_stated:
+                vouched[used] = user
+        return vouched
 
     def finish(self) -> Replay:
         """Applies all the statements."""
@@ -215,6 +233,9 @@ class Replay:
             self.claims[source].links.setdefault((relations[footer]["rel"], target), step)
             if target not in self.claims:
                 self.claims[target] = Claim(target)
+            is_unstated_use = footer == _USES and not self.claims[target].steps
+            if is_unstated_use and _is_in_namespace(target, step.statement.names):
+                self._unstated_uses.append((source, target))
             if effect == CLOSE:
                 self._proofs[target][source] = None
                 goal = self.claims[target]
@@ -266,6 +287,12 @@ class Replay:
     def _warn(self, step: Step, text: str) -> None:
         name = step.commit.hash[:7] if step.commit.hash else f"number {step.position + 1}"
         self.warnings.append(f"commit {name} ({step.statement.message.subject}) {text}")
+
+
+def _is_in_namespace(name: str, declarations: list[str]) -> bool:
+    """Whether a name such as `Maps.reducible` starts as one of these, such as `Maps.main`, does."""
+    namespace, dot, _ = name.partition(".")
+    return bool(dot) and any(other.startswith(f"{namespace}.") for other in declarations)
 
 
 def _listed_names(value: object) -> list[str]:
