@@ -108,3 +108,58 @@ def test_the_server_starts_with_no_graph_or_a_broken_one(tmp_path, config):
 
     instructions, answer = over_stdio(tmp_path, session)
     assert ("could not be read" in instructions, "failed" in answer) == (bool(config), not config)
+
+
+def test_calls_made_for_the_original_s_tools_work(lab):
+    lab.node("base")
+    lab.node("other", type="idea", status="open")
+    script = lab.write("../train.py", "print(1)")
+    link = {"rel": "prov:wasDerivedFrom", "to": "base", "note": "Its table 2."}
+
+    async def session(client):
+        async def done(tool, **arguments):
+            answer = await called(client, f"knoten_{tool}", **arguments)
+            assert "failed" not in answer, answer
+            return answer
+
+        await done("commit", id="a", frontmatter="type: finding\nstatus: open", body="# A")
+        await done("update", id="a", links=[link], status=None, results=None, tags=None)
+        await done("attach", id="a", files=[str(script)])
+        shown = await done("get", id="a")
+        assert (shown["links"], shown["attachments"]) == ([link], ["attachments/a/train.py"])
+        assert (await done("path", start="a", end="base"))["hops"] == 1
+        for status, kind in (("open", "finding"), (["open"], ["finding"])):
+            listed = await done("index", status=status, type=kind, tags=None)
+            assert [row["id"] for row in listed["nodes"]] == ["a"]
+        await done("update", id="a", unlink=shown["links"])
+        assert (await done("path", start="a", end="base"))["path"] is None
+        return [
+            await called(client, "knoten_update", id="a", links=[{"rel": "kn:tests"}]),
+            await called(client, "knoten_get", id="a", node="base"),
+        ]
+
+    no_target, two_names = over_stdio(lab.root, session)
+    assert "needs one `rel` and one `to`" in no_target["reason"]
+    assert "'id' and 'node' are one argument" in two_names["error"]
+
+
+def test_request_takes_khive_s_options(tmp_path):
+    lab = Lab(tmp_path / "g", "packs: [kg]\n")
+    uuid = lab.graph.kg.create("concept", "LoRA")["id"]
+
+    async def session(client):
+        return [
+            await called(client, "request", ops='list(kind="concept")', **options)
+            for options in (
+                {"presentation": "verbose", "format": "json"},
+                {"presentation": "agent", "format": "table", "request_id": 7},
+                {"format": "yaml"},
+                {"save_to": "results.jsonl"},
+            )
+        ]
+
+    whole, brief, wrong, unknown = over_stdio(lab.root, session)
+    assert whole["results"][0]["result"]["items"][0]["id"] == uuid
+    assert f"\n| {uuid[:8]} | " in brief["results"][0]["result"]["items"]
+    assert (brief["request_id"], wrong["hint"]) == (7, "Choose from: json, auto, table.")
+    assert unknown["error"] == "request has no argument 'save_to'"

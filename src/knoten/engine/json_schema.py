@@ -65,7 +65,7 @@ def checked(operation: Runnable[..., Any], arguments: Mapping[str, Any]) -> dict
     for name, (schema, required, _) in known.items():
         if required and name not in arguments:
             raise InvalidInput(f"{operation.name} needs the argument '{name}'")
-        if name in arguments and not _fits(arguments[name], schema):
+        if name in arguments and not fits(arguments[name], schema):
             given = _quoted(arguments[name])
             raise InvalidInput(f"'{name}' must be {described(schema)}, and not {given}")
     return dict(arguments)
@@ -136,9 +136,10 @@ def _container_schema(container: Any, inner: tuple[Any, ...]) -> Schema:
     return schema
 
 
-def _fits(value: Any, schema: Schema) -> bool:
+def fits(value: Any, schema: Schema) -> bool:
+    """Whether the schema allows the value."""
     if "anyOf" in schema:
-        return any(_fits(value, option) for option in schema["anyOf"])
+        return any(fits(value, option) for option in schema["anyOf"])
     if "enum" in schema:
         return value in schema["enum"]
     actual = _json_type(value)
@@ -147,9 +148,9 @@ def _fits(value: Any, schema: Schema) -> bool:
         return actual == "integer" and wanted == "number"
     if actual == "array":
         size_fits = schema.get("minItems", 0) <= len(value) <= schema.get("maxItems", len(value))
-        return size_fits and all(_fits(item, schema.get("items", {})) for item in value)
+        return size_fits and all(fits(item, schema.get("items", {})) for item in value)
     if actual == "object":
-        return all(_fits(item, schema.get("additionalProperties", {})) for item in value.values())
+        return all(fits(item, schema.get("additionalProperties", {})) for item in value.values())
     return True
 
 

@@ -8,11 +8,12 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from knoten.daily import attach
-from knoten.engine.json_schema import Parameter, Schema, checked, object_schema, parameters
+from knoten.engine.json_schema import Parameter, Schema, checked, fits, object_schema, parameters
 from knoten.engine.operation import Operation
 from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, suggest
 from knoten.features.entities.rows import Json
+from knoten.features.requests.presentation import OPTIONS, Look
 from knoten.features.requests.runner import ReadOnly, as_json, run_request
 from knoten.features.requests.verb_registry import KG, all_verbs, pack_of
 from knoten.serve.pairs import PAIR_LISTS, with_pairs_read
@@ -21,7 +22,14 @@ from knoten.text.values import as_text
 
 REQUEST = "request"
 REQUEST_SCHEMA = object_schema(
-    {"ops": Parameter({"type": "string"}, True), "atomic": Parameter({"type": "boolean"}, False)}
+    {
+        "ops": Parameter({"type": "string"}, True),
+        "atomic": Parameter({"type": "boolean"}, False),
+        **{
+            name: Parameter({"type": "string", "enum": [*words]}, False)
+            for name, words in OPTIONS.items()
+        },
+    }
 )
 
 _INSTRUCTIONS = """\
@@ -50,6 +58,8 @@ class Tool(NamedTuple):
     operation: Operation[..., Any]
     renamed: Mapping[str, str] = MappingProxyType({})
     """The operation's name for each argument that has another here."""
+    synonyms: Mapping[str, str] = MappingProxyType({})
+    """The same for the original knoten's names, which are accepted and not listed."""
     defaults: Mapping[str, object] = MappingProxyType({})
     remark: str = ""
 
@@ -60,9 +70,7 @@ class Tool(NamedTuple):
 
     @property
     def schema(self) -> Schema:
-        outer_names: dict[str, str] = {}
-        for outer, inner in self.renamed.items():
-            outer_names.setdefault(inner, outer)  # of several names, the first is the one shown
+        outer_names = {inner: outer for outer, inner in self.renamed.items()}
         listed = {}
         for name, parameter in parameters(self.operation).items():
             outer = outer_names.get(name, name)
@@ -73,13 +81,24 @@ class Tool(NamedTuple):
         return object_schema(listed)
 
     def call(self, workspace: Workspace, arguments: Json) -> Json:
-        given = dict(self.defaults)
-        given |= {self.renamed.get(key, key): value for key, value in arguments.items()}
-        given = with_pairs_read(given)
+        given = with_pairs_read({**self.defaults, **self._under_own_names(arguments)})
         if self.operation.name == "commit":
             given = _split_whole_node(given)
         answer: Json = as_json(self.operation.run(workspace, **checked(self.operation, given)))
         return answer
+
+    def _under_own_names(self, arguments: Json) -> Json:
+        """The arguments as the operation names them. A null that it cannot take is left out."""
+        known = parameters(self.operation)
+        spellings: dict[str, str] = {}
+        for outer, value in arguments.items():
+            inner = self.renamed.get(outer) or self.synonyms.get(outer, outer)
+            if value is None and inner in known and not fits(None, known[inner].schema):
+                continue
+            earlier = spellings.setdefault(inner, outer)
+            if arguments[earlier] != value:
+                raise InvalidInput(f"'{earlier}' and '{outer}' are one argument, so give only one")
+        return {inner: arguments[outer] for inner, outer in spellings.items()}
 
 
 class ListedTool(NamedTuple):
@@ -98,18 +117,25 @@ def _tool(name: str, **settings: Any) -> Tool:
 TOOLS = {
     "knoten_prime": _tool("prime"),
     "knoten_frontier": _tool("frontier", defaults={"limit": 20}),
-    "knoten_index": _tool("index", remark="`sort` is NAME[:desc]."),
-    "knoten_query": _tool("query", renamed={"term": "term", "query": "term"}),
-    "knoten_get": _tool("show", renamed={"node": "node", "id": "node"}),
+    "knoten_index": _tool(
+        "index", synonyms={"status": "statuses", "type": "types"}, remark="`sort` is NAME[:desc]."
+    ),
+    "knoten_query": _tool("query", synonyms={"query": "term"}),
+    "knoten_get": _tool("show", synonyms={"id": "node"}),
     "knoten_gates": _tool("gates"),
     "knoten_commit": _tool(
         "commit", renamed={"node": "id"}, remark="`node` is its id, or a whole file with an id."
     ),
     "knoten_update": _tool(
-        "update", renamed={"node": "nodes", "id": "nodes"}, remark="`append` is markdown."
+        "update",
+        renamed={"node": "nodes"},
+        synonyms={"id": "nodes"},
+        remark="`append` is markdown.",
     ),
-    "knoten_attach": Tool(attach.attach, remark="`files` are paths on the server's machine."),
-    "knoten_path": _tool("path"),
+    "knoten_attach": Tool(
+        attach.attach, synonyms={"id": "node"}, remark="`files` are paths on the server's machine."
+    ),
+    "knoten_path": _tool("path", synonyms={"start": "a", "end": "b"}),
     "knoten_validate": _tool("validate"),
 }
 
@@ -156,13 +182,19 @@ class Toolbox:
         return self.tools[name].call(workspace, arguments)
 
     def _request(self, workspace: Workspace, arguments: Json) -> Json:
-        ops, atomic = arguments.get("ops"), arguments.get("atomic", False)
+        given = {name: value for name, value in arguments.items() if value is not None}
+        ops, atomic = given.pop("ops", None), given.pop("atomic", False)
+        echo = {"request_id": given.pop("request_id")} if "request_id" in given else {}
         if isinstance(ops, list | dict):
             ops = json.dumps(ops)
-        unknown = arguments.keys() - {"ops", "atomic"}
-        if unknown or not isinstance(ops, str) or not isinstance(atomic, bool):
+        if unknown := [name for name in given if name not in OPTIONS]:
+            hint = f"It takes: {', '.join(REQUEST_SCHEMA['properties'])}."
+            raise InvalidInput(f"request has no argument '{unknown[0]}'", hint=hint)
+        if not isinstance(ops, str) or not isinstance(atomic, bool):
             raise InvalidInput("request takes the text `ops`, and `atomic` as true or false")
-        return run_request(workspace, ops, atomic=atomic, read_only=self.read_only)
+        look = Look(**given)
+        envelope = run_request(workspace, ops, atomic=atomic, read_only=self.read_only)
+        return look.applied(envelope, workspace.clock()) | echo
 
 
 def _split_whole_node(arguments: Json) -> Json:

@@ -20,9 +20,9 @@ from knoten.text.values import Value, as_text, is_missing, key_path, lookup, sam
 
 Sections = Mapping[str, Words]
 """Headings with their text, or with several paragraphs."""
-Links = Mapping[str, Words] | Sequence[tuple[str, str]]
-"""Relations with their targets, or (relation, target) pairs."""
 Fields = Mapping[str, Value]
+Links = Mapping[str, Words] | Sequence[tuple[str, str]] | Sequence[Fields]
+"""Relations with their targets, (relation, target) pairs, or `{rel, to}` as in a node's file."""
 
 
 class Additions(TypedDict, total=False):
@@ -88,11 +88,29 @@ def extend_node(editor: NodeEditor, additions: Additions, snapshot: Snapshot) ->
             editor.add_to_section(heading, paragraph)
 
 
-def link_pairs(links: Links) -> list[tuple[str, str]]:
-    """Links in either form as (relation, target) pairs, without repeats."""
+def link_records(links: Links) -> list[Fields]:
+    """Links in any form as `{rel, to}`, each with any other key that it has, such as `note`."""
     if isinstance(links, Mapping):
-        return [(rel, to) for rel, targets in links.items() for to in several(targets)]
-    return list(dict.fromkeys((rel, to) for rel, to in links))
+        return [{"rel": rel, "to": to} for rel, targets in links.items() for to in several(targets)]
+    return [_link_record(link) for link in links]
+
+
+def _link_record(link: tuple[str, str] | Fields) -> Fields:
+    if not isinstance(link, Mapping):
+        rel, to = link
+        return {"rel": rel, "to": to}
+    if not all(link.get(key) and isinstance(link[key], str) for key in ("rel", "to")):
+        raise InvalidInput(f"a link needs one `rel` and one `to`, which {dict(link)} lacks")
+    return link
+
+
+def link_pairs(links: Links) -> list[tuple[str, str]]:
+    """Links in any form as (relation, target) pairs, without repeats."""
+    return list(dict.fromkeys(map(_pair, link_records(links))))
+
+
+def _pair(link: Fields) -> tuple[str, str]:
+    return as_text(link["rel"]), as_text(link["to"])
 
 
 def set_value(editor: NodeEditor, path: tuple[str, ...], value: Value) -> None:
@@ -130,12 +148,12 @@ def add_links(editor: NodeEditor, links: Links, interval: Fields, snapshot: Snap
     node = snapshot.resolved(Node("", None, editor.document()))
     last_positions = {(link.rel, link.to): position for position, link in enumerate(node.links)}
     new_links: list[Value] = []
-    for rel, to in dict.fromkeys(resolved_pairs(links, snapshot)):
-        position = last_positions.get((rel, to))
-        if position is None or _starts_after_end(bounds, _link_at(node, position)):
-            new_links.append({"rel": rel, "to": to, **bounds})
+    for (rel, to), other_keys in _other_keys(links, snapshot).items():
+        keys, position = {**other_keys, **bounds}, last_positions.get((rel, to))
+        if position is None or _starts_after_end(keys, _link_at(node, position)):
+            new_links.append({"rel": rel, "to": to, **keys})
         else:
-            _set_bounds(editor, node, position, bounds)
+            _set_link_keys(editor, node, position, keys)
     if new_links:
         editor.frontmatter.extend(("links",), new_links)
 
@@ -145,22 +163,32 @@ def resolved_pairs(links: Links, snapshot: Snapshot) -> list[tuple[str, str]]:
     return [(rel, snapshot.identify(to) or to) for rel, to in link_pairs(links)]
 
 
+def _other_keys(links: Links, snapshot: Snapshot) -> dict[tuple[str, str], dict[str, Value]]:
+    """For each of the `resolved_pairs`, what its link has besides `rel` and `to`."""
+    found: dict[tuple[str, str], dict[str, Value]] = {}
+    for link in link_records(links):
+        (pair,) = resolved_pairs([link], snapshot)
+        others = {key: as_value(link[key], key) for key in link if key not in ("rel", "to")}
+        found.setdefault(pair, {}).update(others)
+    return found
+
+
 def _link_at(node: Node, position: int) -> dict[str, Value]:
     link = node.listed("links")[position]
     assert isinstance(link, dict)
     return link
 
 
-def _starts_after_end(bounds: dict[str, str], link: dict[str, Value]) -> bool:
+def _starts_after_end(bounds: Fields, link: dict[str, Value]) -> bool:
     end = as_text(link.get(TO))
-    return bool(end) and FROM in bounds and instant(bounds[FROM]) >= instant(end)
+    return bool(end) and FROM in bounds and instant(as_text(bounds[FROM])) >= instant(end)
 
 
-def _set_bounds(editor: NodeEditor, node: Node, position: int, bounds: dict[str, str]) -> None:
+def _set_link_keys(editor: NodeEditor, node: Node, position: int, keys: Fields) -> None:
     link = _link_at(node, position)
-    for key, date in bounds.items():
-        if date != as_text(link.get(key)):
-            editor.frontmatter.set(("links", position, key), date)
+    for key, value in keys.items():
+        if as_text(value) != as_text(link.get(key)):
+            editor.frontmatter.set(("links", position, key), value)
 
 
 def _add_tags(editor: NodeEditor, tags: Words) -> None:

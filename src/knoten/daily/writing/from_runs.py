@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from knoten.analysis.contrast import Contrast, contrast, two_runs
 from knoten.analysis.run_facts import SEEDS
-from knoten.daily.writing.content import Additions, link_pairs
+from knoten.daily.writing.content import Additions, link_records
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.model.node import Node
@@ -34,8 +34,8 @@ def with_gain(
     if found.gain_se is None:
         del results[ERROR]
         _drop_earlier_error(draft, claims)
-    links = link_pairs(additions.get("links", ()))
-    links += [(draft.words.rel.derived, run.id) for run in (a, b)]
+    links = link_records(additions.get("links", ()))
+    links += [{"rel": draft.words.rel.derived, "to": run.id} for run in (a, b)]
     return found, {**additions, "results": {**typed, **results}, "links": links}
 
 

@@ -9,13 +9,25 @@ from knoten.console.flags import SEMANTIC, text_or_stdin
 from knoten.console.invocation import Invocation
 from knoten.engine.operation import procedure
 from knoten.engine.workspace import Workspace
+from knoten.features.requests.presentation import Format, Look, Presentation
 from knoten.features.requests.runner import run_request
 
 
 @procedure("request", needs_files=False)
-def request(workspace: Workspace, ops: str, *, atomic: bool = False) -> dict[str, Any]:
-    """Run calls in the request language. With `atomic`, all of them land or none."""
-    return run_request(workspace, ops, atomic=atomic)
+def request(
+    workspace: Workspace,
+    ops: str,
+    *,
+    atomic: bool = False,
+    presentation: Presentation = "verbose",
+    format: Format = "json",
+) -> dict[str, Any]:
+    """Run calls in the request language. With `atomic`, all of them land or none.
+
+    The `presentation` "agent" shortens the results, and a `format` makes tables of their lists.
+    """
+    look = Look(presentation, format)
+    return look.applied(run_request(workspace, ops, atomic=atomic), workspace.clock())
 
 
 def _read_ops(invocation: Invocation, ops: str) -> str:
@@ -23,8 +35,8 @@ def _read_ops(invocation: Invocation, ops: str) -> str:
     return text_or_stdin(invocation, ops)
 
 
-def _run(invocation: Invocation, ops: str, atomic: bool) -> None:
-    envelope = request.run(invocation.workspace, ops, atomic=atomic)
+def _run(invocation: Invocation, ops: str, **options: Any) -> None:
+    envelope = request.run(invocation.workspace, ops, **options)
     invocation.print_json(envelope)
     invocation.exit_code = 0 if envelope["status"] == "success" else 1
 
@@ -36,6 +48,8 @@ COMMAND = Command(
     flags={
         "ops": Argument(convert=_read_ops),
         "atomic": Flag("Judge it as one change, and write all or none."),
+        "presentation": Flag("agent gives short ids and relative times, and omits what is empty."),
+        "format": Flag("Give lists of records as tables. auto does so from two records."),
         "semantic": SEMANTIC,
     },
     run=_run,

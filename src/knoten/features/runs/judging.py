@@ -10,7 +10,7 @@ from knoten.analysis.noise import measurements, pooled
 from knoten.analysis.run_facts import NOISE, PARAMS, SWEEP, run_facts
 from knoten.analysis.runs import Run, runs
 from knoten.daily.commit import start_node
-from knoten.daily.writing.content import Content, fill, link_pairs, set_fields
+from knoten.daily.writing.content import Content, fill, link_records, set_fields
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.features.runs.series import OpenSeries
@@ -125,9 +125,9 @@ class NextRun:
         set_fields(editor, {"type": words.type.run, "status": status})
         set_fields(editor, {"created": draft.today, **series_fields})
         title = content.get("title") or editor.document().title or title
-        links = link_pairs(content.get("links", ()))
+        links = link_records(content.get("links", ()))
         if base := self.base:
-            links.append((words.rel.built_on, base.id))
+            links.append({"rel": words.rel.built_on, "to": base.id})
         rest: Content = {**content, "status": None, "results": None, "links": links, "title": title}
         fill(editor, draft, rest)
         if params:

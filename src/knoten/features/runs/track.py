@@ -13,7 +13,7 @@ from types import TracebackType
 from typing import Self
 
 from knoten.analysis.runs import Run, runs
-from knoten.daily.writing.content import Content, Links, link_pairs
+from knoten.daily.writing.content import Content, Links, link_pairs, link_records
 from knoten.engine.arguments import Words, several
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
@@ -170,7 +170,7 @@ def track(
     record = _Record(
         secrets.mask(_series_name(series, sweep)),
         judging,
-        secrets.mask_all({"title": title, "tags": several(tags), "links": link_pairs(links)}),
+        secrets.mask_all({"title": title, "tags": several(tags), "links": link_records(links)}),
         secrets.mask_all(_named_values({} if params is None else params, "params")),
     )
     settings = record.series, metric, tuple(several(tags)), tuple(link_pairs(links))
