@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from census.report import Census
+from census.report import SELF_CHECK, Census
 from census.world import CHECKS
 
 parser = argparse.ArgumentParser()
@@ -31,7 +31,8 @@ for arm, kind, told, paper in (
 ):
     ours = f"{census.milliseconds(arm, kind):.1f} ms"
     print(f"| median of {told} | {ours} | {paper} ms, on another machine | |")
-print("\nThe paper's outside checker, SARC, was not run.")
+print(f"\n{SELF_CHECK}")
+print("The paper's outside checker, SARC, was not run.")
 options.manifest.write_text(json.dumps(census.manifest, indent=1) + "\n")
 print(f"The manifest is in {options.manifest}.")
 if astray := census.astray():

@@ -10,6 +10,11 @@ from census.lifecycle import HOLDS, LANDS, SEED, Lifecycle
 from census.world import Arm
 
 DEFECTS = ("U1", "A1", "A2", "P1", "P2", "V1")
+CELLS = "cells that match the table that our reader was written from (no independent check)"
+SELF_CHECK = (
+    "Our property reader was written from the same table that its cells are compared with. So its\n"
+    "two figures show that our records hold what the table asks for, and do not confirm the paper."
+)
 
 
 class Figure(NamedTuple):
@@ -70,13 +75,14 @@ class Census:
             ("accepted writes that derive again", f"{seen('M2a')} of 50", "50 of 50"),
             ("accepted writes that fail the amended rule", f"{seen('M2b')} of 50", "50 of 50"),
             ("refusals that derive again", f"{seen('M2c')} of 6", "6 of 6"),
-            ("sufficient to the property reader", f"{found['sufficient']} of 64", "8 of 64"),
-            ("cells that match the table", f"{found['cells']} of 512", "512 of 512"),
+            ("sufficient to our property reader", f"{found['sufficient']} of 64", "8 of 64"),
+            (CELLS, f"{found['cells']} of 512", "512 of 512"),
             ("sufficient to the checklist reader", f"{found['checklist']} of 64", "56 of 64"),
             ("sufficient to the presence reader", f"{found['presence']} of 64", "64 of 64"),
             ("undamaged records whose signature holds", f"{found['signatures']} of 56", "56 of 56"),
         ]
         otherwise = {
+            CELLS: "512 of 512, against the benchmark's own oracle",
             "refusals that derive again": "none; it shows only that their rules were in force",
             "undamaged records whose signature holds": "its reader does not check",
         }

@@ -40,6 +40,8 @@ def test_the_draws_are_the_paper_s():
 def test_every_figure_is_met_and_the_manifest_is_the_same_each_time(tmp_path):
     one, other = Census(tmp_path / "one"), Census(tmp_path / "other")
     assert ([figure for figure in one.figures() if not figure.is_met], one.astray()) == ([], [])
+    (cells,) = (figure for figure in one.figures() if figure.ours == "512 of 512")
+    assert "no independent check" in cells.name
     assert json.dumps(one.manifest) == json.dumps(other.manifest)
 
     exported = cli(
