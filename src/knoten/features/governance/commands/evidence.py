@@ -11,7 +11,7 @@ from pathlib import Path
 
 from knoten.console.command import Command, Flag
 from knoten.console.invocation import Invocation
-from knoten.console.prose import counted, table
+from knoten.console.prose import counted
 from knoten.engine.arguments import Words, several
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
@@ -19,18 +19,24 @@ from knoten.engine.result import Result
 from knoten.errors import InvalidInput, storage_errors
 from knoten.features.governance.auditing.evidence import Json, Judged, judge_evidence
 from knoten.features.governance.auditing.retrace import Retrace
-from knoten.features.governance.deciding.charter import Charter
-from knoten.features.governance.deciding.policy import RULES, SHAPES
+from knoten.features.governance.commands.findings_prose import MESSAGE_WIDTH, ROWS_SHOWN, shortened
+from knoten.features.governance.deciding.authority import Authority
+from knoten.features.governance.deciding.charter import Charter, read_charter
+from knoten.features.governance.deciding.clocks import time_judged
+from knoten.features.governance.deciding.policy import AUTHORITY, RULES, SHAPES
 from knoten.features.governance.record import Record
-from knoten.features.governance.verdict import Evaluation, Signed, Verdict, claimed_id
+from knoten.features.governance.verdict import Evaluation, Signed, claimed_id
 from knoten.features.signing.keys import fingerprint
-from knoten.model.config import CONFIG_FILE
+from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import VERDICTS
 from knoten.model.plain import plain
+from knoten.text.markdown import one_line
+from knoten.text.values import as_text, lookup
 
-_ROWS_SHOWN = 50
-_LETTERS = {"complete": "C", "partial": "P", "opaque": "O", "conflicting": "X"}
-_SIGNATURES = {True: "holds", False: "FAILS", None: "none"}
+_SIGNATURE_FAULTS = {
+    False: "Its signature does not match it, so it was changed after it was signed.",
+    None: "It has no signature, or no signed text, to verify.",
+}
 
 
 @dataclass
@@ -71,8 +77,7 @@ def _export(call: Call, prefixes: Words) -> list[Json]:
 def _decision(signed: Signed, record: Record, today: Charter) -> Json:
     """One decision as it is exported. `record` must stand where its verdict was judged."""
     verdict = signed.verdict
-    chain = record.authority(verdict.time).chain_for(fingerprint(verdict.key), verdict.partitions)
-    rules = _rules(verdict, record, today)
+    rules = _rules(signed, record, today)
     evaluations = [_evaluation(evaluation) for evaluation in verdict.evaluations]
     return {
         "trace": {
@@ -98,7 +103,7 @@ def _decision(signed: Signed, record: Record, today: Charter) -> Json:
         "policy": {
             "as_of": verdict.time,
             "rules": rules,
-            "grants": sorted(chain.partitions) if chain else [],
+            "grants": _grants(signed, record),
         },
     }
 
@@ -109,9 +114,20 @@ def _evaluation(evaluation: Evaluation) -> Json:
     return {"id": policy, **fields}
 
 
-def _rules(verdict: Verdict, record: Record, today: Charter) -> list[Json]:
-    """The policies and shapes that a write met, or where it met none, the graph's own rules."""
-    met, then = {evaluation.policy for evaluation in verdict.evaluations}, record.charter
+def _grants(signed: Signed, record: Record) -> list[str]:
+    """The partitions that the writer held. The first verdict goes by the grants that it makes."""
+    verdict = signed.verdict
+    authority = record.authority(time_judged(verdict))
+    if not verdict.parents:
+        authority = Authority(read_charter(_file(CHARTER_FILE, signed, record)), [], verdict.time)
+    chain = authority.chain_for(fingerprint(verdict.key), verdict.partitions)
+    return sorted(chain.partitions) if chain else []
+
+
+def _rules(signed: Signed, record: Record, today: Charter) -> list[Json]:
+    """The policies and shapes that a write met, or else the file that it was decided by."""
+    evaluations, then = signed.verdict.evaluations, record.charter
+    met = {evaluation.policy for evaluation in evaluations}
     text_today = {policy.id: policy.text for policy in today.policies}
     rules: list[Json] = [
         {
@@ -123,33 +139,67 @@ def _rules(verdict: Verdict, record: Record, today: Charter) -> list[Json]:
         for policy in then.policies
         if policy.id in met
     ]
+
+    def quoted(name: str, path: str | None) -> Json:
+        text = _file(path or "", signed, record).decode(errors="replace")
+        return {"id": name, "claim": text or f"# {path} is empty"}
+
     if SHAPES in met:
-        rules.append(_file_as_rule(record, SHAPES, then.shapes))
-    return rules or [_file_as_rule(record, RULES, CONFIG_FILE)]
+        rules.append(quoted(SHAPES, then.shapes))
+    if any(found.policy == AUTHORITY and found.blocks for found in evaluations):
+        rules.append(quoted(AUTHORITY, CHARTER_FILE))
+    return rules or [quoted(RULES, CONFIG_FILE)]
 
 
-def _file_as_rule(record: Record, name: str, path: str | None) -> Json:
-    data = record.files.read(path or "") or b""
-    return {"id": name, "claim": data.decode(errors="replace")}
+def _file(path: str, signed: Signed, record: Record) -> bytes:
+    """A file as it was when a verdict was decided. The first verdict brings its own."""
+    if signed.verdict.parents:
+        return record.files.read(path) or b""
+    seals = {file.path: file.after for file in signed.verdict.change}
+    return signed.contents.get(seals.get(path) or "", b"")
 
 
 def _prose(result: Evidence) -> Iterator[str]:
-    rows = [_row(number, judged) for number, judged in enumerate(result.judged, 1)]
-    yield from table([["decision", "1 2 3 4 5 6 7 8", "signature"], *rows[-_ROWS_SHOWN:]])
-    if result.judged:
-        properties = result.judged[0].properties
-        yield ", ".join(f"{number} {name}" for number, name in enumerate(properties, 1))
-        yield ", ".join(f"{letter} {grade}" for grade, letter in _LETTERS.items())
-    sufficient = sum(judged.sufficient for judged in result.judged)
-    by_checklist = sum(judged.checklist for judged in result.judged)
-    by_presence = sum(judged.presence for judged in result.judged)
-    yield f"{sufficient} of {counted(len(rows), 'record')} are sufficient."
-    yield f"A checklist of containers passes {by_checklist}, and mere presence {by_presence}."
+    pairs = enumerate(zip(result.decisions, result.judged, strict=True), 1)
+    faulty = [
+        (number, decision, judged)
+        for number, (decision, judged) in pairs
+        if judged.lacking or not judged.signature_holds
+    ]
+    for number, decision, judged in faulty[:ROWS_SHOWN]:
+        mark = "✗" if judged.signature_holds is False else "?"
+        yield f"{mark} Record {number}{_described(decision)}"
+        if judged.lacking:
+            yield f"    It lacks {'; '.join(judged.lacking)}."
+        if not judged.signature_holds:
+            yield f"    {_SIGNATURE_FAULTS[judged.signature_holds]}"
+    if len(faulty) > ROWS_SHOWN:
+        yield f"… and {len(faulty) - ROWS_SHOWN} more; --json lists them"
+    yield from _summary(result.judged)
 
 
-def _row(number: int, judged: Judged) -> list[str]:
-    letters = " ".join(_LETTERS[grade] for grade in judged.properties.values())
-    return [str(number), letters, _SIGNATURES[judged.signature_holds]]
+def _described(decision: Json) -> str:
+    """The verdict's id, its command and its writer, as far as the record has them."""
+    verdict_id = shortened(as_text(lookup(decision, ("verdict", "hash"))))
+    tool, writer = (as_text(lookup(decision, ("trace", key))) for key in ("tool", "executor"))
+    parts = [verdict_id and f"verdict {verdict_id}", tool, writer and f"by {writer}"]
+    words = one_line(" ".join(filter(None, parts)), MESSAGE_WIDTH)
+    return words and f": {words}"
+
+
+def _summary(judged: list[Judged]) -> Iterator[str]:
+    if not judged:
+        yield "? There is no record to judge."
+        return
+    sufficient = sum(record.sufficient for record in judged)
+    signed = sum(bool(record.signature_holds) for record in judged)
+    total = counted(len(judged), "record")
+    mark = "✓" if sufficient == len(judged) else "?"
+    yield f"{mark} Enough to reconstruct the decision: {sufficient} of {total}"
+    mark = "✓" if signed == len(judged) else "?"
+    if any(record.signature_holds is False for record in judged):
+        mark = "✗"
+    yield f"{mark} Signature verified: {signed} of {total}"
 
 
 def _run(invocation: Invocation, ids: Words, read: str | None) -> None:
@@ -172,7 +222,7 @@ def _read_decisions(path: str) -> list[Json]:
 
 COMMAND = Command(
     evidence,
-    help="Export each decision's record with --json, and say whether it is enough to go by.",
+    help="Export each decision's record with --json, and say what an outside reader would lack.",
     flags={
         "read": Flag("Judge what --json once printed, without its graph.", "FILE", kind=os.PathLike)
     },
