@@ -3,7 +3,9 @@
 # policies:
 #   - id: findings-are-reviewed
 #     targets: finding
-#     claim: ASK { $target :status "open" }  # any other needs approval
+#     message: A finding is settled only after a review.
+#     when_changed: status                   # so other edits need no approval
+#     claim: ASK { $target :status "open" }  # any other status needs approval
 #     effect: require-approval
 #     window: 86400
 

@@ -15,6 +15,8 @@ from knoten.features.queries.rdf.tokens import tokens
 from knoten.model.config import Config
 from knoten.text.files import decode
 
+_COMMON_FIELDS = ("status", "type", "title", "body", "results", "links", "tags", "cause")
+
 
 def check_charter(
     charter: Charter, state: State, facts: Facts, in_force: Sequence[Policy] = ()
@@ -71,6 +73,10 @@ def cautions(charter: Charter, config: Config) -> Iterator[str]:
         for name in policy.approvers:
             if not charter.named(name):
                 yield f"'{policy.id}' has the approver {name}, who has no grant yet."
+        for key in policy.watched:
+            similar = difflib.get_close_matches(key, _COMMON_FIELDS, 1, 0.75)
+            if similar and similar[0] != key.partition(".")[0]:
+                yield f"'{policy.id}' watches the field {key}. Did you mean {similar[0]}?"
         for word in dict.fromkeys(_relations_named(policy.claim or "")):
             if word in relations:
                 continue

@@ -274,7 +274,7 @@ class _Decision:
         self._evaluations += enforcement.evaluations(policies.listed, policies.shapes)
         escalated = [found for found in self._evaluations if found.response == "escalated"]
         if self._join:
-            _carry_approvals(self._join, escalated)
+            self._carry_approvals(self._join, escalated, policies.listed)
         elif escalated and not self._is_beyond_approval():
             self._seek_approval(escalated, policies.listed)
 
@@ -304,6 +304,19 @@ class _Decision:
         return Policies(
             [p for p in old.policies if p.settings in kept], shapes if same_shapes else None
         )
+
+    def _carry_approvals(
+        self, join: Join, escalated: list[Evaluation], policies: Sequence[Policy]
+    ) -> None:
+        """Passes what a local write had approval for. A join cannot ask for approval itself."""
+        approved = join.approved()
+        watching = {policy.id for policy in policies if policy.watched}
+        for evaluation in escalated:
+            ids = [evaluation.target]
+            if evaluation.policy in watching:  # under which a rename needs no approval of its own
+                ids += self._after.snapshot.require(evaluation.target).other_names
+            is_approved = any((evaluation.policy, node_id) in approved for node_id in ids)
+            evaluation.response = "approved" if is_approved else "blocked"
 
     def _is_beyond_approval(self) -> bool:
         """Whether the write is refused for a reason that no approval would lift."""
@@ -341,11 +354,3 @@ class _Decision:
 
     def _block(self, name: str, path: str, error: InvalidInput) -> None:
         self._check(name, path, [error.with_hint()])
-
-
-def _carry_approvals(join: Join, escalated: list[Evaluation]) -> None:
-    """Passes what a local write had approval for. A join cannot ask for approval itself."""
-    approved = join.approved()
-    for evaluation in escalated:
-        is_approved = (evaluation.policy, evaluation.target) in approved
-        evaluation.response = "approved" if is_approved else "blocked"

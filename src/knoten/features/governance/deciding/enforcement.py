@@ -34,12 +34,20 @@ class Target(NamedTuple):
     """Its types before and after the write, so that a change of type is no escape."""
     is_written: bool
     """False for a neighbour of a written node."""
+    earlier: Sequence[Node] = ()
+    """What a written node was before: nothing if it is new, and several nodes after a merge."""
 
 
 class _ShapeFailure(NamedTuple):
     iri: str
     severity: str
+    constraint: str
     message: str
+
+    @property
+    def fault(self) -> tuple[str, str, str]:
+        """What tells one failure from another. The values that its message quotes do not."""
+        return self.iri, self.severity, self.constraint
 
 
 def written_nodes(paths: Collection[str], after: Snapshot) -> set[str]:
@@ -72,9 +80,12 @@ class Enforcement:
         """The written nodes, and those that are linked to one before or after the change."""
         before, after = self._before.snapshot, self._after.snapshot
         types: dict[str, set[str]] = {}
+        earlier: dict[str, list[Node]] = {}
         for old, new in versions_between(before, after, written):
             if new:
                 types.setdefault(new.id, set()).update(types_of(old, before.config))
+            if new and old:
+                earlier.setdefault(new.id, []).append(old)
         links = (
             link
             for side in (before, after)
@@ -83,7 +94,7 @@ class Enforcement:
         near = {end for link in links for end in (link.source, link.to)}
         for node in after.nodes(Filter({*written, *near})):
             own = types_of(node, after.config) | types.get(node.id, set())
-            yield Target(node, own, node.id in written)
+            yield Target(node, own, node.id in written, earlier.get(node.id, ()))
 
     @functools.cached_property
     def _unended_before(self) -> State:
@@ -95,6 +106,8 @@ class Enforcement:
 
     def _evaluate(self, policy: Policy, target: Target) -> Evaluation | None:
         """How a node fares under a policy. None if the policy's selectors pass it over."""
+        if policy.watched and not self._is_news_to(policy, target):
+            return None
         node, after = target.node, self._after
         if policy.skips_ended:
             after = self._unended_after
@@ -108,6 +121,18 @@ class Enforcement:
             return Evaluation.passing(policy.id, node.id)
         older = not target.is_written and self._failed_before(policy, node.id)
         return Evaluation(policy.id, node.id, "unsatisfied", _response(policy.effect, older), why)
+
+    def _is_news_to(self, policy: Policy, target: Target) -> bool:
+        """Whether a write changes a watched field or the type, or has the policy select a node."""
+        if not target.is_written:
+            return False
+        config = self._before.snapshot.config
+        return not target.earlier or any(
+            policy.sees_change(old, target.node)
+            or types_of(old, config) != types_of(target.node, config)
+            or not policy.rule(config).selects(old)
+            for old in target.earlier
+        )
 
     def _failed_before(self, policy: Policy, node_id: str) -> bool:
         before = self._unended_before if policy.skips_ended else self._before
@@ -146,11 +171,12 @@ class Enforcement:
         failures = self._shape_failures(text, targets, self._after, _typing(targets, triples))
         neighbours = [failure.iri for failure in failures if not targets[failure.iri].is_written]
         older = self._shape_failures(text, neighbours, self._before) if neighbours else []
+        older_faults = {failure.fault for failure in older}
         for iri, target in targets.items():
             own = [failure for failure in failures if failure.iri == iri]
             for failure in own:
                 effect = DENY if failure.severity == "Violation" else WARN
-                response = _response(effect, failure in older)
+                response = _response(effect, failure.fault in older_faults)
                 yield Evaluation(SHAPES, target.node.id, "unsatisfied", response, failure.message)
             if not own:
                 yield Evaluation.passing(SHAPES, target.node.id)

@@ -16,7 +16,8 @@ from knoten.errors import InvalidInput
 from knoten.features.governance.deciding.claim import UNREPEATABLE
 from knoten.features.governance.deciding.first_release import looks_like_from
 from knoten.features.governance.deciding.policy import TARGET
-from knoten.features.governance.deciding.shapes import SH, Shapes, literals
+from knoten.features.governance.deciding.shape_messages import SH
+from knoten.features.governance.deciding.shapes import Shapes, literals
 from knoten.features.queries.rdf.guard import check_query
 
 _NEVER_ESCAPED = frozenset(map(ord, string.ascii_letters + "\\"))

@@ -14,7 +14,7 @@ from knoten.rules.demands.base import words
 from knoten.rules.demands.results import RequireExpr
 from knoten.rules.rule import Rule
 from knoten.text.expression import on_one_line
-from knoten.text.values import Value, as_text, is_number
+from knoten.text.values import Value, as_text, is_number, key_path, lookup, same
 
 DENY, WARN, REQUIRE_APPROVAL = EFFECTS = ("deny", "warn", "require-approval")
 CLASSES = {DENY: "hard", WARN: "soft", REQUIRE_APPROVAL: "escalation"}
@@ -49,6 +49,7 @@ KEYS = (
     "point",
     "layer",
     "skip_ended",
+    "when_changed",
     *_OF_RULES,
 )
 _LONGEST_WINDOW = 10**9
@@ -79,6 +80,7 @@ class Policy:
         self.skips_ended = settings.get("skip_ended", False)
         if not isinstance(self.skips_ended, bool):
             raise self._error("takes true or false for `skip_ended`")
+        self.watched = self._watched()
         self.point = self._choice("point", POINTS[CLASSES[self.effect]])
         self.layer = self._choice("layer", LAYERS)
 
@@ -95,6 +97,10 @@ class Policy:
 
     def applies_to(self, types: Collection[str]) -> bool:
         return any(word == EVERY or word in types for word in self.targets)
+
+    def sees_change(self, old: Node, new: Node) -> bool:
+        """Whether two versions of a node differ in something that `when_changed` names."""
+        return any(not same(_part(old, key), _part(new, key)) for key in self.watched)
 
     def rule(self, config: Config, *, former: bool = False) -> Rule:
         """Its selectors and demands. With `former` they are read as the first release did."""
@@ -134,6 +140,16 @@ class Policy:
             raise self._error(f"needs as its `{key}` a SPARQL ASK about $target")
         return text
 
+    def _watched(self) -> list[str]:
+        """The keys that `when_changed` names. None at all means that every write is judged."""
+        if "when_changed" not in self.settings:
+            return []
+        setting = self.settings["when_changed"]
+        keys = setting if isinstance(setting, list) else [setting]
+        if not keys or not all(isinstance(key, str) and key.strip() for key in keys):
+            raise self._error("needs for `when_changed` a field or a list of them, such as status")
+        return words(setting)
+
     def _window(self) -> float:
         window = self.settings.get("window")
         if self.effect != REQUIRE_APPROVAL:
@@ -146,6 +162,12 @@ class Policy:
 
     def _error(self, problem: str, hint: str | None = None) -> InvalidInput:
         return InvalidInput(f"the policy '{self.id}' {problem}", hint=hint)
+
+
+def _part(node: Node, key: str) -> Value:
+    """A node's title, its body, or a field, which may be nested as in `results.loss`."""
+    texts = {"title": node.title, "body": node.body.strip()}
+    return texts[key] if key in texts else lookup(node.fields, key_path(node.fields, key))
 
 
 def types_of(node: Node | None, config: Config) -> set[str]:

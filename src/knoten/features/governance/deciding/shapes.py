@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 import shacl
@@ -10,9 +10,13 @@ from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
 from knoten.errors import InvalidInput, suggest
 from knoten.features.governance.deciding.claim import UNREPEATABLE, refuse_derived
+from knoten.features.governance.deciding.shape_messages import (
+    SH,
+    ShapeWording,
+    constraint_word,
+    with_named_shapes,
+)
 from knoten.features.queries.rdf.guard import check_query, syntax_error
-
-SH = "http://www.w3.org/ns/shacl#"
 
 _IMPORTS = "http://www.w3.org/2002/07/owl#imports"
 _WORDS = """NodeShape PropertyShape Shape SPARQLConstraint Violation Warning Info IRI BlankNode
@@ -38,33 +42,44 @@ class Shapes:
         text = self._for_validator(text, quads)
         targets = [quad for quad in quads if quad.predicate.value.startswith(f"{SH}target")]
         if not targets:
-            raise InvalidInput("no shape has a target", hint="Give one `sh:targetClass kn:TYPE`.")
+            raise InvalidInput(
+                "no shape has a target, so none would check any node",
+                hint="Say which type of node a shape is for, as in `sh:targetClass kn:finding`.",
+            )
         by_class = all(quad.predicate.value == f"{SH}targetClass" for quad in targets)
         self.classes = [str(quad.object) for quad in targets] if by_class else None
         """None if a node of any type may be a target."""
-        self._compiled = shacl.Shapes.from_turtle(text)
+        named = with_named_shapes(list(parse(text, RdfFormat.TURTLE)))
+        self._compiled = shacl.Shapes.from_turtle("".join(f"{quad.triple} .\n" for quad in named))
+        self._wording = ShapeWording(named, self._prefixes)
 
     def failures(self, triples: str, targets: Collection[str]) -> list[list[str]]:
-        """The failures of these targets, each as its node, its severity, and what is wrong."""
-        wanted, found = set(targets), set()
+        """The failures of these targets: each a node, a severity, a constraint and a message."""
+        wanted = set(targets)
+        grouped: dict[tuple[str, str, str], list[shacl.Result]] = defaultdict(list)
         for result in self._compiled.validate_turtle(triples).results:
             if result.focus_node in wanted:
-                word = result.component.removesuffix("ConstraintComponent")
-                constraint = f"sh:{word[:1].lower()}{word[1:]}"
-                if result.path:
-                    constraint += f" on {self._short(result.path)}"
-                message = (
-                    f"{result.message} ({constraint})"
-                    if result.message
-                    else f"It fails {constraint}."
-                )
-                found.add((result.focus_node, result.severity, message))
-        return sorted(map(list, found))
+                constraint = f"(sh:{constraint_word(result.component)}"
+                constraint += f" on {self._wording.short(result.path)})" if result.path else ")"
+                if result.message:
+                    constraint = f"{result.message} {constraint}"
+                grouped[result.focus_node, result.severity, constraint].append(result)
+        return sorted([*key, self._message(key[2], results)] for key, results in grouped.items())
 
-    def _short(self, path: str) -> str:
-        for prefix, iri in self._prefixes.items():
-            path = re.sub(rf"<{re.escape(iri)}([^>]*)>", rf"{prefix}:\1", path)
-        return path
+    def _message(self, constraint: str, results: list[shacl.Result]) -> str:
+        """The shape's own `sh:message`, or else a sentence for each shape that asks this."""
+        first = results[0]
+        if first.message:
+            return constraint
+        values: dict[str, set[str]] = defaultdict(set)
+        for result in results:
+            values[result.source_shape or ""].update([result.value] if result.value else [])
+        word = constraint_word(first.component)
+        sentences = {
+            self._wording.sentence(word, shape, first.path, sorted(failing))
+            for shape, failing in values.items()
+        }
+        return " ".join([*sorted(sentences), constraint])
 
     def _for_validator(self, text: str, quads: list[Quad]) -> str:
         """The shapes once more, with their queries checked and given our prefixes."""
