@@ -160,7 +160,7 @@ from knoten.features.lean.blueprint.commands.status import ForgottenTick as Forg
 from knoten.features.lean.blueprint.commands.status import status as _lean_status
 from knoten.features.mounts.bundle import Bundled as Bundled
 from knoten.features.mounts.bundle import bundle as _bundle
-from knoten.features.mounts.import_bundle import ImportedBundle as ImportedBundle
+from knoten.features.mounts.imported_nodes import ImportedBundle as ImportedBundle
 from knoten.features.mounts.labels import BelowFloor as BelowFloor
 from knoten.features.mounts.opening import MountRefused as MountRefused
 from knoten.features.overlays.discard import Discarded as Discarded

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 from knoten import extensions
 from knoten.console.command import Command, Flag
 from knoten.daily.hook import install_hooks
+from knoten.engine.arguments import several
 from knoten.engine.result import Result
 from knoten.engine.workspace import Clock, local_time
 from knoten.errors import InvalidInput, KnotenError, StorageError, storage_errors, suggest
@@ -53,19 +54,25 @@ def init(
     packs: Sequence[str] = (),
     git: bool = True,
     overlay: str | os.PathLike[str] | None = None,
+    view: Sequence[str] = (),
     parent: str | os.PathLike[str] = ".",
     clock: Clock = local_time,
 ) -> Initialised:
     """Make the folder `name` in `parent`: a graph, and a git repository of its own.
 
     `strict` turns on the gate rule and the whole discipline from question to finding. With
-    `overlay` it is a scratch graph over that one, and a plain folder.
+    `overlay` it is a scratch graph over that one, and a plain folder. With `view` it is a read-only
+    view of those overlays, which have one parent. The first is the nearest, and wins.
     """
     names.check_id(name, "name for a graph")
     root = Path(parent, name).absolute()
+    if (overlay is not None or view) and (question or strict or packs):
+        raise InvalidInput("an overlay or a view has its parent's question, rules and packs")
+    if overlay is not None and view:
+        raise InvalidInput("a view has the parent of its overlays", hint="Leave out --overlay.")
+    if view:
+        return _start_view(root, name, [Path(parent, folder) for folder in several(view)])
     if overlay is not None:
-        if question or strict or packs:
-            raise InvalidInput("an overlay has its parent's question, rules and packs")
         return _start_overlay(root, name, Path(parent, overlay))
     files = _starter_files(name, one_line(question or ""), strict, clock().date().isoformat())
     files[CONFIG_FILE] = _with_packs(files[CONFIG_FILE], packs)
@@ -84,6 +91,13 @@ def _start_overlay(root: Path, name: str, parent_graph: Path) -> Initialised:
     with storage_errors():
         outcome = _write_folder(root, files)
     outcome.notes.append("It is scratch. `knoten promote` offers its changes to the parent.")
+    return outcome
+
+
+def _start_view(root: Path, name: str, overlays: list[Path]) -> Initialised:
+    with storage_errors():
+        outcome = _write_folder(root, extensions.service("view starter")(root, name, overlays))
+    outcome.notes.append("It is read-only. Where the overlays differ, the first one wins.")
     return outcome
 
 
@@ -239,6 +253,7 @@ COMMAND = Command(
         "no_git": Flag("Make a plain folder.", kind=bool),
         "packs": Flag("More words: kg, or workspace.", spelling="--pack"),
         "overlay": Flag("Make it a scratch graph over that one.", "PARENT"),
+        "view": Flag("Make it a read-only view of these overlays. The first wins.", "OVERLAY"),
     },
     omit=["git", "parent", "clock"],
     run=_run,

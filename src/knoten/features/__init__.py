@@ -192,17 +192,18 @@ LEAN = Feature(
     own_packs=("blueprint",),
 )
 
+_COMPOSITION = ("mounts", "datasets", "labels", "trust_chains")
 MOUNTS = Feature(
     "knoten.features.mounts",
     entries=(Entry("bundle", "Share", exports=("Bundled",)),),
     extensions=(
-        Extension("ReadWrapper", "extensions:Mounts", settings=("mounts", "datasets", "labels")),
+        Extension("ReadWrapper", "extensions:Mounts", settings=_COMPOSITION),
         Extension("Validator", "extensions:UnknownMembers", settings=("datasets", "labels")),
         Extension("selection", "selection:Selection"),
     ),
     needs=("signing",),
-    exports=("import_bundle:ImportedBundle", "labels:BelowFloor", "opening:MountRefused"),
-    settings=("mounts", "datasets", "labels"),
+    exports=("imported_nodes:ImportedBundle", "labels:BelowFloor", "opening:MountRefused"),
+    settings=_COMPOSITION,
 )
 
 OVERLAYS = Feature(
@@ -214,7 +215,9 @@ OVERLAYS = Feature(
     ),
     extensions=(
         Extension("ReadWrapper", "layout:Overlays", files=("overlay/parent",)),
+        Extension("WriteWrapper", "layout:ReadOnlyViews", files=("overlay/parent",)),
         Extension("overlay starter", "starter_files:overlay_files"),
+        Extension("view starter", "starter_files:view_files"),
     ),
     needs=("team",),
 )

@@ -12,7 +12,7 @@ class Folded:
     """The weakest value that the members declare on one axis."""
 
     value: Any
-    """A word, `{chain, rank}` or a list of obligations. None if no member declares it."""
+    """A word, `{chain, rank}` with any `name`, or a list of obligations. None if undeclared."""
     coverage: Coverage
 
 
@@ -44,5 +44,5 @@ class ReadLabel:
 def as_typed(value: Any) -> str:
     """The value of an axis, as `--floor` takes it."""
     if isinstance(value, dict):
-        return "{chain}:{rank}".format(**value)
+        return f"{value['chain']}:{value.get('name', value['rank'])}"
     return ", ".join(value) if isinstance(value, list) else str(value)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from knoten.engine.draft import Written
 from knoten.features.imports.notes.report import ImportedNotes
 from knoten.features.imports.references.import_references import ImportedReferences
-from knoten.features.mounts.import_bundle import ImportedBundle
+from knoten.features.mounts.imported_nodes import ImportedBundle
 from knoten.model.numbers import Goal
 
 

@@ -11,14 +11,14 @@ from knoten.features.imports.notes.declare import TYPE as NOTE
 from knoten.features.imports.notes.report import notes_lines
 from knoten.features.imports.outcome import Imported, ImportedSeries
 from knoten.features.imports.references.import_references import references_lines
-from knoten.features.mounts.import_bundle import ImportedBundle
+from knoten.features.mounts.imported_nodes import ImportedBundle
 
 _CHANGED_ROWS_SHOWN, _REMARKS_SHOWN = 10, 8
 
 
 def imported_lines(result: Imported) -> Iterator[str]:
     if result.bundle:
-        yield from _bundle_lines(result.bundle, len(result.nodes))
+        yield from _bundle_lines(result.bundle)
     elif result.notes_imported:
         yield from notes_lines(result.notes_imported)
     elif result.references:
@@ -44,13 +44,21 @@ def _next_command(result: Imported) -> list[str]:
     return ["show", result.nodes[0]] if result.nodes else ["index"]
 
 
-def _bundle_lines(bundle: ImportedBundle, added: int) -> Iterator[str]:
-    summary = f"{bundle.name}: {counted(added, 'new node')} in {bundle.partition}"
+def _bundle_lines(bundle: ImportedBundle) -> Iterator[str]:
+    summary = f"{bundle.name}: {counted(len(bundle.added), 'new node')} in {bundle.partition}"
+    if bundle.updated:
+        summary += f", {len(bundle.updated)} updated"
     if bundle.known:
         summary += f", {len(bundle.known)} there already"
     yield summary
     signed = f"signed by {bundle.signer}" if bundle.signer else "not signed"
     yield f"  {bundle.identity}, {signed}"
+    if bundle.fallen:
+        yield f"Now dead or retracted, as in the bundle: {some(bundle.fallen, _CHANGED_ROWS_SHOWN)}"
+    for node_id, why in list(bundle.kept.items())[:_CHANGED_ROWS_SHOWN]:
+        yield f"! {node_id} differs from the bundle's version, and was not replaced: {why}."
+    if len(bundle.kept) > _CHANGED_ROWS_SHOWN:
+        yield f"  … and {len(bundle.kept) - _CHANGED_ROWS_SHOWN} more; --json lists them"
 
 
 def first_remarks(series: ImportedSeries) -> list[str]:

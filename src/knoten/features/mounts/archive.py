@@ -106,6 +106,11 @@ class Bundle:
         with _reporting_damage(), self._archive.open(path) as file:
             return file.read(self.sizes[path])  # no more, whatever the stream would inflate to
 
+    def made(self) -> datetime:
+        """When it was made, by its maker's clock."""
+        with _reporting_damage():
+            return datetime.fromisoformat(self.manifest["made"])
+
     def verify(self) -> str | None:
         """Checks every file and the signature. Gives the signer's fingerprint, if it is signed."""
         self._verify_files()
@@ -186,8 +191,7 @@ class BundledGraph:
 def mounted_bundle(store: MountedStore, expect: str | None, as_of: int | None) -> CachedSnapshot:
     """The snapshot of a mounted bundle, which is verified once for each state of its file."""
     bundle = Bundle(store.root, store.cleanup)
-    with _reporting_damage():
-        made = datetime.fromisoformat(bundle.manifest["made"])
+    made = bundle.made()
     if as_of is not None and int(made.timestamp()) > as_of:
         raise NotFound(f"the bundle that is there now was made later, on {made.date()}")
     bundle.check_expected(store.while_unchanged(bundle.verify), expect)

@@ -1,4 +1,4 @@
-"""`mounts`, `datasets` and `labels` in `graph.yaml`."""
+"""`mounts`, `datasets`, `labels` and `trust_chains` in `graph.yaml`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from knoten.errors import InvalidInput, suggest
 from knoten.features.mounts.labels import Declaration, Label, Ranks, lowered, parse_floor
+from knoten.features.mounts.trust_chains import TRUST_CHAINS, TrustChains, parse_names
 from knoten.model.names import check_id
 from knoten.model.partitions import META, ROOT, SELF
 from knoten.text.values import Value, as_text, comma_list
@@ -40,17 +41,18 @@ class Composition:
         self.mounts: dict[str, Mount] = {}
         self.datasets: dict[str, Dataset] = {}
         self.labels: dict[str, Declaration] = {}
+        self.chains = self._trust_chains()
         for name, setting in self._entries("mounts"):
             with self._reading("mounts", f"the mount '{name}'"):
                 self.mounts[self._checked_name(name)] = _parse_mount(setting)
         for name, setting in self._entries("datasets"):
             with self._reading("datasets", f"the dataset '{name}'"):
-                self.datasets[self._checked_name(name)] = _parse_dataset(setting)
+                self.datasets[self._checked_name(name)] = _parse_dataset(setting, self.chains)
         for name, setting in self._entries("labels"):
             with self._reading("labels", f"the label of '{name}'"):
                 if name in self.datasets:
                     raise InvalidInput("is on a dataset, whose label is the fold of its members'")
-                self.labels[name] = Declaration(setting)
+                self.labels[name] = Declaration(setting, self.chains)
         self._refuse_nested_datasets()
 
     def label(self, member: str, now: datetime) -> Label:
@@ -67,6 +69,13 @@ class Composition:
             own_axes = declared.axes if declared else ()
             label |= {axis: ranks for axis, ranks in whole.items() if axis not in own_axes}
         return lowered(label, whole)
+
+    def _trust_chains(self) -> TrustChains:
+        ranks = {}
+        for chain, setting in self._entries(TRUST_CHAINS):
+            with self._reading(TRUST_CHAINS, f"the chain '{chain}'"):
+                ranks[chain] = parse_names(setting)
+        return TrustChains(ranks)
 
     def _refuse_nested_datasets(self) -> None:
         for name, dataset in self.datasets.items():
@@ -116,14 +125,14 @@ def _parse_mount(setting: Value) -> Mount:
     return Mount(path, as_text(expect) or None)
 
 
-def _parse_dataset(setting: Value) -> Dataset:
+def _parse_dataset(setting: Value, chains: TrustChains) -> Dataset:
     members, floor = _parts(setting, "members", "floor")
     if not comma_list(members):
         raise InvalidInput("needs members", hint="Write a list of partitions and mounts.")
     if not isinstance(floor, dict | None):
         raise InvalidInput("needs its floor as `AXIS: VALUE`")
     try:
-        floors = [parse_floor(axis, value) for axis, value in (floor or {}).items()]
+        floors = [parse_floor(axis, value, chains) for axis, value in (floor or {}).items()]
     except InvalidInput as error:
         raise InvalidInput(f"is at fault: {error.message}", hint=error.hint) from None
     return Dataset(comma_list(members), floors)

@@ -26,6 +26,7 @@ class Mounts(ReadWrapper):
             "mounts": mapping_of(["string", "object"]),
             "datasets": mapping_of(["array", "string", "object"]),
             "labels": mapping_of("object"),
+            "trust_chains": mapping_of(["array", "object"]),
         }
 
     def check_settings(self, config: Config) -> None:

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from datetime import datetime
 
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.features.mounts.archive import MOUNTS, Bundle, BundledGraph, bundled_snapshot
-from knoten.features.mounts.canonical import node_content
 from knoten.features.mounts.composition import Composition
+from knoten.features.mounts.imported_nodes import ImportedBundle, NodeImporter, earlier_partition
 from knoten.features.mounts.labels import OBLIGATIONS
 from knoten.features.mounts.stores import mounted
 from knoten.model import names
 from knoten.model.config import CONFIG_FILE
-from knoten.model.node import Node
 from knoten.model.partitions import META, ROOT, SELF
-from knoten.model.snapshot import Snapshot
-from knoten.model.violation import Violation
+from knoten.model.times import time_text
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.kinds import is_governed
 from knoten.text.values import lookup
@@ -29,23 +26,11 @@ _REFUSAL_HINT = (
     f"own: write `mounts: {{NAME: FILE}}` in {CONFIG_FILE}."
 )
 
-_DATES = ("created", "updated")
-
-
-@dataclass
-class ImportedBundle:
-    name: str
-    identity: str
-    signer: str | None
-    partition: str
-    known: list[str] = field(default_factory=list)
-    """The nodes that were there already, with the same content."""
-
 
 def import_bundle(
     call: Call, draft: Draft, path: str, expect: str | None
 ) -> tuple[ImportedBundle, list[str]]:
-    """Adds a bundle's nodes to the draft. Gives an account of that, and the ids of the new nodes.
+    """Adds a bundle's nodes to the draft. Gives an account of that, and the ids written.
 
     The bundle's rules stay behind: it is this graph's that judge the nodes.
     """
@@ -57,16 +42,23 @@ def import_bundle(
     if theirs.unreadable:
         fault = theirs.unreadable[0]
         raise InvalidInput(f"{fault.path} in it cannot be read: {fault.message}")
-    draft.partition = partition = draft.partition or _unlabelled_partition(bundle.name, draft)
-    new, known = _add_nodes(call, draft, theirs)
+    draft.partition = partition = (
+        draft.partition
+        or earlier_partition(draft.before, theirs, bundle.name)
+        or _unlabelled_partition(bundle.name, draft)
+    )
+    report = ImportedBundle(bundle.name, bundle.identity, signer, partition)
+    made = time_text(bundle.made())
+    NodeImporter(draft, theirs, report, made, is_pinned=expect is not None).import_all()
+    written = [*report.added, *report.updated]
     draft.refusal_hint = _REFUSAL_HINT
     if lacking := ", ".join(theirs.config.packs.keys() - draft.config.packs.keys()):
         draft.refusal_hint += f"\nIt uses packs that this graph lacks: add `packs: [{lacking}]`."
     if source.listing(MOUNTS):
         call.notes.append("The graphs that it mounts were not imported. Mount it to read those.")
-    if new:
+    if written:
         _label_partition(call, draft, theirs, partition)
-    return ImportedBundle(bundle.name, bundle.identity, signer, partition, known), new
+    return report, written
 
 
 def _unlabelled_partition(name: str, draft: Draft) -> str:
@@ -80,49 +72,6 @@ def _unlabelled_partition(name: str, draft: Draft) -> str:
     while partition in taken:
         partition += "-imported"
     return partition
-
-
-def _add_nodes(call: Call, draft: Draft, theirs: Snapshot) -> tuple[list[str], list[str]]:
-    """Adds the nodes that this graph lacks. Gives their ids, and those of the ones that it has."""
-    new, known = [], []
-    for node in theirs.nodes():
-        our_id = draft.before.resolve(node.id)
-        ours = draft.before.node(our_id or node.id)
-        if node.path is None:  # a stand-in for a node that was left out of the bundle
-            if ours and (node.links or ours.status != node.status):
-                call.notes.append(
-                    f"Where the bundle was made, {node.id} has fallen or is in doubt. "
-                    "Look at yours."
-                )
-        elif ours and _content(ours) == _content(node):
-            known.append(node.id)
-        elif our_id:
-            draft.objections.append(_id_taken(node, ours))
-        else:
-            _add_node(draft, node, theirs)
-            new.append(node.id)
-    return new, known
-
-
-def _content(node: Node) -> str:
-    return node_content(node.fields, node.body, without=_DATES)
-
-
-def _id_taken(node: Node, ours: Node | None) -> Violation:
-    message = "This graph has another node of that id."
-    if ours and ours.status != node.status:
-        message += f" In the bundle it is {node.status}."
-    return Violation(node.id, "taken", message)
-
-
-def _add_node(draft: Draft, node: Node, theirs: Snapshot) -> None:
-    draft.create(node.id, theirs.read(node.path or "") or b"")
-    for name in node.attachments:
-        path = names.attachment_path(node.id, name)
-        if draft.before.size(path) is not None:
-            draft.objections.append(Violation(node.id, "taken", f"{path} is there already."))
-        elif (data := theirs.read(path)) is not None:
-            draft.put(path, data)
 
 
 def _label_partition(call: Call, draft: Draft, theirs: CachedSnapshot, partition: str) -> None:

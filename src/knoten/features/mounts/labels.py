@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from knoten.errors import InvalidInput, KnotenError, suggest
+from knoten.features.mounts.trust_chains import TrustChains
 from knoten.model.read_label import Coverage, Folded, ReadLabel, as_typed
 from knoten.model.validity import instant
 from knoten.text.values import Value, as_text, comma_list
@@ -80,6 +81,14 @@ def lowered(label: Label, opinion: Label) -> Label:
     return weakened
 
 
+def renumbered(label: Label, theirs: TrustChains, ours: TrustChains) -> Label:
+    """Another graph's label, with its rank of trust in our numbers."""
+    if TRUST not in label:
+        return label
+    trust = {chain: ours.rank_from(theirs, chain, rank) for chain, rank in label[TRUST].items()}
+    return label | {TRUST: trust}
+
+
 def vouched_for(label: Label, passed_on: Label) -> Label:
     """The part of a mount's label that also holds for a graph that the mount itself mounts.
 
@@ -95,7 +104,7 @@ def vouched_for(label: Label, passed_on: Label) -> Label:
 class Declaration:
     """One entry under `labels:`."""
 
-    def __init__(self, setting: Value) -> None:
+    def __init__(self, setting: Value, chains: TrustChains) -> None:
         if not isinstance(setting, dict):
             raise InvalidInput("must give axes and their values", hint="Write {freshness: fresh}.")
         if unknown := setting.keys() - {*AXES, "until", "inherit"}:
@@ -104,7 +113,7 @@ class Declaration:
         self.inherits = setting.get("inherit") is not False
         """Whether the graph's own label speaks for the axes that it leaves out."""
         self._axes = {
-            axis: (_parse_ranks(axis, value), _expiry_times(setting, value))
+            axis: (_parse_ranks(axis, value, chains), _expiry_times(setting, value))
             for axis, value in setting.items()
             if axis in AXES
         }
@@ -122,14 +131,14 @@ class Declaration:
         return self._axes
 
 
-def label_of_read(members: Mapping[str, Label]) -> ReadLabel:
+def label_of_read(members: Mapping[str, Label], chains: TrustChains) -> ReadLabel:
     """The label of a read of these members."""
     if refusal := _mixed_chains(members):
         return ReadLabel([*members], error=refusal.message)
     axes: dict[str, Any] = {}
     for axis in AXES:
         ranks, coverage = fold(members.values(), axis)
-        axes[axis] = Folded(_axis_value(axis, ranks), coverage)
+        axes[axis] = Folded(_axis_value(axis, ranks, chains), coverage)
     return ReadLabel([*members], **axes)
 
 
@@ -150,22 +159,22 @@ def _incomparable(member: str, holders: Mapping[str, str]) -> BelowFloor:
     return BelowFloor(member, f"trust from different chains is never compared: {chains}")
 
 
-def parse_floor(axis: str, setting: Value) -> tuple[str, Ranks]:
+def parse_floor(axis: str, setting: Value, chains: TrustChains) -> tuple[str, Ranks]:
     if axis not in AXES:
         raise InvalidInput(f"a floor has no axis '{axis}'", hint=suggest(axis, AXES))
     try:
-        return axis, _parse_ranks(axis, setting)
+        return axis, _parse_ranks(axis, setting, chains)
     except InvalidInput as error:
         raise InvalidInput(f"the floor {error.message}", hint=error.hint) from None
 
 
-def check_floor(members: Mapping[str, Label], axis: str, floor: Ranks) -> None:
+def check_floor(members: Mapping[str, Label], axis: str, floor: Ranks, chains: TrustChains) -> None:
     """Raises `BelowFloor` for the first member whose label is weaker than the floor."""
     for name, label in members.items():
         if axis == OBLIGATIONS:
             _check_obligations(name, label.get(axis, {}), floor)
         else:
-            _check_rank(name, axis, label.get(axis), floor)
+            _check_rank(name, axis, label.get(axis), floor, chains)
     if refusal := _mixed_chains(members):
         raise refusal
 
@@ -177,18 +186,20 @@ def _check_obligations(name: str, obligations: Ranks, floor: Ranks) -> None:
         raise BelowFloor(name, message)
 
 
-def _check_rank(name: str, axis: str, ranks: Ranks | None, floor: Ranks) -> None:
-    wanted = as_typed(_axis_value(axis, floor))
+def _check_rank(
+    name: str, axis: str, ranks: Ranks | None, floor: Ranks, chains: TrustChains
+) -> None:
+    wanted = as_typed(_axis_value(axis, floor, chains))
     if ranks is None:
         raise BelowFloor(name, f"{name} declares no {axis} today, and the floor is {wanted}")
     if ranks.keys() != floor.keys():
         raise _incomparable(name, {min(ranks): name, min(floor): "the floor"})
     if _lowest(ranks, floor) != floor:
-        actual = as_typed(_axis_value(axis, ranks))
+        actual = as_typed(_axis_value(axis, ranks, chains))
         raise BelowFloor(name, f"the {axis} of {name} is {actual}, and the floor is {wanted}")
 
 
-def _axis_value(axis: str, ranks: Ranks) -> Any:
+def _axis_value(axis: str, ranks: Ranks, chains: TrustChains) -> Any:
     """Ranks as results show them: a list of obligations, a chain with its rank, or a word."""
     if axis == OBLIGATIONS:
         return sorted(ranks)
@@ -196,7 +207,8 @@ def _axis_value(axis: str, ranks: Ranks) -> Any:
         return None
     chain, rank = next(iter(ranks.items()))
     if axis == TRUST:
-        return {"chain": chain, "rank": rank}
+        name = chains.name_of(chain, rank)
+        return {"chain": chain, "rank": rank} | ({"name": name} if name else {})
     return LADDERS[axis][rank]
 
 
@@ -204,14 +216,14 @@ def _lowest(one: Ranks, other: Ranks) -> Ranks:
     return {chain: min(rank, one.get(chain, rank)) for chain, rank in (one | other).items()}
 
 
-def _parse_ranks(axis: str, value: Value) -> Ranks:
+def _parse_ranks(axis: str, value: Value, chains: TrustChains) -> Ranks:
     if isinstance(value, dict):
         value = _short_form(axis, value)
     if axis == OBLIGATIONS:
         return dict.fromkeys(comma_list(value), 0)
     text = as_text(value).strip()
     if axis == TRUST:
-        return _parse_trust(text)
+        return dict([chains.parse(text)])
     if text not in LADDERS[axis]:
         raise InvalidInput(f"has the unknown {axis} '{text}'", hint=suggest(text, LADDERS[axis]))
     return {axis: LADDERS[axis].index(text)}
@@ -226,13 +238,6 @@ def _short_form(axis: str, mapping: dict[str, Value]) -> Value:
     if axis == TRUST:
         return f"{as_text(mapping.get('chain'))}:{as_text(mapping.get('rank'))}"
     return mapping.get("value")
-
-
-def _parse_trust(text: str) -> Ranks:
-    chain, _, rank = text.rpartition(":")
-    if not chain or not rank.isascii() or not rank.removeprefix("-").isdigit():
-        raise InvalidInput("needs for trust a chain and a whole number", hint="Write CHAIN:RANK.")
-    return {chain: int(rank)}
 
 
 def _expiry_times(*settings: Value) -> list[datetime]:

@@ -16,6 +16,7 @@ from knoten.features.mounts.labels import (
     label_of_read,
     lowered,
     parse_floor,
+    renumbered,
     vouched_for,
 )
 from knoten.features.mounts.union import Part, Union
@@ -41,7 +42,8 @@ class Selection:
         self.home = home
         self._declared = Composition(home.config)
         wanted = comma_list([part for name in names for part in name.split(",")])
-        floors = [parse_floor(axis, value) for axis, value in floor.items()]
+        chains = self._declared.chains
+        floors = [parse_floor(axis, value, chains) for axis, value in floor.items()]
         for name in wanted:
             if name in self._declared.datasets:
                 floors += self._declared.datasets[name].floor
@@ -50,8 +52,8 @@ class Selection:
             members += [mount for mount in map(self._mount_holding, about) if mount]
         self.members: dict[str, Label] = {name: self._label(name, now) for name in members}
         for axis, least in floors:
-            check_floor(self.members, axis, least)
-        self.label = label_of_read(self.members)
+            check_floor(self.members, axis, least, chains)
+        self.label = label_of_read(self.members, chains)
         self.mounts = [name for name in self.members if home.config.mount_of(f"{name}:")]
         self.partitions = [name for name in self.members if name not in self.mounts]
         self._takes_whole_graph = not wanted or SELF in wanted
@@ -141,11 +143,15 @@ class Selection:
         if f"{member}:" not in graphs:  # a missing mount might have lowered any axis
             return lowered({}, label)
         for name in deeper:
-            passed_on = Composition(graphs[prefix].config).label(name, now)
+            passed_on = self._opinion(Composition(graphs[prefix].config), name, now)
             label = lowered(vouched_for(label, passed_on), passed_on)
             prefix += f"{name}:"
         its_own = Composition(graphs[prefix].config)
         if its_own.labels:
             for partition in graphs[prefix].partitions or [ROOT]:
-                label = lowered(label, its_own.label(partition, now))
+                label = lowered(label, self._opinion(its_own, partition, now))
         return label
+
+    def _opinion(self, mounted: Composition, member: str, now: datetime) -> Label:
+        """The label that a mounted graph gives one of its members, in this graph's ranks."""
+        return renumbered(mounted.label(member, now), mounted.chains, self._declared.chains)

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from knoten.engine.call import Call
 from knoten.errors import InvalidInput
 from knoten.features.overlays.layers import Layers
+from knoten.features.overlays.layout import refuse_view
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.node import Node
@@ -20,6 +21,7 @@ def layers_of(call: Call) -> Layers:
     if not call.store.parent:
         hint = "Start one: knoten init NAME --overlay PARENT"
         raise InvalidInput("this graph is no overlay", hint=hint)
+    refuse_view(call.store)
     return Layers(Folder(call.store.root), call.store.parent)
 
 

@@ -14,7 +14,7 @@ from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
 from knoten.errors import NotFound, suggest
 from knoten.features.overlays.changes import layers_of, renames
-from knoten.model import names
+from knoten.features.overlays.layers import owner_of
 from knoten.model.short_ids import id_among
 from knoten.store import journal
 from knoten.store.lock import locked
@@ -39,7 +39,7 @@ def discard(workspace: Workspace, nodes: Words, *, dry_run: bool = False) -> Dis
         changes = layers.changes()
         renamed = renames(changes.values())
         dropped: set[str] = set()
-        owners = set(map(_owner, changes))
+        owners = set(map(owner_of, changes))
         for name in several(nodes):
             node_id = id_among(name, owners) or name
             dropped |= _paths_of(node_id, changes.keys(), renamed)
@@ -54,18 +54,11 @@ def _paths_of(name: str, changed: Collection[str], renamed: dict[str, str]) -> s
     for old, new in renamed.items():
         if name in (old, new):
             owners |= {old, new}
-    paths = {path for path in changed if _owner(path) in owners}
+    paths = {path for path in changed if owner_of(path) in owners}
     if not paths:
-        hint = suggest(name, dict.fromkeys(map(_owner, changed)))
+        hint = suggest(name, dict.fromkeys(map(owner_of, changed)))
         raise NotFound(f"this overlay has not changed '{name}'", hint=hint)
     return paths
-
-
-def _owner(path: str) -> str:
-    """The id of the node that a file belongs to. Any other file goes by its path."""
-    if path.startswith(f"{names.ATTACHMENTS}/"):
-        return path.split("/")[1]
-    return names.node_id(path) if names.is_node_path(path) else path
 
 
 def _prose(result: Discarded, dry_run: bool) -> Iterator[str]:

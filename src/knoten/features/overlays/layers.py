@@ -12,12 +12,19 @@ from collections.abc import Iterable, Mapping
 from knoten.errors import InvalidInput
 from knoten.model.change import Edit
 from knoten.model.config import CONFIG_FILE
-from knoten.model.names import ATTACHMENTS, OVERLAY, PACKS, is_node_path
+from knoten.model.names import ATTACHMENTS, OVERLAY, PACKS, is_node_path, node_id
 from knoten.store import journal
 from knoten.store.folder import Folder
 from knoten.store.source import Stamp
 
 BASE = f"{OVERLAY}/base"
+
+
+def owner_of(path: str) -> str:
+    """The id of the node that a file belongs to. Any other file goes by its path."""
+    if path.startswith(f"{ATTACHMENTS}/"):
+        return path.split("/")[1]
+    return node_id(path) if is_node_path(path) else path
 
 
 def _stored_path(path: str) -> str:
@@ -46,7 +53,7 @@ class Layers:
         if path == CONFIG_FILE:
             return self._settings(limit)
         own = self.upper.read(path, limit)
-        if own is not None or self._covers(path):
+        if own is not None or self.covers(path):
             return own
         return self.parent.read(path, limit)
 
@@ -54,7 +61,7 @@ class Layers:
         if path == CONFIG_FILE:
             return self.parent.size(path)
         own = self.upper.size(path)
-        if own is not None or self._covers(path):
+        if own is not None or self.covers(path):
             return own
         return self.parent.size(path)
 
@@ -97,7 +104,7 @@ class Layers:
         """What to write in the overlay's folder, so that these files read as written."""
         stored = {_stored_path(path): data for path, data in files.items()}
         for path in files:
-            is_first_change = self.upper.size(_stored_path(path)) is None and not self._covers(path)
+            is_first_change = self.upper.size(_stored_path(path)) is None and not self.covers(path)
             if is_first_change and (base := self.parent.read(path)) is not None:
                 stored[_base_path(path)] = base
         if CONFIG_FILE in files:  # it was read with all that the parent says now
@@ -137,7 +144,8 @@ class Layers:
         """The parent's files that were amended or hidden."""
         return [path.removeprefix(f"{BASE}/") for path in self.upper.listing(BASE)]
 
-    def _covers(self, path: str) -> bool:
+    def covers(self, path: str) -> bool:
+        """Whether the overlay has amended or hidden this file of the parent."""
         return self.upper.size(_base_path(path)) is not None
 
     def _is_executable(self, path: str) -> bool:

@@ -70,13 +70,14 @@ def _are_one_node(mine: Document, other: Document) -> bool:
 
 def merge_settings(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """Our changes to `graph.yaml`, made in their text. None if the two conflict."""
+    merged = impose_settings(base, ours, theirs, ours_win=False)
+    return merged if merged == impose_settings(base, ours, theirs) else None
+
+
+def impose_settings(base: bytes, ours: bytes, theirs: bytes, *, ours_win: bool = True) -> bytes:
+    """Our changes to `graph.yaml`, made in their text, with each conflict settled one way."""
     old, mine, other = (YamlEditor(decode(side)).values() for side in (base, ours, theirs))
-
-    def joined(concede: bool) -> bytes:
-        return edited(theirs, lambda text: _Join(text, concede, None).mapping((), old, other, mine))
-
-    merged = joined(concede=False)
-    return merged if merged == joined(concede=True) else None
+    return edited(theirs, lambda text: _Join(text, ours_win, None).mapping((), old, other, mine))
 
 
 def merge_config(base: bytes, ours: bytes, theirs: bytes, by_lines: LineMerge) -> Merged:
