@@ -67,10 +67,15 @@ class NodeSource(Configured):
         raise NotImplementedError
 
     def joined(
-        self, store: Store, earlier: ProvidedDocuments, own: ProvidedDocuments
+        self, store: Store, earlier: ProvidedDocuments, own: ProvidedNodes, words: Vocabulary
     ) -> ProvidedDocuments:
         """Its nodes and warnings, together with those of the sources before it in the table."""
-        return earlier[0] | own[0], earlier[1] + own[1]
+        nodes, remarks = own.claims(words)
+        return earlier[0] | nodes, earlier[1] + remarks
+
+    def ready(self, snapshot: Snapshot) -> dict[str, str]:
+        """Its nodes on which work can start, the most useful first, each with the reason."""
+        return {}
 
     def warning(self, remark: str) -> Violation | None:
         """One of its own warnings as `validate` lists it. None leaves it as the history's."""

@@ -26,7 +26,7 @@ from knoten.engine.result import Report
 from knoten.extensions import FrontierPart
 from knoten.model.holds import Hold
 from knoten.model.names import DRAFT_PREFIX
-from knoten.model.node import KILL_IF, OWN_KEY, Link
+from knoten.model.node import KILL_IF, OWN_KEY, Head, Link
 from knoten.model.snapshot import Filter, Snapshot, file_order
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.uncommitted import uncommitted
@@ -67,7 +67,7 @@ class FrontierRow:
     """The later of `created` and `updated`."""
     reopen_if: str | None = None
     because: str | None = None
-    """Why it is in question or unblocked, or need not stay open."""
+    """Why it is in question, unblocked or ready, or need not stay open."""
     challenged_by: list[str] | None = None
     run: Run | None = None
     held_by: str | None = None
@@ -118,6 +118,7 @@ def frontier(call: Call, *, limit: int | None = None, **scope: Unpack[Scope]) ->
     """Claims in question, open work, dead ends that could reopen, and findings to generalise.
 
     Bands are in id order. With `limit`, each keeps only that many of its most recent rows.
+    Of a blueprint's open statements, those that are ready come first, as `lean next` ranks them.
     """
     check_limit(limit)
     snapshot = call.read(**scope)
@@ -137,9 +138,17 @@ def survey(snapshot: Snapshot, limit: int | None) -> Frontier:
     """All of the frontier that depends on neither the time nor git."""
     rules, specifics, clusters = snapshot.remember("compression", lambda: _compression(snapshot))
     bands = _band_filters(snapshot)
-    rows = {name: _band_rows(snapshot, members, limit) for name, members in bands.items()}
+    heads = {name: _band_heads(snapshot, members, limit) for name, members in bands.items()}
+    ready = {
+        id: why for each in snapshot.config.sources for id, why in each.ready(snapshot).items()
+    }
+    if ready:
+        heads["open"] = _ready_first(snapshot.heads(bands["open"], recent_first=True), ready)[
+            :limit
+        ]
+    rows = {name: _band_rows(snapshot, heads[name], members) for name, members in bands.items()}
     totals = {name: snapshot.count(members) for name, members in bands.items()}
-    _add_reasons(rows, snapshot)
+    _add_reasons(rows, snapshot, ready)
     series = all_series(snapshot)
     return Frontier(
         uncommitted=[],
@@ -170,11 +179,21 @@ def _band_filters(snapshot: Snapshot) -> dict[str, Filter]:
     }
 
 
-def _band_rows(snapshot: Snapshot, members: Filter, limit: int | None) -> list[FrontierRow]:
+def _band_heads(snapshot: Snapshot, members: Filter, limit: int | None) -> list[Head]:
     heads = snapshot.heads(members, limit=limit, recent_first=limit is not None)
-    heads.sort(key=lambda head: file_order(head.id))
-    shown = members if limit is None else Filter(ids=[head.id for head in heads])
-    conditions = snapshot.reopen_conditions(shown) if members.reopenable else {}
+    return sorted(heads, key=lambda head: file_order(head.id))
+
+
+def _ready_first(heads: list[Head], ready: dict[str, str]) -> list[Head]:
+    """Work that someone has started has a date. It stays ahead of what is ready to start."""
+    ranks = {node_id: rank for rank, node_id in enumerate(ready)}
+    return sorted(heads, key=lambda head: -1 if head.moved else ranks.get(head.id, len(ranks)))
+
+
+def _band_rows(snapshot: Snapshot, heads: list[Head], members: Filter) -> list[FrontierRow]:
+    conditions = {}
+    if members.reopenable:
+        conditions = snapshot.reopen_conditions(Filter(ids=[head.id for head in heads]))
     challenged_by = challengers(snapshot)
     return [
         FrontierRow(
@@ -189,7 +208,9 @@ def _band_rows(snapshot: Snapshot, members: Filter, limit: int | None) -> list[F
     ]
 
 
-def _add_reasons(rows: dict[str, list[FrontierRow]], snapshot: Snapshot) -> None:
+def _add_reasons(
+    rows: dict[str, list[FrontierRow]], snapshot: Snapshot, ready: dict[str, str]
+) -> None:
     fallen_under, why_unblocked = in_question(snapshot), unblocked(snapshot)
     met_criteria = snapshot.remember("killed", lambda: _met_kill_criteria(snapshot))
     for row in rows["in_question"]:
@@ -197,7 +218,7 @@ def _add_reasons(rows: dict[str, list[FrontierRow]], snapshot: Snapshot) -> None
     for row in rows["unblocked"]:
         row.because = why_unblocked[row.id]
     for row in rows["open"]:
-        row.because = met_criteria.get(row.id)
+        row.because = met_criteria.get(row.id) or ready.get(row.id)
 
 
 def _mark_holds(rows: list[FrontierRow], snapshot: Snapshot, now: datetime) -> None:

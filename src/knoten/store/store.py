@@ -358,7 +358,7 @@ class Store(HasMemos):
         def gathered() -> ProvidedDocuments:
             so_far: ProvidedDocuments = {}, []
             for source, provided in zip(config.sources, opened, strict=True):
-                so_far = source.joined(self, so_far, provided.claims(config.words))
+                so_far = source.joined(self, so_far, provided, config.words)
             return so_far
 
         view.update_provided_nodes(" ".join(provided.state for provided in opened), gathered)

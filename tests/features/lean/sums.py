@@ -1,6 +1,5 @@
 """The example Lean project, and a stand-in for Lake that replays what Lean said of it."""
 
-import shutil
 import sys
 
 from tests.lab import REPOSITORY
@@ -8,7 +7,7 @@ from tests.lab import REPOSITORY
 EXAMPLE = REPOSITORY / "examples/lean"
 RECORDED = EXAMPLE / "kernel.jsonl"
 
-_LAKE = """\
+LAKE = """\
 import json, pathlib, sys
 with open("lake.log", "a") as log:
     print(json.dumps([sys.argv[1:], sys.stdin.read()]), file=log)
@@ -25,14 +24,6 @@ def program(path, source):
     path.write_text(f"#!{sys.executable}\n{source}")
     path.chmod(0o755)
     return path
-
-
-def enter_sums(tmp_path, monkeypatch):
-    """Goes into a copy of the project. A file `build.code` or `env.code` makes that call fail."""
-    folder = shutil.copytree(EXAMPLE, tmp_path / "sums")
-    monkeypatch.setenv("CKC_LAKE", str(program(tmp_path / "lake", _LAKE)))
-    monkeypatch.chdir(folder)
-    return folder
 
 
 def edit(path, old, new):

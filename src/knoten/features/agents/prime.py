@@ -55,7 +55,9 @@ def prime(
     text, left_out = fitted(
         list(frame.head(call, focus, about, commands)),
         sections(focus, series, commands),
-        list(frame.loop(call, series is not None, commands)),
+        list(
+            frame.loop(call, series is not None, "blueprint" in snapshot.config.settings, commands)
+        ),
         budget,
     )
     return Primer(text, tokens(text), budget, left_out)

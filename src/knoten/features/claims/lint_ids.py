@@ -110,7 +110,7 @@ class _KnownClaims:
 
     def _why_unknown(self, target: str) -> str | None:
         node = self._snapshot.node(target)
-        if target in self._registered or (node and node.path):
+        if target in self._registered or (node and (node.path or node.origin)):
             return None
         if node and self._dialect.profile_of(node.status) == "science":
             return "a science claim that is not in claims.toml"

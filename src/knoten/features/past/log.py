@@ -107,6 +107,9 @@ def _log(
     node = None
     if name and snapshot.head(snapshot.identify(name) or name):
         node = snapshot.require(name)
+    if node and node.origin and not node.path and not node.listed("commits"):
+        hint = "`knoten diff DATE` says which statements have changed, and `show --as-of` how."
+        raise NotFound(f"'{node.id}' is written at {node.origin}, and has no log", hint=hint)
     if node and not node.path:
         return _log_of_claims([node], limit, node.id)
     if not call.store.place.has_files:

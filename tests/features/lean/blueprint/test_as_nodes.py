@@ -1,19 +1,21 @@
 """A blueprint's statements in every read, and the commands for its authors."""
 
+import re
 import shutil
 
 import pytest
 
 from knoten import Graph, NotFound, Refused
-from tests.lab import POST_MORTEM, REPOSITORY, Lab, cli, run
+from tests.features.lean.sums import EXAMPLE, RECORDED, edit
+from tests.lab import POST_MORTEM, Lab, cli, run
 
 ROOT = "blueprint/src/web.tex"
-EUCLID, GAPS = "blueprint/src/euclid.tex", "blueprint/src/gaps.tex"
+CONTENT, BERNOULLI = "blueprint/src/content.tex", "blueprint/src/bernoulli.tex"
 
 
 @pytest.fixture
 def project(tmp_path):
-    project = Lab(shutil.copytree(REPOSITORY / "examples/primes", tmp_path / "primes"))
+    project = Lab(shutil.copytree(EXAMPLE, tmp_path / "sums"))
     project.save_on(1)
     return Lab(project.root)
 
@@ -23,22 +25,16 @@ def notes(project):
     return Lab(project.root / "notes", f"blueprint: ../{ROOT}\ncommits: ..\n")
 
 
-def edit(project, path, old, new):
-    text = (project.root / path).read_text()
-    assert old in text
-    project.write(path, text.replace(old, new))
-
-
 def prove_the_last_lemma(project):
-    edit(project, EUCLID, "\\begin{proof}\n", "\\begin{proof}\\leanok\n")
+    edit(project.root / CONTENT, "\\begin{proof}\n", "\\begin{proof}\\leanok\n")
 
 
 def test_effective_names_the_lemma_that_holds_a_theorem_back(project):
-    found = project.graph.effective("Primes.infinite")
-    assert (found.id, found.status) == ("thm:euclid", "lean.proved")
-    assert (found.effective_status, found.weakest_dep) == ("lean.stated", "lem:factor")
+    found = project.graph.effective("Sums.six_dvd")
+    assert (found.id, found.status) == ("cor:six", "lean.proved")
+    assert (found.effective_status, found.weakest_dep) == ("lean.stated", "lem:squares")
     prove_the_last_lemma(project)
-    assert project.graph.effective("thm:euclid").effective_status == "lean.fully-proved"
+    assert project.graph.effective("cor:six").effective_status == "lean.fully-proved"
 
 
 @pytest.mark.parametrize("has_git", [True, False])
@@ -47,9 +43,9 @@ def test_effective_names_the_lemma_that_holds_a_theorem_back(project):
     [
         ["frontier"],
         ["status"],
-        ["affected", "def:prime"],
-        ["query", "factor"],
-        ["show", "thm:euclid"],
+        ["affected", "def:total"],
+        ["query", "squares"],
+        ["show", "cor:six"],
         ["match", "MATCH (a:theorem)-->(b:lemma) RETURN b.id"],
         ["report", "--json"],
         ["build"],
@@ -66,19 +62,22 @@ def test_it_is_found_where_there_is_no_graph(project, words, has_git, tmp_path):
         "-C", project.root / "blueprint", *(w.replace("/dev/stdout", str(page)) for w in words)
     )
     assert (ran.code, ran.err) == (0, "")
-    assert "lem:factor" in (page.read_text() if page.exists() else ran.out)
+    assert "lem:squares" in (page.read_text() if page.exists() else ran.out)
 
 
 def test_what_has_nodes_of_its_own_gets_none_unasked(project):
     project.save("conjecture(twins): there are many twin primes")
     assert [claim.id for claim in project.graph.status().claims] == ["twins"]
-    assert project.cli("show", "def:gap").code == 1
-    assert project.cli("show", "def:gap", "--blueprint", project.root / ROOT).code == 0
+    assert project.cli("show", "def:bernoulli").code == 1
+    assert project.cli("show", "def:bernoulli", "--blueprint", project.root / ROOT).code == 0
     assert project.cli("--blueprint", project.root / ROOT, "show", "twins").code == 0
     plain = Lab(project.root / "notes", "name: notes\n")
     assert plain.graph.validate().nodes == 0
-    assert plain.graph.lean.status().theorems == 4
-    assert Graph(plain.root, blueprint=project.root / ROOT).show("def:gap").title == "Gap"
+    assert plain.graph.lean.status().theorems == 6
+    assert (
+        Graph(plain.root, blueprint=project.root / ROOT).show("def:bernoulli").title
+        == "Bernoulli numbers"
+    )
 
 
 def test_the_past_is_read_from_git(project, notes):
@@ -86,9 +85,9 @@ def test_the_past_is_read_from_git(project, notes):
     prove_the_last_lemma(project)
     project.save_on(3)
     for graph in (project.graph, notes.graph):
-        assert graph.show("lem:factor").status == "lean.fully-proved"
-        assert graph.show("lem:factor", as_of="HEAD~").status == "lean.stated"
-        assert graph.lean.status(as_of="2026-01-02").proved == 2
+        assert graph.show("lem:squares").status == "lean.fully-proved"
+        assert graph.show("lem:squares", as_of="HEAD~").status == "lean.stated"
+        assert graph.lean.status(as_of="2026-01-02").proved == 3
 
 
 def test_a_graph_with_a_repository_of_its_own_looks_back_by_date(project, notes):
@@ -96,11 +95,11 @@ def test_a_graph_with_a_repository_of_its_own_looks_back_by_date(project, notes)
     project.write(".gitignore", "notes\n")
     prove_the_last_lemma(project)
     project.save_on(3)
-    assert notes.graph.show("lem:factor", as_of="HEAD").status == "lean.stated"
+    assert notes.graph.show("lem:squares", as_of="HEAD").status == "lean.stated"
 
 
 def test_a_warm_read_parses_nothing_and_sees_an_input_appear(project):
-    edit(project, ROOT, r"\input{gaps}", r"\input{gaps}\input{later}")
+    edit(project.root / ROOT, r"\input{bernoulli}", r"\input{bernoulli}\input{later}")
     assert "later is missing" in project.cli("validate").out
     project.graph.frontier()
     script = "import knoten, sys; knoten.Graph().frontier(); print(*sys.modules)"
@@ -111,39 +110,39 @@ def test_a_warm_read_parses_nothing_and_sees_an_input_appear(project):
     assert project.graph.show("new").status == "lean.unstated"
 
 
-@pytest.mark.parametrize("target", ["lem:factor", "Primes.exists_factor", "a prime factor"])
+@pytest.mark.parametrize("target", ["lem:squares", "Sums.squares", "the squares"])
 def test_a_dead_approach_is_shown_with_its_lemma(project, notes, target):
-    edit(project, EUCLID, r"\label{lem:factor}", r"\label{a prime factor}\label{lem:factor}")
+    edit(project.root / CONTENT, r"\label{lem:squares}", r"\label{the squares}\label{lem:squares}")
     body = "# Induct\n" + "".join(f"\n## {key}\n{text}\n" for key, text in POST_MORTEM.items())
     notes.node("induct", f"kn:tests={target}", type="hypothesis", status="dead", body=body)
     notes.node("hope", f"kn:tests={target}", type="hypothesis", status="open")
     assert notes.broken() == []
     assert "induct: Induct\n    why it died  : No effect." in notes.cli("show", target).out
     assert notes.graph.lean.next().steps[0].dead_ends == ["induct"]
-    assert notes.graph.lean.blockers("thm:euclid").blockers[0].dead_ends == ["induct"]
+    assert notes.graph.lean.blockers("cor:six").blockers[0].dead_ends == ["induct"]
 
 
 def test_a_statement_is_changed_only_in_its_tex(notes):
     with pytest.raises(Refused, match="a statement of the blueprint") as caught:
-        notes.graph.update("lem:factor", status="dead")
-    assert f"{EUCLID}:18" in caught.value.hint
+        notes.graph.update("lem:squares", status="dead")
+    assert f"{CONTENT}:24" in caught.value.hint
 
 
 def test_a_label_a_lean_name_and_a_claim_are_one_node(project, notes):
     project.save(
-        "formalize(factor): by the least divisor\n\nStatus: math.machine-checked\n"
-        "Claim-ID: factor\nLean: Primes.exists_factor\nDepends-On: def:prime, well-order"
+        "formalize(pyramid): by the induction\n\nStatus: math.machine-checked\n"
+        "Claim-ID: pyramid\nLean: Sums.squares\nDepends-On: def:total, well-order"
     )
-    node = notes.graph.show("factor")
-    assert (node.id, node.status, len(node.commits)) == ("lem:factor", "math.machine-checked", 1)
+    node = notes.graph.show("pyramid")
+    assert (node.id, node.status, len(node.commits)) == ("lem:squares", "math.machine-checked", 1)
     assert node.frontmatter["blueprint_status"] == "lean.stated"
-    assert [link["to"] for link in node.links] == ["def:prime", "well-order"]
+    assert [link["to"] for link in node.links] == ["def:total", "well-order"]
     validation = notes.graph.validate()
-    assert validation.nodes == 8
+    assert validation.nodes == 9
     assert [each.message[:12] for each in validation.warnings] == ["'well-order'"]
-    project.save("refute(factor)!: it fails for 1\n\nRefutes: Primes.exists_factor")
-    assert notes.graph.show("lem:factor").why_it_died == "it fails for 1."
-    assert notes.graph.effective("thm:euclid").in_question
+    project.save("refute(pyramid)!: it fails for 1\n\nRefutes: Sums.squares")
+    assert notes.graph.show("lem:squares").why_it_died == "it fails for 1."
+    assert notes.graph.effective("cor:six").in_question
 
 
 @pytest.mark.parametrize(
@@ -166,35 +165,98 @@ def test_the_setting_names_a_file_in_the_project(project, notes, path, message):
         assert message in ran.err
 
 
+def test_a_commit_may_depend_on_a_statement(notes):
+    message = "formalize(next): a step\n\nStatus: math.open\nDepends-On: lem:gauss, lem:gaus\n"
+    ran = notes.cli("lint", notes.write("message", message))
+    assert re.findall("'(lem:\\w+)', which no commit states", ran.out + ran.err) == ["lem:gaus"]
+
+
+def test_no_read_speaks_of_commits_that_make_no_claim(project):
+    primer = project.cli("prime").out
+    assert ("lean next" in primer, "commits make" in primer) == (True, False)
+    assert f"is written at {CONTENT}:24" in project.cli("log", "lem:squares").err
+
+
 def test_validate_names_problems(project, notes):
-    edit(project, GAPS, r"\uses{def:gap}", r"\uses{def:gapp}")
+    edit(project.root / BERNOULLI, r"\uses{def:bernoulli}", r"\uses{def:bernouli}")
     for lab in (project, notes):
         ran = lab.cli("validate")
         assert ran.code == 0
-        assert rf"{GAPS}:7: \uses names def:gapp, which is no label" in ran.out
+        assert rf"{BERNOULLI}:7: \uses names def:bernouli, which is no label" in ran.out
 
 
 def test_status_counts_and_finds_a_forgotten_tick(project):
+    assert project.graph.lean.status().forgotten_ticks == []
+    edit(project.root / CONTENT, r"\lean{Sums.cubes}\leanok", "")
     found = project.graph.lean.status()
-    assert (found.theorems, found.stated, found.proved, found.fully_proved) == (4, 2, 2, 1)
-    assert [tick.id for tick in found.forgotten_ticks] == ["lem:divides"]
+    assert (found.theorems, found.stated, found.proved, found.fully_proved) == (6, 4, 3, 2)
+    assert [tick.id for tick in found.forgotten_ticks] == ["thm:cubes"]
 
 
 def test_next_ranks_by_what_waits(project):
     steps = project.graph.lean.next().steps
     assert [(row.step, row.id, row.waiting, row.at_once) for row in steps] == [
-        ("prove", "lem:factor", 3, 1),
-        ("state", "def:gap", 1, 1),
+        ("prove", "lem:squares", 2, 1),
+        ("state", "def:bernoulli", 1, 1),
+        ("prove", "lem:odds", 0, 0),
     ]
-    assert project.graph.lean.next(limit=1).total == 2
+    assert project.graph.lean.next(limit=1).total == 3
+
+
+def test_the_frontier_has_work_under_way_and_then_what_is_ready(notes):
+    notes.graph.commit("telescope", type="hypothesis", status="open", title="Telescope it")
+    ready = [row.id for row in notes.graph.lean.next().steps]
+    rows = notes.graph.frontier().open
+    assert [row.id for row in rows] == ["telescope", *ready, "thm:faulhaber"]
+    assert (rows[1].because, rows[-1].because) == ("ready to prove, and needed by 2", None)
+    assert notes.graph.frontier(limit=2).open == rows[:2]
 
 
 def test_blockers_survive_a_cycle(project):
-    edit(project, EUCLID, r"\leanok\uses{def:prime}" + "\n  Every", r"\uses{thm:gaps} Every")
-    found = project.graph.lean.blockers("thm:euclid")
-    assert [row.id for row in found.blockers] == ["def:gap", "lem:factor", "thm:gaps"]
+    edit(
+        project.root / CONTENT, r"squares}\leanok\uses{def:total}", r"squares}\uses{thm:faulhaber}"
+    )
+    found = project.graph.lean.blockers("cor:six")
+    assert [row.id for row in found.blockers] == ["def:bernoulli", "lem:squares", "thm:faulhaber"]
     assert found.problems
-    assert project.graph.lean.next().total == 1
+    assert project.graph.lean.next().total == 2
+
+
+@pytest.mark.parametrize(
+    ("commits", "status"),
+    [
+        (["Claim-ID: lem:gauss=open", "Lean: Sums.gauss=machine-checked"], "machine-checked"),
+        (["Lean: Sums.gauss=machine-checked", "Claim-ID: lem:gauss=open"], "open"),
+        (["Lean: Sums.odds=open", "Lean: Sums.gauss=machine-checked"], "open"),
+        (
+            ["Lean: Sums.gauss=open", "Lean: Sums.odds=open", "Lean: lem:gauss=axiomatised"],
+            "axiomatised",
+        ),
+    ],
+)
+def test_reads_and_reconcile_agree_on_what_commits_assert(project, notes, commits, status):
+    edit(project.root / CONTENT, "Sums.gauss", "Sums.gauss, Sums.odds")
+    for commit in commits:
+        project.save("formalize: a step\n\n" + commit.replace("=", "\nStatus: math."))
+    nodes = project.cli("lean", "reconcile", "--json").json["nodes"]
+    asserted = {node["id"]: node["asserted"] for node in nodes if "asserted" in node}
+    assert asserted == {id: notes.graph.show(id).status for id in asserted}
+    assert asserted["lem:gauss"] == f"math.{status}"
+
+
+@pytest.mark.parametrize(
+    "words", [["status"], ["audit", "--axioms", RECORDED]], ids=["status", "audit"]
+)
+def test_every_command_finds_the_same_blueprint(project, notes, words, tmp_path):
+    other = project.write(
+        "other.tex", r"\begin{lemma}\label{a}\lean{Sums.gauss}\uses{typo}\end{lemma}"
+    )
+    assert "typo" not in notes.cli("lean", *words).out
+    assert "typo" in notes.cli("lean", *words, "--blueprint", other).out
+    assert "typo" in notes.cli("--blueprint", other, "lean", *words).out
+    notes.config("blueprint: ../other.tex\n")
+    assert "typo" in notes.cli("lean", *words).out
+    assert f"no {ROOT} in" in cli("-C", tmp_path, "lean", *words).err
 
 
 def test_no_blueprint_and_an_empty_one_are_errors(lab, project):

@@ -8,9 +8,8 @@ import pytest
 from knoten import InvalidInput, NotFound
 from knoten.features.lean.blueprint.files import find_blueprint
 from knoten.features.lean.blueprint.read import read_blueprint, read_from
-from tests.lab import DATA, REPOSITORY, needs_data
-
-PRIMES = REPOSITORY / "examples/primes"
+from tests.features.lean.sums import EXAMPLE
+from tests.lab import DATA, needs_data
 
 
 def read(text, **others):
@@ -45,11 +44,10 @@ def test_it_agrees_with_leanblueprint(root):
 
 
 def test_a_statement_has_its_words_and_its_place():
-    euclid = read_blueprint(find_blueprint(PRIMES / "blueprint")).named("Primes.infinite")[0]
-    assert (euclid.id, euclid.title, euclid.line) == ("thm:euclid", "Euclid", 25)
-    assert euclid.file.endswith("blueprint/src/euclid.tex")
-    assert euclid.text == "Above every number there is a prime."
-    assert (euclid.stated, euclid.proved, euclid.fully_proved) == (True, True, False)
+    six = read_blueprint(find_blueprint(EXAMPLE / "blueprint")).named("Sums.six_dvd")[0]
+    assert (six.id, six.title, six.line) == ("cor:six", "A multiple of six", 32)
+    assert (six.file, six.text) == ("blueprint/src/content.tex", "Six divides $n(n+1)(2n+1)$.")
+    assert (six.stated, six.proved, six.fully_proved) == (True, True, False)
 
 
 def test_a_tick_in_a_statement_proves_it_only_where_there_is_no_proof_at_all():
@@ -86,6 +84,16 @@ def test_conditions_hide_one_side():
 def test_an_unknown_environment_does_not_rename_the_statement_before_it():
     blueprint = read(lemma("a") + r"\begin{claim}\label{b}\end{claim}" + lemma("c", r"\uses{b}"))
     assert (list(blueprint.statements), list(blueprint.others)) == (["a", "c"], ["b"])
+
+
+@pytest.mark.parametrize("name", ["equation", "subequations", "align", "flalign", "multline"])
+def test_an_equation_s_label_does_not_rename_its_statement(name):
+    blueprint = read(lemma("a", rf"\begin{{{name}}}\label{{eq}}\end{{{name}}}"))
+    assert blueprint.statements["a"].labels == ("a",)
+
+
+def test_an_escaped_underscore_in_a_lean_name_is_an_underscore():
+    assert read(lemma("a", r"\lean{add\_comm}")).statements["a"].lean == ("add_comm",)
 
 
 def test_each_chapter_s_graph_looks_one_step_outside():

@@ -29,7 +29,7 @@ def depcheck(*words):
 
 def test_the_graph_has_the_edges_of_proofs(sums):
     ran = cli("lean", "blueprint", "--axioms", RECORDED, "-o", "out.json")
-    assert ran == (0, "wrote out.json  (6 nodes, 6 edges)\n", "")
+    assert ran == (0, "wrote out.json  (8 nodes, 9 edges)\n", "")
     graph = json.loads((sums / "out.json").read_text())
     assert graph["meta"]["sources"] == ["blueprint", "kernel"]
     assert ("cor:six", "lem:squares") in [
@@ -52,6 +52,8 @@ def test_labels_lean_names_and_slugs_are_one_node(sums):
         "lem:squares": "consistent",
         "cor:six": "kernel-refutes-claim",
         "thm:cubes": "kernel-refutes-claim",
+        "def:bernoulli": "paper-only",
+        "thm:faulhaber": "paper-only",
         "later": "paper-only",
         "guess": "paper-only",
     }
@@ -86,7 +88,12 @@ def test_uses_are_checked_but_not_those_of_an_unfinished_proof(sums):
     assert (uses["missing"], uses["spurious"], uses["unjudged"]) == (
         [["thm:cubes", "lem:gauss"]],
         [["lem:odds", "lem:gauss"]],
-        [["lem:squares", "lem:gauss"]],
+        [
+            ["def:bernoulli", "def:total"],
+            ["lem:squares", "lem:gauss"],
+            ["thm:faulhaber", "def:bernoulli"],
+            ["thm:faulhaber", "lem:squares"],
+        ],
     )
     assert (depcheck().code, depcheck("--strict").code) == (0, 1)
 
@@ -105,7 +112,7 @@ def test_an_indirect_dependency_on_a_label_with_a_prefix_is_confirmed(sums):
 def test_lean_s_dependencies_become_trailers_and_edges(sums):
     ran = depcheck("--populate", "-o", "out.json")
     assert "Depends-On: lem:gauss    # in the commit for thm:cubes\n" in ran.out
-    assert ran.out.endswith("wrote out.json  (6 nodes, 13 edges)\n")
+    assert ran.out.endswith("wrote out.json  (8 nodes, 16 edges)\n")
 
 
 def test_a_depcheck_of_nothing_fails(sums):

@@ -74,14 +74,18 @@ def head(call: Call, focus: Focus, about: str | None, commands: Commands) -> Ite
         yield f"No node shares a word with {quoted(about, _TOPIC)}. Other words may match."
 
 
-def loop(call: Call, has_runs: bool, commands: Commands) -> Iterator[str]:
-    """The three commands of the loop, which differs for runs, for claims and for commits."""
+def loop(call: Call, has_runs: bool, has_blueprint: bool, commands: Commands) -> Iterator[str]:
+    """The commands of the loop, which differs for runs, for claims and for commits."""
     spelt = commands.spelt
     yield "THE LOOP (`knoten skill` explains it)"
     yield f"- `{spelt('query', 'IDEA')}` says whether an idea was tried."
+    if has_blueprint:
+        yield f"- `{spelt('lean', 'next')}` ranks what can be stated or proved now."
     if not call.store.place.has_files:
         yield f"- `{spelt('show', 'ID')}` gives a claim in full."
-        yield f"- `{spelt('lint', 'FILE')}` checks a commit message: here commits make the claims."
+        if not has_blueprint:
+            lint = spelt("lint", "FILE")
+            yield f"- `{lint}` checks a commit message: here commits make the claims."
         return
     filing = spelt("commit", "ID", "--type", "hypothesis", "--status", "open", "--title", "CLAIM")
     if has_runs:

@@ -29,14 +29,14 @@ _NOT_FIELDS = (
 
 
 def as_nodes(replay: Replay, words: Vocabulary) -> ProvidedDocuments:
-    """Finishes the replay. Gives a document for each claim, and the warnings."""
+    """Finishes the replay. Gives a document for each claim, oldest first, and the warnings."""
     statuses = replay.finish().statuses()
     other_names: dict[str, list[Value]] = defaultdict(list)
     for name, slug in sorted(replay.aliases.items()):
         other_names[slug].append(name)
     documents = {
-        key: _document(claim, statuses[key], other_names.get(key), replay, words)
-        for key, claim in replay.claims.items()
+        claim.id: _document(claim, statuses[claim.id], other_names.get(claim.id), replay, words)
+        for claim in replay.oldest_first()
     }
     for key, user in replay.checked_with().items():
         documents[key].fields["caveats"] = [f"No commit states it. It was checked with {user}."]

@@ -124,6 +124,12 @@ class Replay:
             pass
         return self
 
+    def oldest_first(self) -> list[Claim]:
+        """The claims, in the order in which a commit last spoke of them."""
+        return sorted(
+            self.claims.values(), key=lambda claim: claim.steps[-1].position if claim.steps else -1
+        )
+
     def facts(self) -> Facts:
         statuses, claims = self.statuses(), self.claims.values()
         links = [Link(claim.id, rel, to) for claim in claims for rel, to in claim.links]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 
-from knoten.errors import InvalidInput
+from knoten.errors import InvalidInput, NotFound
 
 USUAL_ROOT = "blueprint/src/web.tex"
 _USUAL_FOLDER = os.path.join(os.sep, "blueprint", "src")
@@ -31,6 +31,16 @@ def find_blueprint(folder: str | os.PathLike[str]) -> str | None:
         if os.path.lexists(os.path.join(above, ".git")):
             break
     return None
+
+
+def no_blueprint(folder: str) -> NotFound:
+    hint = "Name its root with --blueprint PATH, or with `blueprint: PATH` in graph.yaml."
+    return NotFound(f"no {USUAL_ROOT} in {folder} or above it", hint=hint)
+
+
+def require_file(root: str) -> None:
+    if not os.path.isfile(root):
+        raise NotFound(f"no blueprint at {root}", hint="Name its .tex or .json file.")
 
 
 def project_around(root: str) -> str:

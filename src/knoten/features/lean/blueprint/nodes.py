@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from knoten.features.lean.blueprint.model import Blueprint, Statement
+from knoten.features.lean.blueprint.version import NEEDED_BY, READY, REMARK_PREFIX, UNBLOCKS
+from knoten.features.lean.blueprint.work import Ready, ranked_work
 from knoten.model.node import ALIASES, ORIGIN, OWN_KEY
+from knoten.store.cache.view import ProvidedDocuments
 from knoten.text.document import Document
 from knoten.text.markdown import one_line
 from knoten.text.values import Value
@@ -33,11 +36,17 @@ def title_of(statement: Statement) -> str:
     return one_line(statement.title or statement.text, _TITLE_WIDTH)
 
 
-def as_documents(blueprint: Blueprint) -> dict[str, Document]:
-    return {id: _document(each, blueprint) for id, each in blueprint.statements.items()}
+def as_nodes(blueprint: Blueprint) -> ProvidedDocuments:
+    """A document for each statement, and the blueprint's problems as warnings."""
+    ready = {work.statement.id: work for work in ranked_work(blueprint)}
+    documents = {
+        id: _document(statement, ready.get(id), blueprint)
+        for id, statement in blueprint.statements.items()
+    }
+    return documents, [(f"{REMARK_PREFIX}{problem}", None) for problem in blueprint.problems]
 
 
-def _document(statement: Statement, blueprint: Blueprint) -> Document:
+def _document(statement: Statement, work: Ready | None, blueprint: Blueprint) -> Document:
     own: dict[str, Value] = {ORIGIN[1]: f"{statement.file}:{statement.line}"}
     if aliases := _aliases(statement, blueprint):
         own[ALIASES[1]] = aliases
@@ -49,6 +58,8 @@ def _document(statement: Statement, blueprint: Blueprint) -> Document:
     }
     fields: dict[str, Value] = {"type": statement.kind, "status": status_of(statement)}
     fields |= {key: value for key, value in optional.items() if value}
+    if work:
+        fields |= {READY: work.step, NEEDED_BY: work.waiting, UNBLOCKS: work.at_once}
     fields[OWN_KEY] = own
     heading = f"# {statement.title}\n\n" if statement.title else ""
     return Document(fields, {}, f"{heading}{statement.text}\n", title_of(statement), [])

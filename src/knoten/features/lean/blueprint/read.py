@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
-from knoten.errors import InvalidInput, NotFound
+from knoten.errors import InvalidInput
 from knoten.features.lean.blueprint.architect import read_architect
 from knoten.features.lean.blueprint.files import (
     ReadFile,
     folder_reader,
     project_around,
     relative_path,
+    require_file,
 )
 from knoten.features.lean.blueprint.model import Blueprint, Problem, Statement
 from knoten.features.lean.blueprint.order import dependency_order
@@ -27,8 +28,7 @@ def read_blueprint(path: str | os.PathLike[str]) -> Blueprint:
 
     Only a root that cannot be read raises. All else that is wrong goes into `problems`.
     """
-    if not os.path.isfile(path):
-        raise NotFound(f"no blueprint at {os.fspath(path)}", hint="Name its .tex or .json file.")
+    require_file(os.fspath(path))
     project = project_around(os.fspath(path))
     return read_from(folder_reader(project), relative_path(os.fspath(path), project))
 

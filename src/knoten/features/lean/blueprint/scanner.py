@@ -18,7 +18,10 @@ _SECTIONS = (
     *("paragraph", "subparagraph"),
 )
 # A label goes to the last thing that got a number, even if that has ended.
-_NUMBERED = ("equation", "align", "alignat", "flalign", "gather", "multline", "eqnarray")
+_NUMBERED = (
+    *("equation", "subequations", "eqnarray"),
+    *("align", "alignat", "flalign", "gather", "multline"),
+)
 # What stands in one of these is not directly in the statement. Unknown environments hide nothing.
 _ENCLOSING = frozenset(
     (
@@ -209,7 +212,7 @@ class _Scanner:
             block.uses = [self._mention(label) for label in labels]
 
     def _lean(self, _: str) -> None:
-        names = items(self._stream.argument())
+        names = items(self._stream.argument().replace(r"\_", "_"))
         if block := self._annotated():
             self._report_dropped("lean", list(block.lean), names)
             block.lean = names

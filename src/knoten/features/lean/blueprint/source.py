@@ -10,13 +10,30 @@ from typing import TYPE_CHECKING
 from knoten.errors import InvalidInput, NotFound
 from knoten.extensions import NodeSource
 from knoten.features.claims.source import PACK as CLAIMS_PACK
-from knoten.features.lean.blueprint.files import USUAL_ROOT, find_blueprint, shares_project
-from knoten.features.lean.blueprint.version import REMARK_PREFIX, Version
+from knoten.features.lean.blueprint.files import (
+    USUAL_ROOT,
+    find_blueprint,
+    no_blueprint,
+    require_file,
+    shares_project,
+)
+from knoten.features.lean.blueprint.version import (
+    NEEDED_BY,
+    READY,
+    REMARK_PREFIX,
+    UNBLOCKS,
+    Version,
+)
+from knoten.model.snapshot import Filter
 from knoten.model.violation import Violation
+from knoten.text.values import as_text
 
 if TYPE_CHECKING:
+    from knoten.extensions import ProvidedNodes
     from knoten.model.config import Config
     from knoten.model.node import Node
+    from knoten.model.snapshot import Snapshot
+    from knoten.model.vocabulary import Vocabulary
     from knoten.store.cache.view import ProvidedDocuments
     from knoten.store.git.moments import Moment
     from knoten.store.store import Place, Store
@@ -43,13 +60,23 @@ class BlueprintNodes(NodeSource):
         return blueprint_version(store, config, at)
 
     def joined(
-        self, store: Store, earlier: ProvidedDocuments, own: ProvidedDocuments
+        self, store: Store, earlier: ProvidedDocuments, own: ProvidedNodes, words: Vocabulary
     ) -> ProvidedDocuments:
         if not earlier[0]:
-            return super().joined(store, earlier, own)
+            return super().joined(store, earlier, own, words)
         from knoten.features.lean.blueprint.joining import with_claims
 
-        return with_claims(own, earlier, store.pack(CLAIMS_PACK))
+        assert isinstance(own, Version)
+        return with_claims(own.blueprint, earlier, store.pack(CLAIMS_PACK))
+
+    def ready(self, snapshot: Snapshot) -> dict[str, str]:
+        def rank(node: Node) -> tuple[int, int, str]:
+            needed_by, unblocks = (int(as_text(node.fields[key])) for key in (NEEDED_BY, UNBLOCKS))
+            return -needed_by, -unblocks, node.id
+
+        nodes = snapshot.nodes(Filter(field=UNBLOCKS))
+        statements = [node for node in nodes if node.origin and not node.path]
+        return {node.id: _readiness(node) for node in sorted(statements, key=rank)}
 
     def warning(self, remark: str) -> Violation | None:
         if not remark.startswith(REMARK_PREFIX):
@@ -84,17 +111,25 @@ class BlueprintNodes(NodeSource):
 
 
 def blueprint_version(store: Store, config: Config | None, at: Moment | None) -> Version:
+    return Version(blueprint_root(store, config, must_exist=at is None), store, at)
+
+
+def blueprint_root(store: Store, config: Config | None, *, must_exist: bool = True) -> str:
     """The blueprint that was asked for, else the one in graph.yaml, else the usual one nearby."""
     place = store.place
     if place.has_files and not place.blueprint and config and SETTING in config.settings:
-        return Version(_named_root(store, config, must_exist=at is None), store, at)
+        return _named_root(store, config, must_exist=must_exist)
     root = place.blueprint or _found(place)
     if not root:
-        hint = "Name its root with --blueprint PATH, or with `blueprint: PATH` in graph.yaml."
-        raise NotFound(f"no {USUAL_ROOT} in {place.start or place.root} or above it", hint=hint)
-    if at is None and not os.path.isfile(root):
-        raise NotFound(f"no blueprint at {root}", hint="Name its .tex or .json file.")
-    return Version(root, store, at)
+        raise no_blueprint(place.start or place.root)
+    if must_exist:
+        require_file(root)
+    return root
+
+
+def _readiness(statement: Node) -> str:
+    ready, needed_by = f"ready to {statement.fields[READY]}", statement.fields[NEEDED_BY]
+    return f"{ready}, and needed by {needed_by}" if needed_by else ready
 
 
 def _found(place: Place) -> str | None:

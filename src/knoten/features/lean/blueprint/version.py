@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from knoten.store.store import Store
 
 REMARK_PREFIX = "in the blueprint, "
+READY, NEEDED_BY, UNBLOCKS = "ready", "needed_by", "unblocks"
+"""The fields of a statement on which work can start."""
 
 
 class Version:
@@ -66,10 +68,9 @@ class Version:
         return self._fingerprint()
 
     def claims(self, words: Vocabulary) -> ProvidedDocuments:
-        from knoten.features.lean.blueprint.nodes import as_documents
+        from knoten.features.lean.blueprint.nodes import as_nodes
 
-        problems = self.blueprint.problems
-        return as_documents(self.blueprint), [(f"{REMARK_PREFIX}{one}", None) for one in problems]
+        return as_nodes(self.blueprint)
 
     def _fingerprint(self) -> str:
         return digest(ascii([self._project, self._root, self._digests]).encode())

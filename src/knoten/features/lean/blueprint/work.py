@@ -3,12 +3,36 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from knoten.features.lean.blueprint.model import Blueprint, Statement
 from knoten.features.lean.blueprint.order import dependency_order
 
 STATE, PROVE = "state", "prove"
+
+
+class Ready(NamedTuple):
+    """A statement on which work can start."""
+
+    statement: Statement
+    step: str
+    waiting: int
+    """How many statements rest on it, at any distance."""
+    at_once: int
+    """How many of those the step makes ready to work on, or for a proof, leaves with no hole."""
+
+
+def ranked_work(blueprint: Blueprint) -> list[Ready]:
+    """What can be stated or proved now. That on which most rests comes first."""
+    waiting = _waiting_counts(blueprint)
+    at_once = {STATE: _opened_by_stating(blueprint), PROVE: _completed_by_proving(blueprint)}
+    ready = [
+        Ready(each, step, waiting[id], at_once[step][id])
+        for id, each in blueprint.statements.items()
+        if (step := ready_step(each))
+    ]
+    return sorted(ready, key=lambda work: (-work.waiting, -work.at_once, work.statement.id))
 
 
 def ready_step(statement: Statement) -> str | None:
@@ -20,7 +44,7 @@ def ready_step(statement: Statement) -> str | None:
     return PROVE if statement.can_prove else None
 
 
-def waiting_counts(blueprint: Blueprint) -> dict[str, int]:
+def _waiting_counts(blueprint: Blueprint) -> dict[str, int]:
     """For each statement, how many others rest on it, at any distance."""
     users: dict[str, list[str]] = {id: [] for id in blueprint.statements}
     for id, uses in blueprint.used_statements().items():
@@ -35,7 +59,7 @@ def waiting_counts(blueprint: Blueprint) -> dict[str, int]:
     return {id: bits.bit_count() - 1 for id, bits in above.items()}
 
 
-def opened_by_stating(blueprint: Blueprint) -> Counter[str]:
+def _opened_by_stating(blueprint: Blueprint) -> Counter[str]:
     """For each statement, how many others could be stated or proved as soon as it is stated."""
     known = blueprint.statements | blueprint.others
     opened: Counter[str] = Counter()
@@ -49,7 +73,7 @@ def opened_by_stating(blueprint: Blueprint) -> Counter[str]:
     return opened
 
 
-def completed_by_proving(blueprint: Blueprint) -> Counter[str]:
+def _completed_by_proving(blueprint: Blueprint) -> Counter[str]:
     """For each statement, how many finished ones rest on no unfinished statement but it."""
     uses = blueprint.used_statements()
     holes: dict[str, list[str]] = {}  # two are enough to know that there are several
@@ -63,15 +87,15 @@ def completed_by_proving(blueprint: Blueprint) -> Counter[str]:
     return completed
 
 
-def beneath(start: str, uses: Mapping[str, Sequence[str]]) -> dict[str, str | None]:
-    """A statement and all that it rests on, the nearest first, each with one that uses it."""
-    used_by: dict[str, str | None] = {start: None}
-    queue = [start]
-    for id in queue:
-        fresh = [used for used in uses.get(id, ()) if used not in used_by]
-        used_by |= dict.fromkeys(fresh, id)
-        queue += fresh
-    return used_by
+def beneath(start: str, uses: Callable[[str], Iterable[str]]) -> Iterator[tuple[str, str]]:
+    """All that a statement rests on, the nearest first, each with a statement that uses it."""
+    seen, queue = {start}, [start]
+    for user in queue:
+        for used in uses(user):
+            if used not in seen:
+                seen.add(used)
+                queue.append(used)
+                yield used, user
 
 
 def forgotten_ticks(blueprint: Blueprint) -> Iterator[tuple[Statement, str]]:

@@ -12,6 +12,7 @@ from knoten.console.invocation import Invocation
 from knoten.console.prose import some
 from knoten.engine.result import Result
 from knoten.errors import NotFound
+from knoten.features.lean.blueprint.locating import located_root
 from knoten.features.lean.checking.causes import cause_in_words, route_to_cause
 from knoten.features.lean.checking.claims import Claim, ancestors
 from knoten.features.lean.checking.command_line import (
@@ -72,7 +73,7 @@ class BlueprintAudit(Result):
 
 
 def audit(
-    tex: str | os.PathLike[str] | None = None, *, strict: bool = False, **options: Unpack[Options]
+    tex: str | os.PathLike[str], *, strict: bool = False, **options: Unpack[Options]
 ) -> BlueprintAudit:
     """Check a blueprint's ticks against the kernel, and fail if it does not bear them out."""
     comparison = Comparison(tex, **options)
@@ -177,7 +178,7 @@ def _run(
     limit: int | None,
     **options: Unpack[Options],
 ) -> None:
-    result = audit(tex, strict=strict, **options)
+    result = audit(located_root(invocation, tex, options.get("project")), strict=strict, **options)
     invocation.report(result, lambda result: _prose(result, limit), ok=result.ok)
     if not invocation.as_json:
         print_warnings(result.warnings, limit)
@@ -186,7 +187,7 @@ def _run(
 COMMAND = Command(
     audit,
     flags={
-        "tex": TEX,
+        **TEX,
         **KERNEL,
         "strict": Flag("Fail too on a tick over an open or unformalised lemma, or with no \\lean."),
         "repo": Flag("Check what this repository's commits claim too.", "DIR"),

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from knoten.features.lean.blueprint.model import Blueprint, Statement
+from knoten.features.lean.blueprint.work import beneath
 from knoten.features.lean.kernel.judging import CHECKED, OPEN
 from knoten.text.markdown import one_line
 
@@ -78,25 +78,15 @@ def claims_of(blueprint: Blueprint) -> dict[str, Claim]:
             lean=list(statement.lean),
             aliases=list(statement.other_labels),
             statement=statement,
-            claimed=CHECKED if _is_ticked(statement) else None,
+            claimed=CHECKED if statement.is_done else None,
         )
     return claims
 
 
 def ancestors(claim: Claim, claims: Mapping[str, Claim]) -> Iterator[Claim]:
     """All that a statement uses by the blueprint, the nearest first."""
-    seen, waiting = {claim.id}, deque([claim])
-    while waiting:
-        for id in waiting.popleft().uses:
-            if id in claims and id not in seen:
-                seen.add(id)
-                waiting.append(claims[id])
-                yield claims[id]
-
-
-def _is_ticked(statement: Statement) -> bool:
-    """Whether the blueprint says that Lean has all of it. A theorem's statement is not enough."""
-    return statement.proved or statement.mathlibok or (statement.is_definition and statement.stated)
+    below = beneath(claim.id, lambda id: (used for used in claims[id].uses if used in claims))
+    return (claims[id] for id, _ in below)
 
 
 def _kind(statement: Statement) -> str:

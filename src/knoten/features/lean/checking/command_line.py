@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from knoten.console.command import Argument, Flag, Spec
 from knoten.console.failure import explain
-from knoten.console.flags import HISTORY, capped
+from knoten.console.flags import BLUEPRINT, HISTORY, capped
 from knoten.console.invocation import Invocation
 from knoten.console.output import write_output
 from knoten.console.terminal import say, warn
 from knoten.features.claims.build import ClaimGraph
-from knoten.features.lean.checking.comparison import usual_blueprint
+from knoten.features.lean.blueprint.commands.common import more_lines
 from knoten.features.lean.kernel.programs import LeanFailed
 from knoten.store.git.repository import Repository
 
@@ -22,16 +22,12 @@ _ROWS_SHOWN = 40
 _WARNINGS_SHOWN = 10
 
 
-def _named_or_usual(invocation: Invocation, tex: str | None) -> str | None:
-    return tex or (usual_blueprint(invocation.folder) if invocation.folder else None)
-
-
 def _named_or_around(invocation: Invocation, repo: str | None) -> str | None:
     here = invocation.folder or "."
     return repo or (here if os.path.isdir(here) and Repository.around(here) else None)
 
 
-TEX = Argument("[TEX]", convert=_named_or_usual)
+TEX: Mapping[str, Spec] = {"tex": Argument("[TEX]", is_required=False), "blueprint": BLUEPRINT}
 REPO = Argument("[REPO]", is_required=False, convert=_named_or_around)
 COMMITS: Mapping[str, Spec] = {
     key: HISTORY[key]._replace(setting=None) for key in ("fixture", "claims")
@@ -54,8 +50,7 @@ def group_lines(heading: str, rows: Sequence[str], limit: int | None) -> Iterato
     yield heading
     for row in rows[:limit]:
         yield from (f"    {line}" for line in row.split("\n"))
-    if limit and len(rows) > limit:
-        yield f"    … and {len(rows) - limit} more; --all lists them"
+    yield from more_lines(len(rows), len(rows[:limit]), "    ")
 
 
 def print_warnings(warnings: Sequence[str], limit: int | None) -> None:

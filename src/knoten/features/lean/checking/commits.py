@@ -12,6 +12,7 @@ from knoten.features.claims.ckc import DEPEND
 from knoten.features.claims.history import replay as history
 from knoten.features.claims.history.history import History
 from knoten.features.claims.lint_settings import load_dialect
+from knoten.features.lean.blueprint.meaning import StatementNames, ruling_claim
 from knoten.features.lean.blueprint.model import Blueprint
 from knoten.features.lean.checking.claims import Claim, Edge
 from knoten.model.node import Link
@@ -62,12 +63,7 @@ class Commits:
         said = (name for step in self._steps for name in step.statement.names)
         for name in (*said, *replay.aliases):
             self._lean_names[replay.aliases.get(name, name)][name] = None
-        # A commit's `def:c` has become `c` by now.
-        self._by_bare_label = {
-            replay.dialect.bare_id(label): statement.id
-            for statement in blueprint.statements.values()
-            for label in statement.labels
-        }
+        self._names = StatementNames(blueprint, replay.dialect)
 
     @property
     def make_claims(self) -> bool:
@@ -75,15 +71,13 @@ class Commits:
 
     def ids(self, key: str) -> list[str]:
         """The statements that a commit's claim means, or else the claim's own id."""
-        names = (key, *self._lean_names.get(key, ()))
-        found = [statement.id for name in names for statement in self._blueprint.named(name)]
-        return list(dict.fromkeys(found)) or [self._by_bare_label.get(key, key)]
+        return self._names.meant_by(key, self._lean_names.get(key, ())) or [key]
 
     def add_to(self, claims: dict[str, Claim]) -> None:
         """Gives each statement the status that commits assert, and adds their other claims."""
         joined: dict[str, list[history.Claim]] = defaultdict(list)
-        for key, said in self._replay.claims.items():
-            for id in self.ids(key):
+        for said in self._replay.oldest_first():
+            for id in self.ids(said.id):
                 joined[id].append(said)
         for id, all_said in joined.items():
             if id not in claims:
@@ -143,13 +137,7 @@ class Commits:
         return Claim(said.id, entry.get("kind", kind), str(entry.get("statement", title)))
 
     def _asserted(self, claim: Claim, all_said: list[history.Claim]) -> str | None:
-        """The latest status. If that is of one of several declarations, the weakest of theirs."""
-        statuses, ranks = self._facts.statuses, self._replay.dialect.pack["ranks"]
-        rated = [said for said in all_said if statuses.get(said.id)]
-        if not rated:
-            return None
-        latest = max(rated, key=lambda said: said.steps[-1].position if said.steps else -1)
-        if latest.id not in claim.lean:
-            return statuses[latest.id]
-        of_parts = [statuses[said.id] for said in rated if said.id in claim.lean]
-        return min(of_parts, key=lambda status: ranks.get(status, -1))
+        statuses = {said.id: self._facts.statuses[said.id] for said in all_said}
+        declarations = claim.statement.lean if claim.statement else ()
+        ruling = ruling_claim(statuses, declarations, self._replay.dialect.pack["ranks"])
+        return statuses[ruling] if ruling else None

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from knoten.errors import NotFound
 from knoten.features.claims.build import ClaimGraph
-from knoten.features.lean.blueprint.files import USUAL_ROOT, find_blueprint
+from knoten.features.lean.blueprint.files import USUAL_ROOT
 from knoten.features.lean.blueprint.read import read_blueprint
 from knoten.features.lean.checking.claims import Edge, claims_of
 from knoten.features.lean.checking.commits import Commits, HistoryOptions, open_history
@@ -25,8 +25,7 @@ class Options(HistoryOptions, KernelOptions, total=False):
 class Comparison:
     """The statements of a blueprint and the other claims of a history, each with its verdict."""
 
-    def __init__(self, tex: str | os.PathLike[str] | None, **options: Unpack[Options]) -> None:
-        tex = tex or usual_blueprint(options.get("project") or ".")
+    def __init__(self, tex: str | os.PathLike[str], **options: Unpack[Options]) -> None:
         self.blueprint = read_blueprint(tex)
         self.claims = claims_of(self.blueprint)
         if not self.claims:
@@ -79,11 +78,3 @@ class Comparison:
         if not self.has_kernel_data:
             graph.warnings.insert(0, "no kernel data, so no tick was checked: give --project DIR")
         return graph
-
-
-def usual_blueprint(folder: str | os.PathLike[str]) -> str:
-    found = find_blueprint(folder)
-    if found is None:
-        hint = "Name the blueprint's root file."
-        raise NotFound(f"no {USUAL_ROOT} in {os.path.abspath(folder)} or above it", hint=hint)
-    return os.path.relpath(found)

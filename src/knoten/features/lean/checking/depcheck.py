@@ -13,6 +13,7 @@ from knoten.console.invocation import Invocation
 from knoten.engine.result import Result
 from knoten.errors import NotFound
 from knoten.features.claims.build import ClaimGraph
+from knoten.features.lean.blueprint.locating import located_root
 from knoten.features.lean.checking.claims import Edge
 from knoten.features.lean.checking.command_line import (
     ALL,
@@ -27,7 +28,7 @@ from knoten.features.lean.checking.command_line import (
     write_graph,
 )
 from knoten.features.lean.checking.commits import HistoryOptions
-from knoten.features.lean.checking.comparison import Comparison, usual_blueprint
+from knoten.features.lean.checking.comparison import Comparison
 from knoten.features.lean.checking.dependencies import Agreement, LeanDependencies, Pair
 from knoten.features.lean.kernel.sources import load_dependencies
 
@@ -43,14 +44,14 @@ class DependencyCheck(Result):
 
 
 def depcheck(
-    tex: str | os.PathLike[str] | None = None,
+    tex: str | os.PathLike[str],
     *,
     project: str | os.PathLike[str] | None = None,
     lean_deps: str | os.PathLike[str] | None = None,
     **history: Unpack[HistoryOptions],
 ) -> tuple[DependencyCheck, Comparison]:
     """Check \\uses and the commits' Depends-On against the dependencies that Lean has."""
-    comparison = Comparison(tex or usual_blueprint(project or "."), **history)
+    comparison = Comparison(tex, **history)
     comparison.consult(load_dependencies(comparison.declarations, project or ".", lean_deps))
     lean = LeanDependencies(comparison.claims, comparison.kernel)
     if not any(map(lean.is_reported, comparison.claims)):
@@ -99,6 +100,7 @@ def _with_real_edges(graph: ClaimGraph, real: list[Pair]) -> ClaimGraph:
 
 def _run(
     invocation: Invocation,
+    tex: str | None,
     populate: bool,
     strict: bool,
     out: str | None,
@@ -108,7 +110,9 @@ def _run(
     if not options["project"] and not options["lean_deps"]:
         raise UsageError("Give --project DIR to ask Lean, or --lean-deps FILE.")
     with exiting_2_if_lean_fails(invocation):
-        check, comparison = depcheck(**options)
+        check, comparison = depcheck(
+            located_root(invocation, tex, options.get("project")), **options
+        )
         lines = list(_prose(check, limit))
         if populate:
             lines += _trailers(check, comparison)
@@ -124,7 +128,7 @@ def _run(
 COMMAND = Command(
     depcheck,
     flags={
-        "tex": TEX,
+        **TEX,
         "repo": REPO,
         "project": PROJECT,
         "lean_deps": LEAN_DEPS,

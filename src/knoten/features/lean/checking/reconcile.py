@@ -12,6 +12,7 @@ from knoten.console.flags import OUT
 from knoten.console.invocation import Invocation
 from knoten.console.terminal import say
 from knoten.features.claims.build import ClaimGraph, Json
+from knoten.features.lean.blueprint.locating import located_root
 from knoten.features.lean.checking.claims import Claim
 from knoten.features.lean.checking.command_line import (
     ALL,
@@ -27,7 +28,7 @@ from knoten.features.lean.checking.comparison import Comparison, Options
 from knoten.features.lean.checking.verdicts import INCOMPLETE
 
 
-def reconcile(tex: str | os.PathLike[str] | None = None, **options: Unpack[Options]) -> Comparison:
+def reconcile(tex: str | os.PathLike[str], **options: Unpack[Options]) -> Comparison:
     """Compare what the blueprint, the commits and the kernel say of each statement."""
     return Comparison(tex, **options)
 
@@ -55,7 +56,7 @@ def _run(
     limit: int | None,
     **options: Unpack[Options],
 ) -> None:
-    comparison = reconcile(tex, **options)
+    comparison = reconcile(located_root(invocation, tex, options.get("project")), **options)
     graph = comparison.graph()
     if invocation.as_json and out != "-":
         invocation.print_json(graph.to_json())
@@ -68,6 +69,6 @@ def _run(
 
 COMMAND = Command(
     reconcile,
-    flags={"tex": TEX, "repo": REPO, **COMMITS, **KERNEL, "out": OUT, "limit": ALL},
+    flags={**TEX, "repo": REPO, **COMMITS, **KERNEL, "out": OUT, "limit": ALL},
     run=_run,
 )

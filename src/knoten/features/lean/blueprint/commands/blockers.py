@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from knoten.console.command import Command
-from knoten.console.flags import BLUEPRINT, NODE, capped
+from knoten.console.flags import NODE
 from knoten.console.prose import counted, table
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call
@@ -14,8 +13,8 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.errors import NotFound, nearest
 from knoten.features.lean.blueprint.commands.common import (
-    ROWS,
     Project,
+    blueprint_command,
     dead_end_lines,
     more_lines,
     open_project,
@@ -59,10 +58,10 @@ def blockers(
     project = open_project(call, as_of)
     blueprint, goal = project.blueprint, _named(project, theorem)
     known = blueprint.statements | blueprint.others
-    uses = {id: each.uses for id, each in blueprint.statements.items()}
+    below = beneath(goal.id, lambda id: known[id].uses if id in blueprint.statements else ())
     found = [
         Blocker(id, status_of(each), _step(each, blueprint), reason, user, each.file, each.line)
-        for id, user in beneath(goal.id, uses).items()
+        for id, user in [(goal.id, None), *below]
         if (reason := _reason(each := known[id], goal, blueprint))
     ]
     shown = sorted(found, key=lambda row: row.step is None)[:limit]
@@ -121,12 +120,4 @@ def _place(row: Blocker, goal: str) -> str:
     return one_line(f"{row.file}:{row.line}{through}")
 
 
-COMMAND = Command(
-    blockers,
-    _prose,
-    flags={
-        "theorem": NODE,
-        "blueprint": BLUEPRINT,
-        "limit": capped(ROWS, "Every row, and not ten."),
-    },
-)
+COMMAND = blueprint_command(blockers, _prose, theorem=NODE)

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from knoten.console.command import Command, Spec
+from knoten.console.flags import BLUEPRINT, capped
+from knoten.console.invocation import Invocation
 from knoten.console.prose import counted, some
 from knoten.engine.call import Call
+from knoten.engine.operation import Operation
 from knoten.errors import NotFound
 from knoten.features.lean.blueprint.dead_ends import dead_ends
+from knoten.features.lean.blueprint.locating import lean_workspace
 from knoten.features.lean.blueprint.model import Blueprint
 from knoten.features.lean.blueprint.source import blueprint_version
 from knoten.model.snapshot import Snapshot
 from knoten.text.markdown import one_line
 
-ROWS = 10
+_ROWS = 10
 _DEAD_ENDS_NAMED = 3
 
 
@@ -48,14 +54,24 @@ def open_project(call: Call, as_of: str | None = None) -> Project:
     return Project(blueprint, graph)
 
 
+def blueprint_command(
+    target: Operation[..., Any], prose: Callable[[Any], Iterable[str]], **arguments: Spec
+) -> Command:
+    def run(invocation: Invocation, **given: Any) -> None:
+        invocation.report(target.run(lean_workspace(invocation), **given), prose)
+
+    limit = capped(_ROWS, "Every row, and not ten.")
+    return Command(target, flags={**arguments, "blueprint": BLUEPRINT, "limit": limit}, run=run)
+
+
 def dead_end_lines(ids: Sequence[str] | None) -> Iterator[str]:
     if ids:
         yield f"    {counted(len(ids), 'dead end')}: {some(ids, _DEAD_ENDS_NAMED)}"
 
 
-def more_lines(total: int, shown: int) -> Iterator[str]:
+def more_lines(total: int, shown: int, indent: str = "  ") -> Iterator[str]:
     if total > shown:
-        yield f"  … and {total - shown} more; --all lists them"
+        yield f"{indent}… and {total - shown} more; --all lists them"
 
 
 def problem_lines(problems: int) -> Iterator[str]:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from knoten.console.command import Command
-from knoten.console.flags import BLUEPRINT, capped
 from knoten.console.prose import counted, table
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call
@@ -14,7 +12,7 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Report
 from knoten.features.lean.blueprint import work
 from knoten.features.lean.blueprint.commands.common import (
-    ROWS,
+    blueprint_command,
     dead_end_lines,
     more_lines,
     open_project,
@@ -54,17 +52,11 @@ def next(call: Call, *, limit: int | None = None, as_of: str | None = None) -> N
     check_limit(limit)
     project = open_project(call, as_of)
     blueprint = project.blueprint
-    waiting = work.waiting_counts(blueprint)
-    at_once = {
-        work.STATE: work.opened_by_stating(blueprint),
-        work.PROVE: work.completed_by_proving(blueprint),
-    }
-    steps = [
-        NextStep(id, step, title_of(each), each.file, each.line, waiting[id], at_once[step][id])
-        for id, each in blueprint.statements.items()
-        if (step := work.ready_step(each))
+    steps = work.ranked_work(blueprint)
+    shown = [
+        NextStep(each.id, step, title_of(each), each.file, each.line, waiting, at_once)
+        for each, step, waiting, at_once in steps[:limit]
     ]
-    shown = sorted(steps, key=lambda row: (-row.waiting, -row.at_once))[:limit]
     dead_ends = project.dead_ends([row.id for row in shown])
     for row in shown:
         row.dead_ends = dead_ends.get(row.id)
@@ -96,6 +88,4 @@ def _gain(row: NextStep) -> str:
     return f"{needed}, {'opens' if row.step == work.STATE else 'completes'} {row.at_once}"
 
 
-COMMAND = Command(
-    next, _prose, flags={"blueprint": BLUEPRINT, "limit": capped(ROWS, "Every row, and not ten.")}
-)
+COMMAND = blueprint_command(next, _prose)

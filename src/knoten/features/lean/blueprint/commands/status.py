@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from knoten.console.command import Command
-from knoten.console.flags import BLUEPRINT, capped
 from knoten.console.prose import counted, table
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
-from knoten.features.lean.blueprint.commands.common import ROWS, more_lines, open_project
+from knoten.features.lean.blueprint.commands.common import (
+    blueprint_command,
+    more_lines,
+    open_project,
+)
 from knoten.features.lean.blueprint.model import Problem
 from knoten.features.lean.blueprint.work import PROVE, STATE, forgotten_ticks, ready_step
 from knoten.text.markdown import one_line
@@ -115,6 +117,4 @@ def _count_lines(result: BlueprintStatus) -> Iterator[str]:
         yield f"Ready: {ready}. `knoten lean next` ranks them."
 
 
-COMMAND = Command(
-    status, _prose, flags={"blueprint": BLUEPRINT, "limit": capped(ROWS, "Every row, and not ten.")}
-)
+COMMAND = blueprint_command(status, _prose)
