@@ -1,6 +1,7 @@
 """The frontier of generated Lean blueprints, against leanblueprint's own time.
 
-leanblueprint is timed if `plastex` is on the PATH, or if BENCH_PLASTEX names it.
+leanblueprint is timed if `plastex` is on the PATH, or if BENCH_PLASTEX names it. It needs
+`kpsewhich`, without which it skips the inputs and seems quicker than it is.
 """
 
 import os

@@ -22,7 +22,6 @@ from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report, Result
 from knoten.errors import KnotenError, NotFound
-from knoten.features.claims.source import history_of
 from knoten.features.page.document import document
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
@@ -104,15 +103,15 @@ def viz(
 def page_state(call: Call) -> PageState:
     """Something that differs whenever the page would, and is far cheaper to find."""
     snapshot, root = call.read_whole(), call.store.root
-    history, repository = history_of(call.store, snapshot.config), Repository.around(root)
+    config, repository = snapshot.config, Repository.around(root)
     parts: list[object] = [
         [graph.digests() for graph in snapshot.members().values()],
-        snapshot.config.settings,
+        config.settings,
         snapshot.unreadable,
     ]
     if sealed := _sealed_files(call):
         parts.append(sealed.ledger.heads)
-    parts.append(history.state if history else None)
+    parts += [source.open(call.store, config, None).state for source in config.sources]
     parts.append(repository.commit_id("HEAD") if repository else None)
     parts += _attachment_times(snapshot, root)
     return PageState(repr(parts))

@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 from knoten import Graph, NotFound, Refused
+from knoten.engine.workspace import Workspace
+from knoten.features.page.viz import page_state
 from tests.features.lean.sums import EXAMPLE, RECORDED, edit
 from tests.lab import POST_MORTEM, Lab, cli, run
 
@@ -175,6 +177,16 @@ def test_no_read_speaks_of_commits_that_make_no_claim(project):
     primer = project.cli("prime").out
     assert ("lean next" in primer, "commits make" in primer) == (True, False)
     assert f"is written at {CONTENT}:24" in project.cli("log", "lem:squares").err
+
+
+def test_the_live_page_notices_an_edit_of_the_tex(project, notes):
+    def stamps():
+        return [page_state.run(Workspace(lab.root)).stamp for lab in (project, notes)]
+
+    before = stamps()
+    assert stamps() == before
+    prove_the_last_lemma(project)
+    assert set(stamps()).isdisjoint(before)
 
 
 def test_validate_names_problems(project, notes):
