@@ -6,6 +6,10 @@ import functools
 from dataclasses import dataclass, field
 
 DEFINITION = "definition"
+REMARK_PREFIX = "in the blueprint, "
+"""Tells a blueprint's problems from the warnings of other sources of nodes."""
+READY, NEEDED_BY, UNBLOCKS = "ready", "needed_by", "unblocks"
+"""The fields of a statement's node, if work on it can start."""
 
 
 @dataclass(frozen=True)

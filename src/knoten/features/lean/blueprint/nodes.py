@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
-from knoten.features.lean.blueprint.model import Blueprint, Statement
-from knoten.features.lean.blueprint.version import NEEDED_BY, READY, REMARK_PREFIX, UNBLOCKS
+from knoten.features.lean.blueprint.model import (
+    NEEDED_BY,
+    READY,
+    REMARK_PREFIX,
+    UNBLOCKS,
+    Blueprint,
+    Statement,
+)
 from knoten.features.lean.blueprint.work import Ready, ranked_work
 from knoten.model.node import ALIASES, ORIGIN, OWN_KEY
 from knoten.store.cache.view import ProvidedDocuments

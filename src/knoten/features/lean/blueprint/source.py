@@ -17,13 +17,8 @@ from knoten.features.lean.blueprint.files import (
     require_file,
     shares_project,
 )
-from knoten.features.lean.blueprint.version import (
-    NEEDED_BY,
-    READY,
-    REMARK_PREFIX,
-    UNBLOCKS,
-    Version,
-)
+from knoten.features.lean.blueprint.model import NEEDED_BY, READY, REMARK_PREFIX, UNBLOCKS
+from knoten.features.lean.blueprint.version import Version
 from knoten.model.snapshot import Filter
 from knoten.model.violation import Violation
 from knoten.text.values import as_text

@@ -23,10 +23,6 @@ if TYPE_CHECKING:
     from knoten.store.git.moments import Moment
     from knoten.store.store import Store
 
-REMARK_PREFIX = "in the blueprint, "
-READY, NEEDED_BY, UNBLOCKS = "ready", "needed_by", "unblocks"
-"""The fields of a statement on which work can start."""
-
 
 class Version:
     """One state of a blueprint's files. The reader is imported only if it runs."""
