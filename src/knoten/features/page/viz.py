@@ -25,6 +25,7 @@ from knoten.errors import KnotenError, NotFound
 from knoten.features.page.document import document
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
+from knoten.features.page.shapes import Shape, shaped
 from knoten.features.page.timeline import Timeline
 from knoten.model import names
 from knoten.model.snapshot import Filter, Snapshot
@@ -65,6 +66,7 @@ def viz(
     call: Call,
     *,
     title: str | None = None,
+    shape: Shape = "page",
     timeline: bool = True,
     reload: float | None = None,
     served: str | None = None,
@@ -96,7 +98,7 @@ def viz(
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         data |= Timeline(call, snapshot).as_data()
     html = document(title, data, served=served is not None)
-    return Page(len(data["nodes"]), data["leftOut"], html)
+    return Page(len(data["nodes"]), data["leftOut"], shaped(html, title, shape))
 
 
 @operation("page_state")
@@ -155,12 +157,13 @@ def _run(
     out: str | None,
     in_browser: bool,
     watch: float | None,
-    shape: str | None,
     **options: Any,
 ) -> None:
     path = out or _DEFAULT_FILE
     if path == "-" and (watch or in_browser):
         raise UsageError("--watch and --open need a file.")
+    if watch and options["shape"] != "page":
+        raise UsageError("--watch needs --shape page.")
 
     def write(reload: float | None) -> None:
         _save(invocation, viz.run(invocation.workspace, reload=reload, **options), path)
@@ -183,6 +186,9 @@ def _save(invocation: Invocation, page: Page, path: str) -> None:
         report = {field.name: getattr(page, field.name) for field in fields(Report)}
         invocation.report(_Saved(path, page.nodes, page.left_out, **report), _prose)
         sys.stdout.flush()
+    else:
+        invocation.name_unreadable(page.unreadable)
+        invocation.exit_code = 1 if page.unreadable else 0
 
 
 def _require_nodes_folder(root: str) -> None:
@@ -234,8 +240,7 @@ COMMAND = Command(
         ),
         "title": Flag("If not the graph's name."),
         "timeline": Flag("Whether to include the history."),
-        # Scripts made for `claimgraph export` pass it. It has no effect.
-        "shape": Flag(choices=("page", "branded"), is_hidden=True),
+        "shape": Flag("fragment is an iframe to paste into a site, and branded adds a banner."),
     },
     omit=("reload", "served"),
     run=_run,
