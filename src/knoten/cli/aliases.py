@@ -2,7 +2,6 @@
 
 import click
 
-from knoten import registry
 from knoten.cli.group import command_named
 from knoten.cli.main import run
 
@@ -16,7 +15,7 @@ def _claimgraph_commands() -> dict[str, tuple[str, str]]:
     return {
         **{name: (name, "") for name in _OF_CLAIMS},
         "export": ("viz", ""),
-        **{name: (name, _LEAN) for name in _OF_LEAN if name in registry.commands(_LEAN)},
+        **{name: (name, _LEAN) for name in _OF_LEAN},
     }
 
 

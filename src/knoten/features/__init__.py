@@ -181,6 +181,7 @@ LEAN = Feature(
         Entry("lean.audit", "Commits", module="checking.audit", has_method=False),
         Entry("lean.depcheck", "Commits", module="checking.depcheck", has_method=False),
         Entry("lean.lean-graph", "Commits", module="checking.lean_graph", has_method=False),
+        Entry("lean.svg-timeline", "Commits", module="timeline.command", has_method=False),
         Entry("lean.axiom-check", "Commits", module="checking.axiom_check", has_method=False),
     ),
     extensions=(

@@ -1,0 +1,1 @@
+"""`svg-timeline`: a history of claims as one small animated page."""
