@@ -93,7 +93,7 @@ def _servers():
     yield "verbs", all_verbs()
     yield "tools", TOOLS
     for name, tool in TOOLS.items():
-        yield f"tool {name}", [*tool.schema["properties"], *tool.renamed]
+        yield f"tool {name}", [*tool.schema["properties"], *tool.renamed, *tool.synonyms]
 
 
 def _untyped_json(scratch):

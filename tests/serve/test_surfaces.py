@@ -25,6 +25,7 @@ LOCAL = {
     "hook",
     "import",
     "init",
+    "lean",
     "lint",
     "merge-file",
     "rerun",
