@@ -5,7 +5,7 @@ export PATH := $(VENV)/bin:$(PATH)
 
 .PHONY: demo test test-versions lean lint bench census stress docs
 
-demo: .venv/installed
+demo: .venv/installed-base
 	sh examples/demo.sh
 
 test: .venv/installed
@@ -38,8 +38,14 @@ docs: .venv/installed
 	.venv/bin/python -m tests.promises.surface
 	.venv/bin/python -m tests.stub
 
-.venv/installed: pyproject.toml
-	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+.venv/bin/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed-base: pyproject.toml | .venv/bin/python
+	.venv/bin/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed: pyproject.toml | .venv/bin/python
 	.venv/bin/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
