@@ -135,3 +135,13 @@ def test_recall_on_other_peoples_words(lab):
     recall = operation("probe")(share_found).run(Workspace(lab.root))
     print(f"recall@10 {recall:.3f}")
     assert recall >= 0.92
+
+
+def test_an_experiment_says_what_became_of_the_claim_that_it_tests(lab):
+    lab.node("hyp", type="hypothesis", status="dead", body="# Ramps help\n")
+    lab.node("exp", "kn:tests=hyp", "kn:tests=gone", type="experiment", body="# Warm-up\n")
+    assert [(hit.id, hit.tested) for hit in lab.graph.query("warm-up").hits] == [
+        ("exp", {"hyp": "dead"})
+    ]
+    assert "tests        : hyp (dead)" in lab.cli("query", "warm-up").out
+    assert "tested" not in lab.cli("query", "ramps", "--json").json["hits"][0]

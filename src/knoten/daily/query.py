@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
@@ -36,6 +36,7 @@ _PROSE_LIMIT = 10
 _JSON_LIMIT = 20
 _WIDTH = 200
 _FOLDED_SHOWN = 3
+_CLAIMS_SHOWN = 3
 _INDENT = "    "
 
 
@@ -58,6 +59,8 @@ class Hit:
     """Whether the semantic search found it, though it shares no word with the query."""
     folded: list[Run] | None = None
     """The matching runs that this claim derives from. They are not listed on their own."""
+    tested: dict[str, str] | None = None
+    """The status of each claim that it tests. An alive experiment may have killed its claim."""
 
 
 @dataclass
@@ -143,6 +146,7 @@ def _hits(
     heads = {head.id: head for head in snapshot.heads(Filter(ids=is_weak))}
     matched_words = snapshot.matched_words(term, is_weak)
     retracted_ids = retracted(snapshot)
+    tested = _tested_claims(snapshot, is_weak)
     for node_id, weak in is_weak.items():
         head = heads[node_id]
         by_meaning = is_semantic and not matched_words[node_id] and node_id not in folded
@@ -159,7 +163,19 @@ def _hits(
             unblocked=unblocked(snapshot).get(node_id),
             by_meaning=by_meaning or None,
             folded=folded.get(node_id),
+            tested=tested.get(node_id),
         )
+
+
+def _tested_claims(snapshot: Snapshot, ids: Collection[str]) -> dict[str, dict[str, str]]:
+    """For each of these nodes that tests something, the status of what it tests."""
+    links = snapshot.links([snapshot.config.words.rel.tests], sources=ids)
+    statuses = snapshot.whole.statuses(Filter(ids={link.to for link in links})) if links else {}
+    tested: dict[str, dict[str, str]] = defaultdict(dict)
+    for link in links:
+        if link.to in statuses:
+            tested[link.source][link.to] = statuses[link.to]
+    return tested
 
 
 def _note(strong_matches: list[Match], is_semantic: bool) -> str:
@@ -182,6 +198,9 @@ def _hit_lines(hit: Hit, claim: Summary | None) -> Iterator[str]:
     yield f"[{badge(hit)}] {hit.id}  ({_how_it_matched(hit)})"
     if hit.title:
         yield _INDENT + one_line(hit.title, _WIDTH)
+    if hit.tested:
+        claims = [f"{claim_id} ({status})" for claim_id, status in hit.tested.items()]
+        yield from fact("tests", some(claims, _CLAIMS_SHOWN), _INDENT)
     if claim:
         yield from _claim_lines(claim)
     else:
