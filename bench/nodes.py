@@ -8,12 +8,13 @@ import time
 from pathlib import Path
 
 from bench.graphs import GATES, QUESTION, Writer
-from bench.measure import BASELINE, FLOOR, Cost, git, heading, knoten, medians, python, row
+from bench.measure import BASELINE, FLOOR, Cost, compare, git, heading, knoten, medians, python, row
 from knoten.store.folder import SETTLING_NS
 
 ROUNDS = {50: 21, 5_000: 21, 50_000: 9}
 SLOW_ROUNDS = {50: 3, 5_000: 5, 50_000: 1}
-TIMES_FASTER = {"warm": 45, "write": 25, "first validate": 2, "first query": 1}
+SCRIPT = "query from a script"
+TIMES_FASTER = {"write": 25, "first validate": 2, "first query": 1}
 
 
 class Trial:
@@ -57,6 +58,8 @@ class Trial:
         ]
         jobs = {words[0]: functools.partial(knoten, self.root, *words) for words in commands}
         jobs["prime --about"] = lambda: knoten(self.root, "prime", "--about", self.search)
+        script = f"from knoten import Graph; Graph().query({self.search!r})"
+        jobs[SCRIPT] = lambda: python(self.root, script)
         return {"floor": lambda: python(self.root, FLOOR), **jobs}
 
     def _writes(self):
@@ -101,6 +104,8 @@ def run(scratch: Path, sizes: list[int]) -> None:
         heading(f"{size:,} nodes")
         row("baseline", baseline, f"{baseline.seconds / floor.seconds:.0f} x floor")
         row("floor", floor, "")
+        compare(costs["warm"], SCRIPT, "query", 1.2)
+        del costs["warm"][SCRIPT]
         for kind, group in costs.items():
             for work, taken in group.items():
                 ratios = baseline.seconds / taken.seconds, taken.seconds / floor.seconds
@@ -121,11 +126,8 @@ def _judge(
     targets: dict[str, bool] = {}
     if kind == "warm" and work.startswith("prime"):
         targets["4 x floor"] = floors <= 4
-    elif kind == "warm" and size == 50:
-        targets["3 x floor"] = floors <= 3
     elif kind == "warm":
-        least = TIMES_FASTER[kind] if size == 5_000 else 100
-        targets[f"{least} x faster or 2.5 x floor"] = faster >= least or floors <= 2.5
+        targets["2.5 x floor"] = floors <= 2.5
     elif size == 5_000:
         targets[f"{TIMES_FASTER[kind]} x faster"] = faster >= TIMES_FASTER[kind]
     if size == 50_000:
