@@ -2,6 +2,8 @@ import contextlib
 import inspect
 import os
 import pty
+import re
+import shlex
 import subprocess
 import sys
 
@@ -257,6 +259,16 @@ def test_help_stays_short_and_names_every_command():
     assert len(text) < 2500
     assert set(COMMANDS) <= set(text.split())
     assert cli("--version").out == f"knoten {knoten.__version__}\n"
+    every_day = text.partition("Every day:\n")[2].partition("\n\n")[0].splitlines()
+    assert 0 < len(every_day) <= 12
+
+
+def test_the_examples_in_the_help_work(example):
+    helps = "".join(cli(name, "--help").out for name in COMMANDS)
+    lines = "".join(re.findall(r"Examples:\n((?:  .*\n)+)", helps)).splitlines()
+    assert lines
+    for line in lines:
+        assert example.cli(*shlex.split(line)[1:]).code == 0, line
 
 
 def test_the_shell_completes_commands_and_ids(lab):

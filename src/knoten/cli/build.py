@@ -39,7 +39,16 @@ class BuiltCommand(click.Command):
                 params.append(_argument(key, spec, parameter))
         if declared.has_json:
             params.append(click.Option([f"--{_JSON}"], is_flag=True, help="Print JSON."))
-        super().__init__(name, params=params, help=declared.help or _summary(declared))
+        about = declared.help or _summary(declared)
+        # A group lists its commands by their first sentence, which click would cut short.
+        first_sentence = " ".join(about.split()).partition(". ")[0].removesuffix(".")
+        super().__init__(name, params=params, help=about, short_help=f"{first_sentence}.")
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self._declared.examples:
+            with formatter.section("Examples"):
+                for words in self._declared.examples:  # not wrapped, so that they can be copied
+                    formatter.write(f"  {ctx.command_path} {words}\n")
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Takes off the words after `--` first, since click drops the dashes that set them off."""

@@ -94,6 +94,8 @@ class Command(Declaration):
     """Gives the lines that tell its result."""
     help: str | None = None
     """If not the first paragraph of the operation's docstring."""
+    examples: Sequence[str] = ()
+    """What follows the command's name in a typical use. The tests run each on examples/tours."""
     flags: Mapping[str, Spec] = MappingProxyType({})
     """By parameter. A name that the operation lacks is a flag for `run` alone."""
     omit: Collection[str] = ()

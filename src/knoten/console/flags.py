@@ -23,17 +23,19 @@ USUAL: dict[str, Spec] = {
     "node": NODE,
     "nodes": NODE,
     "dry_run": Flag("Show the diff and write nothing."),
-    "as_of": Flag("Answer from that commit, under its rules.", "REV|DATE"),
-    "valid_at": Flag("Keep only what held on that day.", "DATE"),
-    "within": Flag("Read these datasets, partitions and mounts.", "NAME,...", "--in"),
-    "floor": Flag("Refuse if any of those has a weaker label.", "AXIS=VALUE"),
+    "as_of": Flag("Read the graph as it was at this commit or date.", "REV|DATE"),
+    "valid_at": Flag("Keep only the nodes and links that were valid on this day.", "DATE"),
+    "within": Flag(
+        "Read only these folders of nodes/, mounted graphs or datasets.", "NAME,...", "--in"
+    ),
+    "floor": Flag("Refuse to answer if a part that is read has a weaker label.", "AXIS=VALUE"),
 }
 """A parameter of one of these names gets this, unless its command says otherwise."""
 
 OUT = Flag("Write it here.", "FILE", "-o --out", os.PathLike)
 PARTITION = Flag("Put new nodes in nodes/NAME/.", "NAME", setting="partition")
 SEMANTIC = Flag(
-    "Search by meaning too. It needs the extra semantic.",
+    "Search by meaning too. Install with [semantic] for this.",
     spelling="--semantic/--no-semantic",
     kind=bool,
     default=None,
@@ -45,14 +47,18 @@ BLUEPRINT = Flag(
 HISTORY: Mapping[str, Spec] = {
     "repo": Argument(kind=os.PathLike, is_required=False, setting="folder"),
     "fixture": Flag(
-        "Commit messages with --- between them.",
+        "Read claims from this file of commit messages, with --- between them.",
         "FILE",
         "-f --from-fixture",
         os.PathLike,
         setting="fixture",
     ),
     "claims": Flag(
-        "The registry, if not claims.toml.", "FILE", "-c --claims", os.PathLike, setting="claims"
+        "The registry of claims. The default is claims.toml.",
+        "FILE",
+        "-c --claims",
+        os.PathLike,
+        setting="claims",
     ),
 }
 """claimgraph's ways to say which history is meant."""

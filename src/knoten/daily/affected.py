@@ -141,5 +141,6 @@ COMMAND = Command(
     affected,
     _prose,
     help="What would be in question if NODE were retracted, nearest first, each with its route.",
+    examples=["exp-uncross"],
     flags={**HISTORY, "limit": capped(_ROWS, f"List more than the nearest {_ROWS}.")},
 )

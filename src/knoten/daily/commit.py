@@ -135,6 +135,7 @@ COMMAND = Command(
 
     --section, --link, --result, --field and --tag may be repeated.
     """,
+    examples=['hyp-annealing --type hypothesis --status open --title "Annealing helps"'],
     flags={
         "type": Flag("Such as hypothesis, experiment or finding."),
         **ADDITION_FLAGS,

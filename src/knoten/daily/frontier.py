@@ -383,5 +383,5 @@ COMMAND = Command(
     frontier,
     _prose,
     help="What to work on next, most recent first.",
-    flags={"limit": capped(_ROWS, "Every row, and not ten to a band.")},
+    flags={"limit": capped(_ROWS, "Show every row, and not only ten of each group.")},
 )

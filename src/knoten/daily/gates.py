@@ -74,4 +74,8 @@ def _prose(result: Gates) -> Iterator[str]:
         yield result.note
 
 
-COMMAND = Command(gates, _prose, help="What a claim must survive here, and each gate's record.")
+COMMAND = Command(
+    gates,
+    _prose,
+    help="List the gates, which are the tests that claims must pass, and what each has killed.",
+)

@@ -91,7 +91,7 @@ COMMAND = Command(
     flags={
         "lint": Flag("Install the linter of knowledge commits instead."),
         "force": Flag("Replace a hook that is not knoten's."),
-        "check": Flag("Only say whether the gate is active here."),
+        "check": Flag("Only say whether git would run the hooks here."),
     },
     succeeds=lambda status: status.active,
 )

@@ -287,6 +287,7 @@ def _run(invocation: Invocation, limit: int | None, ids: bool, style: str, **fil
 COMMAND = Command(
     index,
     help="List the graph, one line for each node. Repeat a filter to allow several values.",
+    examples=["--status dead --tag construction", "--where 'length<9000' --sort length"],
     flags={
         "query": Flag("Only nodes that share a word with this, best first."),
         "tags": Flag("Only nodes with this tag.", spelling="--tag"),
@@ -302,7 +303,9 @@ COMMAND = Command(
         "sort": Flag("By a result or a parameter; a metric's best first.", "NAME[:asc|desc]"),
         "since": Flag("Created or updated on this day or later.", "DATE"),
         "until": Flag("Last created or updated on this day or earlier.", "DATE"),
-        "limit": Flag(f"Rows: {DEFAULT_LIMIT}.", "N", default=None, at_least=0),
+        "limit": Flag(
+            f"Rows to show. The default is {DEFAULT_LIMIT}.", "N", default=None, at_least=0
+        ),
         "all": Flag("Include superseded nodes."),
         "ids": Flag("Print every matching id and nothing else.", kind=bool),
         "style": Flag(

@@ -249,9 +249,11 @@ COMMAND = Command(
     help="Start a graph in a new folder, as a git repository of its own.",
     flags={
         "question": Flag("What the graph sets out to answer."),
-        "strict": Flag("Demand gates, and each step from question to finding."),
+        "strict": Flag("Start with more rules: a claim needs a gate, and each node its origin."),
         "no_git": Flag("Make a plain folder.", kind=bool),
-        "packs": Flag("More words: kg, or workspace.", spelling="--pack"),
+        "packs": Flag(
+            "Add types for papers, methods and datasets: kg, or workspace.", spelling="--pack"
+        ),
         "overlay": Flag("Make it a scratch graph over that one.", "PARENT"),
         "view": Flag("Make it a read-only view of these overlays. The first wins.", "OVERLAY"),
     },

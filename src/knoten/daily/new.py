@@ -91,7 +91,7 @@ def _prose(result: Scaffolded) -> Iterator[str]:
 COMMAND = Command(
     new,
     _prose,
-    help="Scaffold a node, with a TODO for each thing that this graph's rules demand.",
+    help="Write a template for a node, with a TODO for each thing that this graph's rules demand.",
     flags={
         "status": Flag("The default is open."),
         "title": Flag("The claim, in one line."),

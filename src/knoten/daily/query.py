@@ -246,10 +246,11 @@ COMMAND = Command(
     query,
     _prose,
     help="Has this been tried? Search ids, titles, tags, frontmatter and prose, best first.",
+    examples=['"has anyone tried many starting stops?"'],
     flags={
         "term": Argument(kind=Sequence[str], convert=_joined),
         "limit": Flag(
-            f"Hits to show: {_PROSE_LIMIT}, in JSON {_JSON_LIMIT}.",
+            f"Hits to show. The default is {_PROSE_LIMIT}, in JSON {_JSON_LIMIT}.",
             "N",
             default=None,
             at_least=1,

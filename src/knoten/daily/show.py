@@ -257,6 +257,11 @@ def _run(invocation: Invocation, node: str, everything: bool, **scope: Unpack[Sc
 COMMAND = Command(
     show,
     help="Print the whole of one node, with the links that point at it.",
-    flags={"everything": show_all("List every backlink, fall and seed, and the whole of an edit.")},
+    examples=["hyp-restarts"],
+    flags={
+        "everything": show_all(
+            "Shorten nothing: every link, fallen node and seed, and a run's whole edit."
+        )
+    },
     run=_run,
 )

@@ -247,13 +247,17 @@ COMMAND = Command(
     --section fills a section that is missing, empty or TODO, and adds to any other. --title fills
     a title that is missing or TODO. A result that is on record changes only with --amend.
     """,
+    examples=[
+        'idea-near-pairs --section "Plan=Start with ten neighbours."',
+        "idea-near-pairs --link prov:used=source-testbed",
+    ],
     flags={
         "nodes": NODES,
         **ADDITION_FLAGS,
         "append": text_file("Markdown for the end of the body; - is stdin."),
         "unlink": Flag("Remove a link.", "REL=TO", convert=read_links),
         "unset": Flag("Remove a field or tag, or with --amend a result.", "KEY"),
-        "despite": Flag("It stands without that node.", "FALLEN=REASON"),
+        "despite": Flag("Record why this node still holds, although FALLEN fell.", "FALLEN=REASON"),
         "from_runs": Flag("Record run B's gain over run A as gain, gain_se and n.", "A B"),
         "amend": Flag(
             "Let --result, --title, --section and --unset mend a slip. The old value is kept.",

@@ -258,10 +258,12 @@ COMMAND = Command(
     validate,
     help="Check the graph against its own rules. Warnings do not change the exit code.",
     flags={
-        "staged": Flag("Judge what `git commit` would record, as one write."),
-        "against": Flag("Judge the change since REV as one write, and protect the record.", "REV"),
+        "staged": Flag("Check only what `git commit` would newly break."),
+        "against": Flag(
+            "Check what changed since REV, and that no result or death was lost.", "REV"
+        ),
         "commit_message": Flag(
-            "The same for the commit that has this message.",
+            "As --against, for the commit that is being made with this message.",
             "FILE",
             "--commit-msg",
             os.PathLike,

@@ -62,15 +62,24 @@ COMMAND = Command(
     """,
     flags={
         "port": Flag(
-            "If not 8642; 0 is any.", "N", kind=int, default=8642, at_least=0, at_most=65535
+            "The default is 8642. 0 takes any free port.",
+            "N",
+            kind=int,
+            default=8642,
+            at_least=0,
+            at_most=65535,
         ),
-        "host": Flag("Beyond loopback, reads need the token too.", "ADDRESS", default="127.0.0.1"),
+        "host": Flag(
+            "The address to listen on. If others can reach it, reads need the token too.",
+            "ADDRESS",
+            default="127.0.0.1",
+        ),
         "names": Flag(
-            "Another name that it may be called by.", "NAME", "--allow-host", Sequence[str]
+            "Another host name that requests may use.", "NAME", "--allow-host", Sequence[str]
         ),
         "write": Flag("Let those who have the token write.", kind=bool),
         "timeout": Flag(
-            "The longest query, if not 10.",
+            "Stop a query after this long. The default is 10.",
             "SECONDS",
             kind=float,
             default=USUAL_QUERY_SECONDS,

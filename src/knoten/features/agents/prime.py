@@ -71,7 +71,7 @@ COMMAND = Command(
     prime,
     _prose,
     flags={
-        "budget": Flag(f"The most tokens to print: {USUAL_BUDGET}.", "TOKENS"),
+        "budget": Flag(f"The most tokens to print. The default is {USUAL_BUDGET}.", "TOKENS"),
         "about": Flag("Put first what matches this topic.", "TEXT"),
     },
 )

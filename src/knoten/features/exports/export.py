@@ -72,7 +72,7 @@ COMMAND = Command(
         **HISTORY,
         "format": Flag("What to write.", choices=list(FORMATS)),
         "around": Flag("Only this node and those near it.", "ID"),
-        "hops": Flag("How many links away: 1.", "N", at_least=0),
+        "hops": Flag("How many links away from --around. The default is 1.", "N", at_least=0),
         "out": OUT,
     },
     run=_run,

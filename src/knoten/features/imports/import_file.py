@@ -108,8 +108,11 @@ COMMAND = Command(
     help="File what is new in a log (TSV, CSV, JSON Lines), a tracker's store or export, a folder "
     "of notes, a .bib or a bundle.",
     flags={
-        "series": Flag("If not the log's name, or its folder's.", "NAME"),
-        "metric": Flag("The column that decides.", "NAME:min|max"),
+        "series": Flag(
+            "The series to file the runs in. The default is the name of the log or its folder.",
+            "NAME",
+        ),
+        "metric": Flag("The column that decides whether a run is kept.", "NAME:min|max"),
         "title_column": Flag("The column that says what was tried.", "NAME"),
         "status_column": Flag("The column that says what was kept.", "NAME"),
         "statuses": Flag(

@@ -299,7 +299,12 @@ COMMAND = Command(
     log,
     help="The life of a node or of the graph, oldest first, with author, date and commit.",
     flags={
-        "limit": Flag(f"The latest commits: {DEFAULT_LIMIT}.", "N", default=None, at_least=1),
+        "limit": Flag(
+            f"How many of the latest commits to show. The default is {DEFAULT_LIMIT}.",
+            "N",
+            default=None,
+            at_least=1,
+        ),
         "everything": show_all("Every commit, and all events of each."),
     },
     run=_run,

@@ -16,7 +16,7 @@ QUERY_FLAGS: Mapping[str, Spec] = {
     "query": Argument(convert=text_or_stdin),
     "format": Flag("CSV has every row.", choices=("text", "csv"), default="text"),
     "everything": show_all(f"Show more than {ROWS_SHOWN} rows."),
-    "timeout": Flag("If not 10.", "SECONDS"),
+    "timeout": Flag("Stop the query after this long. The default is 10.", "SECONDS"),
 }
 
 

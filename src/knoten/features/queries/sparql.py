@@ -142,7 +142,7 @@ def _run(invocation: Invocation, query: str, format: str, everything: bool, **op
 
 COMMAND = Command(
     sparql,
-    help="Ask in SPARQL 1.1: SELECT, ASK or CONSTRUCT; - is stdin. It needs the extra rdf.",
+    help="Ask in SPARQL 1.1: SELECT, ASK or CONSTRUCT; - is stdin. Install with [rdf] for this.",
     flags=QUERY_FLAGS,
     run=_run,
 )

@@ -116,7 +116,11 @@ COMMAND = Command(
         "series": Flag("This series, and not the one that was extended last.", "NAME"),
         "everything": show_all("Every line, and not one screen."),
         "pile": Flag("Print only the ids of this parameter's pile of discards.", "NAME"),
-        "metric": Flag("The column of FILE that decides.", "NAME:min|max", kind=Sequence[str]),
+        "metric": Flag(
+            "The column of FILE that decides whether a run is kept.",
+            "NAME:min|max",
+            kind=Sequence[str],
+        ),
         "statuses": Flag(
             "What a status in FILE means.", "WORD=MEANING", "--map", kind=Mapping[str, str]
         ),

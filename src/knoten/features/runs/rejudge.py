@@ -51,7 +51,7 @@ class Rejudged(Written):
 def rejudge(
     call: Call, metric: str, *, reason: str | None = None, dry_run: bool = False
 ) -> Rejudged:
-    """Mend the statuses of runs that were judged before the metric's goal was put right.
+    """Work out again which runs are kept, after you corrected a metric's goal.
 
     Each run keeps its old status and the reason. Its link stays too, since it names the code
     that the run really started from.
@@ -156,7 +156,7 @@ def _run(invocation: Invocation, everything: bool, **arguments: Any) -> None:
 COMMAND = Command(
     rejudge,
     flags={
-        "reason": Flag("What each mended run keeps as the reason.", "TEXT"),
+        "reason": Flag("The reason to record in each run that changes.", "TEXT"),
         "everything": show_all(f"Name more than {_IDS} runs of each kind."),
     },
     run=_run,

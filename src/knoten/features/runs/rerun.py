@@ -392,7 +392,9 @@ COMMAND = Command(
         "here": Flag("Go ahead although the code differs from the record."),
         "seeds": Flag("Run it with N fresh seeds, and compare the means.", "N", at_least=1),
         "tolerance": Flag(
-            "How far a result may be off: 0. For some only: 1%, seconds=50%.", "N|N%", kind=str
+            "How far a result may be off, such as 0.01 or '1%, seconds=50%'. The default is 0.",
+            "N|N%",
+            kind=str,
         ),
         "capture": CAPTURE,
         "partition": PARTITION,

@@ -192,11 +192,12 @@ experiment ID.
     Results are the JSON object that it writes to the file $KNOTEN_RESULTS, and what --capture
     finds. A series remembers --metric and --capture. The exit code is the command's.
     """,
+    examples=["--series trial --metric loss:min --capture 'loss=loss: (.+)' -- echo loss: 0.9"],
     flags={
         "command": AfterDashes("-- CMD...", "Put the command after two dashes: knoten run -- CMD"),
         "id": NODE,
-        "series": Flag("If not that of the code's branch.", "NAME"),
-        "metric": Flag("What decides on a keep.", "NAME:min|max"),
+        "series": Flag("The series of runs. The default is the name of the code's branch.", "NAME"),
+        "metric": Flag("The result that decides whether a run is kept.", "NAME:min|max"),
         "capture": CAPTURE,
         "params": Flag("A parameter to record.", "NAME=VALUE", "--param", convert=_read_params),
         "seeds": Flag(
@@ -210,7 +211,7 @@ experiment ID.
         "skip_tried": Flag(
             "Exit with 1 and run nothing, if this was discarded since the last keep."
         ),
-        "type": Flag("With an ID, if not experiment."),
+        "type": Flag("The type of node ID. The default is experiment."),
         **ADDITION_FLAGS,
         **FILE_FLAGS,
         "partition": PARTITION,

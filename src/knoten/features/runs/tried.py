@@ -183,7 +183,7 @@ COMMAND = Command(
     """,
     flags={
         "diff": text_file("A unified diff to look up; - is stdin.")._replace(default=None),
-        "series": Flag("If not that of the code's branch.", "NAME"),
+        "series": Flag("The series of runs. The default is the name of the code's branch.", "NAME"),
         "limit": capped(_SHOWN, f"Show more than {_SHOWN} of each."),
     },
     omit=("folder",),

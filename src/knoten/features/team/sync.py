@@ -77,9 +77,11 @@ def _prose(result: Synced) -> Iterator[str]:
 COMMAND = Command(
     sync,
     _prose,
-    help="Commit the graph's changes, combine them with the remote's, judge the result and push.",
+    help="Commit the graph to git. With a remote, also merge its changes, check them and push.",
     flags={
-        "message": Flag("In place of the message that knoten writes.", spelling="-m --message"),
-        "amend": Flag("Why this changes the record.", "REASON"),
+        "message": Flag(
+            "Use this commit message, and not the one that knoten writes.", spelling="-m --message"
+        ),
+        "amend": Flag("Why a recorded result or death is changed or removed.", "REASON"),
     },
 )

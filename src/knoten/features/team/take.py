@@ -176,7 +176,9 @@ COMMAND = Command(
     _prose,
     help="Mark open work as yours (KNOTEN_ACTOR, else git's user). With a remote, this syncs.",
     flags={
-        "span": Flag(f"Such as 90m or 2d: {DEFAULT_SPAN}.", "SPAN", "--for"),
+        "span": Flag(
+            f"How long, such as 90m or 2d. The default is {DEFAULT_SPAN}.", "SPAN", "--for"
+        ),
         "release": Flag("Give it back."),
     },
 )
