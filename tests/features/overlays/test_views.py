@@ -52,6 +52,14 @@ def test_a_hidden_node_shows_only_through_a_nearer_amendment(ours, pair, start):
     assert (ba.graph.show("dose").attachments, ba.broken()) == (["attachments/dose/plot.txt"], [])
 
 
+def test_a_renamed_node_shows_once(pair, start):
+    a, b = pair
+    a.graph.update("dose", results={"mg": 1})
+    b.graph.rename("dose", "amount")
+    assert ids(start("ab", view=["a", "b"])) == ["dose", "drug"]
+    assert ids(start("ba", view=["b", "a"])) == ["amount", "drug"]
+
+
 def test_doubt_and_broken_links_cross_overlays(pair, start):
     a, b = pair
     view = start("view", view=["a", "b"])

@@ -1,28 +1,15 @@
-"""What `discard` and `promote` both need to know about an overlay's changes."""
+"""Which nodes an overlay's changes are about."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Collection
 
-from knoten.engine.call import Call
 from knoten.errors import InvalidInput
-from knoten.features.overlays.layers import Layers
-from knoten.features.overlays.layout import refuse_view
 from knoten.model import names
 from knoten.model.change import Edit
 from knoten.model.node import Node
-from knoten.store.folder import Folder
 from knoten.text.editor import NodeEditor
-
-
-def layers_of(call: Call) -> Layers:
-    """The layers of the graph that a call is about, which must be an overlay."""
-    if not call.store.parent:
-        hint = "Start one: knoten init NAME --overlay PARENT"
-        raise InvalidInput("this graph is no overlay", hint=hint)
-    refuse_view(call.store)
-    return Layers(Folder(call.store.root), call.store.parent)
 
 
 def node_edits(edits: Collection[Edit]) -> dict[str, Edit]:

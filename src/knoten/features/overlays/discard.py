@@ -13,8 +13,9 @@ from knoten.engine.operation import operation, procedure
 from knoten.engine.result import Result
 from knoten.engine.workspace import Workspace
 from knoten.errors import NotFound, suggest
-from knoten.features.overlays.changes import layers_of, renames
+from knoten.features.overlays.changes import renames
 from knoten.features.overlays.layers import owner_of
+from knoten.features.overlays.layout import layers_of
 from knoten.model.short_ids import id_among
 from knoten.store import journal
 from knoten.store.lock import locked

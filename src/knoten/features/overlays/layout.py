@@ -44,7 +44,7 @@ class ReadOnlyViews(WriteWrapper):
     """Refuses each write to a view."""
 
     def around(self, call: Call, perform: Callable[[], Answer]) -> Answer:
-        refuse_view(call.store)
+        _refuse_view(call.store)
         return perform()
 
 
@@ -77,7 +77,16 @@ class _OverlayLayout(Layout):
         return self.source({}).stored_edits(edits)
 
 
-def refuse_view(store: Store) -> None:
+def layers_of(call: Call) -> Layers:
+    """The layers of the graph that a call is about, which must be an overlay."""
+    if not call.store.parent:
+        hint = "Start one: knoten init NAME --overlay PARENT"
+        raise InvalidInput("this graph is no overlay", hint=hint)
+    _refuse_view(call.store)
+    return Layers(Folder(call.store.root), call.store.parent)
+
+
+def _refuse_view(store: Store) -> None:
     """Raises if the graph is a view, which can only be read."""
     settings = _own_settings(store)
     if VIEW in settings:

@@ -13,8 +13,9 @@ from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation, procedure
 from knoten.engine.workspace import Workspace
-from knoten.features.overlays.changes import layers_of, node_edits, renames
+from knoten.features.overlays.changes import node_edits, renames
 from knoten.features.overlays.layers import Layers
+from knoten.features.overlays.layout import layers_of
 from knoten.features.team.merge_nodes import merge_nodes, merge_settings
 from knoten.model import names
 from knoten.model.change import Edit, without_carriage_returns

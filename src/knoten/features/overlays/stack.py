@@ -21,11 +21,22 @@ class Stack:
         """`overlays` have one parent, and the nearest comes first."""
         self._overlays = overlays
         self._parent = overlays[0].parent
-        self._nearest = {
-            owner_of(path): layers
-            for layers in reversed(overlays)
-            for path in (*layers.touched_paths(), *layers.upper.listing(EVENTS))
-        }
+        self._nearest: dict[str, Layers] = {}
+        """The overlay that decides each node, and each other file, that any has changed."""
+        for layers in overlays:
+            self._add_farther(layers)
+
+    def _add_farther(self, layers: Layers) -> None:
+        """Gives an overlay what no nearer one has. A node that it renamed goes by its old id."""
+        owners = set(map(owner_of, [*layers.touched_paths(), *layers.upper.listing(EVENTS)]))
+        if (owners & self._nearest.keys()) - {CONFIG_FILE}:
+            from knoten.features.overlays.changes import renames
+
+            for old, new in renames(layers.changes().values()).items():
+                if old in self._nearest:
+                    self._nearest.setdefault(new, self._nearest[old])
+        for owner in owners:
+            self._nearest.setdefault(owner, layers)
 
     def stamps(self) -> dict[str, Stamp]:
         inherited = self._parent.stamps()
