@@ -69,6 +69,7 @@ def test_a_refusal_that_kept_no_arguments_lacks_them(office):
         ("policy", "grants", ["south"], "It lacks a grant that covers the write."),
         ("policy", "grants", [], "It lacks the writer's grants."),
         ("policy", "rules", [], "It lacks the text of its rules."),
+        ("trace", "target", ["nodes/north/b.md"], "it was changed after it was signed."),
         ("verdict", "outcome", "deny", "it was changed after it was signed."),
         ("verdict", "signed", None, "It has no signature, or no signed text, to verify."),
     ],

@@ -40,7 +40,7 @@ class Judged:
     sufficient: bool
     """All eight are complete. That says nothing about the signature."""
     signature_holds: bool | None
-    """The signature is good, and covers this writer and outcome. None if there is none."""
+    """The signature is good, and nothing in the record contradicts it. None if there is none."""
     checklist: bool
     """What a reader says that only asks for all three containers."""
     presence: bool
@@ -84,7 +84,7 @@ def judge_evidence(record: Json) -> Judged:
     return Judged(
         properties={name: found.grade for name, found in findings.items()},
         sufficient=not lacking,
-        signature_holds=_signature_holds(verdict, signed, actors),
+        signature_holds=_signature_holds(trace, verdict, signed),
         checklist=all(containers),
         presence=any(containers),
         lacking=list(lacking),
@@ -169,20 +169,42 @@ def _signed(verdict: Json) -> Json:
         return {}
 
 
-def _signature_holds(verdict: Json, signed: Json, actors: set[str]) -> bool | None:
+def _signature_holds(trace: Json, verdict: Json, signed: Json) -> bool | None:
     if not (verdict.get("signature") and verdict.get("signed")):
         return None
     message = str(verdict["signed"]).encode(errors="replace")
     key = signer_of(message, str(verdict["signature"]), VERDICT)
     if key is None:
         return False
-    expected = {
+    in_verdict = {
         "verifier": key,
         "hash": hashlib.sha256(message).hexdigest(),
+        "writer": signed.get("actor"),
+        "chain": signed.get("chain"),
         "outcome": signed.get("outcome"),
     }
-    agrees = all(verdict.get(name, value) == value for name, value in expected.items())
-    return agrees and signed.get("key") == key and actors <= {str(signed.get("actor"))}
+    is_consistent = _agrees(verdict, in_verdict) and _agrees(trace, trace_of(signed))
+    return is_consistent and signed.get("key") == key
+
+
+def trace_of(signed: Json) -> Json:
+    """A record's `trace`, all of which follows from the signed verdict."""
+    evaluations = [{**_mapping(found)} for found in _list(signed.get("evaluations"))]
+    return {
+        "executor": signed.get("actor"),
+        "chain": signed.get("chain"),
+        "tool": signed.get("operation"),
+        "target": [_mapping(file).get("path") for file in _list(signed.get("change"))],
+        "graph": signed.get("partitions"),
+        "instant": signed.get("time"),
+        "result": signed.get("outcome"),
+        "evaluations": [{"id": found.pop("policy", None), **found} for found in evaluations],
+    }
+
+
+def _agrees(part: Json, expected: Json) -> bool:
+    """Whether a part of a record says nothing else than is expected. It may say less."""
+    return all(part.get(name) in (None, value) for name, value in expected.items())
 
 
 def _mapping(value: object) -> Json:

@@ -17,7 +17,7 @@ from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Result
 from knoten.errors import InvalidInput, storage_errors
-from knoten.features.governance.auditing.evidence import Json, Judged, judge_evidence
+from knoten.features.governance.auditing.evidence import Json, Judged, judge_evidence, trace_of
 from knoten.features.governance.auditing.retrace import Retrace
 from knoten.features.governance.commands.findings_prose import MESSAGE_WIDTH, ROWS_SHOWN, shortened
 from knoten.features.governance.deciding.authority import Authority
@@ -25,7 +25,7 @@ from knoten.features.governance.deciding.charter import Charter, read_charter
 from knoten.features.governance.deciding.clocks import time_judged
 from knoten.features.governance.deciding.policy import AUTHORITY, RULES, SHAPES
 from knoten.features.governance.record import Record
-from knoten.features.governance.verdict import Evaluation, Signed, claimed_id
+from knoten.features.governance.verdict import Signed, claimed_id
 from knoten.features.signing.keys import fingerprint
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
 from knoten.model.names import VERDICTS
@@ -78,18 +78,8 @@ def _decision(signed: Signed, record: Record, today: Charter) -> Json:
     """One decision as it is exported. `record` must stand where its verdict was judged."""
     verdict = signed.verdict
     rules = _rules(signed, record, today)
-    evaluations = [_evaluation(evaluation) for evaluation in verdict.evaluations]
     return {
-        "trace": {
-            "executor": verdict.actor,
-            "chain": verdict.chain,
-            "tool": verdict.operation,
-            "target": verdict.paths,
-            "graph": verdict.partitions,
-            "instant": verdict.time,
-            "result": verdict.outcome,
-            "evaluations": evaluations,
-        },
+        "trace": trace_of(plain(verdict)),
         "verdict": {
             "hash": signed.id,
             "writer": verdict.actor,
@@ -106,12 +96,6 @@ def _decision(signed: Signed, record: Record, today: Charter) -> Json:
             "grants": _grants(signed, record),
         },
     }
-
-
-def _evaluation(evaluation: Evaluation) -> Json:
-    fields = plain(evaluation)
-    policy = fields.pop("policy")
-    return {"id": policy, **fields}
 
 
 def _grants(signed: Signed, record: Record) -> list[str]:
