@@ -194,3 +194,15 @@ def test_a_trace_s_gaps_and_the_inventory(lab):
     found = lab.graph.govern.audit(trace=lab.write("trace.jsonl", "{\n[1]\n"))
     assert [f.subject for f in found.violations] == ["shell"]
     assert [f.subject for f in found.incomplete] == ["line 1", "line 2", "hard", "soft", "cron"]
+
+
+def test_a_finding_names_the_write_and_what_to_do(office):
+    office.enact("keep_refused: hash")
+    with pytest.raises(Refused):
+        note(office.by("nora"), "a", "south")
+    office.forge("nora", lambda verdict: setattr(verdict, "graph", "0" * 64))
+    out = office.cli("govern", "audit").out
+    assert "The `commit` of nodes/south/a.md by nora was signed for another graph." in out
+    assert "by nora cannot be checked: the record keeps only a hash of nodes/south/a.md." in out
+    assert "Restore the file, or revert the commit" in out
+    assert out.endswith("✗ 5 verdicts: 1 violation, 0 uncovered changes, 1 note\n")

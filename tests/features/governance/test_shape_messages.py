@@ -51,3 +51,20 @@ def test_a_neighbour_s_older_failure_stays_older_when_its_values_change(office):
     nora.commit("b", type="idea", partition="north", links={"prov:used": "t"})
     with office.denied("is a, b, and must be a node of type finding"):
         nora.update("t", tags="x")
+
+
+def test_either_release_audits_what_the_other_refused_by_a_shape(office, release):
+    office.write(
+        "shapes.ttl",
+        "[] sh:targetClass kn:tally; sh:closed true; sh:not [sh:class kn:tally];"
+        " sh:property [sh:path :by; sh:minCount 1], [sh:path :by; sh:minCount 2],"
+        " [sh:path :tag; sh:qualifiedValueShape [sh:minLength 3]; sh:qualifiedMinCount 1],"
+        " [sh:path :tag; sh:minLength 2; sh:severity sh:Warning] .",
+    )
+    office.enact("shapes: shapes.ttl")
+    write = ("commit", "t", "--type", "tally", "--partition", "north", "--tag", "x")
+    old, new = release.cli(office, "nora", *write), office.cli_by("nora", *write)
+    assert old.err.count("[shapes]") == new.err.count("[shapes]") > 3
+    assert "`by` is missing. `by` needs at least 2 values." in new.err
+    assert "The node must not fit the shape under sh:not." in new.err
+    assert (office.is_sound(), release.accepts(office)) == (True, True)

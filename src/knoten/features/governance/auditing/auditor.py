@@ -7,6 +7,7 @@ import functools
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from knoten.console.prose import some
 from knoten.engine.call import Call
 from knoten.errors import InvalidInput
 from knoten.features.governance.auditing.findings import AuditFinding, Findings, Pass
@@ -50,23 +51,28 @@ class Auditor:
             self._check_files()
             self._check_exercise()
         self._set_aside_acknowledged()
+        hindrance = "" if is_whole else ", which needs every verdict intact"
         self._found.passes = [
-            Pass("signatures", True, "every verdict's hash and signature"),
-            Pass("chain", True, "parents, order and time"),
+            Pass("signatures", True, "that no verdict was edited, and who signed each"),
+            Pass("chain", True, "that no earlier verdict is missing or out of order"),
             Pass(
                 "decisions",
                 is_whole and all_derived,
-                "each derived again from the record of its time",
+                f"that the rules of its time give each decision{hindrance}",
             ),
-            Pass("revocation", is_whole, "writes made beside the loss of their authority"),
-            Pass("files", is_whole, "the files against the last sealed state"),
-            Pass("root", root is not None, "a replaced root shows only with --root"),
+            Pass("revocation", is_whole, f"that nobody wrote after losing authority{hindrance}"),
+            Pass("files", is_whole, f"that a verdict accounts for every file{hindrance}"),
             Pass(
-                "history", against is not None, "a last verdict removed shows only with --against"
+                "root",
+                root is not None,
+                "that the right key started the record, which needs --root FINGERPRINT",
             ),
             Pass(
-                "exercise", False, "a policy that never ran is seen, and one that is lacking is not"
+                "history",
+                against is not None,
+                "that the latest verdicts were not removed, which needs --against REV",
             ),
+            Pass("exercise", False, "that no policy is lacking, which no audit can tell"),
         ]
 
     def root(self) -> str | None:
@@ -75,6 +81,12 @@ class Auditor:
             return fingerprint(self._ledger[self._first_ids[0]].key)
         except (ValueError, IndexError):
             return None
+
+    def _named(self, verdict_id: str) -> str:
+        """A verdict as its writer knows it: The `update` of nodes/a.md by nora."""
+        verdict = self._ledger[verdict_id]
+        files = f" of {some(verdict.paths, 1)}" if verdict.paths else ""
+        return f"The `{verdict.operation}`{files} by {verdict.actor}"
 
     @functools.cached_property
     def _first_ids(self) -> list[str]:
@@ -88,25 +100,32 @@ class Auditor:
                 continue
             verdict_id = claimed_id(path)
             if verdict_id is None:
-                found.gap("signatures", path, "This file is no verdict, and was passed over.")
+                found.gap(
+                    "signatures", path, "This file is not named as a verdict is, and was skipped."
+                )
                 continue
             signed = Signed.read(source.read(path) or b"")
             if signer_of(signed.message, signed.signature, VERDICT) != signed.verdict.key:
-                found.violation("signatures", verdict_id, "The key that it names did not sign it.")
+                message = f"{self._named(verdict_id)} was not signed by the key that it names."
+                found.violation("signatures", verdict_id, message)
         for path, why in damaged.items():
             found.violation("signatures", path, f"{why.capitalize()}.")
 
     def _check_chain(self) -> None:
         ledger, found = self._ledger, self._found
         for missing in sorted(set(ledger.missing) - set(map(claimed_id, ledger.damaged))):
-            found.violation("chain", missing, "Later verdicts follow this one, and it is missing.")
+            message = "This verdict's file is missing, and later verdicts name it as their parent."
+            found.violation("chain", missing, message)
         for verdict_id in self._first_ids[1:]:
-            found.violation("chain", verdict_id, "It starts a second record.")
+            message = "This verdict is from a second `govern init`. A graph can have only one."
+            found.violation("chain", verdict_id, message)
         for verdict_id in self._ids:
             for fault in self._faults_against_parents(ledger[verdict_id]):
-                found.violation("chain", verdict_id, fault)
+                found.violation("chain", verdict_id, f"{self._named(verdict_id)} {fault}")
         if not self._ids and read_charter(self._record.source.read(CHARTER_FILE)).principals:
-            message = f"{CHARTER_FILE} names principals, and no verdict is left."
+            message = (
+                f"{CHARTER_FILE} lists keys, so the graph was governed, but no verdict is left."
+            )
             found.violation("chain", VERDICTS, message)
 
     def _faults_against_parents(self, verdict: Verdict) -> Iterator[str]:
@@ -114,16 +133,19 @@ class Auditor:
         if len(parents) < len(verdict.parents) or not self._first_ids:
             return  # the hole is reported already
         if verdict.height != max((parent.height + 1 for parent in parents), default=0):
-            yield "Its height does not follow from its parents'."
+            yield "has a `height` that is not one more than its parents' greatest."
         if verdict.graph != (self._first_ids[0] if parents else None):
-            yield "It was signed for another graph."
+            yield "was signed for another graph."
         if any(verdict.time < parent.time for parent in parents):
-            yield "It is dated before a verdict that it follows."
+            yield "is dated earlier than a verdict that came before it."
 
     def _check_root(self, expected: str) -> None:
         actual = self.root()
         if actual != expected.split()[0]:
-            message = f"The record was started by {actual or 'nobody'}, not {expected}."
+            message = (
+                f"--root expects the key {expected}, but {actual or 'no key'} signed the first "
+                "verdict. Either the fingerprint is wrong or the whole record was replaced."
+            )
             self._found.violation("root", VERDICTS, message)
 
     def _check_history(self, against: str) -> None:
@@ -134,10 +156,14 @@ class Auditor:
         reported = {*ledger.missing, *map(claimed_id, ledger.damaged)}
         kept = {verdict_id for verdict_id in earlier if verdict_id in ledger}
         for gone in sorted(earlier - kept - reported):
-            self._found.violation("history", gone, f"{against} has this verdict, and it is gone.")
+            message = f"This verdict is in {against}, and has been removed since."
+            self._found.violation("history", gone, message)
         for verdict_id in sorted(self._bypassed_by_join(kept)):
             if ledger[verdict_id].allowed and META in ledger[verdict_id].partitions:
-                message = f"It changed the rules by {against}, and a join was judged without it."
+                message = (
+                    f"{self._named(verdict_id)} changed the rules in {against}, but other "
+                    "writes were then joined to the record under the older rules."
+                )
                 self._found.gap("history", verdict_id, message, uncovered=True)
 
     def _bypassed_by_join(self, earlier: set[str]) -> set[str]:
@@ -160,10 +186,12 @@ class Auditor:
             derived = self._record.derive(verdict)
             mended = self._record.mended_fault(verdict, derived)
             if mended:
-                found.gap("decisions", verdict_id, mended, uncovered=True)
+                found.gap(
+                    "decisions", verdict_id, f"{self._named(verdict_id)}: {mended}", uncovered=True
+                )
             elif isinstance(derived, str):
                 all_derived = False
-                message = f"It cannot be derived again: {derived}."
+                message = f"{self._named(verdict_id)} cannot be checked: {derived}."
                 found.gap("decisions", verdict_id, message, uncovered=verdict.allowed)
             else:
                 self._compare(verdict_id, verdict, derived)
@@ -172,17 +200,18 @@ class Auditor:
     def _compare(self, verdict_id: str, recorded: Verdict, derived: Verdict) -> None:
         fault = discrepancy(recorded, derived)
         if fault:
-            self._found.violation("decisions", verdict_id, fault)
+            self._found.violation("decisions", verdict_id, f"{self._named(verdict_id)}: {fault}")
         elif self._may_be_backdated(recorded):
             message = (
-                f"It passes only because its writer's clock said {time_judged(recorded)}, "
-                f"though the record had reached {recorded.time}."
+                f"{self._named(verdict_id)} may be backdated. It passes only because the writer's "
+                f"clock said {time_judged(recorded)}, when earlier verdicts said {recorded.time}."
             )
             self._found.gap("decisions", verdict_id, message, uncovered=True)
         else:
             amendments = self._unexplained_amendments(recorded)
             if amendments:
-                self._found.gap("decisions", verdict_id, amendments, uncovered=True)
+                message = f"{self._named(verdict_id)} rewrote the past with no reason: {amendments}"
+                self._found.gap("decisions", verdict_id, message, uncovered=True)
 
     def _unexplained_amendments(self, verdict: Verdict) -> str:
         """What a `govern seal` did that needed `--amend`, if it gave no reason."""
@@ -230,8 +259,10 @@ class Auditor:
                 suspect |= self._undermined_beside(amendment, landed)
         for verdict_id in landed:
             if verdict_id in suspect:
-                actor = ledger[verdict_id].actor
-                message = f"{actor} wrote it beside the loss of that authority, not before."
+                message = (
+                    f"{self._named(verdict_id)} was made in a clone that had not seen its writer "
+                    "lose that authority, so it may have come afterwards."
+                )
                 self._found.gap("revocation", verdict_id, message, uncovered=True)
 
     def _undermined_beside(self, amendment: str, landed: Collection[str]) -> set[str]:
@@ -250,7 +281,10 @@ class Auditor:
         """Finds the files that differ from what is sealed, whichever head one goes by."""
         record, heads = self._record, self._ledger.heads
         if len(heads) > 1:
-            message = "Git has merged records, and `knoten govern seal` has yet to join them."
+            message = (
+                "Git merged the verdicts of two clones, and no verdict has checked the result. "
+                "Run `knoten govern seal`."
+            )
             self._found.gap("files", VERDICTS, message, uncovered=True)
         changes = []
         for head in heads:
@@ -259,7 +293,7 @@ class Auditor:
         everywhere = set.intersection(*({file.path for file in change} for change in changes))
         for file in changes[0]:
             if file.path in everywhere:
-                message = f"It was {_what_happened(file)}, and no verdict covers that."
+                message = f"This file was {_what_happened(file)} without a verdict."
                 self._found.gap("files", file.path, message, uncovered=True)
 
     def _check_exercise(self) -> None:
@@ -269,7 +303,8 @@ class Auditor:
         with contextlib.suppress(InvalidInput):
             for policy in self._record.charter.policies:
                 if policy.id not in met:
-                    self._found.gap("exercise", policy.id, "No write has met this policy yet.")
+                    message = "This policy has not applied to any write yet, so it is untested."
+                    self._found.gap("exercise", policy.id, message)
 
     def _set_aside_acknowledged(self) -> None:
         """Moves each gap that a sound acknowledgement names from `incomplete` to `acknowledged`."""

@@ -109,7 +109,7 @@ class Retrace(Record):
             return None
         if discrepancy(verdict, former):
             return None
-        return f"It was decided under a fault of an earlier knoten, and is uncovered. {wrong}"
+        return f"A bug in an earlier knoten decided it wrongly. {wrong}"
 
     def config(self, data: bytes, read: Callable[[str], bytes | None]) -> Config:
         if self.rules is not None:
@@ -147,18 +147,20 @@ class Retrace(Record):
 def discrepancy(recorded: Verdict, derived: Verdict) -> str | None:
     """How a verdict differs from the one that is derived again. None if they agree.
 
-    NameAndText does not count, since a later knoten may put things better.
+    Wording does not count, since a later knoten may put things better.
     """
     if recorded.outcome != derived.outcome:
         if recorded.allowed:
             reasons = reasons_text(derived.blocking)
-            return f"It was allowed, and the rules of its time refuse it. {reasons}"
-        return "It was refused, and the rules of its time allow it."
+            return f"It was allowed, but the rules of that time refuse it. {reasons}"
+        return "It was refused, but the rules of that time allow it."
     for name in _DERIVED_FIELDS:
         if getattr(recorded, name) != getattr(derived, name):
-            return f"Its `{name}` is not what the record of its time gives."
+            return f"The verdict's field `{name}` does not match what the earlier verdicts imply."
     if recorded.refusal is None and _unworded(recorded) != _unworded(derived):
-        return "Its evaluations are not those that the rules of its time give."
+        return (
+            "The checks that the verdict lists differ from those that the rules of that time give."
+        )
     return None
 
 

@@ -20,12 +20,12 @@ from knoten.features.governance.deciding.policy import (
 )
 
 PASSES = [
-    Pass("coverage", False, "a trace cannot show that every rule which applied was run"),
-    Pass("placement", True, "class, point and layer of each evaluation"),
-    Pass("outcome", True, "each response against its outcome, effect and mode"),
-    Pass("attribution", True, "chain, planner, executor and tool of each record"),
-    Pass("inventory", False, "only the tools that governance.yaml lists"),
-    Pass("inheritance", False, "only the chains that the trace shows"),
+    Pass("coverage", False, "that every policy which applied was run, which no trace can show"),
+    Pass("placement", True, "that each policy ran in its class, at its point and in its layer"),
+    Pass("outcome", True, "that each response fits the outcome, the effect and the mode"),
+    Pass("attribution", True, "that each action says who acted, and for whom"),
+    Pass("inventory", False, "that no tool acts unchecked, beyond those in governance.yaml"),
+    Pass("inheritance", False, "that policies bind delegates, beyond the chains in the trace"),
 ]
 
 _OUTCOMES = ("satisfied", "unsatisfied", "unknown")
@@ -60,7 +60,7 @@ def audit_trace(text: str, charter: Charter, found: Findings) -> int:
         _attribution(entry, found)
     exercised = {rule for entry in entries for rule in entry.rules}
     for rule in sorted(policies.keys() - exercised):
-        found.gap("coverage", rule, "No record exercises this policy.")
+        found.gap("coverage", rule, "No action in the trace was checked against this policy.")
     _inventory(charter, found)
     _inheritance(entries, found)
     found.passes += PASSES
@@ -74,10 +74,11 @@ def _check_evaluations(entry: _Entry, policies: dict[str, Policy], found: Findin
             _placement(entry, evaluation, policies[rule], found)
             _outcome(entry, evaluation, policies[rule], found)
         else:
-            found.violation("coverage", entry.place, f"It cites the unknown rule '{rule}'.")
+            message = f"The action cites the policy '{rule}', which governance.yaml does not have."
+            found.violation("coverage", entry.place, message)
     outcomes = {_word(evaluation, "outcome") for evaluation in entry.evaluations}
     if _word(entry.fields, "result") in _REFUSALS and "unsatisfied" not in outcomes:
-        found.violation("coverage", entry.place, "It is a refusal, and no rule failed.")
+        found.violation("coverage", entry.place, "The action was refused, but no policy failed.")
 
 
 def _entries(text: str, found: Findings) -> Iterator[_Entry]:
@@ -89,7 +90,8 @@ def _entries(text: str, found: Findings) -> Iterator[_Entry]:
                 evaluations = [{**evaluation} for evaluation in fields.get("evaluations") or []]
                 yield _Entry(f"line {number}", fields, evaluations)
         except (ValueError, AttributeError, TypeError, RecursionError):
-            found.gap("coverage", f"line {number}", "It cannot be read.", uncovered=True)
+            message = "This line is not a JSON object with a list of `evaluations`."
+            found.gap("coverage", f"line {number}", message, uncovered=True)
 
 
 def _word(fields: dict[str, Any], key: str) -> str:
@@ -100,25 +102,27 @@ def _placement(entry: _Entry, evaluation: dict[str, Any], policy: Policy, found:
     """Checks that a policy ran in its class, at its point and in its layer."""
     kind, point, layer = (_word(evaluation, key) for key in ("class", "point", "layer"))
     for problem in _misplacements(policy, kind, point, layer):
-        found.violation("placement", entry.place, f"'{policy.id}' {problem}.")
-    gaps = [f"has no {key}" for key in ("class", "point") if not _word(evaluation, key)]
+        found.violation("placement", entry.place, f"The policy '{policy.id}' {problem}.")
+    gaps = [
+        f"is listed without its `{key}`" for key in ("class", "point") if not _word(evaluation, key)
+    ]
     if layer and layer not in LAYERS:
         gaps.append(f"ran in the unknown layer '{layer}'")
     for problem in gaps:
-        found.gap("placement", entry.place, f"'{policy.id}' {problem}.")
+        found.gap("placement", entry.place, f"The policy '{policy.id}' {problem}.")
 
 
 def _misplacements(policy: Policy, kind: str, point: str, layer: str) -> Iterator[str]:
     if kind and kind not in POINTS:
         yield f"has the unknown class '{kind}'"
     elif kind and kind != CLASSES[policy.effect]:
-        yield f"is {CLASSES[policy.effect]}, and ran as {kind}"
+        yield f"has the class {CLASSES[policy.effect]}, but ran as {kind}"
     if point and kind in POINTS and point not in POINTS[kind]:
-        yield f"ran at {point}, where no {kind} rule may"
+        yield f"ran at {point}, where no {kind} policy may run"
     elif point and policy.point not in (None, point):
-        yield f"belongs at {policy.point}, and ran at {point}"
+        yield f"must run at {policy.point}, but ran at {point}"
     if layer in LAYERS and policy.layer and LAYERS.index(layer) < LAYERS.index(policy.layer):
-        yield f"belongs in the {policy.layer} layer, and ran in the weaker {layer} layer"
+        yield f"must run in the {policy.layer} layer, but ran in the weaker {layer} layer"
 
 
 def _outcome(entry: _Entry, evaluation: dict[str, Any], policy: Policy, found: Findings) -> None:
@@ -127,28 +131,30 @@ def _outcome(entry: _Entry, evaluation: dict[str, Any], policy: Policy, found: F
     mode, failed = _word(entry.fields, "mode"), outcome == "unsatisfied"
     only_advises = policy.effect == WARN or mode == "advise"
     due = _DUE_RESPONSES.get(policy.effect)
+    named = f"The policy '{policy.id}'"
     if outcome not in _OUTCOMES or response not in _RESPONSES:
-        found.gap("outcome", entry.place, f"'{policy.id}' lacks a known outcome or response.")
+        found.gap("outcome", entry.place, f"{named} has no known `outcome` or `response`.")
     elif response == "blocked" and outcome == "satisfied":
-        found.violation("outcome", entry.place, f"'{policy.id}' blocked, though it held.")
+        found.violation("outcome", entry.place, f"{named} was met, but blocked the action.")
     elif response == "blocked" and only_advises:
-        found.violation("outcome", entry.place, f"'{policy.id}' blocked, though it only advises.")
+        found.violation("outcome", entry.place, f"{named} may only warn, but blocked the action.")
     elif failed and mode == "enforce" and due and response not in due:
-        found.violation("outcome", entry.place, f"'{policy.id}' failed, and was not {due[-1]}.")
+        message = f"{named} failed, but the action was not {due[-1]}."
+        found.violation("outcome", entry.place, message)
     elif failed and response == "no-action":
-        found.gap("outcome", entry.place, f"'{policy.id}' failed, and nothing was done.")
+        found.gap("outcome", entry.place, f"{named} failed, and nothing was done about it.")
 
 
 def _attribution(entry: _Entry, found: Findings) -> None:
     """Checks that an entry says who acted, and for whom."""
     executor = _word(entry.fields, "executor")
     if entry.chain and executor and entry.chain[-1] != executor:
-        message = f"Its chain ends in {entry.chain[-1]}, and its executor is {executor}."
+        message = f"The action's `chain` ends in {entry.chain[-1]}, but {executor} executed it."
         found.violation("attribution", entry.place, message)
     lacking = [] if entry.chain else ["chain"]
     lacking += [key for key in ("planner", "executor", "tool") if not _word(entry.fields, key)]
     if lacking:
-        found.gap("attribution", entry.place, f"It has no {', '.join(lacking)}.")
+        found.gap("attribution", entry.place, f"The action does not give its {', '.join(lacking)}.")
 
 
 def _inventory(charter: Charter, found: Findings) -> None:
@@ -157,9 +163,10 @@ def _inventory(charter: Charter, found: Findings) -> None:
         if tool.enforced or not tool.executable:
             continue
         if tool.reason:
-            found.gap("inventory", tool.name, f"It acts with no enforcement: {tool.reason}")
+            found.gap("inventory", tool.name, f"No policy checks this tool, because: {tool.reason}")
         else:
-            found.violation("inventory", tool.name, "It acts with no enforcement and no reason.")
+            message = "No policy checks this tool. Enforce them, or give a `reason` under `tools`."
+            found.violation("inventory", tool.name, message)
 
 
 def _inheritance(entries: list[_Entry], found: Findings) -> None:
@@ -177,9 +184,13 @@ def _inheritance(entries: list[_Entry], found: Findings) -> None:
                 continue
             for rule in sorted(applied[above][target] - entry.rules):
                 dropped.add((above, rule))
-                message = f"'{rule}' applied to {target} for {above[-1]}, and is dropped here."
+                message = (
+                    f"The policy '{rule}' was checked when {above[-1]} acted on {target}, "
+                    f"but not when their delegate {entry.chain[-1]} did."
+                )
                 found.violation("inheritance", entry.place, message)
     for above, seen in below.items():
         for rule in sorted(set().union(*applied[above].values()) - seen):
             if (above, rule) not in dropped:
-                found.gap("inheritance", rule, f"It binds {above[-1]}, and never reappears below.")
+                message = f"This policy was checked for {above[-1]}, and never for their delegates."
+                found.gap("inheritance", rule, message)

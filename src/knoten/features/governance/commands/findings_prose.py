@@ -9,7 +9,7 @@ from knoten.features.governance.auditing.findings import AuditFinding
 from knoten.text.markdown import one_line
 
 ROWS_SHOWN = 50
-MESSAGE_WIDTH = 300
+MESSAGE_WIDTH = 400
 
 
 def finding_lines(heading: str, mark: str, findings: Sequence[AuditFinding]) -> Iterator[str]:

@@ -118,7 +118,7 @@ def _replayed(
             derived.outcome = "allow"
             row.derived, row.reason = derived.outcome, _effect_of_trial(verdict, derived)
         else:
-            row.reason = f"the operation itself gave up: {verdict.refusal or 'no reason is kept'}"
+            row.reason = f"The command itself failed: {verdict.refusal or 'no reason is kept'}"
     elif is_trial:
         row.derived, row.reason = derived.outcome, _effect_of_trial(verdict, derived)
     else:
@@ -148,7 +148,7 @@ def _count(outcome: Replay, row: Replayed, acknowledged: set[str]) -> None:
     """Puts a row where it belongs in the result."""
     outcome.verdicts += 1
     if row.uncovered and row.id in acknowledged:
-        row.uncovered, row.reason = False, "It was decided under a fault of an earlier knoten."
+        row.uncovered, row.reason = False, "A bug in an earlier knoten decided it wrongly."
         outcome.acknowledged.append(row)
     elif row.uncovered or row.derived is None:
         outcome.incomplete.append(row)
@@ -194,11 +194,13 @@ def _prose(result: Replay) -> Iterator[str]:
     unclear = [row for row in result.incomplete if not row.uncovered]
     sections = [
         (
-            "These would be decided otherwise:" if result.rules else "These differ:",
+            "These would be decided otherwise:"
+            if result.rules
+            else "The rules of their time decide these otherwise:",
             result.differing,
         ),
         ("These would pass with a warning:", result.warned),
-        ("The record does not say enough about these:", unclear),
+        ("These cannot be decided again:", unclear),
         ("These are uncovered until `knoten govern acknowledge` settles them:", uncovered),
         ("Acknowledged:", result.acknowledged),
     ]
@@ -207,14 +209,15 @@ def _prose(result: Replay) -> Iterator[str]:
     mark = "?" if uncovered else "✓"
     if result.differing:
         mark = "!"
-    same = "would stay as they are" if result.rules else "derive again"
+    same = "would stay as they are" if result.rules else "come out the same"
     total = counted(result.verdicts, "verdict")
     split = f"{result.allowed} allowed, {result.refused} refused"
     yield f"{mark} {result.derived} of {total} {same}: {split}"
 
 
 def _as_finding(row: Replayed) -> AuditFinding:
-    message = f"{row.actor}: {row.operation} {some(row.paths, 2)}. {row.reason}"
+    write = f"{row.operation} {some(row.paths, 2)}".strip()
+    message = f"{row.actor}: {write}. {row.reason}"
     return AuditFinding(f"{row.recorded} → {row.derived or '?'}", row.id, message)
 
 
