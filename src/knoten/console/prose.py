@@ -130,6 +130,8 @@ def write_report_lines(written: Written) -> Iterator[str]:
         yield "Dry run: nothing was written."
     if written.shaken:
         yield f"Now in question: {some(written.shaken, _NODES_SHOWN)}"
+    if written.cleared:
+        yield f"No longer in question: {some(written.cleared, _NODES_SHOWN)}"
     if written.unblocked:
         yield f"Now unblocked: {some(written.unblocked, _NODES_SHOWN)}"
     yield from violations_under("Because of this, these now need attention:", written.consequences)

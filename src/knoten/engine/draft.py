@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
 from knoten import extensions
-from knoten.analysis.doubt import in_question
+from knoten.analysis.doubt import in_question, retracted
 from knoten.analysis.unblocked import unblocked
 from knoten.engine.call import Call
+from knoten.engine.evidence_notes import evidence_notes
 from knoten.engine.kill_notes import kill_notes
 from knoten.engine.result import Report
 from knoten.errors import InvalidInput, NotFound, nearest
@@ -23,7 +24,7 @@ from knoten.model.memo import HasMemos
 from knoten.model.node import Node
 from knoten.model.partitions import path_in
 from knoten.model.patched import PatchedSnapshot
-from knoten.model.snapshot import Snapshot
+from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.times import timestamp
 from knoten.model.violation import Refused, Violation
 from knoten.rules.advice import name_link_targets
@@ -49,6 +50,8 @@ class Written(Report):
     """Given by a dry run only."""
     shaken: list[str] = field(default_factory=list)
     """The nodes that this write puts in question."""
+    cleared: list[str] | None = None
+    """The nodes that were in question, and now stand."""
     unblocked: list[str] = field(default_factory=list)
     """The nodes whose wall or death it puts in doubt."""
     consequences: list[Violation] = field(default_factory=list)
@@ -261,7 +264,12 @@ class Draft(HasMemos):
         self._report_files(outcome)
         self._report_doubts(outcome, after)
         self._report_violations(outcome, judgement)
-        outcome.notes = [*self.call.notes, *kill_notes(self.before, after, self._editors.keys())]
+        edited = self._editors.keys()
+        outcome.notes = [
+            *self.call.notes,
+            *kill_notes(self.before, after, edited),
+            *evidence_notes(self.before, after, edited),
+        ]
         return outcome
 
     def _report_files(self, outcome: Written) -> None:
@@ -280,6 +288,7 @@ class Draft(HasMemos):
 
         outcome.shaken = newly(in_question(self.before), in_question(after))
         outcome.unblocked = newly(unblocked(self.before), unblocked(after))
+        outcome.cleared = _cleared(self.before, after) or None
 
     def _report_violations(self, outcome: Written, judgement: Judgement) -> None:
         own_first = sorted(judgement.older, key=lambda found: found.node not in self._editors)
@@ -358,3 +367,17 @@ def _suggest_link_targets(reasons: list[Violation], known: Snapshot) -> None:
         others = (node_id for node_id in known.whole.ids() if node_id != target)
         if guess := nearest(target, others):
             found.message += f" Did you mean '{guess}'?"
+
+
+def _cleared(before: Snapshot, after: Snapshot) -> list[str]:
+    """The nodes that are no longer in question, other than by falling or being removed."""
+    ids = [node_id for node_id in in_question(before) if node_id not in in_question(after)]
+    statuses = after.statuses(Filter(ids)) if ids else {}
+    fallen = after.config.words.fallen
+    return [
+        node_id
+        for node_id in ids
+        if node_id in statuses
+        and statuses[node_id] not in fallen
+        and node_id not in retracted(after)
+    ]

@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import pytest
 from markdown_it import MarkdownIt
 
@@ -159,3 +161,13 @@ def test_diff_shows_a_death_whose_cause_or_post_mortem_was_replaced(lab):
     )
     die("weak_baseline", "Untuned. Badly so.")
     assert lab.graph.diff("HEAD").results == []
+
+
+def test_a_span_counts_back_from_today(lab):
+    lab.node("old")
+    long_ago = (datetime.now() - timedelta(days=10)).isoformat(timespec="seconds")
+    lab.save(GIT_COMMITTER_DATE=long_ago)
+    lab.node("young")
+    lab.save()
+    assert [node.id for node in lab.graph.diff("7d").new] == ["young"]
+    assert {node.id for node in lab.graph.diff("2w").new} == {"old", "young"}

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from knoten.analysis.doubt import challengers
+from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.runs import Run, as_run
 from knoten.analysis.unblocked import unblocked
 from knoten.console.prose import counted
@@ -40,6 +40,8 @@ class LookAlike:
     why_it_died: str | None = None
     unblocked: str | None = None
     run: Run | None = None
+    in_question: bool = False
+    retracted: bool = False
 
 
 def look_alikes(node: Node, snapshot: Snapshot) -> list[LookAlike]:
@@ -81,6 +83,8 @@ def _look_alike(node: Node, snapshot: Snapshot) -> LookAlike:
         why_it_died=node.says(words.heading.death, _EXCERPT),
         unblocked=unblocked(snapshot).get(node.id),
         run=as_run(snapshot, node.id, node.status),
+        in_question=node.id in in_question(snapshot),
+        retracted=node.id in retracted(snapshot),
     )
 
 

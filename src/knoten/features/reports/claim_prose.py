@@ -53,6 +53,9 @@ class ClaimProse:
         yield from self._post_mortem(claim)
         yield from self._related_claims(claim)
         yield from self._evidence(claim)
+        for excused in claim.despite:
+            label = f"It stands although {named([excused])} fell."
+            yield self._quoter.block(excused.reason, label)
         if notes := " ".join([*self._standing_notes(claim), *self._citations(claim)]):
             yield notes
         yield from self._aftermath(claim)
@@ -144,7 +147,8 @@ class ClaimProse:
         others = [test for test in claim.experiments if not test.is_run]
         yield from experiment_blocks(others, self._quoter, self._limit)
         if pointers := list(self._pointers(claim)):
-            yield f"It also draws on {listed(pointers)}."
+            also = " also" if sentences or others else ""
+            yield f"It{also} draws on {listed(pointers)}."
 
     def _corrections(self, claim: Claim) -> Iterator[str]:
         for entry in claim.corrections:
@@ -156,7 +160,8 @@ class ClaimProse:
     def _pointers(self, claim: Claim) -> Iterator[str]:
         for home, tests in list(claim.experiments_elsewhere.items())[: self._limit]:
             if home in self._retracted and [test.id for test in tests] == [home]:
-                if not claim.rests_on_fallen or claim.rests_on_fallen.id != home:
+                told = [claim.rests_on_fallen, *claim.despite]
+                if not any(each and each.id == home for each in told):
                     yield f"{named(tests)} (retracted)"
             elif home in self._entries:
                 yield f"{self._named(tests)} (shown under {named([self._entries[home]])})"

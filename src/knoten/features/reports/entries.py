@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from knoten.analysis.doubt import challengers
-from knoten.analysis.evidence import gate_failures, killing_trial
+from knoten.analysis.evidence import gate_failures, is_retracted, killing_trial
 from knoten.analysis.runs import runs
 from knoten.analysis.unblocked import Releases
 from knoten.features.reports.outline import Outline
 from knoten.features.reports.passages import mention, passages, section_text
 from knoten.features.reports.selection import Selection
-from knoten.features.reports.write_up import Claim, Described, Measurement, Mention, Passage
+from knoten.features.reports.write_up import (
+    Claim,
+    Described,
+    Excused,
+    Measurement,
+    Mention,
+    Passage,
+)
 from knoten.model.amendments import amendments
-from knoten.model.node import Node
+from knoten.model.node import OWN_KEY, Node
 from knoten.text.values import as_text, is_missing
 
 _PLANS = ("Why it might", "Kill criterion", "What would make it false", "Where it came from")
@@ -75,6 +82,7 @@ class Entries:
             results=self.measurement(node).results,
             metric=self._metric(node),
             corrections=[entry for entry in amendments(node) if "result" in entry],
+            despite=[] if has_fallen else list(self._excused(node)),
             findings=[self._finding(finding) for finding in findings],
             supersedes=list(map(mention, outline.supersedes.get(key, ()))),
             experiments=self._experiments(key),
@@ -227,6 +235,17 @@ class Entries:
     def _linked(self, nodes: list[Node], *rels: str) -> list[Node]:
         targets = (target for node in nodes for target in self._outline.targets(node, *rels))
         return list({target.id: target for target in targets}.values())
+
+    def _excused(self, node: Node) -> Iterator[Excused]:
+        """The reasons that `update --despite` recorded, for nodes that are still fallen."""
+        snapshot, entries = self._outline.snapshot, node.mapping(OWN_KEY).get("despite")
+        if not isinstance(entries, dict):
+            return
+        for key, entry in entries.items():
+            other = self._outline.node(key)
+            if other and (other.status in self._words.fallen or is_retracted(other, snapshot)):
+                reason = entry.get("reason") if isinstance(entry, dict) else entry
+                yield Excused(key, mention(other).title, reason=as_text(reason))
 
     def _mention(self, key: str | None) -> Mention | None:
         return self._mentions([key])[0] if key else None

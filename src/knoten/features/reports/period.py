@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import NamedTuple
 
 from knoten.analysis.successors import with_verified_renames
@@ -15,11 +15,10 @@ from knoten.features.past.diff_states import States
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.store.cache.snapshot import CachedSnapshot
+from knoten.store.git.moments import day_of_span
 from knoten.store.git.repository import Repository
 
 _DAY = r"\d{4}-\d\d-\d\d"
-_SPAN = r"(\d{1,3})([dw])"
-"""Git abbreviates a commit to four characters at least, so `7d` and `90d` name none."""
 
 
 class Period(NamedTuple):
@@ -35,7 +34,7 @@ class Period(NamedTuple):
 
 def period_since(call: Call, when: str, home: CachedSnapshot, snapshot: Snapshot) -> Period:
     """The period from a revision, the end of a day or a span ago, up to `snapshot`."""
-    when = _day_of_span(when, call.workspace.clock()) or when
+    when = day_of_span(when, call.workspace.clock()) or when
     store = call.store
     if store.parent or store.place.fixture or not Repository.around(store.root):
         return _by_dates(when, snapshot)
@@ -50,14 +49,6 @@ def period_since(call: Call, when: str, home: CachedSnapshot, snapshot: Snapshot
     differing = changed_ids(earlier, home, selection.mounts if selection else ())
     start = datetime.fromtimestamp(moment.time or 0).astimezone().date().isoformat()
     return _by_history(start, before, snapshot, differing)
-
-
-def _day_of_span(when: str, now: datetime) -> str | None:
-    span = re.fullmatch(_SPAN, when)
-    if not span:
-        return None
-    days = int(span[1]) * (7 if span[2] == "w" else 1)
-    return (now.astimezone().date() - timedelta(days=days)).isoformat()
 
 
 def _by_history(start: str, before: Snapshot, after: Snapshot, differing: list[str]) -> Period:

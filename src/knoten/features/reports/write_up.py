@@ -53,6 +53,13 @@ class Measurement(Mention):
 
 
 @dataclass(kw_only=True)
+class Excused(Mention):
+    """A fallen node that a claim stands without."""
+
+    reason: str
+
+
+@dataclass(kw_only=True)
 class Claim(Mention):
     """A claim with all that belongs under it. Anything that was retracted is told as one too."""
 
@@ -68,6 +75,7 @@ class Claim(Mention):
     """What its `gain` is a gain in, if that was taken from runs."""
     corrections: list[dict[str, Value]]
     """The amendments to its results."""
+    despite: list[Excused]
     findings: list[Described]
     """Those that come from its experiments and share its fate. They have no entry of their own."""
     supersedes: list[Mention]

@@ -187,6 +187,11 @@ def file_experiment(draft: Draft, request: RunRequest, name: str, finished: Fini
     status = content.get("status") or words.status.alive
     if finished.failed:
         status = words.status.open
+    elif _missed_every_capture(request, finished) and not content.get("status"):
+        status = words.status.open
+        finished.remark(
+            "It measured nothing, so it stays open. Correct --capture, and run it again."
+        )
     planned = draft.before.require(name) if draft.before.resolve(name) else None
     execution.expect_results(draft.config.metrics)
     execution.choose_captures(_source_of_captures(draft, request, planned), request.capture)
@@ -203,6 +208,11 @@ def file_experiment(draft: Draft, request: RunRequest, name: str, finished: Fini
     return node
 
 
+def _missed_every_capture(request: RunRequest, finished: Finished) -> bool:
+    has_run = bool(request.execution.finished)
+    return has_run and bool(request.capture) and not _all_results(finished, request.content)
+
+
 def _source_of_captures(draft: Draft, request: RunRequest, planned: Node | None) -> Node | None:
     """The node whose patterns an experiment takes over. With none of its own, it is a run."""
     if request.capture or (planned and planned.mapping("repro").get("capture")):
@@ -213,7 +223,8 @@ def _source_of_captures(draft: Draft, request: RunRequest, planned: Node | None)
 def _complete_planned(draft: Draft, node: Node, content: Content, status: str) -> NodeEditor:
     if node.status != draft.words.status.open:
         raise InvalidInput(
-            f"'{node.id}' is {node.status or 'without a status'}, and only an open one is planned",
+            f"'{node.id}' exists and is {node.status or 'without a status'}. "
+            "`run` can only complete an experiment that is still open",
             hint=f"Repeat it with `knoten rerun {shlex.quote(node.id)}`, or choose another id.",
         )
     if any(content.get(key) for key in ("text", "frontmatter", "body")):
@@ -245,6 +256,6 @@ def _experiment_results(request: RunRequest, finished: Finished) -> dict[str, Va
         if finished.results:
             finished.remark(f"It had got as far as {as_text(finished.results)}")
         return {}
-    if request.execution.finished and not results:
+    if request.execution.finished and not (results or request.capture):
         finished.remark(f"It gave no results: write JSON to ${RESULTS_VARIABLE}, or use --capture.")
     return results

@@ -10,6 +10,9 @@ from knoten.errors import InvalidInput, NotFound
 from knoten.store.git.repository import Repository
 from knoten.store.git.shallow import UNSHALLOW, hidden_parents
 
+_SPAN = r"(\d{1,3})([dw])"
+"""Git abbreviates a commit to four characters at least, so `7d` and `90d` name none."""
+
 
 class Moment(NamedTuple):
     """A point in a repository's history."""
@@ -21,6 +24,7 @@ class Moment(NamedTuple):
 
 
 def find_moment(repository: Repository, when: str) -> Moment:
+    when = day_of_span(when, datetime.now()) or when
     if re.match(r"\d{4}-\d\d?-\d\d?($|[T ]\d)", when):
         time = _last_second(when)
         commit = commit_by(repository, time)
@@ -29,11 +33,20 @@ def find_moment(repository: Repository, when: str) -> Moment:
         return Moment(commit, time)
     commit = repository.commit_id(when)
     if commit is None:
-        hint = "Give a revision such as HEAD~3, or a date as YYYY-MM-DD."
+        hint = "Give a revision such as HEAD~3, a date as YYYY-MM-DD, or a span such as 7d."
         if hidden_parents(repository):
             hint += f"\nThis clone is shallow, and lacks the older commits. {UNSHALLOW}"
         raise NotFound(f"'{when}' is neither a commit of this repository nor a date", hint=hint)
     return Moment(commit, int(repository.run("rev-list", "-1", "--timestamp", commit).split()[0]))
+
+
+def day_of_span(when: str, now: datetime) -> str | None:
+    """The day that lies a span such as `7d` or `2w` ago, or None for any other text."""
+    span = re.fullmatch(_SPAN, when)
+    if not span:
+        return None
+    days = int(span[1]) * (7 if span[2] == "w" else 1)
+    return (now.astimezone().date() - timedelta(days=days)).isoformat()
 
 
 def commit_by(repository: Repository, time: int) -> str | None:

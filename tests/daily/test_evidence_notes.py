@@ -1,0 +1,55 @@
+"""What a write says about the evidence beneath a claim."""
+
+import pytest
+
+
+@pytest.fixture
+def lab(lab):
+    lab.node("hyp", type="hypothesis", status="open", body="# Ramps help\n")
+    lab.node("exp", "kn:tests=hyp", type="experiment", body="# Warm-up against none\n")
+    return lab
+
+
+def retract(lab, name):
+    return lab.graph.commit("oops", type="retraction", status="alive", links={"npx:retracts": name})
+
+
+def test_confirming_a_claim_suggests_the_link_that_lets_it_fall(lab):
+    (note,) = lab.graph.update("hyp", status="alive").notes
+    assert lab.cli(*note.partition("knoten ")[2].split()).code == 0
+    retracted = retract(lab, "exp")
+    assert (retracted.shaken, retracted.notes) == (["hyp"], [])
+
+
+def test_a_claim_that_has_the_link_gets_no_note(lab):
+    assert lab.graph.update("hyp", status="alive", links={"prov:wasDerivedFrom": "exp"}).notes == []
+
+
+def test_retracting_the_last_experiment_of_a_claim_names_the_claim(lab):
+    lab.graph.update("hyp", status="alive")
+    assert retract(lab, "exp").notes[0].startswith("hyp is still alive, and exp was its last")
+
+
+def test_a_reason_names_all_that_it_clears_and_reaches_the_report(lab):
+    lab.graph.update("hyp", status="alive", links={"prov:wasDerivedFrom": "exp"})
+    lab.node("later", "prov:wasDerivedFrom=hyp")
+    lab.node("doomed", "prov:wasDerivedFrom=hyp")
+    retract(lab, "exp")
+    assert lab.graph.update("doomed", status="retracted").cleared is None
+    assert lab.graph.update("hyp", despite={"exp": "Measured again."}).cleared == ["hyp", "later"]
+    assert "although “Warm-up against none” fell.** Measured again." in lab.cli("report").out
+
+
+def test_a_look_alike_that_another_node_retracts_is_not_shown_as_alive(lab):
+    retract(lab, "exp")
+    again = ("again", "--type=experiment", "--status=alive", "--title=Warm-up against none")
+    assert "RETRACTED, filed as ALIVE] exp" in lab.cli("commit", *again).out
+
+
+def test_an_experiment_whose_capture_matches_nothing_can_be_run_again(lab):
+    def run(pattern):
+        lab.cli("run", "exp-2", "--capture", f"gain={pattern}: (.+)", "--", "echo", "gain: 2")
+        shown = lab.graph.show("exp-2")
+        return shown.status, shown.results
+
+    assert [run("Gain"), run("gain")] == [("open", None), ("alive", {"gain": 2})]
