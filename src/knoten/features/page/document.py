@@ -6,6 +6,7 @@ import base64
 import hashlib
 import html
 import json
+import posixpath
 import re
 from string import Template
 
@@ -15,7 +16,7 @@ _ENTRY = "main.js"
 _STYLES = ("base", "views", "drawing", "panel")
 # In page.html a placeholder is a comment or a string, so that the file can be linted.
 _PLACEHOLDER = re.compile(r'/\* (\$\w+) \*/|"(\$data)"')
-_IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "\./([\w-]+\.js)";\n')
+_IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "(\.[\w./-]+\.js)";\n')
 
 
 def document(title: str, data: object, *, served: bool = False) -> str:
@@ -43,7 +44,8 @@ def _with_imports(name: str, seen: set[str]) -> str:
     seen.add(name)
     source = _asset(f"scripts/{name}")
     imported = ""
-    for other in _IMPORT.findall(source):
+    for relative in _IMPORT.findall(source):
+        other = posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
         if other not in seen:
             imported += _with_imports(other, seen)
     return imported + re.sub(r"(?m)^export ", "", _IMPORT.sub("", source))
