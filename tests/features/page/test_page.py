@@ -165,7 +165,7 @@ def test_filters_hold_in_every_view_and_back_undoes_each_step(example, visit):
     page.select_option("[name=status]", "dead")
     page.select_option("[name=tag]", "construction")
     page.fill("[name=q]", "PARALLEL")
-    expect(page.locator("search button")).to_contain_text("1 of 26")
+    expect(page.locator(".clear-filters")).to_contain_text("1 of 26")
     for view in ("map", "timeline", "cards"):
         show(page, view)
         assert ids(page, "main [data-node]") == {"hyp-restarts"}
@@ -175,14 +175,14 @@ def test_filters_hold_in_every_view_and_back_undoes_each_step(example, visit):
     expect(page.locator("main")).to_contain_text("No point to show")
     for _ in range(6):
         page.go_back()
-    expect(page.locator("search button")).to_contain_text("3 of 26")
+    expect(page.locator(".clear-filters")).to_contain_text("3 of 26")
     assert page.url.endswith("#cards?status=dead")
 
 
 def test_the_keyboard_is_enough(example, visit):
     page = visit(example.graph, "map")
     page.keyboard.press("/")
-    page.keyboard.type("testbed eleven")
+    page.keyboard.type("PARALLEL")
     expect(page.locator(".box")).to_have_count(1)
     while not page.evaluate("document.activeElement.matches('.box')"):
         page.keyboard.press("Tab")

@@ -13,7 +13,7 @@ from string import Template
 from knoten.resources import resource
 
 _ENTRY = "main.js"
-_STYLES = ("base", "views", "drawing", "panel")
+_STYLES = ("base", "views", "matches", "drawing", "panel")
 # In page.html a placeholder is a comment or a string, so that the file can be linted.
 _PLACEHOLDER = re.compile(r'/\* (\$\w+) \*/|"(\$data)"')
 _IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "(\.[\w./-]+\.js)";\n')

@@ -13,6 +13,7 @@ from knoten.analysis.unblocked import unblocked
 from knoten.daily.frontier import survey
 from knoten.daily.metric import track
 from knoten.errors import InvalidInput
+from knoten.features.page.finding import filter_fields
 from knoten.features.page.images import inline_images
 from knoten.features.page.markdown_html import Targets, prose_html
 from knoten.model.amendments import amendments, describe_amendment
@@ -49,6 +50,8 @@ def page_data(snapshot: Snapshot, judged: Snapshot) -> Json:
         "relations": [[name, rel.inverse, rel.closes] for name, rel in words.relations.items()],
         "nodes": [records.of(node) for node in snapshot.nodes()],
         "bands": {band: [row.id for row in getattr(frontier, band)] for band in _BANDS},
+        "nearMisses": [run.id for series in frontier.runs for run in series.nearest_misses],
+        "superseded": words.status.superseded,
         "clusters": plain(frontier.compressible),
         "metrics": [_metric(snapshot, name) for name in config.metrics],
         "problems": [
@@ -83,6 +86,7 @@ class _Records:
         record = {
             **node.head._asdict(),
             "cause": as_text(node.fields.get("cause")),
+            **filter_fields(node, snapshot),
             "path": node.path,
             "mount": snapshot.config.mount_of(node.id),
             "html": prose_html(node, self._targets),

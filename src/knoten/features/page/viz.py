@@ -24,6 +24,7 @@ from knoten.engine.result import Report, Result
 from knoten.errors import KnotenError
 from knoten.features.claims.source import history_of
 from knoten.features.page.document import document
+from knoten.features.page.finding import search_data
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
 from knoten.features.page.timeline import Timeline
@@ -92,6 +93,7 @@ def viz(
         "validAt": scope.get("valid_at"),
         "label": selection.label.in_words() if selection else None,
         "imageLimits": [LARGEST_IMAGE, IMAGE_BUDGET],
+        "search": search_data(snapshot, [node["id"] for node in data["nodes"]], edits=False),
     }
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         data |= Timeline(call, snapshot).as_data()

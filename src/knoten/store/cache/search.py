@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from knoten.model.node import OWN_KEY, Node
-from knoten.model.snapshot import Filter, Match, Snapshot, file_order
+from knoten.model.snapshot import Filter, Match, Snapshot, WordCounts, file_order
 from knoten.model.vocabulary import Vocabulary
 from knoten.store.cache.view import Earlier, View
 from knoten.text.terms import fold, grams, indexed_terms, query_terms, value_terms
@@ -200,6 +200,20 @@ class SearchIndex:
             node_id: [term for term in terms if term in typed] or terms
             for node_id, terms in matched.items()
         }
+
+    def word_counts(self, *, edits: bool) -> WordCounts:
+        """The table of words as plain data. The words of attached edits stay only with `edits`."""
+        from knoten.store.cache.word_counts import count_words, read_word_counts
+
+        view = [self.view.name]
+        ids = dict(self._db.execute("SELECT number, id FROM nodes WHERE view = ?", view))
+        found = read_word_counts(self._db, self._words, ids, _TITLE_WEIGHT)
+        if not edits:
+            rows = self._db.execute("SELECT id, words FROM indexed_edits WHERE view = ?", view)
+            texts = {node_id: indexed_terms(words)[0] for node_id, words in rows}
+            for term, counts in count_words(texts, f"porter {_TOKENIZER}").counts.items():
+                found.counts[term] -= counts
+        return found
 
     def numbers(self, ids: Collection[str]) -> list[int]:
         """The rows of these nodes."""

@@ -1,8 +1,10 @@
-// A column for each type, in the order in which research goes.
+// A column for each type, in the order in which research goes, or the ranked matches of a search.
 
 import { counted, figure, groupBy, h } from "./dom.js";
+import { isNarrowed, isSearch, isSuperseded, rankingNote } from "./filters.js";
 import { citers, data, roles, targets } from "./graph.js";
 import { capped, nodeTarget, pills, runFacts, words } from "./parts.js";
+import { address } from "./route.js";
 
 const FIRST_CARDS = 30;
 
@@ -30,8 +32,7 @@ function cardDetail(node) {
   return runFacts(node) || (node.cause && words(node.cause)) || numbers?.join(" · ");
 }
 
-function card(node, covered) {
-  const detail = cardDetail(node);
+function card(node, covered, detail = cardDetail(node)) {
   const face = h(
     `a.card.${node.tone}`,
     nodeTarget(node),
@@ -50,34 +51,56 @@ function card(node, covered) {
   return h("li", {}, face, fold);
 }
 
-export function cards(_route, passes) {
-  const under = coverers(passes);
+function rankedCards(route, passes) {
+  const detail = (node) => [node.type, cardDetail(node)].filter(Boolean).join(" · ");
+  return h(
+    "section.column.ranked",
+    {},
+    h("h2", {}, "Matches", h("span.count", {}, figure(passes.size))),
+    h("p.quiet", {}, rankingNote(route)),
+    capped([...passes], FIRST_CARDS, (node) => card(node, new Map(), detail(node)), "ul.stack"),
+  );
+}
+
+function typesInOrder(present) {
+  const usual = ["question", "source", "idea", "hypothesis", "experiment", "finding"].map(
+    (role) => roles[role],
+  );
+  const order = new Set([...usual, ...data.types.map(([type]) => type), ...present.toSorted()]);
+  order.delete(roles.gate);
+  return [...order, roles.gate].filter((type) => present.includes(type));
+}
+
+/** With no filter, a column counts its superseded nodes apart, as `index` does, and folds them. */
+function typeColumns(route, passes) {
+  const isWhole = !isNarrowed(route);
+  const under = coverers(isWhole ? passes : []);
   const covered = groupBy(
     [...passes].filter((node) => under.has(node)),
     (node) => under.get(node),
   );
-  const byType = groupBy(
-    [...passes].filter((node) => !under.has(node)),
-    (node) => node.type,
-  );
+  const byType = groupBy(passes, (node) => node.type);
   const meanings = new Map(data.types);
-  const usual = ["question", "source", "idea", "hypothesis", "experiment", "finding"].map(
-    (role) => roles[role],
-  );
-  const order = new Set([...usual, ...meanings.keys(), ...[...byType.keys()].sort()]);
-  order.delete(roles.gate);
   const column = (type) => {
     const members = byType
       .get(type)
+      .filter((node) => !(isWhole && isSuperseded(node)))
       .sort((a, b) => (a.created ?? "").localeCompare(b.created ?? "", "en"));
+    const leftOut = byType.get(type).length - members.length;
+    const href = address({ type, status: data.superseded });
     return h(
       "section.column",
       {},
       h("h2", {}, type || "no type", h("span.count", {}, figure(members.length))),
       h("p.quiet", { title: meanings.get(type) }, meanings.get(type)),
       capped(members, FIRST_CARDS, (node) => card(node, covered), "ul.stack"),
+      leftOut > 0 && h("a.left-out", { href }, `and ${figure(leftOut)} superseded`),
     );
   };
-  const types = [...order, roles.gate].filter((type) => byType.has(type));
-  return { element: h("div.columns", { "data-scroll": "cards" }, types.map(column)) };
+  return typesInOrder([...byType.keys()]).map(column);
+}
+
+export function cards(route, passes) {
+  const columns = isSearch(route) ? rankedCards(route, passes) : typeColumns(route, passes);
+  return { element: h("div.columns", { "data-scroll": "cards" }, columns) };
 }

@@ -1,63 +1,91 @@
-// The search box and the four menus, which narrow every view.
+// The search box and the four menus, which narrow every view as the flags of `knoten index` do.
 
 import { figure, groupBy, h, refill } from "./dom.js";
-import { nodes } from "./graph.js";
+import { data, nodes } from "./graph.js";
 import { adjust, go } from "./route.js";
-
-export const IN_QUESTION = "in question";
+import { searchFor } from "./search/ranking.js";
 
 const FACETS = {
   type: (node) => [node.type],
-  status: (node) => [
-    ...new Set([node.status, node.tone === "other" ? "" : node.tone]),
-    node.inQuestion && IN_QUESTION,
-    node.challengedBy && "challenged",
-  ],
-  tag: (node) => node.tags ?? [],
-  cause: (node) => [node.cause],
+  status: (node) => [...new Set([node.status, ...(node.marks ?? [])])],
+  tag: (node) => [...new Set(node.tags)],
+  cause: (node) => node.causes ?? [node.cause],
 };
-export const FILTER_KEYS = ["q", ...Object.keys(FACETS)];
+export const FILTER_KEYS = ["q", "all", ...Object.keys(FACETS)];
 export const NO_FILTERS = Object.fromEntries(FILTER_KEYS.map((key) => [key, ""]));
 
 const TYPING_PAUSE = 120;
-const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"' };
 
-const folded = (text) =>
-  text
-    .normalize("NFKD")
-    .replace(/\p{M}|-/gu, "")
-    .toLowerCase();
+export const isSearch = (route) => Boolean(route.q?.trim());
+const chosenFacets = (route) => Object.keys(FACETS).filter((key) => route[key]);
+export const isNarrowed = (route) => isSearch(route) || chosenFacets(route).length > 0;
+export const isSuperseded = (node) => node.status === data.superseded;
 
-function searchText(node) {
-  const { id, title, tags, cause, results, fields, repro, html = "" } = node;
-  const prose = html.replace(/<[^>]*>|&(\w+);/g, (_, name) => ENTITIES[name] ?? " ");
-  return folded([id, title, tags, cause, results, fields, repro, prose].flat(2).join(" "));
+/** `index` leaves them out unless it is given a status or `--all`, and `query` never does. */
+const hidesSuperseded = (route) =>
+  isNarrowed(route) && !(route.status || route.all || isSearch(route));
+
+/** The nodes that pass the search and the menus, superseded or not. */
+function candidatesFor(route) {
+  const chosen = chosenFacets(route);
+  return (isSearch(route) ? searchFor(route.q).ranked : nodes).filter((node) =>
+    chosen.every((key) => FACETS[key](node).includes(route[key])),
+  );
 }
 
+/** The nodes that a route shows. With a search, the best come first. */
 export function matching(route) {
-  const words = folded(route.q ?? "").match(/\S+/g) ?? [];
-  const chosen = Object.keys(FACETS).filter((key) => route[key]);
-  const passes = (node) => {
-    if (!chosen.every((key) => FACETS[key](node).includes(route[key]))) return false;
-    if (words.length) node.text ??= searchText(node);
-    return words.every((word) => node.text.includes(word));
-  };
-  return new Set(nodes.filter(passes));
+  const hides = hidesSuperseded(route);
+  return new Set(candidatesFor(route).filter((node) => !(hides && isSuperseded(node))));
+}
+
+/** Each value of a menu, with the number of nodes that choosing it would show. */
+export function facetCounts(route, key) {
+  const hides = hidesSuperseded({ ...route, [key]: "any" });
+  const values = candidatesFor({ ...route, [key]: "" })
+    .filter((node) => !(hides && isSuperseded(node)))
+    .flatMap(FACETS[key]);
+  const groups = groupBy(values.filter(Boolean), (value) => value);
+  return new Map([...groups].map(([value, { length }]) => [value, length]));
+}
+
+/** What a list of the matches must say of its order. */
+export function rankingNote(route) {
+  if (!isSearch(route)) return "";
+  return searchFor(route.q).isWeak
+    ? "No node shares a whole word with the search. These share parts of words."
+    : "Nodes that share a word with the search, the best first.";
 }
 
 function facetMenu(key) {
-  const values = groupBy(nodes.flatMap(FACETS[key]).filter(Boolean), (value) => value);
-  const options = [...values.keys()].sort().map((value) => h("option", { value }, value));
   const change = (event) => go({ [key]: event.target.value });
-  return (
-    values.size > 0 &&
-    h(
-      "select",
-      { name: key, "aria-label": key, change },
-      h("option", { value: "" }, `${key[0].toUpperCase()}${key.slice(1)}`),
-      options,
-    )
-  );
+  return h("select", { name: key, "aria-label": key, "data-focus": `filter by ${key}`, change });
+}
+
+/** Options that are as they should be stay, so that new data does not close an open menu. */
+function fillFacetMenu(select, route) {
+  const key = select.name;
+  const counts = facetCounts(route, key);
+  const values = [...new Set([...nodes.flatMap(FACETS[key]), route[key]])].filter(Boolean).sort();
+  const options = [
+    h("option", { value: "" }, `${key[0].toUpperCase()}${key.slice(1)}`),
+    ...values.map((value) =>
+      h("option", { value }, `${value} (${figure(counts.get(value) ?? 0)})`),
+    ),
+  ];
+  if (select.textContent !== options.map((option) => option.textContent).join(""))
+    refill(select, options);
+  select.hidden = values.length === 0;
+  select.value = route[key] ?? "";
+}
+
+/** The button that shows or hides the superseded matches, where `index` would leave them out. */
+function labelSupersededButton(button, route) {
+  const applies = hidesSuperseded({ ...route, all: "" });
+  const number = applies ? candidatesFor(route).filter(isSuperseded).length : 0;
+  button.hidden = number === 0;
+  button.value = route.all ? "" : "1";
+  button.textContent = `${route.all ? "Hide" : "Show"} ${figure(number)} superseded`;
 }
 
 /** Builds the controls, and gives the function that makes them show a route. */
@@ -70,21 +98,27 @@ export function mountFilters(holder) {
       adjust({ q: event.target.value });
     }, TYPING_PAUSE);
   };
-  const box = {
+  const box = h("input", {
     type: "search",
     name: "q",
     placeholder: "Search  /",
     "aria-label": "Search",
+    "data-focus": "search",
     input,
-  };
-  const clear = h("button", { type: "button", click: () => go(NO_FILTERS) });
-  refill(holder, h("input", box), Object.keys(FACETS).map(facetMenu), clear);
+  });
+  const menus = Object.keys(FACETS).map(facetMenu);
+  const button = (name, click) =>
+    h(`button.${name}`, { type: "button", "data-focus": name, click });
+  const superseded = button("with-superseded", () => go({ all: superseded.value }));
+  const clear = button("clear-filters", () => go(NO_FILTERS));
+  refill(holder, box, menus, superseded, clear);
   return (route, shown) => {
-    for (const control of holder.querySelectorAll("[name]")) {
-      if (typing === null) control.value = route[control.name] ?? "";
+    if (typing === null) box.value = route.q ?? "";
+    for (const select of menus) fillFacetMenu(select, route);
+    for (const control of [box, ...menus])
       control.classList.toggle("chosen", Boolean(route[control.name]));
-    }
-    clear.hidden = !FILTER_KEYS.some((key) => route[key]);
+    labelSupersededButton(superseded, route);
+    clear.hidden = !isNarrowed(route);
     clear.textContent = `${figure(shown.size)} of ${figure(nodes.length)} · Clear`;
   };
 }

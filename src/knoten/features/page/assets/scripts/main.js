@@ -37,7 +37,7 @@ function firstSteps() {
 function build(route, passes) {
   if (!nodes.length) return { element: firstSteps() };
   if (!passes.size) {
-    const advice = h("p", {}, "Search needs every word. It may have been tried in other words.");
+    const advice = h("p", {}, "That proves nothing: it may have been tried in other words.");
     return {
       element: notice(
         "No node matches",

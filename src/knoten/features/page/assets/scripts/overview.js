@@ -1,8 +1,8 @@
 // What stands, what died and why, and what to do next.
 
-import { counted, figure, groupBy, h, styled } from "./dom.js";
-import { FILTER_KEYS, IN_QUESTION } from "./filters.js";
-import { byId, citers, data, isFallen, nodes, roles, targets } from "./graph.js";
+import { counted, figure, h, styled } from "./dom.js";
+import { facetCounts, isNarrowed, isSearch, rankingNote } from "./filters.js";
+import { byId, citers, data, isFallen, nodes, roles, targets, toneOf } from "./graph.js";
 import { bestOf } from "./metric.js";
 import {
   capped,
@@ -20,6 +20,22 @@ import {
 import { address, currentRoute } from "./route.js";
 
 const FIRST_ROWS = 4;
+const FIRST_MATCHES = 20;
+const TILE_TONES = [
+  "alive",
+  "open",
+  "dead",
+  "retracted",
+  "superseded",
+  "kept",
+  "discarded",
+  "crashed",
+];
+const MARK_TILES = [
+  ["in question", "doubted", "?"],
+  ["challenged", "doubted", "!"],
+  ["retracted by another", "retracted", "⊘"],
+];
 const BANDS = {
   in_question: [
     "Settle what is in question",
@@ -34,24 +50,58 @@ const BANDS = {
 };
 
 const isSound = (node) => ["alive", "kept"].includes(node.tone) && !node.inQuestion;
-const isNarrowed = () => FILTER_KEYS.some((key) => currentRoute()[key]);
-const nothing = (text) => h("p.quiet", {}, isNarrowed() ? "None among the matches." : text);
 
-function tiles(shown) {
-  const count = (test) => shown.filter(test).length;
-  const kinds = ["alive", "open", "dead", "retracted", "kept", "discarded", "crashed"].map(
-    (tone) => [tone, signOf(tone), tone, count((node) => node.tone === tone)],
+/** A section with nothing in it. That is news of the whole graph, but not of a few matches. */
+const emptySection = (title, text) =>
+  !isNarrowed(currentRoute()) && titled(title, 0, h("p.quiet", {}, text));
+
+/** A tile for each status that has a meaning, then for each mark. It counts what it opens. */
+function tiles(route) {
+  const counts = facetCounts(route, "status");
+  const statuses = TILE_TONES.flatMap((tone) =>
+    [...counts.keys()]
+      .filter((status) => toneOf(status) === tone)
+      .sort()
+      .map((status) => [status, tone, signOf(tone)]),
   );
-  kinds.splice(2, 0, ["doubted", "?", IN_QUESTION, count((node) => node.inQuestion)]);
-  const tile = ([tone, sign, status, number]) =>
-    number > 0 &&
+  const tile = ([status, tone, sign]) =>
     h(
       `a.tile.${tone}`,
       { href: address({ view: "cards", status, node: "" }) },
-      h("b", {}, figure(number)),
+      h("b", {}, figure(counts.get(status))),
       `${sign} ${status}`,
     );
-  return h("div.tiles", {}, kinds.map(tile));
+  const applies = ([status]) => counts.has(status) && (!route.status || route.status === status);
+  return h("div.tiles", {}, [...statuses, ...MARK_TILES].filter(applies).map(tile));
+}
+
+const whyItDied = (node) => node.why ?? byId.get(node.retractedBy)?.title;
+
+/** A row that says why its node died, if it did. */
+function rowWithReason(node, detail) {
+  const item = row(node, detail);
+  if (isFallen(node) && whyItDied(node)) item.append(h("p.excerpt", {}, whyItDied(node)));
+  return item;
+}
+
+/** Every match. A run also names the claims that were drawn from it, as `query` does. */
+function matchList(route, shown) {
+  const line = (node) => {
+    const facts = [node.type, node.cause && words(node.cause)].filter(Boolean).join(" · ");
+    const item = rowWithReason(node, runFacts(node) || facts);
+    const lessons = node.run ? citers(node, roles.derived).filter((claim) => !claim.run) : [];
+    item.append(...lessons.map((claim) => h("p.excerpt", {}, "Led to: ", nodeLink(claim))));
+    return item;
+  };
+  const note = rankingNote(route);
+  const section = titled(
+    "Matches",
+    shown.length,
+    note && h("p.quiet", {}, note),
+    capped(isSearch(route) ? shown : newestFirst(shown), FIRST_MATCHES, line),
+  );
+  section.classList.add("matches");
+  return section;
 }
 
 function standing(shown) {
@@ -69,92 +119,69 @@ function standing(shown) {
   );
   const detail = (node) =>
     node.effective ? `in effect ${node.effective[0] || "unset"}` : runFacts(node) || node.type;
+  if (!ranked.length) return emptySection("What stands", "Nothing is established yet.");
   const list = capped(ranked, FIRST_ROWS, (node) => row(node, detail(node)));
-  return titled(
-    "What stands",
-    ranked.length,
-    ranked.length ? list : nothing("Nothing is established yet."),
-  );
+  return titled("What stands", ranked.length, list);
 }
 
 function deaths(shown) {
   const fallen = newestFirst(shown.filter(isFallen));
-  const death = (node) => {
-    const item = row(node, node.cause && words(node.cause));
-    const why = node.why ?? byId.get(node.retractedBy)?.title;
-    if (why) item.append(h("p.excerpt", {}, why));
-    return item;
-  };
+  const death = (node) => rowWithReason(node, node.cause && words(node.cause));
   if (fallen.length)
     return titled("What died, and why", fallen.length, capped(fallen, FIRST_ROWS, death));
   const lost = shown.filter((node) => ["discarded", "crashed"].includes(node.tone)).reverse();
-  const list = lost.length ? capped(lost, FIRST_ROWS + 2, row) : nothing("Nothing has died yet.");
-  return titled(lost.length ? "What did not work" : "What died, and why", lost.length, list);
+  if (!lost.length) return emptySection("What died, and why", "Nothing has died yet.");
+  return titled("What did not work", lost.length, capped(lost, FIRST_ROWS + 2, row));
 }
 
-function nearMisses(shown) {
-  const loss = ({ run }) => run.difference * (run.goal === "min" ? 1 : -1);
-  const misses = shown.filter(
-    (n) =>
-      n.tone === "discarded" &&
-      !n.inQuestion &&
-      n.in.length === 0 &&
-      n.run?.difference !== undefined &&
-      !n.run.changes_nothing,
-  );
-  const series = groupBy(misses, (node) => node.run.series).values();
-  return [...series].flatMap((runs) => runs.sort((a, b) => loss(a) - loss(b)).slice(0, FIRST_ROWS));
-}
-
-function nextSteps(shown, passes) {
+/** The bands of `knoten frontier`. A filter only hides their members. */
+function nextSteps(passes) {
   const band = (title, members, detail) =>
     members.length > 0 && [
       h("h3", {}, title, h("span.count", {}, figure(members.length))),
       capped(members, members[0].inQuestion ? FIRST_ROWS : 2, (node) => row(node, detail?.(node))),
     ];
-  const isWork = (node) => passes.has(node) && (node.type !== roles.question || node.inQuestion);
-  const named = (ids) => newestFirst(ids.map((id) => byId.get(id)).filter(isWork));
+  const named = (ids) => ids.map((id) => byId.get(id)).filter((node) => passes.has(node));
+  const clusters = data.clusters.filter(({ ids }) => named(ids).length);
+  const cluster = ({ shared, ids }) => {
+    const title = `Could be one finding: all share ${Object.values(shared)[0]}`;
+    return h("li", {}, band(title, newestFirst(named(ids))));
+  };
   const bands = [
     ...Object.entries(BANDS).map(([key, [title, detail]]) =>
-      band(title, named(data.bands[key]), detail),
+      band(title, newestFirst(named(data.bands[key])), detail),
     ),
-    band("Near misses, worth another try", nearMisses(shown)),
-    ...data.clusters
-      .slice(0, 2)
-      .map(({ shared, ids }) =>
-        band(`Could be one finding: all share ${Object.values(shared)[0]}`, named(ids)),
-      ),
+    band("Near misses, worth another try", named(data.nearMisses)),
+    clusters.length > 0 && capped(clusters, 2, cluster),
   ].filter(Boolean);
-  return titled("What to do next", 0, bands.length ? bands : nothing("Nothing is waiting."));
+  if (!bands.length) return emptySection("What to do next", "Nothing is waiting.");
+  return titled("What to do next", 0, bands);
 }
 
 function bar(tone, part, whole) {
   return styled(h(`span.bar.${tone}`), { width: `${(100 * part) / (whole || 1)}%` });
 }
 
-function causes(shown) {
-  const groups = groupBy(
-    shown.filter((node) => isFallen(node) && node.cause),
-    (node) => node.cause,
-  );
-  const ranked = [...groups].sort((a, b) => b[1].length - a[1].length);
-  const line = ([cause, { length }]) =>
+function causes(route) {
+  const ranked = [...facetCounts(route, "cause")]
+    .filter(([cause]) => !route.cause || route.cause === cause)
+    .sort((a, b) => b[1] - a[1]);
+  const line = ([cause, count]) =>
     h(
       "li.measure",
       {},
-      h("a.name", { href: address({ view: "cards", cause }) }, words(cause)),
-      h("span.quiet", {}, figure(length)),
-      h("div.track", {}, bar("dead", length, ranked[0][1].length)),
+      h("a.name", { href: address({ view: "cards", cause, node: "" }) }, words(cause)),
+      h("span.quiet", {}, figure(count)),
+      h("div.track", {}, bar("dead", count, ranked[0][1])),
     );
   return ranked.length > 0 && titled("Causes of death", 0, capped(ranked, 7, line));
 }
 
-function gateRecords(passes) {
-  const tally = (gate, rel) => citers(gate, rel).filter((node) => passes.has(node)).length;
-  const records = nodes
+function gateRecords(shown) {
+  const tally = (gate, rel) => citers(gate, rel).length;
+  const records = shown
     .filter((node) => node.type === roles.gate)
-    .map((gate) => [gate, tally(gate, roles.survived), tally(gate, roles.killed)])
-    .filter(([gate, survived, killed]) => passes.has(gate) || survived + killed);
+    .map((gate) => [gate, tally(gate, roles.survived), tally(gate, roles.killed)]);
   const most = Math.max(...records.map(([, survived, killed]) => survived + killed));
   const line = ([gate, survived, killed]) =>
     h(
@@ -175,8 +202,11 @@ function recordCaveats(run, metric) {
   return text !== "" && h("span", {}, text);
 }
 
+/** The records of the whole graph. A filter only hides them. */
 function bestResults(passes) {
-  const bests = data.metrics.flatMap((metric) => bestOf(metric, passes));
+  const bests = data.metrics
+    .flatMap((metric) => bestOf(metric, new Set(nodes)))
+    .filter(({ best }) => passes.has(best.node));
   const line = ({ metric, best, label }) =>
     h(
       "li.row",
@@ -189,11 +219,10 @@ function bestResults(passes) {
       ),
       h("div.facts", {}, nodeLink(best.node), recordCaveats(best.node.run, metric.name)),
     );
-  return (
-    bests.length > 0 &&
-    titled(isNarrowed() ? "Best among the matches" : "Best so far", 0, capped(bests, 5, line))
-  );
+  return bests.length > 0 && titled("Best so far", 0, capped(bests, 5, line));
 }
+
+const isViolation = (problem) => !problem.warning;
 
 function problemList(passes) {
   const found = data.problems.filter(({ node }) => !byId.has(node) || passes.has(byId.get(node)));
@@ -209,12 +238,13 @@ function problemList(passes) {
         message,
       ),
     );
-  const broken = found.filter((problem) => !problem.warning);
+  if (!found.length) return emptySection("Violations", "✓ No rule is broken.");
+  const broken = found.filter(isViolation);
   const ordered = [...broken, ...found.filter((problem) => problem.warning)];
   return titled(
     "Violations",
     broken.length,
-    !broken.length && nothing("✓ No rule is broken."),
+    !data.problems.some(isViolation) && h("p.quiet", {}, "✓ No rule is broken."),
     capped(ordered, FIRST_ROWS, line),
   );
 }
@@ -230,11 +260,30 @@ function footnote() {
   );
 }
 
-export function overview(_route, passes) {
+/** The sections in three columns. A broken rule comes before other work. */
+function overviewColumns(route, passes) {
   const shown = [...passes];
+  const work = [nextSteps(passes), problemList(passes)];
+  // The ranked matches say what stands and what died.
+  const [stands, died] = isSearch(route) ? [] : [standing(shown), deaths(shown)];
+  return [
+    [stands, bestResults(passes), gateRecords(shown)],
+    [died, causes(route)],
+    data.problems.some(isViolation) ? work.reverse() : work,
+  ];
+}
+
+export function overview(route, passes) {
   const questions = nodes.filter((node) => node.type === roles.question && node.title !== "TODO");
   const lead = questions.slice(0, 3).map((node) => h("p.question", {}, nodeLink(node)));
-  const broken = data.problems.some((problem) => !problem.warning);
+  const columns = overviewColumns(route, passes);
+  const body = isNarrowed(route)
+    ? h("div.beside-matches", {}, matchList(route, [...passes]), h("div", {}, columns))
+    : h(
+        "div.thirds",
+        {},
+        columns.map((sections) => h("div", {}, sections)),
+      );
   const element = h(
     "div.overview",
     {},
@@ -242,21 +291,9 @@ export function overview(_route, passes) {
       "div.lead",
       {},
       h("div", {}, lead, data.description && h("p.quiet", {}, data.description)),
-      tiles(shown),
+      tiles(route),
     ),
-    h(
-      "div.thirds",
-      {},
-      h("div", {}, standing(shown), bestResults(passes), gateRecords(passes)),
-      h("div", {}, deaths(shown), causes(shown)),
-      h(
-        "div",
-        {},
-        broken && problemList(passes),
-        nextSteps(shown, passes),
-        !broken && problemList(passes),
-      ),
-    ),
+    body,
     footnote(),
   );
   return { element };
