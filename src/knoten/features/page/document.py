@@ -8,28 +8,37 @@ import html
 import json
 import posixpath
 import re
+from collections.abc import Mapping
 from string import Template
 
+from knoten.features.page.formulas import FORMULA_START
 from knoten.resources import resource
 
 _ENTRY = "main.js"
-_STYLES = ("base", "views", "matches", "drawing", "panel")
+_STYLES = ("base", "views", "matches", "drawing", "panel", "prose")
 # In page.html a placeholder is a comment or a string, so that the file can be linted.
 _PLACEHOLDER = re.compile(r'/\* (\$\w+) \*/|"(\$data)"')
 _IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "(\.[\w./-]+\.js)";\n')
+_FONT_FACE = re.compile(r"@font-face \{[^}]*\}")
+_FORMULA_IN_JSON = json.dumps(FORMULA_START).strip('"')
 
 
-def document(title: str, data: object, *, served: bool = False) -> str:
+def document(title: str, data: Mapping[str, object], *, served: bool = False) -> str:
     """The whole page, with its scripts, styles and data inside it."""
-    library = _asset("vendor/dagre.min.js.LEGAL.txt") + _asset("vendor/dagre.min.js")
+    library = _library("dagre")
     script = _with_imports(_ENTRY, set())
     style = "".join(_asset(f"styles/{name}.css") for name in _STYLES)
+    embedded = _embedded_json(data)
+    # A page that follows its graph may be given its first formula at any time.
+    if served or data.get("reload") or _FORMULA_IN_JSON in embedded:
+        library += _library("temml")
+        style = _FONT_FACE.sub("", _asset("vendor/Temml-Local.css")) + style
     template = Template(_PLACEHOLDER.sub(r"\1\2", _asset("page.html")))
     return template.substitute(
         title=html.escape(title),
         policy=_security_policy(library, script, style, served),
         style=style,
-        data=_embedded_json(data),
+        data=embedded,
         library=library,
         script=script,
     )
@@ -37,6 +46,11 @@ def document(title: str, data: object, *, served: bool = False) -> str:
 
 def _asset(path: str) -> str:
     return resource(f"features/page/assets/{path}")
+
+
+def _library(name: str) -> str:
+    """A vendored script, after its licence."""
+    return _asset(f"vendor/{name}.min.js.LEGAL.txt") + _asset(f"vendor/{name}.min.js") + "\n;"
 
 
 def _with_imports(name: str, seen: set[str]) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import html
 import posixpath
 import re
@@ -10,9 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from knoten.features.page.markdown_parser import body_parser
 from knoten.model import names
 from knoten.model.node import Node
 
@@ -30,10 +29,11 @@ class Targets(NamedTuple):
 
 def prose_html(node: Node, targets: Targets) -> str:
     """A node's body as HTML, without its title. Raw HTML comes out as text."""
-    tokens = _parser().parse(node.body)
+    parser = body_parser(node.body)
+    tokens = parser.parse(node.body)
     _remove_title(tokens, node.title)
     _adapt_to_page(tokens, posixpath.dirname(node.path or ""), targets)
-    rendered: str = _parser().renderer.render(tokens, _parser().options, {})
+    rendered: str = parser.renderer.render(tokens, parser.options, {})
     return rendered.strip()
 
 
@@ -83,8 +83,3 @@ def _adapt_image(token: Token, folder: str, targets: Targets) -> None:
     else:
         named = html.escape(unquote(str(token.attrs["src"]))[:200])
         token.content = f'<span class="absent">Image not in this page: {label or named}</span>'
-
-
-@functools.cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])

@@ -16,6 +16,7 @@ from knoten.errors import InvalidInput
 from knoten.features.page.finding import filter_fields
 from knoten.features.page.images import inline_images
 from knoten.features.page.markdown_html import Targets, prose_html
+from knoten.features.page.markdown_line import excerpt_fields, title_fields
 from knoten.model.amendments import amendments, describe_amendment
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.plain import plain
@@ -25,7 +26,6 @@ from knoten.text.values import Value, as_text
 
 Json = dict[str, Any]
 
-_EXCERPT = 160
 # The fields that the page shows in places of their own.
 _SHOWN_APART = {"id", "type", "status", "tags", "cause", "created", "updated", "links", "results",
                 "repro", "attachments", "commits", OWN_KEY}  # fmt: skip
@@ -90,8 +90,9 @@ class _Records:
             "path": node.path,
             "mount": snapshot.config.mount_of(node.id),
             "html": prose_html(node, self._targets),
-            "why": node.says(words.heading.death, _EXCERPT),
-            "reopen": node.says(words.heading.reopen, _EXCERPT),
+            **title_fields(node),
+            **excerpt_fields("why", node, words.heading.death),
+            **excerpt_fields("reopen", node, words.heading.reopen),
             "results": _pairs(node.results),
             "repro": _pairs(node.mapping("repro")),
             "fields": _pairs(other_fields),

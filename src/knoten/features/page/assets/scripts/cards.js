@@ -3,7 +3,7 @@
 import { counted, figure, groupBy, h } from "./dom.js";
 import { isNarrowed, isSearch, isSuperseded, rankingNote } from "./filters.js";
 import { citers, data, roles, targets } from "./graph.js";
-import { capped, nodeTarget, pills, runFacts, words } from "./parts.js";
+import { capped, nodeTarget, pills, runFacts, titleOf, words } from "./parts.js";
 import { address } from "./route.js";
 
 const FIRST_CARDS = 30;
@@ -36,7 +36,7 @@ function card(node, covered, detail = cardDetail(node)) {
   const face = h(
     `a.card.${node.tone}`,
     nodeTarget(node),
-    h("span.title", {}, node.title),
+    titleOf(node, h("span.title")),
     h("span.facts", {}, pills(node), detail && h("span", {}, detail)),
   );
   const members = covered.get(node);

@@ -11,11 +11,15 @@ import {
   pills,
   row,
   runFacts,
+  titleOf,
   words,
 } from "./parts.js";
+import { plot, prose } from "./prose/body.js";
+import { resizeButton, smallRecord } from "./prose/room.js";
 import { address, go } from "./route.js";
 
 const FIRST_LINKS = 6;
+const LONG_TITLE = 200;
 
 const part = (title, ...children) => h("section", {}, h("h3", {}, title), children);
 const callout = (tone, title, ...children) =>
@@ -30,7 +34,7 @@ function pairTable(pairs) {
   return h(
     "dl",
     {},
-    pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+    pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, h("bdi", {}, value))]),
   );
 }
 
@@ -72,22 +76,18 @@ function warnings(node) {
   ];
 }
 
-function plot(path, alt) {
-  const click = (event) => event.currentTarget.classList.toggle("enlarged");
-  const image = h("img", { src: images.get(path), alt, "data-file": path });
-  return h("button.plot", { type: "button", title: "Enlarge, or shrink", click }, image);
-}
-
-function prose(node) {
-  const element = h("div.prose");
-  // The one place where markup is parsed. knoten made it from markdown, with raw HTML escaped.
-  element.innerHTML = node.html ?? "";
-  for (const image of element.querySelectorAll("img")) {
-    image.replaceWith(plot(image.dataset.file, image.alt));
-  }
-  for (const link of element.querySelectorAll("[data-node]"))
-    link.href = address({ node: link.dataset.node });
-  return element;
+/** The title. A long one is smaller, and shows its first lines until the rest is asked for. */
+function recordTitle(node) {
+  const heading = titleOf(node, h("h2"));
+  if (node.title.length <= LONG_TITLE) return heading;
+  heading.classList.add("long", "cut");
+  const click = ({ currentTarget }) => {
+    currentTarget.textContent = heading.classList.toggle("cut") ? "Whole title" : "Less";
+  };
+  return [
+    heading,
+    h("button.more", { type: "button", "data-focus": "whole title", click }, "Whole title"),
+  ];
 }
 
 function reproduction({ repro }) {
@@ -150,11 +150,15 @@ export function record(id) {
   if (!node) return [h("div.tools", {}, close), h("p", {}, `This page has no node “${id}”.`)];
   const body = prose(node);
   const dates = [...new Set([node.created, node.moved])].filter(Boolean).join(" to ");
-  const onMap = h("a", { href: address({ view: "map", around: "" }) }, "On the map");
+  const onMap = h(
+    "a",
+    { href: address({ view: "map", around: "", ...smallRecord() }) },
+    "On the map",
+  );
   const fields = [["tags", node.tags?.join(", ")], ...(node.fields ?? []), ["file", node.path]];
   return [
-    h("div.tools", {}, h("a.id", nodeTarget(node), node.id), onMap, close),
-    h("h2", {}, node.title),
+    h("div.tools", {}, h("a.id", nodeTarget(node), node.id), onMap, resizeButton(), close),
+    recordTitle(node),
     h(
       "div.facts",
       {},

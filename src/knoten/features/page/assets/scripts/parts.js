@@ -1,7 +1,8 @@
 // The pieces that every view is made of. A status always has its sign and its word.
 
-import { counted, figure, h } from "./dom.js";
+import { counted, figure, h, refill } from "./dom.js";
 import { problemsOf } from "./graph.js";
+import { typeset } from "./prose/formulas.js";
 import { address } from "./route.js";
 
 const SIGNS = {
@@ -36,7 +37,28 @@ export function pills(node) {
 
 export const nodeTarget = (node) => ({ href: address({ node: node.id }), "data-node": node.id });
 
-export const nodeLink = (node) => h("a.name", nodeTarget(node), node.title);
+/** The one place where markup is parsed. knoten made it from markdown, with raw HTML escaped. */
+export function markup(element, html) {
+  element.innerHTML = html;
+  return typeset(element);
+}
+
+/** Fills an element with a line of the node's markdown, which holds no link. */
+function withLine(element, node, key) {
+  element.dir = "auto";
+  const html = node[`${key}Html`];
+  if (!html) return refill(element, node[key]);
+  element.classList.add("marked");
+  return markup(element, html);
+}
+
+/** A title with its markdown shown. `node.title` is its plain text. */
+export const titleOf = (node, element = h("span")) => withLine(element, node, "title");
+
+/** The excerpt "why" or "reopen" with its markdown shown, if the node has it. */
+export const excerptOf = (node, key) => node[key] && withLine(h("span"), node, key);
+
+export const nodeLink = (node) => titleOf(node, h("a.name", nodeTarget(node)));
 
 export const words = (cause) => cause.replaceAll("_", " ");
 
