@@ -61,7 +61,7 @@ class Contrast:
     """The parameters and edits in which the runs differ, if there are several."""
 
 
-class _Sample(NamedTuple):
+class Sample(NamedTuple):
     """All that is known of one side's metric."""
 
     draws: list[Draw]
@@ -217,7 +217,7 @@ def _shared_goal(a: Node, b: Node, metric: str, snapshot: Snapshot) -> Goal | No
     return first or second
 
 
-def _sample(node: Node, metric: str, snapshot: Snapshot) -> _Sample:
+def _sample(node: Node, metric: str, snapshot: Snapshot) -> Sample:
     value = node.results.get(metric)
     if not is_measure(value):
         hint = suggest(metric, _numbers(node)) if _numbers(node) else None
@@ -226,18 +226,30 @@ def _sample(node: Node, metric: str, snapshot: Snapshot) -> _Sample:
     facts = facts._replace(metric=metric, value=value, seed_draws=seed_draws(node, metric))
     reruns = replicated_draws(snapshot, {node.id: facts}, retracted_or_in_question(snapshot))
     draws = once_if_equal(facts.draws) + reruns.get(node.id, [])
-    return _Sample(draws, _series_noise(facts.series, metric, snapshot))
+    return Sample(draws, series_noise(facts.series, metric, snapshot))
 
 
-def _series_noise(series: str, metric: str, snapshot: Snapshot) -> Noise | None:
+def run_sample(run_id: str, snapshot: Snapshot) -> Sample:
+    """A run's sample of its own metric. It is quick enough to take for every run."""
+    evidence = pooled(snapshot)
+    facts = evidence.facts[run_id]
+    draws = once_if_equal(facts.draws) + evidence.reruns.get(run_id, [])
+    return Sample(draws, series_noise(facts.series, facts.metric or "", snapshot))
+
+
+def series_noise(series: str, metric: str, snapshot: Snapshot) -> Noise | None:
     """A series' noise, if it is that of this metric. It is known only for the latest one."""
     evidence = pooled(snapshot)
-    members = [run for run in evidence.facts.values() if run.series == series and run.metric]
-    latest = max(members, key=lambda run: run.step, default=None)
-    return evidence.noise.get(series) if latest and latest.metric == metric else None
+
+    def latest_metric() -> str | None:
+        members = [run for run in evidence.facts.values() if run.series == series and run.metric]
+        return max(members, key=lambda run: run.step).metric if members else None
+
+    is_latest = snapshot.keep(f"latest metric of {series!a}", latest_metric) == metric
+    return evidence.noise.get(series) if is_latest else None
 
 
-def _paired(first: _Sample, second: _Sample) -> _Estimate | None:
+def _paired(first: Sample, second: Sample) -> _Estimate | None:
     """The estimate from pairs, if one side has several seeds and the other has all of those."""
     ours, theirs = first.by_seed, second.by_seed
     seeds = [seed for seed in ours if seed in theirs]
@@ -250,7 +262,7 @@ def _paired(first: _Sample, second: _Sample) -> _Estimate | None:
     return _Estimate([ours[s] for s in seeds], [theirs[s] for s in seeds], error, "pairs")
 
 
-def _unpaired(first: _Sample, second: _Sample) -> _Estimate:
+def _unpaired(first: Sample, second: Sample) -> _Estimate:
     a, b = first.values, second.values
 
     def error(sd_a: float, sd_b: float) -> float:
@@ -298,7 +310,7 @@ def _rounded(number: float, digits: int) -> float:
     return float(f"{number:.{digits}g}")
 
 
-def _advice(nodes: list[Node], samples: list[_Sample], snapshot: Snapshot) -> str:
+def _advice(nodes: list[Node], samples: list[Sample], snapshot: Snapshot) -> str:
     """How to learn the noise of the sides that lack it."""
     lacking = [node for node, sample in zip(nodes, samples, strict=True) if sample.sd is None]
     use = seed_use(snapshot)

@@ -178,7 +178,7 @@ OVERLAYS = Feature(
 PAGE = Feature(
     "knoten.features.page",
     entries=(Entry("viz", "Share", exports=("Page",)),),
-    needs=("claims", "governance"),
+    needs=("claims", "governance", "runs"),
 )
 
 PAST = Feature(

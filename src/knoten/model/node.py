@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from knoten.text.document import Document
-from knoten.text.markdown import find_section, one_line
+from knoten.text.markdown import find_section, one_line, outline
 from knoten.text.values import Value, as_text, comma_list, is_missing
 
 OWN_KEY = "knoten"
@@ -131,4 +131,8 @@ class Node:
 
     def with_fields(self, **fields: Value) -> Node:
         document = self.document._replace(fields=self.fields | fields)
+        return Node(self.id, self.path, document, self._aliases)
+
+    def with_body(self, body: str) -> Node:
+        document = self.document._replace(body=body, sections=outline(body).sections)
         return Node(self.id, self.path, document, self._aliases)

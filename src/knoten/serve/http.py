@@ -136,7 +136,7 @@ class _Endpoints:
             response: Response = RedirectResponse("/", 303)
             response.set_cookie(_COOKIE, token, httponly=True, samesite="strict")
             return response
-        page = viz.run(self._workspace, served=self._stamp())
+        page = viz.run(self._workspace, edits=True, served=self._stamp())
         return HTMLResponse(page.html, headers={"X-Frame-Options": "DENY"})
 
     def state(self, request: Request) -> Response:

@@ -15,7 +15,7 @@ from knoten.features.page.formulas import FORMULA_START
 from knoten.resources import resource
 
 _ENTRY = "main.js"
-_STYLES = ("base", "views", "matches", "drawing", "panel", "prose")
+_STYLES = ("base", "views", "matches", "drawing", "panel", "prose", "runs")
 # In page.html a placeholder is a comment or a string, so that the file can be linted.
 _PLACEHOLDER = re.compile(r'/\* (\$\w+) \*/|"(\$data)"')
 _IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "(\.[\w./-]+\.js)";\n')

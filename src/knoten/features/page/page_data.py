@@ -11,12 +11,14 @@ from knoten.analysis.effective import limits_of
 from knoten.analysis.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.daily.frontier import survey
-from knoten.daily.metric import track
 from knoten.errors import InvalidInput
+from knoten.features.page.edits import without_edit
 from knoten.features.page.finding import filter_fields
 from knoten.features.page.images import inline_images
 from knoten.features.page.markdown_html import Targets, prose_html
 from knoten.features.page.markdown_line import excerpt_fields, title_fields
+from knoten.features.page.metric_data import metric_data
+from knoten.features.page.run_data import series_data
 from knoten.model.amendments import amendments, describe_amendment
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.plain import plain
@@ -48,12 +50,13 @@ def page_data(snapshot: Snapshot, judged: Snapshot) -> Json:
         "roles": {**vars(words.type), "gate": config.gate_type, **vars(words.rel)},
         "tones": [*words.meaning.items(), *((word, word) for word in words.outcomes)],
         "relations": [[name, rel.inverse, rel.closes] for name, rel in words.relations.items()],
-        "nodes": [records.of(node) for node in snapshot.nodes()],
+        "nodes": [records.of(without_edit(node, words.heading.edit)) for node in snapshot.nodes()],
         "bands": {band: [row.id for row in getattr(frontier, band)] for band in _BANDS},
         "nearMisses": [run.id for series in frontier.runs for run in series.nearest_misses],
         "superseded": words.status.superseded,
         "clusters": plain(frontier.compressible),
-        "metrics": [_metric(snapshot, name) for name in config.metrics],
+        "metrics": [metric_data(snapshot, name) for name in config.metrics],
+        "series": series_data(snapshot),
         "problems": [
             problem for problem in _problems(judged) if _is_shown(problem["node"], snapshot)
         ],
@@ -153,21 +156,6 @@ def _run_fields(run: Run | None) -> Json:
 
 def _pairs(values: Mapping[str, Value]) -> list[list[str]]:
     return [[key, as_text(value)] for key, value in values.items()]
-
-
-def _metric(snapshot: Snapshot, name: str) -> Json:
-    tracked = track(snapshot, name, None)
-    points = [
-        {
-            "id": point.id,
-            "value": plain(point.value),
-            "counts": point.counts,
-            "apart": point.apart,
-            "buildsOn": [] if point.run else point.builds_on,
-        }
-        for point in tracked.points
-    ]
-    return {"name": name, "goal": tracked.goal, "points": points}
 
 
 def _elsewhere(snapshot: Snapshot, judged: Snapshot) -> list[str]:

@@ -24,6 +24,7 @@ from knoten.engine.result import Report, Result
 from knoten.errors import KnotenError
 from knoten.features.claims.source import history_of
 from knoten.features.page.document import document
+from knoten.features.page.edits import EDIT_BUDGET, edits_data
 from knoten.features.page.finding import search_data
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
@@ -45,6 +46,9 @@ class Page(Report):
     left_out: list[str]
     """The images that did not fit."""
     html: str
+    edits: int = 0
+    """How many runs' edits it holds."""
+    edits_left_out: int = 0
 
 
 @dataclass
@@ -59,6 +63,8 @@ class _Saved(Report):
     path: str
     nodes: int
     left_out: list[str]
+    edits: int
+    edits_left_out: int
 
 
 @operation("viz", local=("served",))
@@ -67,12 +73,14 @@ def viz(
     *,
     title: str | None = None,
     timeline: bool = True,
+    edits: bool = False,
     reload: float | None = None,
     served: str | None = None,
     **scope: Unpack[Scope],
 ) -> Page:
     """One HTML page that shows the whole graph, and works offline.
 
+    It holds the runs' edits, which are source code, only with `edits`.
     With `reload`, it loads itself again whenever its reader has been idle for that many seconds.
     With `served`, it does so once its server's /state says something else.
     """
@@ -87,18 +95,20 @@ def viz(
     data |= {
         "reload": reload,
         "served": served,
+        "edits": edits_data(snapshot, edits),
         "frames": [],
         "gone": [],
         "asOf": call.moment.commit if call.moment else None,
         "validAt": scope.get("valid_at"),
         "label": selection.label.in_words() if selection else None,
         "imageLimits": [LARGEST_IMAGE, IMAGE_BUDGET],
-        "search": search_data(snapshot, [node["id"] for node in data["nodes"]], edits=False),
+        "search": search_data(snapshot, [node["id"] for node in data["nodes"]], edits=edits),
     }
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         data |= Timeline(call, snapshot).as_data()
     html = document(title, data, served=served is not None)
-    return Page(len(data["nodes"]), data["leftOut"], html)
+    counts = len(data["edits"]["shown"]), len(data["edits"]["leftOut"])
+    return Page(len(data["nodes"]), data["leftOut"], html, *counts)
 
 
 @operation("page_state")
@@ -150,6 +160,13 @@ def _prose(saved: _Saved) -> Iterator[str]:
     yield f"{saved.path}: {counted(saved.nodes, 'node')}"
     if saved.left_out:
         yield f"Images left out for their size: {some(saved.left_out, 5)}"
+    if saved.edits:
+        yield f"It holds source code: the edits of {counted(saved.edits, 'run')}."
+    if saved.edits_left_out:
+        why = "--edits adds them, and they are source code"
+        if saved.edits:
+            why = f"they did not fit in {EDIT_BUDGET / 1e6:g} MB"
+        yield f"The edits of {counted(saved.edits_left_out, 'run')} are left out: {why}."
 
 
 def _run(
@@ -181,7 +198,8 @@ def _save(invocation: Invocation, page: Page, path: str) -> None:
     write_output(page.html, path)
     if path != "-":
         report = {field.name: getattr(page, field.name) for field in fields(Report)}
-        invocation.report(_Saved(path, page.nodes, page.left_out, **report), _prose)
+        saved = _Saved(path, page.nodes, page.left_out, page.edits, page.edits_left_out, **report)
+        invocation.report(saved, _prose)
         sys.stdout.flush()
 
 
@@ -228,6 +246,7 @@ COMMAND = Command(
         ),
         "title": Flag("If not the graph's name."),
         "timeline": Flag("Whether to include the history."),
+        "edits": Flag(f"Include the runs' edits, up to {EDIT_BUDGET / 1e6:g} MB of source code."),
         # Scripts made for `claimgraph export` pass it. It has no effect.
         "shape": Flag(choices=("page", "branded"), is_hidden=True),
     },

@@ -45,13 +45,27 @@ _Changes = dict[str, list[tuple[str, Attempt]]]
 
 
 def digest_lines(digest: Digest, everything: bool = False) -> Iterator[str]:
+    head = head_lines(digest)
+    foot = list(_other_series_lines(digest.other_series, everything))
+    room = None if everything else HEIGHT - len(head) - len(foot)
+    yield from head
+    yield from fitted(digest_sections(digest, everything), room)
+    yield from foot
+
+
+def head_lines(digest: Digest) -> list[str]:
+    """The counts, the course of the metric and the noise."""
     head = [*_progress_lines(digest), *_wrong_goal_lines(digest)]
     if noise := _noise(digest):
         head += wrapped("NOISE:", noise.split(), "  ")
-    foot = list(_other_series_lines(digest.other_series, everything))
+    return head
+
+
+def digest_sections(digest: Digest, everything: bool) -> list[Section]:
+    """The lists below the head. Some may be empty."""
     limit = None if everything else _RUNS_SHOWN
     changes = _changes_of_keeps(digest)
-    sections = [
+    return [
         _gains(digest, changes),
         _adding_up(digest),
         _luck(digest, changes),
@@ -68,9 +82,6 @@ def digest_lines(digest: Digest, everything: bool = False) -> Iterator[str]:
             name_of=lambda pile: one_line(pile.parameter),
         ),
     ]
-    yield from head
-    yield from fitted(sections, None if everything else HEIGHT - len(head) - len(foot))
-    yield from foot
 
 
 def _progress_lines(digest: Digest) -> Iterator[str]:

@@ -11,11 +11,14 @@ import { record } from "./panel.js";
 import { action, notice } from "./parts.js";
 import { followServer, reloadWhenIdle } from "./reload.js";
 import { address, currentRoute, go } from "./route.js";
+import { runsView } from "./runs/view.js";
 import { timeline } from "./timeline.js";
 
 // A view gives its `element`. It may give `update`, for changes that need no new element, and
 // `mounted`. One that is `fluid` is drawn anew when its room changes.
-const VIEWS = new Map(Object.entries({ overview, cards, map, metric: metricView, timeline }));
+const VIEWS = new Map(
+  Object.entries({ overview, cards, map, runs: runsView, metric: metricView, timeline }),
+);
 const REDRAWN_BY = ["view", "around", "metric", "series", ...FILTER_KEYS];
 
 const [tabs, stage, panel] = ["views", "view", "panel"].map((id) => document.getElementById(id));

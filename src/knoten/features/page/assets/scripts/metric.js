@@ -1,10 +1,11 @@
 // A chart for each group of points that can be compared.
 
-import { chart, downloadChart } from "./chart.js";
 import { groupBy, h } from "./dom.js";
+import { FILTER_KEYS } from "./filters.js";
 import { byId, data, nodes } from "./graph.js";
 import { action, menu, notice } from "./parts.js";
 import { go } from "./route.js";
+import { chart, downloadChart } from "./runs/chart.js";
 
 /** The metric's points, and among them the runs that crashed before they had a value. */
 function pointsOf(metric) {
@@ -18,42 +19,46 @@ function pointsOf(metric) {
       (point) => inSeries(point) && point.node.run.step < node.run.step,
     );
     const place = before < 0 ? Math.max(0, points.findIndex(inSeries)) : before + 1;
-    points.splice(place, 0, { node, apart: points.find(inSeries)?.apart ?? null, buildsOn: [] });
+    points.splice(place, 0, { id: node.id, node, apart: points.find(inSeries)?.apart });
   }
   for (const point of points)
-    point.parents = point.node.run ? [point.node.run.built_on] : point.buildsOn;
+    point.parents = point.node.run ? [point.node.run.built_on] : (point.buildsOn ?? []);
   return points;
 }
 
-function pool(metric, series, points) {
-  const run = series && points.findLast((point) => point.node.run.metric === metric.name)?.node.run;
-  const goal = run?.goal ?? metric.goal;
-  let best;
-  for (const point of points) {
-    point.record =
-      point.counts &&
-      (!best || (goal === "min" ? point.value < best.value : point.value > best.value));
-    if (point.record) best = point;
-  }
+/** Points that are compared with each other, with the records that the engine found among them. */
+function poolOf(metric, series, points) {
+  const { goal, best, records, noise } = metric.pools.find((each) => each.series === series);
   return {
     metric,
     goal,
     points,
-    best,
+    best: points.find((point) => point.id === best),
+    records: new Set(records),
+    noise: new Map(noise),
     label: series ? `${metric.name} in ${series}` : metric.name,
   };
 }
 
+/** The pools in which a point passes the filters. That of `knoten metric`'s record is first. */
 function poolsOf(metric, passes, series) {
-  const points = pointsOf(metric).filter(
-    ({ node }) => passes.has(node) && (!series || node.run?.series === series),
-  );
-  return [...groupBy(points, (point) => series || point.apart)].map((group) =>
-    pool(metric, ...group),
-  );
+  const points = pointsOf(metric).filter(({ node }) => !series || node.run?.series === series);
+  const isHeadline = (pool) => Number(pool.best?.id === metric.best);
+  return [...groupBy(points, (point) => series || point.apart || "")]
+    .filter(([, members]) => members.some(({ node }) => passes.has(node)))
+    .map((group) => poolOf(metric, ...group))
+    .sort((a, b) => isHeadline(b) - isHeadline(a));
 }
 
+/** A filter chooses among the pools, and never changes the `best` of one. */
 export const bestOf = (metric, passes) => poolsOf(metric, passes).filter((each) => each.best);
+
+function filterInWords(route) {
+  const inWords = (key) => (key === "q" ? `search “${route.q}”` : `${key} ${route[key]}`);
+  return FILTER_KEYS.filter((key) => route[key])
+    .map(inWords)
+    .join(", ");
+}
 
 function noMetrics() {
   const how = h("pre", {}, "metrics:\n  accuracy: {goal: max}");
@@ -67,16 +72,15 @@ function noMetrics() {
 export function metricView(route, passes, room) {
   if (!data.metrics.length) return { element: noMetrics() };
   const metric = data.metrics.find(({ name }) => name === route.metric) ?? data.metrics[0];
-  const series = [
-    ...new Set(metric.points.map(({ id }) => byId.get(id).run?.series).filter(Boolean)),
-  ];
+  const series = metric.pools.map((pool) => pool.series).filter(Boolean);
   const pools = poolsOf(metric, passes, series.includes(route.series) ? route.series : "");
   const width = Math.max(320, room.width - (room.width > 600 ? 66 : 26));
   const height = Math.max(
     320,
     Math.min(width * 0.7, (room.height - 80) / Math.min(2, pools.length) - 100),
   );
-  const charts = pools.map((each) => ({ ...chart(each, width, height), label: each.label }));
+  const filter = { passes, words: filterInWords(route) };
+  const charts = pools.map((pool) => ({ ...chart(pool, filter, width, height), pool }));
   const tools = h(
     "div.tools",
     {},
@@ -94,7 +98,7 @@ export function metricView(route, passes, room) {
         (name) => go({ series: name }),
       ),
   );
-  const figures = charts.map(({ picture, caption, label }) =>
+  const figures = charts.map(({ picture, caption, pool }) =>
     h(
       "figure",
       {},
@@ -103,7 +107,7 @@ export function metricView(route, passes, room) {
         "div.under",
         {},
         caption,
-        action("Download SVG", () => downloadChart(picture, label)),
+        action("Download SVG", () => downloadChart(pool, filter)),
       ),
     ),
   );

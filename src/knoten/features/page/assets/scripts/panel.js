@@ -17,6 +17,7 @@ import {
 import { plot, prose } from "./prose/body.js";
 import { resizeButton, smallRecord } from "./prose/room.js";
 import { address, go } from "./route.js";
+import { runEdit } from "./runs/edit.js";
 
 const FIRST_LINKS = 6;
 const LONG_TITLE = 200;
@@ -170,6 +171,7 @@ export function record(id) {
     warnings(node),
     body,
     node.results && part("Results", pairTable(node.results)),
+    runEdit(node),
     reproduction(node),
     attachments(node, body),
     linkLists(node),

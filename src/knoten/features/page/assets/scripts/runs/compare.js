@@ -1,0 +1,170 @@
+// Two runs side by side.
+
+import { counted, h } from "../dom.js";
+import { byId } from "../graph.js";
+import { action, capped, menu, nodeLink, notice, pills, row, signed, titled } from "../parts.js";
+import { go } from "../route.js";
+import { cellText, shortCell } from "./data.js";
+import { editOf } from "./edit.js";
+import { pairContrast, pairValues } from "./pair.js";
+
+const SIDE_NAMES = ["A", "B"];
+
+const shellWord = (word) =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+
+function errorBasis({ basis, counts: [a, b] }) {
+  const sources = {
+    pairs: `paired by seed (n = ${a})`,
+    repeats: `from each side's own measurements: ${a} of A and ${b} of B`,
+    noise: `from the noise. Compared: ${a} of A and ${b} of B`,
+  };
+  return basis
+    ? `± is one standard error, ${sources[basis]}.`
+    : "The noise is unknown, and so is the standard error.";
+}
+
+function gainLines(found, metric) {
+  if (found.whyNot) return h("p.digest-course", {}, `There is no gain to give: ${found.whyNot}.`);
+  const { from, to, difference, error, goal } = found;
+  const amount = goal
+    ? `gain ${signed(goal === "min" ? 0 - difference : difference)}`
+    : `difference ${signed(difference)}`;
+  const margin = error === undefined ? "" : ` ± ${signed(error).slice(1)}`;
+  const aim = goal
+    ? `A gain is positive if B is better, which is ${goal === "min" ? "lower" : "higher"}.`
+    : "It has no goal, so neither is better.";
+  return [
+    h("p.digest-course", {}, amount, margin, found.withinNoise && " within noise"),
+    h("p", {}, `${metric} ${from} → ${to}. ${aim}`),
+    h("p.quiet", {}, errorBasis(found)),
+  ];
+}
+
+function pairCautions([a, b], found, changes) {
+  const isSpoiled = (node) => node.inQuestion || node.tone === "retracted";
+  return [
+    ...[a, b].map(
+      (node, side) => isSpoiled(node) && `${SIDE_NAMES[side]} is retracted or in question.`,
+    ),
+    a.run.series !== b.run.series && "They are of different series, so more may differ.",
+    found.sameSetup && "They differ only in comments or a seed, so any difference is noise.",
+    !found.whyNot && changes > 1 && "They differ in several ways, and this is the effect of all.",
+  ].map((text) => text && h("p", {}, text));
+}
+
+const cellsDiffer = ({ a, b }) => cellText(a?.cell) !== cellText(b?.cell);
+
+function pairTableOf(title, rows, pair) {
+  const cell = (held, side) => {
+    if (!held) return h("td.run-value.quiet", {}, "?");
+    const isOwn = held.source === pair[side];
+    const title = isOwn ? cellText(held.cell) : `Read from step ${held.source.run.step}`;
+    return h("td.run-value", { title }, shortCell(held.cell), !isOwn && "*");
+  };
+  const hasGaps = rows.some((each) => "difference" in each);
+  const line = (each) =>
+    h(
+      "tr",
+      { class: !cellsDiffer(each) && "quiet" },
+      h("th", { scope: "row" }, each.name),
+      [each.a, each.b].map(cell),
+      hasGaps && h("td.run-value", {}, "difference" in each && signed(each.difference)),
+    );
+  const headers = [...SIDE_NAMES, hasGaps && "B − A"].map(
+    (name) => name && h("th.run-value", { scope: "col" }, name),
+  );
+  const isRead = rows.some(({ a, b }) =>
+    [a, b].some((held, side) => held && held.source !== pair[side]),
+  );
+  const table = h(
+    "table.run-table",
+    {},
+    h("thead", {}, h("tr", {}, h("td"), headers)),
+    h("tbody", {}, rows.map(line)),
+  );
+  return (
+    rows.length > 0 &&
+    titled(
+      title,
+      0,
+      h("div.pair-values", { tabindex: 0, "data-scroll": title }, table),
+      isRead && h("p.quiet.footnote", {}, "* not set by this run, but read from another's edit"),
+    )
+  );
+}
+
+function sideCard(node, name, inherited) {
+  const command = new Map(node.repro).get("cmd");
+  const earlier = `Only ${name} holds the edits of ${counted(inherited.length, "earlier run")}`;
+  return titled(
+    `${name}: step ${node.run.step} of ${node.run.series}`,
+    0,
+    h("p", {}, nodeLink(node)),
+    h("div.facts", {}, pills(node)),
+    command && h("pre.command", { tabindex: 0 }, command),
+    editOf(node, name),
+    inherited.length > 0 && [h("h3", {}, earlier), capped(inherited, 3, (each) => row(each))],
+  );
+}
+
+/** The runs that the reader chose. Until then, the series' start and its best, or its two ends. */
+function chosenPair(series, route) {
+  const usual = [series.start, series.best, series.ids[0], series.ids.at(-1)];
+  const isRun = (id) => Boolean(byId.get(id)?.run);
+  const a = isRun(route.a) ? route.a : usual.find((id) => isRun(id) && id !== route.b);
+  const b = isRun(route.b) ? route.b : usual.find((id) => isRun(id) && id !== a);
+  return [a, b].map((id) => byId.get(id));
+}
+
+function pairMenus(series, [a, b]) {
+  const choices = (name, chosen) =>
+    [...new Set([...series.ids, chosen.id])].map((id) => {
+      const { run, title } = byId.get(id);
+      return [id, `${name}: step ${run.step}, ${title.slice(0, 60)}`];
+    });
+  return h(
+    "div.tools",
+    {},
+    menu("Run A", choices("A", a), a.id, (id) => go({ a: id, b: b.id })),
+    menu("Run B", choices("B", b), b.id, (id) => go({ a: a.id, b: id })),
+    action("Swap", () => go({ a: b.id, b: a.id })),
+  );
+}
+
+export function comparePart({ series, route }) {
+  const pair = chosenPair(series, route);
+  const [a, b] = pair;
+  if (!a || !b) return notice("This series has one run", h("p", {}, "It takes two to compare."));
+  if (a === b) return [pairMenus(series, pair), notice("A and B are the same run")];
+  const found = pairContrast(a, b);
+  const { parameters, results, inherited } = pairValues(a, b);
+  const differing = parameters.filter(cellsDiffer);
+  const changes = Math.max(differing.length, inherited.flat().length + 1);
+  const isMetric = ({ name }) => Number(name === a.run.metric);
+  return [
+    pairMenus(series, pair),
+    h(
+      "section.digest-head",
+      {},
+      gainLines(found, a.run.metric),
+      pairCautions(pair, found, changes),
+      h("pre.command", { tabindex: 0 }, `knoten compare ${shellWord(a.id)} ${shellWord(b.id)}`),
+    ),
+    h(
+      "div.pair-halves",
+      {},
+      pairTableOf("Parameters", [...new Set([...differing, ...parameters])], pair),
+      pairTableOf(
+        "Results",
+        results.toSorted((x, y) => isMetric(y) - isMetric(x)),
+        pair,
+      ),
+    ),
+    h(
+      "div.pair-halves",
+      {},
+      pair.map((node, side) => sideCard(node, SIDE_NAMES[side], inherited[side])),
+    ),
+  ];
+}

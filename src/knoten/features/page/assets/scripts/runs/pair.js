@@ -1,0 +1,172 @@
+// What `knoten compare` says of two runs. A page cannot hold every pair, so the engine gives each
+// run's side, and this joins two of them. Tests hold it to the command, pair by pair.
+
+import { byId } from "../graph.js";
+import { cellsOf, runIndex } from "./data.js";
+
+const ERRORS_OF_NOISE = 2;
+
+const meanOf = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+const toDigits = (number, digits) => Number(number.toPrecision(digits));
+
+function deviationOf(values) {
+  const mean = meanOf(values);
+  return Math.sqrt(
+    values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (values.length - 1),
+  );
+}
+
+/** `b` less `a` as on paper, with no binary residue. */
+function paperDifference(b, a) {
+  const decimals = (number) => {
+    const [digits, exponent] = number.toExponential().split("e");
+    return (digits.split(".")[1]?.length ?? 0) - Number(exponent);
+  };
+  const places = Math.max(decimals(a), decimals(b), 0);
+  return places > 100 ? b - a : Number((b - a).toFixed(places));
+}
+
+function sideOf(node) {
+  const { series, row } = runIndex().seats.get(node.id);
+  return { node, series, row, ...series.sides[row] };
+}
+
+function sampleOf({ node: { run }, series, sample }) {
+  const { mean = run.value, values = [run.value], seeds = [] } = sample ?? {};
+  const noise = series.metric === run.metric ? series.noise : null;
+  const own = values.length > 1 ? deviationOf(values) : undefined;
+  return { mean, own, sd: noise?.sd ?? own, count: values.length, seeds: new Map(seeds) };
+}
+
+/** The means and their error, by the first basis in the manual's table that fits. */
+function estimateOf(a, b) {
+  const seeds = [...a.seeds.keys()].filter((seed) => b.seeds.has(seed));
+  if (seeds.length >= Math.max(2, Math.min(a.seeds.size, b.seeds.size))) {
+    const [ours, theirs] = [a, b].map((side) => seeds.map((seed) => side.seeds.get(seed)));
+    const gaps = theirs.map((value, place) => paperDifference(value, ours[place]));
+    const error = deviationOf(gaps) / Math.sqrt(seeds.length);
+    return {
+      means: [ours, theirs].map(meanOf),
+      counts: [seeds.length, seeds.length],
+      error,
+      basis: "pairs",
+    };
+  }
+  const found = { means: [a.mean, b.mean], counts: [a.count, b.count] };
+  const error = (ours, theirs) =>
+    Math.hypot(ours / Math.sqrt(a.count), theirs / Math.sqrt(b.count));
+  if (a.count > 1 && b.count > 1) return { ...found, error: error(a.own, b.own), basis: "repeats" };
+  if (a.sd === undefined || b.sd === undefined) return found;
+  return { ...found, error: error(a.sd, b.sd), basis: "noise" };
+}
+
+/** Two means, with as many digits as it takes to tell them apart. */
+function roundedMeans(means) {
+  const gap = Math.abs(paperDifference(...means.map((mean) => toDigits(mean, 14))));
+  const needed = gap ? Math.ceil(Math.log10(Math.max(...means.map(Math.abs)) / gap)) + 3 : 0;
+  return means.map((mean) => toDigits(mean, Math.min(14, Math.max(6, needed))));
+}
+
+function whyNoGain(a, b) {
+  if ([a, b].some((node) => node.status === "crashed"))
+    return "a run that crashed measured nothing";
+  if (!a.run.metric || a.run.metric !== b.run.metric) return "the runs do not have one metric";
+  if ([a, b].some(({ run }) => run.value === undefined))
+    return `a run has no number for ${a.run.metric}`;
+  return a.run.goal && b.run.goal && a.run.goal !== b.run.goal
+    ? "the runs have opposite goals"
+    : "";
+}
+
+/** How B's metric differs from A's, or `whyNot`. */
+export function pairContrast(a, b) {
+  const whyNot = whyNoGain(a, b);
+  if (whyNot) return { whyNot };
+  const sides = [a, b].map(sideOf);
+  const { means, counts, error, basis } = estimateOf(...sides.map(sampleOf));
+  const [from, to] = counts.some((count) => count > 1) ? roundedMeans(means) : means;
+  const difference = paperDifference(to, from);
+  const sameSetup = Boolean(sides[0].setup) && sides[0].setup === sides[1].setup;
+  const found = { from, to, difference, counts, basis, sameSetup, goal: a.run.goal ?? b.run.goal };
+  if (!basis) return found;
+  const rounded = toDigits(error, 3);
+  return {
+    ...found,
+    error: rounded,
+    withinNoise: sameSetup || Math.abs(difference) <= ERRORS_OF_NOISE * rounded,
+  };
+}
+
+/** A run and those that it built on, the oldest first. */
+function runAncestry(node) {
+  const line = new Set([node]);
+  for (const each of line) if (byId.has(each.run.built_on)) line.add(byId.get(each.run.built_on));
+  return [...line].reverse();
+}
+
+/** The cells of a run's own row: its parameters by their keys, or its results by their names. */
+function ownCells(node, areParameters) {
+  const { series, row } = sideOf(node);
+  const columns = series.columns.filter(
+    (column) => "key" in column === areParameters && cellsOf(column).has(row),
+  );
+  return new Map(
+    columns.map((column) => [
+      column.key ?? column.label,
+      { name: column.label, cell: cellsOf(column).get(row), source: node },
+    ]),
+  );
+}
+
+/** The runs whose edits only our side holds, and the value that each parameter had on it. */
+function descentOf(ours, theirs) {
+  const [mine, other] = [new Set(ours), new Set(theirs)];
+  const own = ours.filter((node) => !other.has(node));
+  const held = new Map();
+  const hold = (line, isOld) => {
+    for (const source of line) {
+      const { changes = [], series } = sideOf(source);
+      for (const [key, old, now] of changes) {
+        const cell = isOld ? old : now;
+        if (cell !== null) held.set(key, { series, cell, source });
+      }
+    }
+  };
+  hold(
+    ours.filter((node) => other.has(node)),
+    false,
+  );
+  const start = ours[0].run.commit;
+  // What the other side first replaced is what both had when they parted.
+  if (own.length < ours.length || (start && start === theirs[0].run.commit))
+    hold(theirs.filter((node) => !mine.has(node)).reverse(), true);
+  hold(own, false);
+  for (const [key, value] of held)
+    value.name = value.series.columns.find((column) => column.key === key)?.label ?? key;
+  const inherited = own.filter((node) => node !== ours.at(-1) && !sideOf(node).sameCode);
+  return { inherited, values: new Map([...held, ...ownCells(ours.at(-1), true)]) };
+}
+
+function pairedRows(ours, theirs) {
+  return [...new Map([...ours, ...theirs])].map(([key, { name }]) => ({
+    name,
+    a: ours.get(key),
+    b: theirs.get(key),
+  }));
+}
+
+/** The parameters and results of two runs, and the earlier runs whose edits only one holds. */
+export function pairValues(a, b) {
+  const [first, second] = [a, b].map(runAncestry);
+  const [ours, theirs] = [descentOf(first, second), descentOf(second, first)];
+  const results = pairedRows(ownCells(a, false), ownCells(b, false));
+  for (const row of results) {
+    const cells = [row.b?.cell, row.a?.cell];
+    if (cells.every((cell) => typeof cell === "number")) row.difference = paperDifference(...cells);
+  }
+  return {
+    parameters: pairedRows(ours.values, theirs.values),
+    results,
+    inherited: [ours.inherited, theirs.inherited],
+  };
+}
