@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-import zlib
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 from urllib.parse import parse_qs
@@ -29,6 +28,7 @@ from knoten.engine.workspace import Workspace
 from knoten.errors import InvalidInput, KnotenError, NotFound, StorageError, TimeLimit, suggest
 from knoten.features.entities.rows import Json, Rows
 from knoten.features.entities.verbs.merge import MergeConflict
+from knoten.features.page.document import data_in
 from knoten.features.page.viz import page_state, viz
 from knoten.features.queries.sparql import sparql_document
 from knoten.features.requests.parser import LARGEST_REQUEST, parse_arguments
@@ -60,6 +60,7 @@ def application(workspace: Workspace, access: Access) -> Starlette:
         routes=[
             Route("/", endpoints.page),
             Route("/state", endpoints.state),
+            Route("/data", endpoints.data),
             Route("/openapi.json", lambda _: JSONResponse(description())),
             Route("/api/{name:path}", endpoints.operation, methods=["POST"]),
             Route("/request", endpoints.request, methods=["POST"]),
@@ -136,11 +137,14 @@ class _Endpoints:
             response: Response = RedirectResponse("/", 303)
             response.set_cookie(_COOKIE, token, httponly=True, samesite="strict")
             return response
-        page = viz.run(self._workspace, edits=True, served=self._stamp())
-        return HTMLResponse(page.html, headers={"X-Frame-Options": "DENY"})
+        return HTMLResponse(self._page_html(), headers={"X-Frame-Options": "DENY"})
 
     def state(self, request: Request) -> Response:
         return PlainTextResponse(self._stamp(), headers={"Cache-Control": "no-store"})
+
+    def data(self, request: Request) -> Response:
+        headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+        return Response(data_in(self._page_html()), 200, headers, "application/json")
 
     async def operation(self, request: Request) -> Response:
         path = f"/api/{request.path_params['name']}"
@@ -184,9 +188,11 @@ class _Endpoints:
             answer.text, media_type=answer.media_type, headers={"X-Content-Type-Options": "nosniff"}
         )
 
+    def _page_html(self) -> str:
+        return viz.run(self._workspace, edits=True, served=self._stamp()).html
+
     def _stamp(self) -> str:
-        """A short text that changes whenever the page would."""
-        return f"{zlib.crc32(page_state.run(self._workspace).stamp.encode(errors='replace')):08x}"
+        return page_state.run(self._workspace).stamp
 
 
 async def _sparql_parameters(request: Request) -> dict[str, list[str]]:

@@ -10,38 +10,54 @@ import posixpath
 import re
 from collections.abc import Mapping
 from string import Template
+from typing import Literal, NamedTuple
 
 from knoten.features.page.formulas import FORMULA_START
 from knoten.resources import resource
 
 _ENTRY = "main.js"
-_STYLES = ("base", "views", "matches", "drawing", "panel", "prose", "runs")
+_STYLES = ("base", "views", "matches", "drawing", "panel", "prose", "runs", "live")
 # In page.html a placeholder is a comment or a string, so that the file can be linted.
 _PLACEHOLDER = re.compile(r'/\* (\$\w+) \*/|"(\$data)"')
+_DATA_START = '<script id="data" type="application/json">'
 _IMPORT = re.compile(r'(?m)^import \{[^}]*\} from "(\.[\w./-]+\.js)";\n')
 _FONT_FACE = re.compile(r"@font-face \{[^}]*\}")
 _FORMULA_IN_JSON = json.dumps(FORMULA_START).strip('"')
 
 
-def document(title: str, data: Mapping[str, object], *, served: bool = False) -> str:
+class Live(NamedTuple):
+    """What a page follows, and the stamp of the state that it was written from."""
+
+    source: Literal["server", "watch"]
+    stamp: str
+
+
+def document(title: str, data: Mapping[str, object], live: Live | None = None) -> str:
     """The whole page, with its scripts, styles and data inside it."""
     library = _library("dagre")
     script = _with_imports(_ENTRY, set())
     style = "".join(_asset(f"styles/{name}.css") for name in _STYLES)
+    if live:
+        data = {**data, "live": {**live._asdict(), "program": _digest(script + style)}}
     embedded = _embedded_json(data)
     # A page that follows its graph may be given its first formula at any time.
-    if served or data.get("reload") or _FORMULA_IN_JSON in embedded:
+    if live or _FORMULA_IN_JSON in embedded:
         library += _library("temml")
         style = _FONT_FACE.sub("", _asset("vendor/Temml-Local.css")) + style
     template = Template(_PLACEHOLDER.sub(r"\1\2", _asset("page.html")))
     return template.substitute(
         title=html.escape(title),
-        policy=_security_policy(library, script, style, served),
+        policy=_security_policy(library, script, style, live),
         style=style,
         data=embedded,
         library=library,
         script=script,
     )
+
+
+def data_in(page: str) -> str:
+    """The JSON that a page holds, which an open page can take in place of its own."""
+    return page.partition(_DATA_START)[2].partition("</script>")[0]
 
 
 def _asset(path: str) -> str:
@@ -65,13 +81,16 @@ def _with_imports(name: str, seen: set[str]) -> str:
     return imported + re.sub(r"(?m)^export ", "", _IMPORT.sub("", source))
 
 
-def _security_policy(library: str, script: str, style: str, served: bool) -> str:
-    """A policy that lets only these scripts and styles run, and no request but to the server."""
+def _security_policy(library: str, script: str, style: str, live: Live | None) -> str:
+    """A policy that lets only these scripts and styles run, and no request but for news."""
+    scripts = f"{_digest(library)} {_digest(script)}"
+    if live and live.source == "watch":
+        scripts += " 'strict-dynamic'"  # they may add a script, which markup still may not
     policy = (
-        f"default-src 'none'; script-src {_digest(library)} {_digest(script)}; "
+        f"default-src 'none'; script-src {scripts}; "
         f"style-src {_digest(style)}; img-src data:; base-uri 'none'; form-action 'none'"
     )
-    if served:
+    if live and live.source == "server":
         policy += "; connect-src 'self'"
     return policy
 

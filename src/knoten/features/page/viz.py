@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import gc
+import hashlib
 import os
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -21,14 +20,14 @@ from knoten.console.terminal import warn
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report, Result
-from knoten.errors import KnotenError
 from knoten.features.claims.source import history_of
-from knoten.features.page.document import document
+from knoten.features.page.document import Live, document
 from knoten.features.page.edits import EDIT_BUDGET, edits_data
 from knoten.features.page.finding import search_data
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
 from knoten.features.page.timeline import Timeline
+from knoten.features.page.watch import keep_up_to_date
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.repository import Repository
@@ -67,7 +66,7 @@ class _Saved(Report):
     edits_left_out: int
 
 
-@operation("viz", local=("served",))
+@operation("viz", local=("served", "watched"))
 def viz(
     call: Call,
     *,
@@ -76,13 +75,14 @@ def viz(
     edits: bool = False,
     reload: float | None = None,
     served: str | None = None,
+    watched: str | None = None,
     **scope: Unpack[Scope],
 ) -> Page:
     """One HTML page that shows the whole graph, and works offline.
 
     It holds the runs' edits, which are source code, only with `edits`.
     With `reload`, it loads itself again whenever its reader has been idle for that many seconds.
-    With `served`, it does so once its server's /state says something else.
+    With `served` or `watched`, it takes new data once `serve` or `--watch` has another stamp.
     """
     snapshot = call.read(exporting=True, **scope)
     fixture = call.store.place.fixture
@@ -94,7 +94,7 @@ def viz(
         _add_seals(data["nodes"], snapshot, sealed)
     data |= {
         "reload": reload,
-        "served": served,
+        "title": title,
         "edits": edits_data(snapshot, edits),
         "frames": [],
         "gone": [],
@@ -106,14 +106,20 @@ def viz(
     }
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         data |= Timeline(call, snapshot).as_data()
-    html = document(title, data, served=served is not None)
+    html = document(title, data, _live(served, watched))
     counts = len(data["edits"]["shown"]), len(data["edits"]["leftOut"])
     return Page(len(data["nodes"]), data["leftOut"], html, *counts)
 
 
+def _live(served: str | None, watched: str | None) -> Live | None:
+    if served is not None:
+        return Live("server", served)
+    return None if watched is None else Live("watch", watched)
+
+
 @operation("page_state")
 def page_state(call: Call) -> PageState:
-    """Something that differs whenever the page would, and is far cheaper to find."""
+    """A short text that differs whenever the page would, and is far cheaper to find."""
     snapshot, root = call.read_whole(), call.store.root
     history, repository = history_of(call.store, snapshot.config), Repository.around(root)
     parts: list[object] = [
@@ -126,7 +132,7 @@ def page_state(call: Call) -> PageState:
     parts.append(history.state if history else None)
     parts.append(repository.commit_id("HEAD") if repository else None)
     parts += _attachment_times(snapshot, root)
-    return PageState(repr(parts))
+    return PageState(hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:16])
 
 
 def _attachment_times(snapshot: Snapshot, root: str) -> list[int]:
@@ -181,17 +187,22 @@ def _run(
     if path == "-" and (watch or in_browser):
         raise UsageError("--watch and --open need a file.")
 
-    def write(reload: float | None) -> None:
-        _save(invocation, viz.run(invocation.workspace, reload=reload, **options), path)
+    def write(stamp: str | None) -> str:
+        page = viz.run(invocation.workspace, watched=stamp, **options)
+        _save(invocation, page, path)
+        return page.html
 
-    stamp = page_state.run(invocation.workspace).stamp if watch else ""
-    write(watch)
-    if in_browser:
-        _open_in_browser(path)
+    def show() -> None:
+        if in_browser:
+            _open_in_browser(path)
+
     if watch:
-        with contextlib.suppress(KeyboardInterrupt):
-            _watch(invocation, stamp, watch, write)
-        write(None)  # or the page would go on reloading wherever it is sent
+        keep_up_to_date(
+            path, watch, lambda: page_state.run(invocation.workspace).stamp, write, show
+        )
+    else:
+        write(None)
+        show()
 
 
 def _save(invocation: Invocation, page: Page, path: str) -> None:
@@ -208,25 +219,6 @@ def _open_in_browser(path: str) -> None:
 
     if not webbrowser.open(Path(path).absolute().as_uri()):
         warn(f"no browser was found; open {path} yourself")
-
-
-def _watch(
-    invocation: Invocation, last_stamp: str, pause: float, write: Callable[[float], None]
-) -> None:
-    """Writes the page whenever the graph changes. An error that persists is printed once."""
-    gc.enable()
-    last_error = None
-    while True:
-        time.sleep(pause)
-        try:
-            stamp = page_state.run(invocation.workspace).stamp
-            if stamp != last_stamp:
-                write(pause)
-            last_stamp, last_error = stamp, None
-        except KnotenError as error:
-            if str(error) != last_error:
-                warn(str(error), error.hint)
-            last_error = str(error)
 
 
 COMMAND = Command(
@@ -250,6 +242,6 @@ COMMAND = Command(
         # Scripts made for `claimgraph export` pass it. It has no effect.
         "shape": Flag(choices=("page", "branded"), is_hidden=True),
     },
-    omit=("reload", "served"),
+    omit=("reload", "served", "watched"),
     run=_run,
 )

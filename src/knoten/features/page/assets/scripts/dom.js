@@ -2,7 +2,11 @@
 
 export const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
 
+/** The change of route that each link stands for, which its `href` only shows. */
+export const linkChanges = new WeakMap();
+
 function furnish(element, attributes, children) {
+  if (attributes.href?.changes) linkChanges.set(element, attributes.href.changes);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
     else if (value !== undefined && value !== false) element.setAttribute(name, value);

@@ -2,40 +2,50 @@
 
 import { groupBy } from "./dom.js";
 
-export const data = JSON.parse(document.getElementById("data").textContent);
-export const { nodes, roles } = data;
-export const byId = new Map(nodes.map((node) => [node.id, node]));
-export const images = new Map(data.images);
-export const problemsOf = groupBy(data.problems, (problem) => problem.node);
-
-const tones = new Map(data.tones);
-const relations = new Map(data.relations.map(([name, ...traits]) => [name, traits]));
+// A live page is given new data, so what a script works out from these must not outlast `data`.
+export let data, nodes, roles, byId, images, problemsOf;
+let tones, relations;
 
 export const toneOf = (status) => tones.get(status) ?? "other";
 export const inverse = (rel) => relations.get(rel)?.[0] ?? rel;
 export const isFallen = (node) => node.tone === "dead" || node.tone === "retracted";
 
-for (const node of nodes) {
-  node.type ??= "";
-  node.title ??= node.id;
-  node.status ??= "";
-  node.tone = node.retractedBy ? "retracted" : toneOf(node.status);
-  node.inQuestion = Boolean(node.doubt) && !isFallen(node);
-  node.out = [];
-  node.in = [];
-}
-for (const from of nodes) {
-  for (const [rel, id, carries] of from.links ?? []) {
-    const to = byId.get(id);
-    if (!to) continue;
-    // A goal rests on its proof, against the direction in which that link is written.
-    const closes = relations.get(rel)?.[1];
-    const [upper, lower] = closes ? [to, from] : [from, to];
-    const link = { from, to, rel, carries, closes, upper, lower };
-    from.out.push(link);
-    to.in.push(link);
+function linkNodes() {
+  for (const node of nodes) {
+    node.type ??= "";
+    node.title ??= node.id;
+    node.status ??= "";
+    node.tone = node.retractedBy ? "retracted" : toneOf(node.status);
+    node.inQuestion = Boolean(node.doubt) && !isFallen(node);
+    node.out = [];
+    node.in = [];
+  }
+  for (const from of nodes) {
+    for (const [rel, id, carries] of from.links ?? []) {
+      const to = byId.get(id);
+      if (!to) continue;
+      // A goal rests on its proof, against the direction in which that link is written.
+      const closes = relations.get(rel)?.[1];
+      const [upper, lower] = closes ? [to, from] : [from, to];
+      const link = { from, to, rel, carries, closes, upper, lower };
+      from.out.push(link);
+      to.in.push(link);
+    }
   }
 }
+
+export function adoptData(fresh) {
+  data = fresh;
+  ({ nodes, roles } = data);
+  byId = new Map(nodes.map((node) => [node.id, node]));
+  images = new Map(data.images);
+  problemsOf = groupBy(data.problems, (problem) => problem.node);
+  tones = new Map(data.tones);
+  relations = new Map(data.relations.map(([name, ...traits]) => [name, traits]));
+  linkNodes();
+}
+
+adoptData(JSON.parse(document.getElementById("data").textContent));
 
 export const linksOf = (node) => [...node.out, ...node.in];
 export const otherEnd = (link, node) => (link.from === node ? link.to : link.from);

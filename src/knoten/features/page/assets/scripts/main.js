@@ -3,14 +3,19 @@
 import { cards } from "./cards.js";
 import { h, refill } from "./dom.js";
 import { FILTER_KEYS, matching, mountFilters, NO_FILTERS } from "./filters.js";
-import { data, nodes } from "./graph.js";
+import { adoptData, byId, data, nodes } from "./graph.js";
 import { map } from "./map.js";
 import { metricView } from "./metric.js";
 import { overview } from "./overview.js";
 import { record } from "./panel.js";
 import { action, notice } from "./parts.js";
-import { followServer, reloadWhenIdle } from "./reload.js";
-import { address, currentRoute, go } from "./route.js";
+import { showAlerts } from "./place/alerts.js";
+import { pressKey } from "./place/keys.js";
+import { followLink, refreshLinks } from "./place/links.js";
+import { stayUpToDate } from "./place/live.js";
+import { remembered } from "./place/memory.js";
+import { focusAgain, focusIn, placeIn, returnTo } from "./place/place.js";
+import { address, cameBack, currentRoute, fragmentOf, go } from "./route.js";
 import { runsView } from "./runs/view.js";
 import { timeline } from "./timeline.js";
 
@@ -23,8 +28,10 @@ const REDRAWN_BY = ["view", "around", "metric", "series", ...FILTER_KEYS];
 
 const [tabs, stage, panel] = ["views", "view", "panel"].map((id) => document.getElementById(id));
 const showFilters = mountFilters(document.getElementById("filters"));
-let current = { route: { node: "" } };
+const current = { route: { node: "" } };
+// Where the focus was when the record opened, and the reader's place at each address they left.
 let opener = null;
+const placesLeft = remembered("places");
 
 function firstSteps() {
   const commands = 'knoten idea "What you want to try"\nknoten import results.tsv';
@@ -55,76 +62,125 @@ function build(route, passes) {
 
 function showView(route) {
   const passes = matching(route);
-  const focused = document.activeElement.dataset?.focus;
   showFilters(route, passes);
-  current.view = build(route, passes);
-  current.width = stage.clientWidth;
+  Object.assign(current, { drawnFor: route, view: build(route, passes), width: stage.clientWidth });
   refill(stage, current.view.element).scrollTo(0, 0);
   current.view.mounted?.();
-  focusable(focused)?.focus();
 }
 
-/** The control of this name, which outlives any one drawing of its view. */
-function focusable(name) {
-  return [...stage.querySelectorAll("[data-focus]")].find((each) => each.dataset.focus === name);
+/** Draws the view as it was first asked for, so that a map keeps its centre, and in its place. */
+function redrawView() {
+  const [place, focused] = [placeIn(stage, { withTyping: true }), document.activeElement];
+  // A text box that is taken away would send what is only half typed.
+  const withhold = (event) => event.stopPropagation();
+  stage.addEventListener("change", withhold, true);
+  showView(current.drawnFor);
+  stage.removeEventListener("change", withhold, true);
+  current.view.update?.(current.route);
+  if (!place.focus && document.activeElement !== focused) {
+    document.activeElement.blur(); // a view may take the focus when it is mounted
+    focused.focus({ preventScroll: true });
+  }
+  returnTo(stage, place);
 }
 
-function showPanel(id) {
+function showRecord(id) {
   panel.hidden = !id;
   refill(panel, id && record(id)).scrollTo(0, 0);
-  if (id) panel.focus();
-  else
-    (opener?.isConnected ? opener : (focusable(opener?.dataset.focus) ?? stage)).focus({
-      preventScroll: true,
-    });
 }
 
-function show() {
-  const [route, earlier] = [currentRoute(), current.route];
-  current = { ...current, route };
-  if (route.node !== earlier.node) {
-    if (!panel.contains(document.activeElement)) opener = document.activeElement;
-    showPanel(route.node);
-  }
-  const resized = current.view?.fluid && current.width !== stage.clientWidth;
-  if (resized || REDRAWN_BY.some((key) => route[key] !== earlier[key])) showView(route);
-  current.view.update?.(route);
-  for (const tab of tabs.children) {
-    tab.href = address({ view: tab.textContent, around: "", at: "" });
-    tab.ariaCurrent = tab.textContent === route.view ? "page" : null;
-  }
+/** The tab's title, the addresses of links, and the marks on the chosen view and node. */
+function showWhereabouts(route) {
+  const view = VIEWS.has(route.view) ? route.view : "overview";
+  const recordName = byId.get(route.node)?.title ?? route.node;
+  document.title = [recordName, view !== "overview" && view, data.title]
+    .filter(Boolean)
+    .join(" · ");
+  refreshLinks(route);
+  for (const tab of tabs.children) tab.ariaCurrent = tab.textContent === view ? "page" : null;
   for (const link of stage.querySelectorAll("[data-node]")) {
     link.ariaCurrent = link.dataset.node === route.node ? "true" : null;
   }
 }
 
-// A link's own address is that of when it was drawn, and the reader may have moved on since.
-addEventListener("click", (event) => {
-  const link = event.target.closest("[data-node]");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  go({ node: link.dataset.node });
-});
-addEventListener("keydown", (event) => {
-  if (event.key === "Escape") go({ node: "" });
-  if (event.key === "/" && !event.target.matches("input[type=search]")) {
-    event.preventDefault();
-    document.querySelector("input[type=search]").focus();
+function showHeading() {
+  const when = [
+    data.asOf && `as of ${data.asOf.slice(0, 7)}`,
+    data.validAt && `valid at ${data.validAt}`,
+    data.label,
+  ];
+  const note = h("span.count", {}, when.filter(Boolean).join(", "));
+  refill(document.querySelector("h1"), data.title, note);
+  showAlerts();
+}
+
+function rememberPlace() {
+  placesLeft.delete(current.fragment); // the oldest are forgotten first
+  placesLeft.set(current.fragment, { view: placeIn(stage), record: placeIn(panel), opener });
+}
+
+const isResized = () => current.view.fluid && current.width !== stage.clientWidth;
+
+/** Gives the focus back to the link that opened the record, or else to the view. */
+function leaveRecord() {
+  stage.focus({ preventScroll: true });
+  if (opener?.trail.length) focusAgain(document.body, opener);
+}
+
+/** Goes from the route that is shown to another. A new record or view starts at its top. */
+function moveTo(route) {
+  const [earlier, focus] = [current.route, focusIn(stage)];
+  const hasOtherRecord = route.node !== earlier.node;
+  const hasOtherView = REDRAWN_BY.some((key) => route[key] !== earlier[key]);
+  if (hasOtherRecord && !panel.contains(document.activeElement)) opener = focusIn(document.body);
+  Object.assign(current, { route, fragment: fragmentOf(route) });
+  if (hasOtherRecord) showRecord(route.node);
+  if (hasOtherView) showView(route);
+  else if (isResized()) redrawView();
+  current.view.update?.(route);
+  if (hasOtherView && focus) focusAgain(stage, focus);
+  if (hasOtherRecord && route.node) panel.focus();
+  else if (hasOtherRecord) leaveRecord();
+}
+
+function show() {
+  const [route, isReturn] = [currentRoute(), cameBack()];
+  if (current.fragment === fragmentOf(route)) return;
+  if (current.view) rememberPlace();
+  moveTo(route);
+  const place = isReturn && placesLeft.get(current.fragment);
+  if (place) {
+    returnTo(stage, place.view);
+    returnTo(panel, place.record);
+    opener = place.opener;
   }
-});
+  showWhereabouts(route);
+}
+
+function showNewData(fresh) {
+  const recordPlace = placeIn(panel);
+  adoptData(fresh);
+  showHeading();
+  redrawView();
+  showRecord(current.route.node);
+  returnTo(panel, recordPlace);
+  showWhereabouts(current.route);
+}
+
+addEventListener("click", followLink);
+addEventListener("keydown", pressKey);
 addEventListener("hashchange", show);
-addEventListener("resize", show);
+addEventListener("pagehide", rememberPlace, true); // before the memory is saved
+addEventListener("resize", () => {
+  if (!isResized()) return;
+  redrawView();
+  showWhereabouts(current.route);
+});
 
 refill(
   tabs,
-  [...VIEWS.keys()].map((name) => h("a", {}, name)),
+  [...VIEWS.keys()].map((view) => h("a", { href: address({ view, around: "", at: "" }) }, view)),
 );
-const when = [
-  data.asOf && `as of ${data.asOf.slice(0, 7)}`,
-  data.validAt && `valid at ${data.validAt}`,
-  data.label,
-];
-document.querySelector("h1").append(h("span.count", {}, when.filter(Boolean).join(", ")));
+showHeading();
 show();
-if (data.reload) reloadWhenIdle(data.reload);
-if (data.served) followServer(data.served);
+stayUpToDate(showNewData);

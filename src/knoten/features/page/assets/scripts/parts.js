@@ -110,7 +110,17 @@ export function capped(items, first, render, selector = "ul.list") {
     if (shown === items.length) last.remove();
     return added[0];
   };
-  button.addEventListener("click", () => show(MORE_AT_ONCE).querySelector("a")?.focus());
+  // place.js reads how far the list was extended, and asks a new list for as much.
+  const extend = (total) => {
+    list.dataset.extended = total;
+    return show(Math.max(0, total - shown));
+  };
+  list.addEventListener("extend", ({ detail }) => extend(detail));
+  button.addEventListener("click", () =>
+    extend(shown + MORE_AT_ONCE)
+      .querySelector("a")
+      ?.focus(),
+  );
   list.append(last);
   show(items.length === first + 1 ? items.length : first);
   return list;
