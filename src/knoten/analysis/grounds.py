@@ -74,15 +74,16 @@ class Grounds:
 
         `without` names a proof to count as fallen.
         """
+        proofs = self.proofs.items()
+        return {goal: links for goal, links in proofs if self.is_borrowed(goal, without)}
+
+    def is_borrowed(self, goal: str, without: str | None = None) -> bool:
+        """Whether a goal owes its status to its proofs, not counting the one `without`."""
         ranks = self.words.ranks
         conjecture = ranks[self.words.status.open]
-        borrowed = {}
-        for goal, links in self.proofs.items():
-            own = ranks.get(self.stated.get(goal, self.statuses.get(goal, "")), conjecture)
-            others = (self.statuses[link.source] for link in links if link.source != without)
-            if own <= conjecture or any(ranks.get(status, own) > own for status in others):
-                borrowed[goal] = links
-        return borrowed
+        own = ranks.get(self.stated.get(goal, self.statuses.get(goal, "")), conjecture)
+        others = (link.source for link in self.proofs[goal] if link.source != without)
+        return own <= conjecture or any(ranks.get(self.statuses[key], own) > own for key in others)
 
     def spread(self, *, resting_only: bool = False, then: Fall | None = None) -> Trail:
         """Where the falls reach. With `then`, where that further one would."""

@@ -62,22 +62,6 @@ def test_cards_fold_covered_nodes_under_their_general_node(example, visit):
     expect(page.locator("aside")).to_contain_text("The standard error is 0.84")
 
 
-@pytest.mark.parametrize("source", ["files", "commits"])
-def test_the_map_lights_what_affected_answers(example, proofs, visit, source):
-    example.graph.update(
-        "exp-uncross", status="retracted", fields={"cause": "no_signal"}, sections=POST_MORTEM
-    )
-    example.graph.update("finding-repair-first", despite={"exp-uncross": "Enough is left."})
-    graph = example.graph if source == "files" else proofs
-    page = visit(graph, "map")
-    drawn = ids(page, ".box")
-    assert len(drawn) > 4
-    for node_id in sorted(drawn):
-        choose(page, node_id)
-        falling = {row.id for row in graph.affected(node_id).affected}
-        assert ids(page, ".box.above") == falling & drawn, node_id
-
-
 def test_the_panel_holds_the_whole_record(example, visit, tmp_path):
     (tmp_path / "plot one.gif").write_bytes(PIXEL)
     example.graph.attach("exp-uncross", tmp_path / "plot one.gif")
@@ -189,7 +173,7 @@ def test_the_keyboard_is_enough(example, visit):
     page.keyboard.press("Enter")
     expect(page.locator("aside")).to_be_focused()
     page.keyboard.press("Escape")
-    expect(page.locator(".box")).to_be_focused()
+    expect(page.locator(".box[data-node=source-testbed]")).to_be_focused()
 
 
 @pytest.mark.parametrize(

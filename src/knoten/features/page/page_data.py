@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from knoten.analysis.compression import general_ids
-from knoten.analysis.doubt import challengers, grounds_of, retractors
-from knoten.analysis.effective import limits_of
+from knoten.analysis.doubt import challengers, retractors
 from knoten.analysis.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.daily.frontier import survey
 from knoten.errors import InvalidInput
+from knoten.features.page.doubt_data import Doubt
 from knoten.features.page.edits import without_edit
 from knoten.features.page.finding import filter_fields
 from knoten.features.page.images import inline_images
@@ -61,6 +61,7 @@ def page_data(snapshot: Snapshot, judged: Snapshot) -> Json:
             problem for problem in _problems(judged) if _is_shown(problem["node"], snapshot)
         ],
         "elsewhere": _elsewhere(snapshot, judged),
+        "fallout": records.doubt.fallout(snapshot.ids()),
         "images": list(images.items()),
         "leftOut": left_out,
     }
@@ -71,17 +72,11 @@ class _Records:
 
     def __init__(self, snapshot: Snapshot, images: Mapping[str, str]) -> None:
         self._snapshot = snapshot
-        self._words = words = snapshot.config.words
+        self._words = snapshot.config.words
         self._targets = Targets(snapshot.resolve, images.__contains__)
-        self._grounds = grounds = grounds_of(snapshot, kinds=[words.status.retracted])
-        self._trail = grounds.spread()
-        self._carrying = set(grounds.carrying(words.status.retracted))
-        self._retractors, self._limits = retractors(snapshot), limits_of(snapshot)
+        self.doubt = Doubt(snapshot)
+        self._retractors = retractors(snapshot)
         self._general = set(general_ids(snapshot))
-        self._needed_proofs = {
-            goal: [link.source for link in links] for goal, links in grounds.borrowed().items()
-        }
-        """The goals that fall with the last of their proofs, each with those proofs."""
 
     def of(self, node: Node) -> Json:
         snapshot, words = self._snapshot, self._words
@@ -102,49 +97,14 @@ class _Records:
             "amended": [describe_amendment(entry, None) for entry in amendments(node)],
             "commits": [] if node.path else node.listed("commits"),
             "files": [snapshot.attachment(node, name) for name in node.attachments],
-            "links": [
-                [link.rel, link.to, int(link in self._carrying)]
-                for link in dict.fromkeys(node.links)
-            ],
             "general": node.id in self._general,
             "retractedBy": self._retractors.get(node.id),
             "challengedBy": challengers(snapshot).get(node.id),
             "unblocked": unblocked(snapshot).get(node.id),
-            "effective": self._effective(node),
             "run": _run_fields(runs(snapshot).get(node.id)),
-            **self._doubt(node),
+            **self.doubt.of(node),
         }
         return {key: value for key, value in record.items() if value}
-
-    def _effective(self, node: Node) -> tuple[str, str] | None:
-        """A node's effective status and the node that lowers it to that, if one does."""
-        status, weakest = self._limits.get(node.id, (node.status, None))
-        return (status, weakest) if weakest and status != node.status else None
-
-    def _doubt(self, node: Node) -> Json:
-        """One step towards the fall that reaches it, and what it takes to spread a new one."""
-        excused = self._grounds.despite.get(node.id, ())
-        fields: Json = {
-            "despite": [fall.id for fall in excused if fall.kind == self._words.status.retracted],
-            "excuses": _excuses(node),
-            "needs": self._needed_proofs.get(node.id),
-        }
-        if node.id in self._trail:
-            fall, link = self._trail[node.id]
-            rel = link.rel if link.source == node.id else self._words.inverse(link.rel)
-            fields["doubt"] = [fall.id, rel, link.other_end(node.id)]
-        return fields
-
-
-def _excuses(node: Node) -> list[list[str]]:
-    """Each fallen node that this one stands despite, with the reason."""
-    despite = node.mapping(OWN_KEY).get("despite")
-    if not isinstance(despite, dict):
-        return []
-    return [
-        [fallen, as_text(entry.get("reason") if isinstance(entry, dict) else entry)]
-        for fallen, entry in despite.items()
-    ]
 
 
 def _run_fields(run: Run | None) -> Json:

@@ -1,194 +1,141 @@
-"""How each claim stood, step by step through the history."""
+"""How each node stood, step by step through the history."""
 
 from __future__ import annotations
 
 import functools
-import heapq
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
 
-from knoten.analysis.doubt import excused_falls, in_question, retracted
-from knoten.analysis.grounds import Fall, Grounds
 from knoten.engine.call import Call
-from knoten.errors import InvalidInput
-from knoten.features.claims.history.replay import Facts, Replay, Step
 from knoten.features.claims.source import history_of
-from knoten.model import names
-from knoten.model.node import OWN_KEY, Link, Node
-from knoten.model.plain import plain
+from knoten.features.page.past_graph import PastGraph, State, states_in
+from knoten.features.page.turns import Caption, Turn, Turns
 from knoten.store.cache.snapshot import CachedSnapshot
+from knoten.store.git.moments import Moment
 from knoten.store.git.repository import Repository
-from knoten.store.git.revisions import FIRST_PARENT, FileChange, Revisions
 
 _MOST_FRAMES, _FEWEST_FRAMES = 300, 20
 _WORK_BUDGET = 300_000  # nodes times frames
-_CUT_OFF = "As it stood where this shallow clone begins"
-
-State = tuple[str, bool]
-"""A node's status, or `retracted` if another retracts it, and whether it is in question."""
-
-
-@dataclass
-class Frame:
-    """One position of the page's slider: a commit, and the states that it changed."""
-
-    commit: str | None
-    date: str | None
-    author: str | None
-    subject: str
-    steps: int
-    """How many commits it stands for. The fields above are those of the last."""
-    changes: list[tuple[str, State | None]]
-
-
-class _Event(NamedTuple):
-    """A commit that changes node files, or a statement about claims in a commit's message."""
-
-    commit: str | None
-    date: str | None
-    author: str | None
-    subject: str
-    files: list[FileChange]
-    step: Step | None = None
-
-    def time(self) -> datetime:
-        return datetime.fromisoformat(self.date) if self.date else datetime.min.replace(tzinfo=UTC)
+_NOW = Caption(None, None, None, "As it stands now")
 
 
 class Timeline:
-    """Plays a graph's history through, and notes the state of each node on the way.
+    """Plays a graph's history through, and notes the states that `--as-of` gives on the way.
 
-    Nodes go by the ids that they have today, and today's relations say what carries doubt.
+    Nodes go by the ids that they have today.
     """
 
     def __init__(self, call: Call, snapshot: CachedSnapshot) -> None:
-        self._call = call
+        self._store = call.store
         self._snapshot = snapshot
         self._history = history_of(call.store, snapshot.config, call.moment)
         self._tip = _last_commit(call)
-        self._mentioned: set[str] = set()
-        self._files: dict[str, Node] = {}
-        self._ids: dict[str, str] = {}
-        self._gone: dict[str, str] = {}
+        self._id_today = functools.cache(lambda name: snapshot.resolve(name) or name)
 
     def as_data(self) -> dict[str, object]:
-        """The frames, and the titles of the nodes that are gone."""
-        state = f"{self._tip} {self._history and self._history.state}"
-        frames, last, gone = self._snapshot.remember_across_edits("timeline", state, self._past)
-        shown = {key: (status, doubted) for key, (status, doubted) in last.items()}
-        if frames and (pending := _changes(shown, self._today())):
-            frames.append(plain(Frame(None, None, None, "As it stands now", 1, pending)))
-        return {"frames": [frame for frame in frames if frame["changes"]], "gone": gone}
-
-    @functools.cached_property
-    def _replay(self) -> Replay | None:
-        return self._history.replay() if self._history else None
+        """The frames, the ids by whose positions they name nodes, and the titles of those gone."""
+        members = self._snapshot.members().values()
+        mounted = [graph.digests() for graph in members if graph is not self._snapshot]
+        state = f"{self._tip} {self._history and self._history.state} {mounted}"
+        kept, last, gone = self._snapshot.remember_across_edits("timeline", state, self._past)
+        frames = _Frames(*kept)
+        if frames.frames:
+            shown = {
+                key: State(status, doubted, effective and tuple(effective))
+                for key, (status, doubted, effective) in last.items()
+            }
+            frames.add(_NOW, 1, _changes(shown, states_in(self._snapshot)), {})
+        return {"frames": frames.frames, "frameIds": list(frames.positions), "gone": gone}
 
     def _past(self) -> list[Any]:
         """The frames of the commits, the states after the last, and the titles of what is gone."""
-        steps = self._replay.steps() if self._replay else iter(())
-        events = list(heapq.merge(self._file_events(), self._claim_events(), key=_Event.time))
-        size = _events_per_frame(len(events), self._snapshot.count())
-        frames: list[Frame] = []
+        claims = self._history.earlier() if self._history else None
+        turns = Turns(self._store.root, self._tip, claims)
+        past = PastGraph(self._store, claims, self._id_today)
+        frames = _Frames([], {})
         shown: dict[str, State] = {}
-        for start in range(0, len(events), size):
-            group = events[start : start + size]
-            self._apply(group, steps)
-            commit, date, author, subject, *_ = group[-1]
-            earlier, shown = shown, self._states()
-            frames.append(
-                Frame(commit, date, author, subject, len(group), _changes(earlier, shown))
-            )
-        return [plain(frames), shown, sorted(self._gone.items())]
+        for group in self._grouped(turns.all(), len(claims.commits) if claims else 0):
+            past.advance(group)
+            earlier, shown = shown, self._by_todays_ids(self._states(past, group[-1]))
+            changes, fallen = _changes(earlier, shown), past.config.words.fallen
+            fell = [key for key, state in changes.items() if state and state.status in fallen]
+            causes = _causes(fell, group, turns, past) if fell else {}
+            frames.add(group[-1].caption, len(group), changes, causes)
+        titles = past.titles.items()
+        gone = sorted(pair for pair in titles if not self._snapshot.head(pair[0]))
+        return [[frames.frames, frames.positions], shown, gone]
 
-    def _file_events(self) -> Iterator[_Event]:
-        if not self._tip:
-            return
-        revisions = Revisions(self._call.store.root)
-        for revision in revisions.read([self._tip], [names.NODES], *FIRST_PARENT):
-            if revision.is_cut_off:
-                author, subject = None, _CUT_OFF
-            else:
-                author, subject = revision.author, revision.message.partition("\n")[0]
-            yield _Event(revision.commit, revision.date, author, subject, revision.files)
+    def _grouped(self, turns: list[Turn], messages: int) -> list[list[Turn]]:
+        """The turns of each frame. A frame costs a pass over all, so a larger graph gets fewer."""
+        affordable = _WORK_BUDGET // max(1, self._snapshot.count(), messages)
+        most = min(_MOST_FRAMES, max(_FEWEST_FRAMES, affordable))
+        if self._snapshot.config.mounts:
+            most = _FEWEST_FRAMES
+        size = max(1, math.ceil(len(turns) / most))
+        return [turns[start : start + size] for start in range(0, len(turns), size)]
 
-    def _claim_events(self) -> Iterator[_Event]:
-        """The statements, from a second replay, since looking ahead would advance the first."""
-        if not self._history:
-            return
-        for step in self._history.replay().steps():
-            commit, subject = step.commit, step.statement.message.subject
-            yield _Event(commit.hash, commit.date, commit.author, subject, [], step)
+    def _states(self, past: PastGraph, turn: Turn) -> dict[str, State]:
+        """The states after a turn. Mounts have pasts of their own, so those take a whole read."""
+        if not (past.config.mounts and self._snapshot.config.mounts and turn.revision):
+            return past.states()
+        moment = Moment(turn.revision.commit, turn.caption.time)
+        return states_in(self._store.at(moment, "timeline", mounts_too=True))
 
-    def _apply(self, events: list[_Event], steps: Iterator[Step]) -> None:
-        """Advances the replay and the node files past these events."""
-        for event in events:
-            if event.step:
-                step = next(steps)
-                self._mentioned.update(step.subjects, step.broken, (to for _, _, to in step.edges))
-        latest = {file.path: file.after for event in events for file in event.files}
-        for path, blob in latest.items():
-            if blob is None:
-                self._files.pop(path, None)
-            elif names.is_node_path(path) and (node := self._node(path, blob)):
-                self._files[path] = node
+    def _by_todays_ids(self, states: dict[str, State]) -> dict[str, State]:
+        """A node that has since become one with another keeps its id while both are there."""
+        heirs = {self._id_today(key): key for key in states if self._id_today(key) not in states}
+        renamed = {old: new for new, old in heirs.items()}
+        if not renamed:
+            return states
+        found = {}
+        for key, state in states.items():
+            status, weakest = state.effective or ("", None)
+            effective = (status, renamed[weakest]) if weakest in renamed else state.effective
+            found[renamed.get(key, key)] = State(state.status, state.in_question, effective)
+        return found
 
-    def _node(self, path: str, blob: str) -> Node | None:
-        """One version of a node. None if it cannot be read, so that the one before it stays."""
-        try:
-            document = self._call.store.committed_document(blob)
-        except InvalidInput:
-            return None
-        node = Node(self._id(names.node_id(path)), path, document)
-        if not self._snapshot.head(node.id):
-            self._gone[node.id] = node.title
-        node.links = [Link(node.id, rel, self._id(to)) for _, rel, to in node.links]
-        return node
 
-    def _id(self, name: str) -> str:
-        if name not in self._ids:
-            self._ids[name] = self._snapshot.resolve(name) or name
-        return self._ids[name]
+class _Frames:
+    """The positions of the page's slider, in which a node goes by its number in `positions`."""
 
-    def _states(self) -> dict[str, State]:
-        """The state of each node after the events that have been applied."""
-        words, nodes = self._snapshot.config.words, self._files.values()
-        claims, links, stated = self._replay.facts() if self._replay else Facts({}, [], {})
-        statuses = claims | {node.id: node.status for node in nodes}
-        links += [link for node in nodes for link in node.links]
-        grounds = Grounds(words, statuses, links, self._excused_falls(), stated)
-        withdrawn = {
-            key for key, kinds in grounds.fallen.items() if words.status.retracted in kinds
-        }
-        present = [*sorted(self._mentioned.intersection(claims)), *(node.id for node in nodes)]
-        shown = {key: statuses[key] for key in present}
-        return self._as_states(shown, withdrawn, grounds.in_question())
+    def __init__(self, frames: list[dict[str, Any]], positions: dict[str, int]) -> None:
+        self.frames = frames
+        self.positions = positions
 
-    def _excused_falls(self) -> dict[str, list[Fall]]:
-        """The falls that each node file stands despite."""
-        kinds = self._snapshot.config.words.falls
-        excused = {}
-        for node in self._files.values():
-            if own := node.mapping(OWN_KEY):
-                falls = excused_falls(own, kinds)
-                excused[node.id] = [fall._replace(id=self._id(fall.id)) for fall in falls]
-        return excused
+    def add(
+        self,
+        caption: Caption,
+        commits: int,
+        changes: dict[str, State | None],
+        causes: dict[str, Caption],
+    ) -> None:
+        """Adds a frame for some commits, if they change anything. `caption` is that of the last."""
+        if changes:
+            frame = {"changes": self._by_value(changes), "falls": self._by_value(causes)}
+            self.frames.append({"caption": caption, "commits": commits, **frame})
 
-    def _today(self) -> dict[str, State]:
-        snapshot = self._snapshot
-        return self._as_states(snapshot.statuses(), retracted(snapshot), in_question(snapshot))
+    def _by_value(self, values: dict[str, Any]) -> list[tuple[Any, list[int]]]:
+        """Each value once, with the nodes that have it."""
+        groups = defaultdict(list)
+        for key, value in values.items():
+            groups[value].append(self.positions.setdefault(key, len(self.positions)))
+        return list(groups.items())
 
-    def _as_states(
-        self, statuses: dict[str, str], withdrawn: set[str], doubted: dict[str, str]
-    ) -> dict[str, State]:
-        word = self._snapshot.config.words.status.retracted
-        return {
-            key: (word if key in withdrawn else status, key in doubted)
-            for key, status in statuses.items()
-        }
+
+def _causes(
+    fell: list[str], group: Sequence[Turn], turns: Turns, past: PastGraph
+) -> dict[str, Caption]:
+    """The commit in which each of these nodes fell, in the order of those commits."""
+    causes = {
+        key: turns.caption(step.commit.hash, step.commit.author, step.statement.message.subject)
+        for key, step in past.claims_felled().items()
+    }
+    for revision in turns.revisions_within(group):
+        causes |= dict.fromkeys(past.files_felled(revision), turns.caption_of(revision))
+    known = sorted(causes.keys() & fell, key=lambda key: (causes[key].time or 0, key))
+    return {key: causes[key] for key in known}
 
 
 def _last_commit(call: Call) -> str | None:
@@ -201,13 +148,7 @@ def _last_commit(call: Call) -> str | None:
     return call.moment.commit if call.moment else repository.commit_id("HEAD")
 
 
-def _events_per_frame(events: int, nodes: int) -> int:
-    """Each frame costs a pass over all nodes, so a larger graph gets fewer frames."""
-    frames = min(_MOST_FRAMES, max(_FEWEST_FRAMES, _WORK_BUDGET // (nodes + 1)))
-    return max(1, math.ceil(events / frames))
-
-
-def _changes(earlier: dict[str, State], later: dict[str, State]) -> list[tuple[str, State | None]]:
+def _changes(earlier: dict[str, State], later: dict[str, State]) -> dict[str, State | None]:
     """The nodes whose state differs, each with its later state, or None if it is gone."""
     differing = {key for key, _ in earlier.items() ^ later.items()}
-    return [(key, later.get(key)) for key in sorted(differing)]
+    return {key: later.get(key) for key in sorted(differing)}

@@ -16,6 +16,8 @@ from knoten.store.git.repository import Repository
 from knoten.store.source import digest
 
 if TYPE_CHECKING:
+    from knoten.features.claims.history.earlier import EarlierClaims
+    from knoten.features.claims.history.log import Commit
     from knoten.features.claims.history.replay import Replay
 
 
@@ -37,6 +39,7 @@ class History:
         self._origin = origin
         self._pack = pack
         self._at = at
+        self._names_registry = bool(registry)
         folder = os.path.dirname(origin) if isinstance(origin, str) else origin.top
         self.registry_path = registry or os.path.join(folder, REGISTRY_FILE)
         if registry:
@@ -62,24 +65,34 @@ class History:
     def replay(self) -> Replay:
         """A replay that has not yet taken a step."""
         from knoten.features.claims.ckc import Dialect
-        from knoten.features.claims.history.log import read_fixture, read_log
         from knoten.features.claims.history.replay import Replay
 
-        if isinstance(self._origin, str):
-            commits = read_fixture(_read_text(self._origin))
-        else:
-            commits = read_log(self._origin, self._tip.commit) if self._tip.commit else []
-        replay = Replay(commits, self.registry, Dialect(self._pack))
+        replay = Replay(self._commits(), self.registry, Dialect(self._pack))
         if not isinstance(self._origin, str) and self._tip.shallow_digest:
             replay.warnings.append(
                 "this clone is shallow, so older claims are missing: git fetch --unshallow"
             )
         return replay
 
+    def earlier(self) -> EarlierClaims:
+        """The history as it was at each of its commits."""
+        from knoten.features.claims.history.earlier import EarlierClaims
+
+        repository = None if isinstance(self._origin, str) else self._origin
+        fixed = self.registry if self._names_registry or not repository else None
+        return EarlierClaims(repository, self._commits(), self._pack, fixed)
+
     def claims(self, words: Vocabulary) -> ProvidedDocuments:
         from knoten.features.claims.history.nodes import as_nodes
 
         return as_nodes(self.replay(), words)
+
+    def _commits(self) -> list[Commit]:
+        from knoten.features.claims.history.log import read_fixture, read_log
+
+        if isinstance(self._origin, str):
+            return read_fixture(_read_text(self._origin))
+        return read_log(self._origin, self._tip.commit) if self._tip.commit else []
 
     @functools.cached_property
     def _tip(self) -> _Tip:

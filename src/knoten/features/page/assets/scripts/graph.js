@@ -52,37 +52,36 @@ export const otherEnd = (link, node) => (link.from === node ? link.to : link.fro
 export const citers = (node, rel) => node.in.filter((l) => l.rel === rel).map((l) => l.from);
 export const targets = (node, rel) => node.out.filter((l) => l.rel === rel).map((l) => l.to);
 
-/** A set grows while it is iterated, which makes this a breadth-first walk. */
-function reach(start, onward) {
+/** The nodes that a node's links lead down to, along those that the engine says bear it. */
+export function restsOn(start) {
+  // A set grows while it is iterated, which makes this a breadth-first walk.
   const seen = new Set([start]);
-  for (const node of seen) for (const next of onward(node, seen)) seen.add(next);
+  for (const node of seen) {
+    for (const link of linksOf(node)) if (link.upper === node && link.carries) seen.add(link.lower);
+  }
   seen.delete(start);
   return seen;
 }
 
-export function restsOn(start) {
-  // A broken proof is no ground for a goal that stands on another.
-  const bears = ({ carries, closes, upper, lower }) =>
-    closes ? upper.inQuestion || !isFallen(lower) : carries;
-  return reach(start, (node) =>
-    linksOf(node)
-      .filter((link) => link.upper === node && bears(link))
-      .map((link) => link.lower),
-  );
-}
-
-/** What `knoten affected` answers. */
+/** What `knoten affected` lists, and the node from which each was reached. It unfolds `fallout`. */
 export function fallsWith(start) {
-  const reached = reach(start, (node, seen) => {
-    const unsound = (proof) => proof && (seen.has(proof) || isFallen(proof) || proof.inQuestion);
-    const gives = ({ upper, carries, closes }) =>
-      closes ? upper.needs?.every((id) => unsound(byId.get(id))) : carries;
-    return linksOf(node)
-      .filter((link) => link.lower === node && gives(link))
-      .map((link) => link.upper)
-      .filter((upper) => !upper.despite?.includes(start.id));
-  });
-  return new Set([...reached].filter((node) => !isFallen(node)));
+  const { steps, starts, unlisted } = data.fallout;
+  const onward = new Map(steps.map(([from, ...next]) => [from, next]));
+  const origin = data.nodes.indexOf(start);
+  const [, first = onward.get(origin), barred] = starts.find(([at]) => at === origin) ?? [];
+  onward.set(origin, first);
+  const [reached, closed] = [new Map([[origin, origin]]), new Set(barred)];
+  for (const at of reached.keys()) {
+    for (const next of onward.get(at) ?? []) {
+      if (!reached.has(next) && !closed.has(next)) reached.set(next, at);
+    }
+  }
+  const skipped = new Set([origin, ...unlisted]);
+  const onPage = [...reached].filter(([at]) => at < data.nodes.length);
+  return {
+    falling: new Set(onPage.filter(([at]) => !skipped.has(at)).map(([at]) => data.nodes[at])),
+    cameFrom: new Map(onPage.map((pair) => pair.map((at) => data.nodes[at]))),
+  };
 }
 
 /** The steps from a node in question to the fall that reaches it. */

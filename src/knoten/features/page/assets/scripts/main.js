@@ -4,7 +4,8 @@ import { cards } from "./cards.js";
 import { h, refill } from "./dom.js";
 import { FILTER_KEYS, matching, mountFilters, NO_FILTERS } from "./filters.js";
 import { adoptData, byId, data, nodes } from "./graph.js";
-import { map } from "./map.js";
+import { map } from "./map/map.js";
+import { timeline } from "./map/timeline.js";
 import { metricView } from "./metric.js";
 import { overview } from "./overview.js";
 import { record } from "./panel.js";
@@ -17,7 +18,6 @@ import { remembered } from "./place/memory.js";
 import { focusAgain, focusIn, placeIn, returnTo } from "./place/place.js";
 import { address, cameBack, currentRoute, fragmentOf, go } from "./route.js";
 import { runsView } from "./runs/view.js";
-import { timeline } from "./timeline.js";
 
 // A view gives its `element`. It may give `update`, for changes that need no new element, and
 // `mounted`. One that is `fluid` is drawn anew when its room changes.

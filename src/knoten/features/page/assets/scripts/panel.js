@@ -61,7 +61,7 @@ function warnings(node) {
     node.effective &&
       callout(
         "other",
-        `In effect ${node.effective[0] || "unset"}, as it rests on`,
+        `In effect ${node.effective[0] || "unset"}${node.effective[1] ? ", as it rests on" : ""}`,
         linkTo(node.effective[1]),
       ),
     node.excuses?.map(([id, reason]) =>

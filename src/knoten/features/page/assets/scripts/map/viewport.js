@@ -1,0 +1,134 @@
+// A window on a drawing, which zooms and pans, and keeps the nodes that matter in sight.
+
+import { h, styled } from "../dom.js";
+import { remembered } from "../place/memory.js";
+
+export const LEGIBLE = 0.72;
+
+const SMALLEST_UNASKED = 0.5;
+const LARGEST = 2;
+const CLEARANCE = 16;
+const DRAG = 4;
+
+// How the reader left each drawing, by what it shows.
+const keptPlaces = remembered("drawings");
+
+export function placeFor(subject) {
+  if (!keptPlaces.has(subject)) keptPlaces.set(subject, { left: 0, top: 0 });
+  return keptPlaces.get(subject);
+}
+
+/** The mouse pans, and a drag that ends on a node does not open it. */
+function dragToPan(element) {
+  let [last, travelled] = [null, 0];
+  element.addEventListener("pointerdown", (event) => {
+    const onScrollbar =
+      event.target === element &&
+      (event.offsetX >= element.clientWidth || event.offsetY >= element.clientHeight);
+    [last, travelled] = [event.pointerType === "mouse" && !onScrollbar ? event : null, 0];
+  });
+  element.addEventListener("pointermove", (event) => {
+    if (!last || event.buttons !== 1) return;
+    const [x, y] = [last.clientX - event.clientX, last.clientY - event.clientY];
+    [last, travelled] = [event, travelled + Math.hypot(x, y)];
+    element.scrollBy(x, y);
+    // From here on the click goes to the viewport, and not to the node under the pointer.
+    if (travelled > DRAG) element.setPointerCapture(event.pointerId);
+  });
+  element.addEventListener("pointerup", () => {
+    last = null;
+  });
+}
+
+function enclosing(boxes) {
+  const sides = (side) => boxes.map((box) => box[side]);
+  const [left, top] = ["left", "top"].map((side) => Math.min(...sides(side)) - CLEARANCE);
+  const width = Math.max(...boxes.map((box) => box.left + box.width)) + CLEARANCE - left;
+  const height = Math.max(...boxes.map((box) => box.top + box.height)) + CLEARANCE - top;
+  return { left, top, width, height };
+}
+
+/** The scroll that shows a stretch: as it is if that does, or else with the stretch in the middle. */
+const scrollShowing = (scroll, room, start, length) =>
+  start >= scroll && start + length <= scroll + room ? scroll : start + (length - room) / 2;
+
+/** `place` holds the scale and the scroll, and whether the reader chose that scale. */
+export function viewport(sheet, size, place) {
+  const frame = h("div.frame", {}, sheet);
+  const element = h("div.viewport", { "data-scroll": "drawing" }, frame);
+  let wanted = [];
+
+  // Scrollbars come and go with the scale, so their room is always set aside.
+  const room = () => [element.offsetWidth - CLEARANCE, element.offsetHeight - CLEARANCE];
+  const isHidden = () => room().some((length) => length <= 0);
+  const fit = ({ width, height }) => Math.min(1, room()[0] / width, room()[1] / height);
+  const remember = () => Object.assign(place, { left: element.scrollLeft, top: element.scrollTop });
+  const apply = (scale, left, top) => {
+    place.scale = scale;
+    styled(sheet, { transform: `scale(${scale})` });
+    styled(frame, { width: `${size.width * scale}px`, height: `${size.height * scale}px` });
+    element.scrollTo(left, top);
+    remember();
+  };
+  const rescale = (scale) => {
+    const [x, y] = [element.clientWidth / 2, element.clientHeight / 2];
+    const growth = scale / (place.scale ?? scale);
+    apply(scale, (place.left + x) * growth - x, (place.top + y) * growth - y);
+  };
+  const bestScale = () => {
+    if (place.mode === "zoomed") return place.scale;
+    if (place.mode === "fitted" || fit(size) >= LEGIBLE) return fit(size);
+    // What must be scrolled anyway may as well be large.
+    const roomy = Math.max(LEGIBLE, Math.min(0.9, room()[0] / size.width));
+    const needed = wanted.length ? fit(enclosing(wanted)) : 1;
+    // Shrinking is in vain if most of what is wanted stays out of sight.
+    if (needed < SMALLEST_UNASKED * LEGIBLE) return roomy;
+    return Math.min(roomy, Math.max(SMALLEST_UNASKED, needed));
+  };
+  const scrollToWanted = () => {
+    const { scale } = place;
+    // As many as there is room for, in the order of their importance.
+    const shown = wanted.slice(0, 1);
+    for (const box of wanted) {
+      if (fit(enclosing([...shown, box])) >= Math.min(1, scale)) shown.push(box);
+    }
+    const { left, top, width, height } = enclosing(shown);
+    apply(
+      scale,
+      scrollShowing(place.left, element.clientWidth, left * scale, width * scale),
+      scrollShowing(place.top, element.clientHeight, top * scale, height * scale),
+    );
+  };
+  /** Frames what is wanted, unless the reader has seen that in a room of this size already. */
+  const settle = () => {
+    if (isHidden()) return;
+    if (place.scale) apply(place.scale, place.left, place.top);
+    const situation = `${place.reason} ${room()}`;
+    if (situation === place.settled) return;
+    place.settled = situation;
+    rescale(bestScale());
+    if (wanted.length) scrollToWanted();
+  };
+
+  element.addEventListener("scroll", () => isHidden() || remember());
+  new ResizeObserver(settle).observe(element, { box: "border-box" });
+  dragToPan(element);
+  return {
+    element,
+    zoom(factor) {
+      place.mode = "zoomed";
+      remember();
+      rescale(Math.min(LARGEST, Math.max(Math.min(LEGIBLE, fit(size)), place.scale * factor)));
+    },
+    fit() {
+      place.mode = "fitted";
+      rescale(fit(size));
+    },
+    /** Brings boxes into sight, once for each new `reason`. */
+    show(boxes, reason) {
+      wanted = boxes;
+      place.reason = reason;
+      settle();
+    },
+  };
+}

@@ -1,0 +1,169 @@
+"""The map, held to `affected` and `status`."""
+
+import random
+
+import pytest
+from playwright.sync_api import expect
+
+from bench.graphs import Writer
+from knoten import Graph
+from tests.features.page.test_page import choose, ids, show
+from tests.lab import DATA, POST_MORTEM, needs_data
+
+# Chooses each node in turn, and gives what is lit, what is listed as not drawn, and the legend.
+LIT = """async (ids) => {
+  const named = (all) => [...document.querySelectorAll(all)].map((each) => each.dataset.node);
+  const found = {};
+  for (const id of ids) {
+    location.hash = `map/${encodeURIComponent(id)}`;
+    while (named(".box.chosen")[0] !== id) await new Promise((done) => setTimeout(done));
+    while (document.querySelector(".undrawn .more")) document.querySelector(".undrawn .more").click();
+    const said = document.querySelector(".key.above").textContent;
+    found[id] = [named(".box.above"), named(".undrawn .name"), said];
+  }
+  return found;
+}"""
+OUT_OF_SIGHT = """(selector) => {
+  const room = document.querySelector(".viewport").getBoundingClientRect();
+  return [...document.querySelectorAll(selector)].filter((box) => {
+    const { left, right, top, bottom } = box.getBoundingClientRect();
+    const onTop = document.elementFromPoint(right - 8, (top + bottom) / 2);
+    return left < room.left || top < room.top || bottom > room.bottom || !box.contains(onTop);
+  }).length;
+}"""
+PLACE = """() => {
+  const { scrollLeft, scrollTop } = document.querySelector(".viewport");
+  return [scrollLeft, scrollTop, document.querySelector(".sheet").style.transform];
+}"""
+
+
+def assert_lit_as_affected(graph, visit):
+    page = visit(graph, "map")
+    every = [claim.id for claim in graph.status().claims]
+    for node_id, (lit, listed, said) in page.evaluate(LIT, every).items():
+        expected = sorted(row.id for row in graph.affected(node_id).affected)
+        assert sorted(lit + listed) == expected, node_id
+        assert said == f"{len(expected)} would fall with it"
+        assert not listed or len(lit) >= 30
+    page.close()
+
+
+def test_every_node_of_the_example_lights_what_is_affected(example, visit):
+    example.graph.update(
+        "exp-uncross", status="retracted", fields={"cause": "no_signal"}, sections=POST_MORTEM
+    )
+    example.graph.update("finding-repair-first", despite={"exp-uncross": "Enough is left."})
+    assert_lit_as_affected(example.graph, visit)
+
+
+@needs_data
+def test_every_claim_of_other_people_s_histories_lights_what_is_affected(visit):
+    for history in sorted(DATA.glob("ckc/*/*.commits")):
+        if history.parent.name != "cases" or "close" in history.name or "proof" in history.name:
+            assert_lit_as_affected(Graph(fixture=history), visit)
+
+
+@needs_data
+def test_every_run_of_a_log_lights_what_is_affected(lab, visit):
+    lab.graph.import_file(DATA / "logs/autoresearch/results.tsv")
+    assert_lit_as_affected(lab.graph, visit)
+
+
+def test_every_node_of_a_generated_graph_lights_what_is_affected(tmp_path, visit):
+    Writer().graph(tmp_path / "large", 80)
+    assert_lit_as_affected(Graph(tmp_path / "large"), visit)
+
+
+def test_every_claim_of_a_tangled_history_lights_what_is_affected(tmp_path, visit):
+    pick = random.Random(1)
+    statuses = ["conjectured", "proved-informal", *["machine-checked"] * 4, "disproved"]
+    messages = [
+        f"proof(c{number}): claim {number}\n\nStatus: math.{pick.choice(statuses)}\n"
+        f"{pick.choice(['Closes', 'Depends-On'])}: c{pick.randrange(8)}\n"
+        f"Depends-On: c{pick.randrange(number + 1)}\n"
+        for number in range(24)
+    ]
+    (history := tmp_path / "tangle.commits").write_text("---\n".join(messages))
+    assert_lit_as_affected(Graph(fixture=history), visit)
+
+
+@pytest.mark.parametrize(("runs", "drawn"), [(40, 40), (90, 60)])
+def test_the_runs_that_used_a_source_are_drawn_and_lit(lab, visit, runs, drawn):
+    lab.node("data", type="source")
+    for step in range(runs):
+        lab.node(f"r{step}", "prov:used=data", type="run", status="discarded", step=step)
+    page = visit(lab.graph, "map")
+    page.click(".box")
+    expect(page.locator(".box.above")).to_have_count(drawn)
+    expect(page.locator(".undrawn summary")).to_have_text(["30 not drawn"] if runs > drawn else [])
+    choose(page, "r1")
+    expect(page.locator(".box")).to_have_count(drawn + 1)
+    page.keyboard.press("Escape")
+    expect(page.locator(".box")).to_have_count(1)
+
+
+def test_a_fall_passes_through_a_partition_that_the_page_leaves_out(lab, visit):
+    lab.node("ours/a")
+    lab.node("theirs/hidden", "kn:dependsOn=a")
+    lab.node("ours/c", "kn:dependsOn=hidden")
+    visit.file.write_text(lab.graph.viz(within="ours").html, "utf-8")
+    choose(page := visit(None), "a")
+    assert ids(page, ".box.above") == {"c"}
+
+
+def test_one_sees_which_lemma_holds_a_theorem_back(lab, visit):
+    lab.node("lemma", status="open")
+    lab.node("step", "kn:dependsOn=lemma")
+    lab.node("theorem", "kn:dependsOn=step")
+    page = visit(lab.graph, "map")
+    expect(page.locator(".box[data-node=theorem]")).to_contain_text("in effect open")
+    expect(page.locator(".box[data-node=lemma]")).to_contain_text("holds back 2")
+    choose(page, "theorem")
+    assert ids(page, ".box.limiter") == ids(page, ".key.limiter a") == {"lemma"}
+
+
+def test_the_lit_nodes_and_fit_use_the_room_beside_the_record(example, visit):
+    page = visit(example.graph, "map", viewport={"width": 1280, "height": 800})
+    choose(page, "exp-uncross")
+    assert page.evaluate(OUT_OF_SIGHT, ".box:is(.chosen, .above)") == 0
+    page.click("text=Fit")
+    assert page.evaluate(OUT_OF_SIGHT, ".box") == 0
+    page.evaluate("document.querySelector('aside').style.width = '850px'")
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    assert page.evaluate(OUT_OF_SIGHT, ".box") == 0
+
+
+def test_a_drag_pans_and_opens_nothing_and_the_place_is_kept(example, visit):
+    page = visit(example.graph, "map")
+    for _ in range(3):
+        page.get_by_role("button", name="+").click()
+    (box := page.locator(".box[data-node=exp-uncross]")).hover()
+    before, at = page.evaluate(PLACE), box.bounding_box()
+    page.mouse.down()
+    page.mouse.move(at["x"] + 40, at["y"] + 10, steps=20)
+    page.mouse.up()
+    assert (left := page.evaluate(PLACE)) != before
+    assert page.url.endswith("#map")
+    show(page, "cards")
+    show(page, "map")
+    assert page.evaluate(PLACE) == left
+    box.click()
+    expect(page.locator("aside .id")).to_have_text("exp-uncross")
+
+
+def test_a_phone_has_the_legend(example, visit):
+    page = visit(example.graph, "map", viewport={"width": 390, "height": 800})
+    expect(page.locator(".legend")).to_contain_text("An arrow points", use_inner_text=True)
+
+
+def test_labels_that_would_be_cut_alike_differ(lab, visit):
+    start = "Raising the learning rate of the embedding table during the warm-up phase"
+    middle = "while the rest of the model and all of the schedule are left alone, with seed"
+    titles = [f"{start} to {rate} {middle} {seed}" for rate in (0.1, 0.25) for seed in (1, 2)]
+    titles += ["The same", "The same", *(f"{'学习率' * 12}{end}" for end in "高低")]
+    for number, title in enumerate(titles):
+        lab.node(f"n{number}", body=f"# {title}\n")
+    labels = visit(lab.graph, "map").locator(".box .title").all_inner_texts()
+    assert len({label[:36] for label in labels}) == len(titles)
+    assert (labels.count("n4: The same"), labels.count("The same")) == (1, 0)
+    assert any(label.startswith("Raising the … 0.25") and label.endswith("… 2") for label in labels)
