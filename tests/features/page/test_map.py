@@ -23,6 +23,7 @@ LIT = """async (ids) => {
   }
   return found;
 }"""
+NAMED = "(all) => [...document.querySelectorAll(all)].map((each) => each.dataset.node)"
 OUT_OF_SIGHT = """(selector) => {
   const room = document.querySelector(".viewport").getBoundingClientRect();
   return [...document.querySelectorAll(selector)].filter((box) => {
@@ -30,6 +31,21 @@ OUT_OF_SIGHT = """(selector) => {
     const onTop = document.elementFromPoint(right - 8, (top + bottom) / 2);
     return left < room.left || top < room.top || bottom > room.bottom || !box.contains(onTop);
   }).length;
+}"""
+# The boxes that another box covers, or that a line runs through.
+CROSSED = """() => {
+  const boxes = [...document.querySelectorAll(".box")];
+  const holds = ({ offsetLeft, offsetTop, offsetWidth, offsetHeight }, { x, y }) =>
+    x > offsetLeft + 2 && x < offsetLeft + offsetWidth - 2 &&
+    y > offsetTop + 2 && y < offsetTop + offsetHeight - 2;
+  const points = [...document.querySelectorAll(".edge")].flatMap((line) => {
+    const length = line.getTotalLength();
+    return Array.from({ length: 30 }, (_, step) => line.getPointAtLength((length * step) / 29));
+  });
+  const corners = (box) => boxes.filter((other) => other !== box)
+    .map((other) => ({ x: other.offsetLeft + 3, y: other.offsetTop + 3 }));
+  return boxes.filter((box) => [...points, ...corners(box)].some((point) => holds(box, point)))
+    .map((box) => box.dataset.node);
 }"""
 PLACE = """() => {
   const { scrollLeft, scrollTop } = document.querySelector(".viewport");
@@ -66,6 +82,9 @@ def test_every_claim_of_other_people_s_histories_lights_what_is_affected(visit):
 @needs_data
 def test_every_run_of_a_log_lights_what_is_affected(lab, visit):
     lab.graph.import_file(DATA / "logs/autoresearch/results.tsv")
+    keeps = [claim.id for claim in lab.graph.status().claims if claim.status == "kept"]
+    lab.node("lesson", *(f"prov:wasDerivedFrom={keep}" for keep in keeps[::4]))
+    assert lab.graph.affected(keeps[0]).total == 1
     assert_lit_as_affected(lab.graph, visit)
 
 
@@ -100,6 +119,30 @@ def test_the_runs_that_used_a_source_are_drawn_and_lit(lab, visit, runs, drawn):
     expect(page.locator(".box")).to_have_count(drawn + 1)
     page.keyboard.press("Escape")
     expect(page.locator(".box")).to_have_count(1)
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_nodes_that_are_linked_alike_share_a_grid_and_a_line(lab, visit, width):
+    for name in ("data", "left", "right"):
+        lab.node(name)
+    for step in range(30):
+        lab.node(f"r{step}", "prov:used=data")
+    lab.node("middle", "kn:dependsOn=left", "kn:dependsOn=right", "prov:used=data")
+    lab.node("top", "kn:dependsOn=middle", "kn:dependsOn=left", "prov:used=data")
+    page = visit(lab.graph, "map/r7", viewport={"width": width, "height": 800})
+    expect(page.locator(".alike")).to_have_count(1)
+    expect(page.locator(".edge")).to_have_count(7)
+    expect(page.locator(".edge:not(.faint)")).to_have_class(["edge beneath"])
+    assert ids(page, ".box:not(.faint)") == {"r7", "data"}
+    assert page.evaluate(CROSSED) == []
+    in_order = [key for key in page.evaluate(NAMED, ".box") if key[1].isdigit()]
+    assert in_order == [f"r{step}" for step in range(30)]
+
+
+def test_a_neighbour_that_would_stand_is_dimmed(example, visit):
+    page = visit(example.graph, "map/hyp-restarts")
+    assert example.graph.affected("hyp-restarts").total == 0
+    assert ids(page, ".box:not(.faint, .beneath)") == {"hyp-restarts"}
 
 
 def test_a_fall_passes_through_a_partition_that_the_page_leaves_out(lab, visit):
@@ -147,13 +190,37 @@ def test_a_drag_pans_and_opens_nothing_and_the_place_is_kept(example, visit):
     show(page, "cards")
     show(page, "map")
     assert page.evaluate(PLACE) == left
+    page.reload()
+    assert page.evaluate(PLACE) == left
     box.click()
     expect(page.locator("aside .id")).to_have_text("exp-uncross")
+
+
+def test_the_wheel_with_ctrl_zooms_about_the_pointer(example, visit):
+    page = visit(example.graph, "map")
+    for _ in range(2):
+        page.get_by_role("button", name="+").click()
+    (box := page.locator(".box[data-node=exp-uncross]")).hover()
+    before = box.bounding_box()
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -100)
+    page.wait_for_function(
+        "(was) => document.querySelector('.box').getBoundingClientRect().width > was + 9",
+        arg=before["width"],
+    )
+    after = box.bounding_box()
+    for start, length in (("x", "width"), ("y", "height")):
+        middle = before[start] + before[length] / 2
+        assert after[start] + after[length] / 2 == pytest.approx(middle, abs=3)
 
 
 def test_a_phone_has_the_legend(example, visit):
     page = visit(example.graph, "map", viewport={"width": 390, "height": 800})
     expect(page.locator(".legend")).to_contain_text("An arrow points", use_inner_text=True)
+    page.click(".box[data-node=exp-uncross]")
+    expect(page.locator("aside .id")).to_be_in_viewport()
+    expect(page.locator(".key.above")).to_be_visible()
+    expect(page.locator(".box.chosen")).to_be_in_viewport(ratio=0.99)
 
 
 def test_labels_that_would_be_cut_alike_differ(lab, visit):
@@ -167,3 +234,16 @@ def test_labels_that_would_be_cut_alike_differ(lab, visit):
     assert len({label[:36] for label in labels}) == len(titles)
     assert (labels.count("n4: The same"), labels.count("The same")) == (1, 0)
     assert any(label.startswith("Raising the … 0.25") and label.endswith("… 2") for label in labels)
+
+
+def test_a_label_shows_its_markdown_and_a_formula_is_never_cut(lab, visit):
+    lab.node("bold", body="# A **bold** claim\n")
+    for name in "ab":
+        lab.node(
+            name,
+            body=rf"# $\mathcal{{L}}_{{\text{{total}}}} = \mathcal{{L}}_{{\text{{ce}}}} + {name}$",
+        )
+    page = visit(lab.graph, "map")
+    expect(page.locator(".box[data-node=bold] strong")).to_have_text("bold")
+    expect(page.locator(".box math")).to_have_count(2)
+    expect(page.locator(".box[data-node=b] .title")).to_contain_text("b: ")

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.lab import DATA, Lab, git, needs_data
 
-# Steps through the frames, and gives the facts above each with the text of each box.
+# Steps through the frames, and gives the text of each box with the number of nodes counted.
 SHOWN = """async () => {
   const slider = document.querySelector("[type=range]");
   const found = [];
@@ -20,7 +20,11 @@ SHOWN = """async () => {
     });
     const boxes = [...document.querySelectorAll(".box:not(.unborn)")];
     const facts = (box) => [...box.querySelectorAll(".pill, .note:not(.holds)")];
-    found.push(boxes.map((box) => [box.dataset.node, facts(box).map((f) => f.textContent.slice(2))]));
+    const totals = [...document.querySelectorAll(".legend .pill")];
+    found.push([
+      boxes.map((box) => [box.dataset.node, facts(box).map((f) => f.textContent.slice(2))]),
+      totals.reduce((sum, pill) => sum + Number(pill.textContent.split(" ").at(-1)), 0),
+    ]);
   }
   return found;
 }"""
@@ -58,10 +62,11 @@ def assert_is_as_of(graph, visit, at_least):
     drawn = set(page.eval_on_selector_all(".box", "all => all.map(box => box.dataset.node)"))
     frames = list(frames_of(graph))
     assert len(frames) >= at_least
-    for (frame, states), boxes in zip(frames, page.evaluate(SHOWN), strict=True):
+    for (frame, states), (boxes, total) in zip(frames, page.evaluate(SHOWN), strict=True):
         claims = graph.status(as_of=frame["caption"][0]).claims
         expected = {claim.id: state_of(claim) for claim in claims}
         assert states == expected, frame["caption"]
+        assert total == len(claims)
         assert {key: sorted(words) for key, words in boxes} == {
             key: words_for(*expected[key]) for key in drawn & expected.keys()
         }
@@ -210,3 +215,20 @@ def test_it_says_which_lemma_held_a_theorem_back_until_when(lab, visit):
     page.keyboard.press("ArrowRight")
     expect(page.locator(".story")).to_contain_text("was in effect open")
     expect(page.locator(".box .note")).to_have_count(0)
+
+
+def test_a_node_that_comes_back_was_removed_and_not_unborn(lab, visit):
+    lab.node("stays")
+    lab.save()
+    lab.node("a")
+    with_it = lab.save()
+    lab.git("rm", "-q", "nodes/a.md")
+    lab.save()
+    lab.node("a")
+    lab.save()
+    page = visit(lab.graph, "timeline?at=1")
+    expect(box := page.locator(".box[data-node=a]")).to_contain_text("not yet")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".story code")).to_have_text(f"knoten show ID --as-of {with_it[:7]}")
+    page.keyboard.press("ArrowRight")
+    expect(box).to_contain_text("removed")

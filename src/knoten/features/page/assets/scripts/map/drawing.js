@@ -1,10 +1,11 @@
-// Nodes in layers, with what is rested on to the left or above. Dagre places them.
+// The boxes and lines that the map and the timeline share, and which nodes get one.
 
 import { figure, h, refill, styled, svg } from "../dom.js";
 import { data, linksOf, nodes, otherEnd, roles } from "../graph.js";
 import { nodeTarget, unprefixed } from "../parts.js";
-import { labelsOf } from "./labels.js";
-import { LEGIBLE, placeFor, viewport } from "./viewport.js";
+import { labelElement, labelsOf } from "./labels.js";
+import { layOut } from "./layout.js";
+import { placeFor, viewport } from "./viewport.js";
 
 export const MOST_DRAWN = 70;
 
@@ -46,54 +47,6 @@ export function neighbourhood(centre, allowed) {
   return near;
 }
 
-function layOut(members, links, rankdir, box) {
-  const layout = new dagre.graphlib.Graph();
-  const key = new Map([...members].map((node, place) => [node, `n${place}`]));
-  layout.setGraph({
-    rankdir,
-    nodesep: 14,
-    edgesep: 10,
-    ranksep: rankdir === "LR" ? 54 : 44,
-    marginx: 20,
-    marginy: 20,
-  });
-  for (const node of members) layout.setNode(key.get(node), { ...box });
-  for (const { lower, upper } of links) layout.setEdge(key.get(lower), key.get(upper), {});
-  dagre.layout(layout);
-  const { width, height } = layout.graph();
-  return {
-    width,
-    height,
-    box,
-    rankdir,
-    across: rankdir === "LR",
-    place: (node) => layout.node(key.get(node)),
-    bends: ({ lower, upper }) => layout.edge(key.get(lower), key.get(upper)).points.slice(1, -1),
-  };
-}
-
-/** From the side of one box to the side of the other, level at each bend. */
-function curve(link, layout) {
-  const [axis, size] = layout.across ? ["x", layout.box.width] : ["y", layout.box.height];
-  const [start, end] = [link.lower, link.upper].map(layout.place);
-  const reach = (Math.sign(end[axis] - start[axis]) * size) / 2;
-  const bends = layout.bends(link);
-  const points = [
-    { ...start, [axis]: start[axis] + reach },
-    ...bends
-      .filter((_, place) => place % 2)
-      .flatMap((bend) => [-reach, reach].map((by) => ({ ...bend, [axis]: bend[axis] + by }))),
-    { ...end, [axis]: end[axis] - reach },
-  ];
-  const at = ({ x, y }) => `${x.toFixed(1)},${y.toFixed(1)}`;
-  const pieces = points.slice(1).map((to, place) => {
-    const from = points[place];
-    const middle = { [axis]: (from[axis] + to[axis]) / 2 };
-    return `C${at({ ...from, ...middle })} ${at({ ...to, ...middle })} ${at(to)}`;
-  });
-  return `M${at(points[0])}${pieces.join("")}`;
-}
-
 function arrowhead() {
   const shape = {
     id: "arrow",
@@ -111,31 +64,11 @@ function arrowhead() {
   );
 }
 
-function linkLine(link, layout) {
-  const about = svg("title", {}, `${link.from.id} ${link.rel} ${link.to.id}`);
-  const look = link.carries ? "edge" : "edge weak";
-  return svg("path", { class: look, d: curve(link, layout), "marker-start": "url(#arrow)" }, about);
-}
-
-/** Across or down, whichever suits the room, unless the reader has seen it one way already. */
-function bestLayout(members, links, room, box, earlierWay) {
-  const fit = ({ width, height }) => Math.min(1, room.width / width, room.height / height);
-  // Scrolling down is easier than scrolling sideways, so width counts double.
-  const ease = (layout) => fit(layout) * Math.min(1, room.width / (layout.width * LEGIBLE));
-  const layouts = (earlierWay ? [earlierWay] : ["LR", "TB"]).map((way) =>
-    layOut(members, links, way, box),
-  );
-  return layouts.sort((a, b) => ease(b) - ease(a))[0];
-}
-
-/** Where each node's box lies, in reading order. */
-function geometries(members, { box, across, place }) {
-  const [first, second] = across ? ["left", "top"] : ["top", "left"];
-  const placed = [...members].map((node) => {
-    const { x, y } = place(node);
-    return [node, { left: x - box.width / 2, top: y - box.height / 2, ...box }];
-  });
-  return new Map(placed.sort(([, a], [, b]) => a[first] - b[first] || a[second] - b[second]));
+function linkLine({ links, path }) {
+  const words = links.map(({ from, rel, to }) => `${from.id} ${rel} ${to.id}`);
+  const look = links[0].carries ? "edge" : "edge weak";
+  const about = svg("title", {}, words.join("\n"));
+  return svg("path", { class: look, d: path, "marker-start": "url(#arrow)" }, about);
 }
 
 function emptyBox(node, geometry) {
@@ -149,26 +82,30 @@ export const subjectOf = (route) =>
   JSON.stringify(Object.entries({ ...route, node: "", at: "" }).sort());
 
 /**
- * Gives each node's box and each link's line, for a view to fill and to light.
+ * Gives each node's box, and each line with its links, for a view to fill and to light.
  * A drawing of the same `subject` as an earlier one takes over its zoom and pan.
  */
 export function drawing(members, room, { subject, hasNotes }) {
   const place = placeFor(subject);
-  const links = [...members].flatMap((node) =>
-    node.out.filter(({ to }) => members.has(to) && to !== node),
-  );
-  const layout = bestLayout(members, links, room, hasNotes ? NOTED_BOX : BOX, place.way);
-  place.way = layout.rankdir;
-  const lines = new Map(links.map((link) => [link, linkLine(link, layout)]));
-  const [where, labels] = [geometries(members, layout), labelsOf(members, BOX_LETTERS)];
+  const layout = layOut(members, room, hasNotes ? NOTED_BOX : BOX, place.way);
+  place.way = layout.way;
+  const { size, boxes: where } = layout;
+  const lines = new Map(layout.lines.map((line) => [linkLine(line), line.links]));
   const boxes = new Map([...where].map(([node, geometry]) => [node, emptyBox(node, geometry)]));
-  const size = { width: layout.width, height: layout.height };
-  const edges = svg("svg", { ...size, "aria-hidden": "true" }, arrowhead(), [...lines.values()]);
-  const view = viewport(h("div.sheet", {}, edges, [...boxes.values()]), size, place);
+  const frames = layout.frames.map((frame) => svg("rect", { class: "alike", rx: 12, ...frame }));
+  const behind = svg(
+    "svg",
+    { ...size, "aria-hidden": "true" },
+    arrowhead(),
+    frames,
+    ...lines.keys(),
+  );
+  const view = viewport(h("div.sheet", {}, behind, [...boxes.values()]), size, place);
+  const labels = labelsOf(members, BOX_LETTERS);
+  const titles = new Map([...labels].map(([node, label]) => [node, labelElement(node, label)]));
   const fill = (node, look, facts, note) => {
-    const title = h("span.title", { dir: "auto" }, labels.get(node));
     boxes.get(node).className = `box card ${look}`;
-    refill(boxes.get(node), title, note, h("span.facts", {}, facts));
+    refill(boxes.get(node), titles.get(node), note, h("span.facts", {}, facts));
   };
   const reveal = (wanted, reason) =>
     view.show(wanted.map((node) => where.get(node)).filter(Boolean), reason);

@@ -1,6 +1,7 @@
 // Titles for small boxes. Those that would be cut alike give up what they share.
 
-import { groupBy } from "../dom.js";
+import { groupBy, h } from "../dom.js";
+import { titleOf } from "../parts.js";
 
 const KEPT_LETTERS = 12;
 const GAP = " … ";
@@ -27,7 +28,16 @@ function parting([first, ...others]) {
   return shared.replace(/(?<=\s)\S{1,12}$/u, "").length;
 }
 
+/** A formula cannot be cut, as what was left of it could not be typeset. */
+const hasFormula = (node) => node.titleHtml?.includes('<code class="formula');
+
 const wholeWords = (text) => text.replace(/\s\S*$/, "");
+
+/** A long id loses the parts before the one in which it differs from others, at `from`. */
+function shortId(id, from, room) {
+  if (id.length <= room / 2 || from <= KEPT_LETTERS) return id;
+  return `…${id.slice(id.slice(0, from).search(/[\p{L}\p{N}]{0,6}$/u))}`;
+}
 
 /** A label for each node, of which no two agree in their first `room` letters. */
 export function labelsOf(members, room) {
@@ -37,7 +47,7 @@ export function labelsOf(members, room) {
       (group) => group.length > 1,
     );
   for (let cuts = 1; cuts <= MOST_CUTS; cuts++) {
-    for (const group of alike()) {
+    for (const group of alike().filter((each) => !each.some(hasFormula))) {
       const texts = group.map((node) => labels.get(node));
       const from = parting(texts);
       const spare = room - GAP.length - Math.max(...texts.map((text) => text.length - from));
@@ -48,11 +58,16 @@ export function labelsOf(members, room) {
   }
   for (const group of alike()) {
     const from = parting(group.map((node) => node.id));
-    for (const node of group) {
-      const id =
-        node.id.length > room / 2 && from > KEPT_LETTERS ? `…${node.id.slice(from - 4)}` : node.id;
-      labels.set(node, `${id}: ${labels.get(node)}`);
-    }
+    for (const node of group)
+      labels.set(node, `${shortId(node.id, from, room)}: ${labels.get(node)}`);
   }
   return labels;
+}
+
+/** A label as an element, in which a title that was left whole shows its markdown. */
+export function labelElement(node, label) {
+  if (label === node.title) return titleOf(node, h("span.title"));
+  const isWhole = label.endsWith(node.title);
+  const parts = isWhole ? [label.slice(0, -node.title.length), titleOf(node)] : label;
+  return h("span.title", { dir: "auto" }, parts);
 }

@@ -115,14 +115,13 @@ function legend({ chosen, beneath, above }, members) {
     h("span.key.beneath", {}, `rests on ${figure(beneath.size)}`),
     h("span.key.above", {}, `${figure(above.size)} would fall with it`),
     undrawnFalls([...above].filter((node) => !members.has(node))),
-    limiter && h("span.key.limiter", {}, "held back by ", nodeLink(limiter)),
     action("Centre on it", () => go({ around: chosen.id })),
+    limiter && h("span.key.limiter", {}, "held back by ", nodeLink(limiter)),
   ];
 }
 
 function lightBoxes(drawn, { chosen, beneath, above }, passes) {
   const holding = groupBy(nodes.filter(limiterOf), limiterOf);
-  const adjacent = new Set(chosen && linksOf(chosen).map((link) => otherEnd(link, chosen)));
   for (const node of drawn.members) {
     const looks = Object.entries({
       chosen: node === chosen,
@@ -130,11 +129,11 @@ function lightBoxes(drawn, { chosen, beneath, above }, passes) {
       beneath: beneath.has(node),
       limiter: node === limiterOf(chosen),
     }).flatMap(([look, applies]) => (applies ? [look] : []));
-    const faint = chosen ? !looks.length && !adjacent.has(node) : !passes.has(node);
+    const faint = chosen ? !looks.length : !passes.has(node);
     const facts = [
       pills({ ...node, status: unprefixed(node.status) }),
       kindLabel(node),
-      undrawnLinks(node, drawn.members),
+      node.tone !== "discarded" && undrawnLinks(node, drawn.members), // it would be its parent
     ];
     const note = heldBack(node.effective, holding.get(node)?.length);
     drawn.fill(node, [node.tone, ...looks, faint ? "faint" : ""].join(" "), facts, note);
@@ -143,12 +142,14 @@ function lightBoxes(drawn, { chosen, beneath, above }, passes) {
 
 function lightLines(drawn, { chosen, beneath, above }) {
   const isLit = (node) => node === chosen || above.has(node) || beneath.has(node);
-  for (const [{ upper, lower, carries }, line] of drawn.lines) {
-    const rises = above.has(upper) && (lower === chosen || above.has(lower));
-    const sinks = beneath.has(lower) && (upper === chosen || beneath.has(upper));
-    line.classList.toggle("above", Boolean(carries) && rises);
-    line.classList.toggle("beneath", Boolean(carries) && sinks);
-    line.classList.toggle("faint", Boolean(chosen) && !(isLit(upper) && isLit(lower)));
+  const joins = (set, near, far) => set.has(far) && (near === chosen || set.has(near));
+  const rises = ({ upper, lower, carries }) => carries && joins(above, lower, upper);
+  const sinks = ({ upper, lower, carries }) => carries && joins(beneath, upper, lower);
+  const isAside = ({ upper, lower }) => Boolean(chosen) && !(isLit(upper) && isLit(lower));
+  for (const [line, links] of drawn.lines) {
+    line.classList.toggle("above", links.some(rises));
+    line.classList.toggle("beneath", links.some(sinks));
+    line.classList.toggle("faint", links.every(isAside));
   }
 }
 

@@ -1,6 +1,6 @@
 // The history, replayed: how many claims stood at each commit, and which rose or fell.
 
-import { figure, groupBy, h, refill, svg } from "../dom.js";
+import { figure, groupBy, h, refill, styled, svg } from "../dom.js";
 import { byId, data, nodes, toneOf } from "../graph.js";
 import {
   action,
@@ -21,10 +21,12 @@ const LAYERS = {
   open: "○ open",
   doubted: "? in question",
   dead: "✗ fallen",
+  other: "• other",
 };
 const PLAYING_TIME = 20_000;
 const SLOWEST_STEP = 900;
 const FIRST_CHANGES = 20;
+const MOST_SPACED_BARS = 60;
 
 const standingAt = ([status, inQuestion]) => ({ status, tone: toneOf(status), inQuestion });
 
@@ -49,7 +51,7 @@ function tallies(included) {
   const states = new Map();
   const counts = Object.fromEntries(Object.keys(LAYERS).map((layer) => [layer, 0]));
   const add = (state, count) => {
-    if (state && layerOf(state) in counts) counts[layerOf(state)] += count;
+    if (state) counts[layerOf(state)] += count;
   };
   return data.frames.map((frame) => {
     for (const [id, state] of byNode(frame.changes).filter(([id]) => included(id))) {
@@ -61,7 +63,9 @@ function tallies(included) {
   });
 }
 
-function stackedBars(counts) {
+/** The other nodes are mostly discarded runs, which would flatten the claims. */
+function stackedBars(tally) {
+  const counts = tally.map((each) => ({ ...each, other: 0 }));
   const total = (each) => Object.values(each).reduce((sum, count) => sum + count);
   const height = Math.max(1, ...counts.map(total));
   const columns = counts.map((each, x) => {
@@ -73,7 +77,7 @@ function stackedBars(counts) {
     return svg("g", { click: () => adjust({ at: String(x + 1) }) }, pieces);
   });
   const box = {
-    class: "stack-chart",
+    class: counts.length > MOST_SPACED_BARS ? "stack-chart" : "stack-chart spaced",
     viewBox: `0 0 ${counts.length} ${height}`,
     preserveAspectRatio: "none",
   };
@@ -98,7 +102,7 @@ function nameOf(id) {
 function formerly(was, now) {
   if (!was) return "new";
   const [status, inQuestion, effective] = was;
-  if (status !== now?.[0]) return `was ${status || "unset"}`;
+  if (status !== now?.[0]) return status ? `was ${status}` : "had no status";
   if (inQuestion !== now[1]) return inQuestion ? "was in question" : "was sound";
   return effective ? `was in effect ${effective[0] || "unset"}` : "";
 }
@@ -155,13 +159,20 @@ function story(place, included) {
   ];
 }
 
+/** The record is today's, so this says how to read that of an earlier step. */
+function recordHint({ caption: [commit] }) {
+  if (!commit) return null;
+  const command = h("code", {}, `knoten show ID --as-of ${commit.slice(0, 7)}`);
+  return h("p.quiet.hint", {}, "A node opens as it is today. To read it as it was: ", command);
+}
+
 function showStates(drawn, states, changed) {
   const limiters = [...states.values()].map((state) => state?.[2]?.[1]);
   const holding = groupBy(limiters, (id) => id);
   for (const node of drawn.members) {
     const state = states.get(node.id);
     if (!state) {
-      drawn.fill(node, "unborn", "not yet");
+      drawn.fill(node, "unborn", states.has(node.id) ? "removed" : "not yet");
       continue;
     }
     const then = standingAt(state);
@@ -172,8 +183,8 @@ function showStates(drawn, states, changed) {
       heldBack(state[2], holding.get(node.id)?.length),
     );
   }
-  for (const [{ from, to }, line] of drawn.lines)
-    line.classList.toggle("faint", !(states.get(from.id) && states.get(to.id)));
+  const isThere = ({ from, to }) => states.get(from.id) && states.get(to.id);
+  for (const [line, links] of drawn.lines) line.classList.toggle("faint", !links.some(isThere));
 }
 
 function player(slider) {
@@ -221,6 +232,7 @@ export function timeline(route, passes, room) {
     "data-focus": "Commit",
     input,
   });
+  styled(slider, { marginInline: `calc(${50 / frames.length}% - var(--thumb) / 2)` });
   const { members, centre } = mapMembers(route, passes);
   const space = {
     width: room.width > 800 ? room.width - 320 : room.width,
@@ -248,7 +260,7 @@ export function timeline(route, passes, room) {
       present.map(([layer, count]) => pill(layer, `${LAYERS[layer]} ${figure(count)}`)),
       centre && h("span.quiet", {}, `The drawing shows ${members.size} of the nodes.`),
     );
-    refill(told, story(place, included), h("p.quiet", {}, "A node opens as it is today."));
+    refill(told, story(place, included), place < frames.length - 1 && recordHint(frames[place]));
     // A reader who follows the latest step is not moved by each new one.
     drawn.reveal(
       [...members].filter((node) => changed.has(node.id)),

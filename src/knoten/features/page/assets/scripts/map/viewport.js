@@ -9,6 +9,7 @@ const SMALLEST_UNASKED = 0.5;
 const LARGEST = 2;
 const CLEARANCE = 16;
 const DRAG = 4;
+const WHEEL_PER_DOUBLING = 250;
 
 // How the reader left each drawing, by what it shows.
 const keptPlaces = remembered("drawings");
@@ -70,8 +71,8 @@ export function viewport(sheet, size, place) {
     element.scrollTo(left, top);
     remember();
   };
-  const rescale = (scale) => {
-    const [x, y] = [element.clientWidth / 2, element.clientHeight / 2];
+  /** The point of the drawing at `x` and `y` in the window stays there. */
+  const rescale = (scale, x = element.clientWidth / 2, y = element.clientHeight / 2) => {
     const growth = scale / (place.scale ?? scale);
     apply(scale, (place.left + x) * growth - x, (place.top + y) * growth - y);
   };
@@ -109,17 +110,27 @@ export function viewport(sheet, size, place) {
     rescale(bestScale());
     if (wanted.length) scrollToWanted();
   };
+  const zoom = (factor, x, y) => {
+    place.mode = "zoomed";
+    remember();
+    const smallest = Math.min(SMALLEST_UNASKED, fit(size));
+    rescale(Math.min(LARGEST, Math.max(smallest, place.scale * factor)), x, y);
+  };
+  /** A pinch on a touchpad arrives as the wheel with Ctrl. */
+  const zoomByWheel = (event) => {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    const { left, top } = element.getBoundingClientRect();
+    zoom(2 ** (-event.deltaY / WHEEL_PER_DOUBLING), event.clientX - left, event.clientY - top);
+  };
 
+  element.addEventListener("wheel", zoomByWheel, { passive: false });
   element.addEventListener("scroll", () => isHidden() || remember());
   new ResizeObserver(settle).observe(element, { box: "border-box" });
   dragToPan(element);
   return {
     element,
-    zoom(factor) {
-      place.mode = "zoomed";
-      remember();
-      rescale(Math.min(LARGEST, Math.max(Math.min(LEGIBLE, fit(size)), place.scale * factor)));
-    },
+    zoom,
     fit() {
       place.mode = "fitted";
       rescale(fit(size));

@@ -6,8 +6,9 @@ import { adjust, currentRoute } from "../route.js";
 const PHONE = matchMedia("(max-width: 800px)");
 
 function recordIsLarge() {
-  const { record } = currentRoute();
-  return record ? record === "large" : PHONE.matches;
+  const { record, view } = currentRoute();
+  // A node is chosen on the map to see what it lights.
+  return record ? record === "large" : PHONE.matches && view !== "map";
 }
 
 const resizeLabel = () => (recordIsLarge() ? "Shrink" : "Expand");
