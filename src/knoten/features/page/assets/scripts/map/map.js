@@ -196,6 +196,7 @@ export function map(route, passes, room) {
     const wanted = [first, limiterOf(chosen), ...lit.above, ...lit.beneath];
     // Closing the record leaves the reader where they are.
     if (chosen || !drawn.wasShown()) drawn.reveal(wanted, chosen?.id);
+    else drawn.view.settle();
   };
   const tools = h(
     "div.tools",

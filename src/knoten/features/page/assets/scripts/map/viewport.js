@@ -130,6 +130,7 @@ export function viewport(sheet, size, place) {
   dragToPan(element);
   return {
     element,
+    settle,
     zoom,
     fit() {
       place.mode = "fitted";
