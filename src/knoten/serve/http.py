@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
+import threading
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 from urllib.parse import parse_qs
@@ -130,6 +132,9 @@ class _Endpoints:
         self._workspace = workspace
         self._access = access
         self.mcp = _Mcp(lambda: workspace)
+        # Every open tab asks for the data after each change, and one answer does for all.
+        self._data_at = functools.lru_cache(1)(lambda stamp: data_in(self._page_html(stamp)))
+        self._making_data = threading.Lock()
 
     def page(self, request: Request) -> Response:
         if token := request.query_params.get("token"):
@@ -137,14 +142,15 @@ class _Endpoints:
             response: Response = RedirectResponse("/", 303)
             response.set_cookie(_COOKIE, token, httponly=True, samesite="strict")
             return response
-        return HTMLResponse(self._page_html(), headers={"X-Frame-Options": "DENY"})
+        return HTMLResponse(self._page_html(self._stamp()), headers={"X-Frame-Options": "DENY"})
 
     def state(self, request: Request) -> Response:
         return PlainTextResponse(self._stamp(), headers={"Cache-Control": "no-store"})
 
     def data(self, request: Request) -> Response:
         headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-        return Response(data_in(self._page_html()), 200, headers, "application/json")
+        with self._making_data:
+            return Response(self._data_at(self._stamp()), 200, headers, "application/json")
 
     async def operation(self, request: Request) -> Response:
         path = f"/api/{request.path_params['name']}"
@@ -188,8 +194,8 @@ class _Endpoints:
             answer.text, media_type=answer.media_type, headers={"X-Content-Type-Options": "nosniff"}
         )
 
-    def _page_html(self) -> str:
-        return viz.run(self._workspace, edits=True, served=self._stamp()).html
+    def _page_html(self, stamp: str) -> str:
+        return viz.run(self._workspace, edits=True, served=stamp).html
 
     def _stamp(self) -> str:
         return page_state.run(self._workspace).stamp

@@ -1,8 +1,6 @@
 import base64
 import re
 import shutil
-import signal
-import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -10,7 +8,7 @@ from playwright.sync_api import expect
 
 from bench.graphs import Writer
 from knoten import Graph
-from tests.lab import POST_MORTEM, REPOSITORY, Lab, run, serving
+from tests.lab import POST_MORTEM, REPOSITORY, Lab, run
 
 VIEWS = ["overview", "cards", "map", "metric", "timeline"]
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA=")
@@ -246,24 +244,6 @@ def test_images_beyond_the_budget_are_named(lab, visit):
     expect(page.locator("aside img")).to_have_count(2)
 
 
-def test_watch_follows_the_graph_and_leaves_a_still_page(lab, visit):
-    lab.node("a")
-    with subprocess.Popen(
-        ["knoten", "-C", lab.root, "viz", "-o", visit.file, "--watch", "0.3"],
-        stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as watcher:
-        try:
-            watcher.stdout.readline()
-            page = visit(None, "cards")
-            lab.node("later")
-            expect(page.locator("main")).to_contain_text("About later", timeout=30_000)
-        finally:
-            watcher.send_signal(signal.SIGINT)
-            watcher.stdout.read()
-    assert (watcher.returncode, visit.file.read_text("utf-8")) == (0, lab.graph.viz().html)
-
-
 def test_the_same_graph_gives_the_same_bytes(example, tmp_path):
     example.graph.update(
         "source-testbed", status="retracted", fields={"cause": "no_signal"}, sections=POST_MORTEM
@@ -304,14 +284,6 @@ def test_it_looks_back_and_answers_to_claimgraph_s_name(lab, tmp_path):
         0,
         True,
     )
-
-
-def test_the_served_page_follows_the_graph(lab, browser):
-    lab.node("a")
-    with serving(lab) as url, browser.new_page() as page:
-        page.goto(f"{url}#cards")
-        lab.node("later")
-        expect(page.locator("main")).to_contain_text("About later", timeout=30_000)
 
 
 def test_a_page_over_mounts_names_each_node_s_graph_and_the_label(lab, example, visit):

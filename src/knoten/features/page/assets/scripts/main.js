@@ -31,7 +31,7 @@ const showFilters = mountFilters(document.getElementById("filters"));
 const current = { route: { node: "" } };
 // Where the focus was when the record opened, and the reader's place at each address they left.
 let opener = null;
-const placesLeft = remembered("places");
+const placesLeft = remembered("places", rememberPlace);
 
 function firstSteps() {
   const commands = 'knoten idea "What you want to try"\nknoten import results.tsv';
@@ -115,11 +115,20 @@ function showHeading() {
 }
 
 function rememberPlace() {
-  placesLeft.delete(current.fragment); // the oldest are forgotten first
-  placesLeft.set(current.fragment, { view: placeIn(stage), record: placeIn(panel), opener });
+  const { fragment, drawnFor } = current;
+  placesLeft.delete(fragment); // the oldest are forgotten first
+  placesLeft.set(fragment, { view: placeIn(stage), record: placeIn(panel), opener, drawnFor });
 }
 
 const isResized = () => current.view.fluid && current.width !== stage.clientWidth;
+
+/** A control outside the record that has the focus is where the reader will want it back. */
+function noteOpener(route) {
+  const focused = document.activeElement;
+  const isNowhere = focused === stage || focused === document.body;
+  if (panel.contains(focused) || (isNowhere && !route.node)) return;
+  opener = focusIn(document.body);
+}
 
 /** Gives the focus back to the link that opened the record, or else to the view. */
 function leaveRecord() {
@@ -128,14 +137,14 @@ function leaveRecord() {
 }
 
 /** Goes from the route that is shown to another. A new record or view starts at its top. */
-function moveTo(route) {
+function moveTo(route, drawnFor = route) {
   const [earlier, focus] = [current.route, focusIn(stage)];
   const hasOtherRecord = route.node !== earlier.node;
   const hasOtherView = REDRAWN_BY.some((key) => route[key] !== earlier[key]);
-  if (hasOtherRecord && !panel.contains(document.activeElement)) opener = focusIn(document.body);
+  if (hasOtherRecord) noteOpener(route);
   Object.assign(current, { route, fragment: fragmentOf(route) });
   if (hasOtherRecord) showRecord(route.node);
-  if (hasOtherView) showView(route);
+  if (hasOtherView) showView(drawnFor);
   else if (isResized()) redrawView();
   current.view.update?.(route);
   if (hasOtherView && focus) focusAgain(stage, focus);
@@ -147,9 +156,10 @@ function show() {
   const [route, isReturn] = [currentRoute(), cameBack()];
   if (current.fragment === fragmentOf(route)) return;
   if (current.view) rememberPlace();
-  moveTo(route);
-  const place = isReturn && placesLeft.get(current.fragment);
+  const place = isReturn ? placesLeft.get(fragmentOf(route)) : null;
+  moveTo(route, place?.drawnFor);
   if (place) {
+    if (route.node) panel.focus({ preventScroll: true });
     returnTo(stage, place.view);
     returnTo(panel, place.record);
     opener = place.opener;
@@ -170,7 +180,6 @@ function showNewData(fresh) {
 addEventListener("click", followLink);
 addEventListener("keydown", pressKey);
 addEventListener("hashchange", show);
-addEventListener("pagehide", rememberPlace, true); // before the memory is saved
 addEventListener("resize", () => {
   if (!isResized()) return;
   redrawView();

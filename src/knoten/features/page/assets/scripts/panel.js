@@ -83,11 +83,17 @@ function recordTitle(node) {
   if (node.title.length <= LONG_TITLE) return heading;
   heading.classList.add("long", "cut");
   const click = ({ currentTarget }) => {
-    currentTarget.textContent = heading.classList.toggle("cut") ? "Whole title" : "Less";
+    const isCut = heading.classList.toggle("cut");
+    currentTarget.textContent = isCut ? "Whole title" : "Less";
+    currentTarget.ariaExpanded = String(!isCut);
   };
   return [
     heading,
-    h("button.more", { type: "button", "data-focus": "whole title", click }, "Whole title"),
+    h(
+      "button.more",
+      { type: "button", "data-focus": "whole title", "aria-expanded": "false", click },
+      "Whole title",
+    ),
   ];
 }
 

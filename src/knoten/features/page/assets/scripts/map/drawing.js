@@ -79,7 +79,7 @@ function emptyBox(node, geometry) {
 
 /** What a route has a drawing show, which the chosen node and the timeline's step do not change. */
 export const subjectOf = (route) =>
-  JSON.stringify(Object.entries({ ...route, node: "", at: "" }).sort());
+  JSON.stringify(Object.entries({ ...route, node: "", at: "", record: "" }).sort());
 
 /**
  * Gives each node's box, and each line with its links, for a view to fill and to light.

@@ -3,7 +3,7 @@
 import { counted, figure, groupBy, h, refill } from "../dom.js";
 import { byId, fallsWith, linksOf, nodes, otherEnd, restsOn, roles } from "../graph.js";
 import { action, capped, menu, nodeLink, pills, row, signed, unprefixed } from "../parts.js";
-import { adjust, go } from "../route.js";
+import { adjust, currentRoute, go } from "../route.js";
 import { drawing, heldBack, isClutter, MOST_DRAWN, neighbourhood, subjectOf } from "./drawing.js";
 import { labelsOf } from "./labels.js";
 
@@ -168,7 +168,7 @@ export function map(route, passes, room) {
     const subject = `${subjectOf(route)} ${added}`;
     return drawing(members, { ...room, height: room.height - 90 }, { subject, hasNotes });
   };
-  if (!route.node) widenedFor = "";
+  if (!currentRoute().node) widenedFor = "";
   let drawn = draw(membersFor(widenedFor));
 
   /** Draws again if the choice needs other nodes. The focus stays on the node that has it. */

@@ -10,6 +10,7 @@ const LARGEST = 2;
 const CLEARANCE = 16;
 const DRAG = 4;
 const WHEEL_PER_DOUBLING = 250;
+const ALERT_HEIGHT = 130; // One that comes or goes above the view is no reason to move the reader.
 
 // How the reader left each drawing, by what it shows.
 const keptPlaces = remembered("drawings");
@@ -100,13 +101,13 @@ export function viewport(sheet, size, place) {
       scrollShowing(place.top, element.clientHeight, top * scale, height * scale),
     );
   };
-  /** Frames what is wanted, unless the reader has seen that in a room of this size already. */
+  /** Frames what is wanted, unless the reader has seen that in a room of about this size already. */
   const settle = () => {
     if (isHidden()) return;
     if (place.scale) apply(place.scale, place.left, place.top);
-    const situation = `${place.reason} ${room()}`;
-    if (situation === place.settled) return;
-    place.settled = situation;
+    const [situation, height] = [`${place.reason} ${room()[0]}`, room()[1]];
+    if (situation === place.settled && Math.abs(height - place.height) < ALERT_HEIGHT) return;
+    Object.assign(place, { settled: situation, height });
     rescale(bestScale());
     if (wanted.length) scrollToWanted();
   };

@@ -31,7 +31,7 @@ function trackGestures() {
     isPressing ||
     isComposing ||
     performance.now() - lastMove < GESTURE_PAUSE ||
-    Boolean(document.querySelector(`${OPEN_MENU}, [data-busy]`));
+    Boolean(document.querySelector(`${OPEN_MENU}, dialog[open], [data-busy]`));
 }
 
 function showLiveness(source, trouble) {
@@ -63,7 +63,10 @@ async function follow(source, redraw) {
     return refusal || null;
   };
   const asTrouble = (error) => {
-    if (error instanceof Trouble) return error;
+    if (error instanceof Trouble) {
+      stamp = null; // the command may come back with other flags, or as another version
+      return error;
+    }
     reportError(error);
     refusal = new Trouble("This page failed to show the new data. Reload it.", error.message);
     return refusal;

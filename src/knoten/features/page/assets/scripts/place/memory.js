@@ -12,7 +12,7 @@ function withStorage(use) {
 }
 
 /** A map of plain data. A view keeps here what the document does not show, such as a zoom. */
-export function remembered(name) {
+export function remembered(name, beforeLeaving) {
   const key = `knoten ${name} ${location.pathname}`;
   const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
   const memory = new Map(
@@ -20,6 +20,9 @@ export function remembered(name) {
   );
   const save = (storage) =>
     storage.setItem(key, JSON.stringify([...memory].slice(-MOST_REMEMBERED)));
-  addEventListener("pagehide", () => withStorage(save));
+  addEventListener("pagehide", () => {
+    beforeLeaving?.();
+    withStorage(save);
+  });
   return memory;
 }

@@ -51,6 +51,14 @@ function scrollBack(scroller, offsets, landmarks) {
   scroller.scrollBy(...offsets.map((offset, axis) => (offset && median(axis)) || 0));
 }
 
+function restoreScrolls(root, scrolled) {
+  for (const element of scrolledIn(root)) element.scrollTo(0, 0);
+  for (const [trail, offsets, landmarks] of scrolled) {
+    const element = followTrail(root, trail);
+    if (element) scrollBack(element, offsets, landmarks);
+  }
+}
+
 function selectionIn(root) {
   const { anchorNode, anchorOffset, focusNode, focusOffset, isCollapsed } = getSelection();
   if (isCollapsed || !root.contains(anchorNode) || !root.contains(focusNode)) return null;
@@ -119,9 +127,11 @@ export function returnTo(root, { opened, scrolled, selection, focus }) {
   }
   if (focus) focusAgain(root, focus);
   if (selection) selectAgain(root, selection);
-  for (const element of scrolledIn(root)) element.scrollTo(0, 0);
-  for (const [trail, offsets, landmarks] of scrolled) {
-    const element = followTrail(root, trail);
-    if (element) scrollBack(element, offsets, landmarks);
-  }
+  restoreScrolls(root, scrolled);
+  // An image has no height until it has loaded.
+  const loading = [...root.querySelectorAll("img")].filter((image) => !image.complete);
+  if (!loading.length) return;
+  Promise.allSettled(loading.map((image) => image.decode())).then(
+    () => loading[0].isConnected && restoreScrolls(root, scrolled),
+  );
 }

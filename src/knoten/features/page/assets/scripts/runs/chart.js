@@ -3,6 +3,7 @@
 import { figure, h, refill, svg } from "../dom.js";
 import { isFallen, roles, targets } from "../graph.js";
 import { pills, runFacts } from "../parts.js";
+import { remembered } from "../place/memory.js";
 import { go } from "../route.js";
 
 const MARGIN = { left: 76, right: 24, bottom: 54 };
@@ -266,14 +267,18 @@ export function downloadChart(pool, filter) {
   h("a", { href: URL.createObjectURL(file), download: `${pool.label}.svg` }).click();
 }
 
+// The point that each chart's cursor is on, which holds until another node is chosen.
+const chartCursors = remembered("chart cursors");
+
 /** Follows the pointer or the arrow keys over `points`, and draws each one's lineage among `all`. */
 function explore(picture, all, points, placeOf, caption) {
   const lineage = svg("g");
   const pointOf = new Map(all.map((point) => [point.node.id, point]));
-  let cursor = points.length - 1;
+  let [cursor, chosen] = [points.length - 1, ""];
   const visit = (place) => {
     cursor = Math.max(0, Math.min(points.length - 1, place));
     const point = points[cursor];
+    chartCursors.set(picture.dataset.focus, { id: point.node.id, chosen });
     const ancestors = new Set([point]);
     const steps = [];
     for (const later of ancestors) {
@@ -316,7 +321,12 @@ function explore(picture, all, points, placeOf, caption) {
     visit(moves[event.key]);
   });
   picture.append(lineage);
-  return (id) => points.includes(pointOf.get(id)) && visit(points.indexOf(pointOf.get(id)));
+  return (id) => {
+    chosen = id;
+    const kept = chartCursors.get(picture.dataset.focus);
+    const place = points.indexOf(pointOf.get(kept?.chosen === id ? kept.id : id));
+    if (place >= 0) visit(place);
+  };
 }
 
 export function chart(pool, filter, width, height) {
