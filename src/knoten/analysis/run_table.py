@@ -74,7 +74,10 @@ class RunTable(Mapping[str, Built], Generic[Built]):
             earlier = self._snapshot.require(base_id).results.get(run.metric or "")
         if run.value is None or not is_measure(earlier):
             return fields
-        change = fields["difference"] = difference(run.value, earlier)
+        change = difference(run.value, earlier)
+        if not is_measure(change):  # they lie further apart than a float can say
+            return fields
+        fields["difference"] = change
         if noise := evidence.noise.get(run.series):
             error = noise.error(measurements(run), measurements(base))
             fields |= {"error": error, "within_noise": is_same or noise.covers(change, error)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import sys
 
 from knoten.analysis.runs import Run, all_series, runs
 from knoten.features.runs.lessons.history import History
@@ -26,6 +27,7 @@ def best(history: History) -> Run | None:
 def compared(history: History, run: Run, other: Run) -> tuple[float, bool | None]:
     """One measured run's value less another's, and whether that is within noise."""
     gap, noise = difference(run.value or 0, other.value or 0), history.noise
+    gap = max(-sys.float_info.max, min(gap, sys.float_info.max))  # JSON has no infinity
     if noise is None:
         return gap, None
     return gap, noise.covers(
