@@ -34,15 +34,14 @@ def edit_text(run: Node, snapshot: Snapshot) -> str | None:
         return _attached(run, IN_FILE, snapshot)
     if place:
         return "" if place == EMPTY else None
-    from knoten.text.diffs import as_diff, blocks_of, is_diff
+    from knoten.text.diffs import as_diff, blocks_of
 
     if snapshot.as_filed is not snapshot:  # a run's edit is the same whether or not its base held
         snapshot = snapshot.as_filed
         run = snapshot.node(run.id) or run
     blocks = _derived_edit(run, snapshot)
     if blocks is None:
-        logged = as_text(run.mapping("logged").get("diff"))  # where the first release imported it
-        return logged if is_diff(logged) else None
+        return logged_edit(run)
     whole = _code_diff(run, snapshot) or ""
     return whole if blocks == blocks_of(whole) else as_diff(blocks)
 
@@ -51,6 +50,16 @@ def section_edit(run: Node, heading: str) -> str | None:
     """The edit that a node holds in its body, if it holds one."""
     fenced = re.match(_FENCED, run.section(heading) or "") if _place(run) == IN_SECTION else None
     return fenced[2] if fenced else None
+
+
+def logged_edit(run: Node) -> str | None:
+    """The edit among a node's fields, where the first release imported it."""
+    logged = as_text(run.mapping("logged").get("diff"))
+    if not logged:
+        return None
+    from knoten.text.diffs import is_diff
+
+    return logged if is_diff(logged) else None
 
 
 def edit_stamps(snapshot: Snapshot) -> dict[str, str]:

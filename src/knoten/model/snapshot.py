@@ -161,7 +161,7 @@ class Snapshot(HasMemos, ABC):
 
     @abstractmethod
     def word_counts(self, *, edits: bool) -> WordCounts:
-        """What `search` goes by, perhaps for more nodes. Attached edits count only with `edits`."""
+        """What `search` goes by, perhaps for more nodes. Runs' edits count only with `edits`."""
 
     @abstractmethod
     def search_titles(self, text: str, limit: int) -> list[str]:

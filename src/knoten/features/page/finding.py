@@ -41,7 +41,7 @@ def filter_fields(node: Node, snapshot: Snapshot) -> dict[str, list[str]]:
 def search_data(snapshot: Snapshot, ids: Sequence[str], *, edits: bool) -> dict[str, Any]:
     """The search index of the nodes `ids`, as `ranking.js` reads it. No other node leaves a word.
 
-    The words of runs' attached edits are source code, so they go in only with `edits`.
+    The words of runs' edits are source code, so they go in only with `edits`.
     """
     indexed = snapshot.word_counts(edits=edits)
     places = {node_id: place for place, node_id in enumerate(ids)}

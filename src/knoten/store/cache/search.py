@@ -202,17 +202,32 @@ class SearchIndex:
         }
 
     def word_counts(self, *, edits: bool) -> WordCounts:
-        """The table of words as plain data. The words of attached edits stay only with `edits`."""
+        """The table of words as plain data. The words of runs' edits stay only with `edits`."""
         from knoten.store.cache.word_counts import count_words, read_word_counts
 
         view = [self.view.name]
         ids = dict(self._db.execute("SELECT number, id FROM nodes WHERE view = ?", view))
         found = read_word_counts(self._db, self._words, ids, _TITLE_WEIGHT)
         if not edits:
-            rows = self._db.execute("SELECT id, words FROM indexed_edits WHERE view = ?", view)
-            texts = {node_id: indexed_terms(words)[0] for node_id, words in rows}
+            texts = {key: indexed_terms(words)[0] for key, words in self._edit_words().items()}
             for term, counts in count_words(texts, f"porter {_TOKENIZER}").counts.items():
                 found.counts[term] -= counts
+        return found
+
+    def _edit_words(self) -> dict[str, str]:
+        """By a run's id, the words that its edit added to the index, wherever the edit lies."""
+        from knoten.model.run_edits import logged_edit, section_edit
+
+        query, words = (
+            "SELECT id, words FROM indexed_edits WHERE view = ?",
+            self._snapshot.config.words,
+        )
+        found = defaultdict(str, self._db.execute(query, [self.view.name]))
+        for run in self._snapshot.nodes(Filter(types=[words.type.run])):
+            if edit := section_edit(run, words.heading.edit):
+                found[run.id] += f" {_changed_words(edit)}"
+            if edit := logged_edit(run):
+                found[run.id] += f" {edit}"
         return found
 
     def numbers(self, ids: Collection[str]) -> list[int]:
