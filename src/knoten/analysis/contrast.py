@@ -167,14 +167,15 @@ def _changes(a: Node, b: Node, snapshot: Snapshot) -> list[str]:
 
 def _edits(ids: list[str], facts: dict[str, RunFacts]) -> dict[str, str]:
     """Those of these runs that changed more than values, oldest first, each by its edit."""
-    found = {}
-    for key in reversed(ids):
-        run, edit = facts[key], facts[key].edit
-        if edit and edit.changes_more:
-            found[edit.fingerprint] = key
-        elif edit is None and run.links and run.command is None and not run.params:
-            found[key] = key  # only its title tells what it changed
-    return found
+    return {edit: key for key in reversed(ids) if (edit := further_edit(key, facts[key]))}
+
+
+def further_edit(run_id: str, run: RunFacts) -> str | None:
+    """What is equal for runs that made the same edit, if this one changed more than values."""
+    if edit := run.edit:
+        return edit.fingerprint if edit.changes_more else None
+    only_its_title_tells = run.links and run.command is None and not run.params
+    return run_id if only_its_title_tells else None
 
 
 def _refuse_crash(node: Node, snapshot: Snapshot) -> None:

@@ -9,6 +9,6 @@ def test_a_record_within_noise_is_marked_and_has_its_reruns(lab, visit):
     lab.node("again", "mp:supports=b", type="replication", results="{loss: 1.05}")
     text = visit(lab.graph).inner_text("body")
     assert "0.1 within noise; reruns gave 1.05" in text
-    assert "0.1) within noise, 0 keeps since; reruns gave 1.05" in visit(None, "node=b").inner_text(
-        "body"
-    )
+    record = visit(None, "overview/b").inner_text("aside")
+    assert "0.1) within noise, no later run was kept; reruns gave 1.05" in record
+    assert "loss 1, 1 later run was kept" in record

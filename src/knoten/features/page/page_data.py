@@ -12,13 +12,13 @@ from knoten.analysis.unblocked import unblocked
 from knoten.daily.frontier import survey
 from knoten.errors import InvalidInput
 from knoten.features.page.doubt_data import Doubt
-from knoten.features.page.edits import without_edit
 from knoten.features.page.finding import filter_fields
 from knoten.features.page.images import inline_images
 from knoten.features.page.markdown_html import Targets, prose_html
 from knoten.features.page.markdown_line import excerpt_fields, title_fields
-from knoten.features.page.metric_data import metric_data
-from knoten.features.page.run_data import series_data
+from knoten.features.page.runs.charts import metric_data
+from knoten.features.page.runs.edits import without_edit
+from knoten.features.page.runs.series import series_data
 from knoten.model.amendments import amendments, describe_amendment
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.plain import plain

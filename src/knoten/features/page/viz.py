@@ -22,10 +22,10 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Report, Result
 from knoten.features.claims.source import history_of
 from knoten.features.page.document import Live, document
-from knoten.features.page.edits import EDIT_BUDGET, edits_data
 from knoten.features.page.finding import search_data
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
+from knoten.features.page.runs.edits import EDIT_BUDGET, edits_data
 from knoten.features.page.timeline import Timeline
 from knoten.features.page.watch import keep_up_to_date
 from knoten.model.snapshot import Filter, Snapshot

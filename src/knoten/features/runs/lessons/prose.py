@@ -8,6 +8,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from knoten.analysis.runs import Run
 from knoten.console.prose import counted, some
@@ -44,8 +45,19 @@ _OPTION = r"""(?:--\S+ )?(?:'[^']*'|"[^"]*"|[^\s'"])+"""
 _Changes = dict[str, list[tuple[str, Attempt]]]
 
 
+class Keep(NamedTuple):
+    """What a digest says of one keep, beside its step and its title."""
+
+    run: Run
+    effect: str
+    share: float | None
+    """Its part of what all keeps gave, if it is listed as a gain."""
+    lead: str
+    """What goes before the title: a remark, and the changes that the title does not name."""
+
+
 def digest_lines(digest: Digest, everything: bool = False) -> Iterator[str]:
-    head = head_lines(digest)
+    head = [line for paragraph in head_paragraphs(digest) for line in paragraph]
     foot = list(_other_series_lines(digest.other_series, everything))
     room = None if everything else HEIGHT - len(head) - len(foot)
     yield from head
@@ -53,12 +65,13 @@ def digest_lines(digest: Digest, everything: bool = False) -> Iterator[str]:
     yield from foot
 
 
-def head_lines(digest: Digest) -> list[str]:
-    """The counts, the course of the metric and the noise."""
-    head = [*_progress_lines(digest), *_wrong_goal_lines(digest)]
+def head_paragraphs(digest: Digest) -> Iterator[list[str]]:
+    """The counts, the course of the metric, and remarks such as the noise, each as its lines."""
+    yield from _progress_paragraphs(digest)
+    if digest.wrong_goal:
+        yield _wrong_goal_lines(digest)
     if noise := _noise(digest):
-        head += wrapped("NOISE:", noise.split(), "  ")
-    return head
+        yield wrapped("NOISE:", noise.split(), "  ")
 
 
 def digest_sections(digest: Digest, everything: bool) -> list[Section]:
@@ -84,25 +97,23 @@ def digest_sections(digest: Digest, everything: bool) -> list[Section]:
     ]
 
 
-def _progress_lines(digest: Digest) -> Iterator[str]:
+def _progress_paragraphs(digest: Digest) -> Iterator[list[str]]:
     counts = tally(digest.kept, digest.discarded, digest.crashed)
     if digest.left_out:
         counts += f". Left out as spoiled or of another metric: {digest.left_out}"
-    yield _ending_in(one_line(digest.series), f": {counts}")
-    yield from wrapped(" ", f"{_course(digest)} {_flatness(digest)}".split(), "  ")
+    yield [_ending_in(one_line(digest.series), f": {counts}")]
+    yield wrapped(" ", f"{_course(digest)} {_flatness(digest)}".split(), "  ")
     best = digest.best
     if best and digest.is_sweep and best.params:
         ranked = {each.name: place for place, each in enumerate(digest.parameters)}
         names = sorted(best.params, key=lambda name: ranked.get(name, len(ranked)))
         settings = (change_text(name, None, best.params[name]) for name in names)
-        yield listed("  The best run had", settings)
+        yield [listed("  The best run had", settings)]
     if best and best.reruns:
-        yield from wrapped(" ", _reruns(best.value, best.reruns).split(), "  ")
+        yield wrapped(" ", _reruns(best.value, best.reruns).split(), "  ")
 
 
 def _wrong_goal_lines(digest: Digest) -> list[str]:
-    if not digest.wrong_goal:
-        return []
     text = f"the statuses follow the opposite of {digest.goal}, so all here misleads. Mend them:"
     command = f"knoten rejudge {shlex.quote(digest.metric or '')}"
     return wrapped("WRONG GOAL:", [*text.split(), command], "  ")
@@ -178,14 +189,15 @@ def _gains(digest: Digest, changes: _Changes) -> Section:
 
     total = sum(abs(added(run)) for run in (*digest.gains, *_lucky(digest)))
 
-    def lines(run: Run) -> list[str]:
-        note = f"{abs(added(run)) / total:>4.0%}  "
+    def gain(run: Run) -> Keep:
+        remark = ""
         if run.id in digest.over_last_keep:
-            note += f"({effect_text(added(run))} over the keep before it) "
-        return [_keep_line(run, changes, note)]
+            remark = f"({effect_text(added(run))} over the keep before it) "
+        return _keep(run, changes, remark, abs(added(run)) / total)
 
     heading = "CLEAR GAINS" if digest.noise else "GAINS"
-    return Section(f"{heading}, with their share of what all keeps gave", digest.gains, lines)
+    gains = list(map(gain, digest.gains))
+    return Section(f"{heading}, with their share of what all keeps gave", gains, _keep_lines)
 
 
 def _adding_up(digest: Digest) -> Section:
@@ -216,24 +228,32 @@ def _luck(digest: Digest, changes: _Changes) -> Section:
         parts.append(f"{small} {'is' if small == 1 else 'are'} {WITHIN_NOISE}, and may be luck")
     return Section(
         f"DOUBTFUL KEEPS: of {digest.kept}, {'; '.join(parts)}",
-        [run for run in _lucky(digest) if run.id not in adding_up],
-        lambda run: [_keep_line(run, changes, "changed nothing: " if run.changes_nothing else "")],
-        name_of=lambda run: str(run.step),
+        [
+            _keep(run, changes, "changed nothing: " if run.changes_nothing else "")
+            for run in _lucky(digest)
+            if run.id not in adding_up
+        ],
+        _keep_lines,
+        name_of=lambda keep: str(keep.run.step),
         names_are=", at steps",
     )
 
 
-def _keep_line(run: Run, changes: _Changes, note: str) -> str:
-    """A keep's step, effect and title, and before that the changes that its title does not name."""
+def _keep(run: Run, changes: _Changes, remark: str, share: float | None = None) -> Keep:
     effect = "" if run.difference is None else effect_text(run.difference)
     unnamed = [
         change_text(name, each.old_value, each.value)
         for name, each in changes.get(run.id, ())
         if name_key(name) not in name_key(run.title)
     ]
-    lead = f"  step {run.step:<4} {effect:<9} {note}"
-    text = f"{some(unnamed, _RUNS_SHOWN)}: {run.title}" if unnamed else run.title
-    return lead + one_line(text, WIDTH - len(lead))
+    named = f"{some(unnamed, _RUNS_SHOWN)}: " if unnamed else ""
+    return Keep(run, effect, share, remark + named)
+
+
+def _keep_lines(keep: Keep) -> list[str]:
+    share = "" if keep.share is None else f"{keep.share:>4.0%}  "
+    columns = f"  step {keep.run.step:<4} {keep.effect:<9} {share}"
+    return [columns + one_line(keep.lead + keep.run.title, WIDTH - len(columns))]
 
 
 def _repeat_lines(group: RunGroup, limit: int | None) -> list[str]:

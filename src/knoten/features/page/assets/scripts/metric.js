@@ -3,9 +3,9 @@
 import { groupBy, h } from "./dom.js";
 import { FILTER_KEYS } from "./filters.js";
 import { byId, data, nodes } from "./graph.js";
-import { action, menu, notice } from "./parts.js";
+import { menu, notice } from "./parts.js";
 import { go } from "./route.js";
-import { chart, downloadChart } from "./runs/chart.js";
+import { chartFigure } from "./runs/chart.js";
 
 /** The metric's points, and among them the runs that crashed before they had a value. */
 function pointsOf(metric) {
@@ -53,11 +53,19 @@ function poolsOf(metric, passes, series) {
 /** A filter chooses among the pools, and never changes the `best` of one. */
 export const bestOf = (metric, passes) => poolsOf(metric, passes).filter((each) => each.best);
 
-function filterInWords(route) {
+/** The nodes that pass the search and the menus, and those settings in words. */
+function chartFilter(route, passes) {
   const inWords = (key) => (key === "q" ? `search “${route.q}”` : `${key} ${route[key]}`);
-  return FILTER_KEYS.filter((key) => route[key])
-    .map(inWords)
-    .join(", ");
+  const chosen = FILTER_KEYS.filter((key) => key !== "all" && route[key]?.trim());
+  return { passes, words: chosen.map(inWords).join(", ") };
+}
+
+/** The chart of one series' own metric, if that is declared and a run passes the filters. */
+export function seriesChart({ name, metric: measured }, route, passes, width, height) {
+  const metric = data.metrics.find((each) => each.name === measured);
+  if (!metric?.pools.some((pool) => pool.series === name)) return null;
+  const [pool] = poolsOf(metric, passes, name);
+  return pool && chartFigure(pool, chartFilter(route, passes), width, height).element;
 }
 
 function noMetrics() {
@@ -76,11 +84,11 @@ export function metricView(route, passes, room) {
   const pools = poolsOf(metric, passes, series.includes(route.series) ? route.series : "");
   const width = Math.max(320, room.width - (room.width > 600 ? 66 : 26));
   const height = Math.max(
-    320,
+    400,
     Math.min(width * 0.7, (room.height - 80) / Math.min(2, pools.length) - 100),
   );
-  const filter = { passes, words: filterInWords(route) };
-  const charts = pools.map((pool) => ({ ...chart(pool, filter, width, height), pool }));
+  const filter = chartFilter(route, passes);
+  const charts = pools.map((pool) => chartFigure(pool, filter, width, height));
   const tools = h(
     "div.tools",
     {},
@@ -98,19 +106,7 @@ export function metricView(route, passes, room) {
         (name) => go({ series: name }),
       ),
   );
-  const figures = charts.map(({ picture, caption, pool }) =>
-    h(
-      "figure",
-      {},
-      picture,
-      h(
-        "div.under",
-        {},
-        caption,
-        action("Download SVG", () => downloadChart(pool, filter)),
-      ),
-    ),
-  );
+  const figures = charts.map((each) => each.element);
   const none = notice(
     "No point to show",
     h("p", {}, `No node here has a number for ${metric.name}.`),

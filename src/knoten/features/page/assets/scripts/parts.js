@@ -83,7 +83,8 @@ export function runFacts({ run }) {
   const change = run.difference === undefined ? "" : ` (${signed(run.difference)})`;
   const mark = run.within_noise ? " within noise" : "";
   const measured = run.value === undefined ? "" : `${run.metric} ${run.value}${change}${mark}, `;
-  const standing = `${measured}${counted(run.keeps_since, "keep")} since`;
+  const later = run.keeps_since ? counted(run.keeps_since, "later run") : "no later run";
+  const standing = `${measured}${later} ${run.keeps_since > 1 ? "were" : "was"} kept`;
   return run.reruns ? `${standing}; ${rerunsOf(run)}` : standing;
 }
 

@@ -1,33 +1,29 @@
 // One metric's points in order, with the best so far as a line and the noise as a band around it.
 
 import { figure, h, refill, svg } from "../dom.js";
-import { isFallen, roles, targets } from "../graph.js";
-import { pills, runFacts } from "../parts.js";
+import { action, pills, runFacts, titleOf } from "../parts.js";
 import { remembered } from "../place/memory.js";
 import { go } from "../route.js";
+import { shortCell } from "./data.js";
+import {
+  errorBar,
+  heightScale,
+  kindEntries,
+  kindOf,
+  OFF_SCALE_ENTRY,
+  offScale,
+  paddedSpan,
+  roundTicks,
+  SHAPES,
+  tickText,
+  withoutOutliers,
+} from "./marks.js";
 
-const MARGIN = { left: 76, right: 24, bottom: 54 };
+const MARGIN = { name: 40, right: 24, bottom: 54 };
 const REPORT_SIZE = [900, 500];
 const LETTER_WIDTH = 6.4;
+const HEADING_LETTER_WIDTH = 8.6;
 const LINE_HEIGHT = 17;
-const OUTLIERS = 0.05;
-export const SHAPES = {
-  kept: "M-4.5,0a4.5,4.5 0 1,0 9,0a4.5,4.5 0 1,0 -9,0",
-  discarded: "M-3,0a3,3 0 1,0 6,0a3,3 0 1,0 -6,0",
-  dead: "M-4,-4L4,4M-4,4L4,-4",
-  doubted: "M0,-5.5L5.5,0L0,5.5L-5.5,0z",
-  crashed: "M0,-5V5",
-  other: "M-3.5,-3.5h7v7h-7z",
-};
-export const OFF_SCALE = { up: "M-4,3L0,-4L4,3z", down: "M-4,-3L0,4L4,-3z" };
-const MEANINGS = {
-  kept: "kept or alive",
-  discarded: "discarded",
-  dead: "dead, or its claim is",
-  doubted: "in question",
-  crashed: "crashed",
-  other: "other",
-};
 const PAINT = [
   "fill",
   "stroke",
@@ -40,40 +36,6 @@ const PAINT = [
   "font-weight",
   "text-anchor",
 ];
-
-export function kindOf({ node }) {
-  if (isFallen(node) || targets(node, roles.tests).some(isFallen)) return "dead";
-  if (node.inQuestion) return "doubted";
-  return node.tone === "alive" ? "kept" : node.tone in SHAPES ? node.tone : "other";
-}
-
-/** At most `count` + 1 round numbers between two others. */
-export function roundTicks(low, high, count) {
-  const unit = 10 ** Math.floor(Math.log10((high - low) / count));
-  const step = unit * [1, 2, 5, 10].find((times) => times * unit * count >= high - low);
-  return Array.from({ length: count + 1 }, (_, place) => (Math.ceil(low / step) + place) * step)
-    .map((tick) => Number(tick.toPrecision(12)))
-    .filter((tick) => tick <= high);
-}
-
-/** The span of some numbers, with a little room at both ends. */
-export function paddedSpan(numbers) {
-  const least = numbers.reduce((a, b) => Math.min(a, b), numbers[0] ?? 0);
-  const most = numbers.reduce((a, b) => Math.max(a, b), numbers[0] ?? 0);
-  const padding = (most - least || Math.abs(most) || 1) * 0.05;
-  return [least - padding, most + padding];
-}
-
-/** The points that set the scale. A few far-off losers must not flatten the rest. */
-export function withoutOutliers(points, goal) {
-  const sign = goal === "min" ? -1 : 1;
-  const ranked = points
-    .filter((p) => p.value !== undefined)
-    .sort((a, b) => sign * (b.value - a.value));
-  return ranked.filter(
-    (p, rank) => p.counts || rank <= ranked.length * (1 - OUTLIERS) || ranked.length < 20,
-  );
-}
 
 /** The band's stretches: from one place to another, the values within noise of the record. */
 function noiseStretches({ points, records, noise }) {
@@ -108,27 +70,27 @@ function chartLegend(entries, top, width) {
 }
 
 function legendEntries({ points, records }, hasBand, hasOutliers) {
-  const kinds = new Set(points.map(kindOf));
   return [
-    ...Object.keys(SHAPES)
-      .filter((kind) => kinds.has(kind))
-      .map((kind) => [`point ${kind}`, SHAPES[kind], MEANINGS[kind]]),
+    ...kindEntries(points),
     records.size > 0 && ["record", "M-7,0H7", "best so far"],
     hasBand && ["noise-band", "M-7,-5h14v10h-14z", "within noise of it"],
-    points.some((point) => point.spread) && ["seed-bar", seedBar(0, -5, 5), "range of its seeds"],
-    hasOutliers && ["point other", OFF_SCALE.up, "off the scale"],
+    points.some((point) => point.spread) && ["seed-bar", errorBar(0, -5, 5), "range of its seeds"],
+    hasOutliers && OFF_SCALE_ENTRY,
   ].filter(Boolean);
 }
 
-const seedBar = (x, from, to) => `M${x - 3},${from}h6m-3,0V${to}m-3,0h6`;
-
-/** The lines under the heading that name the filter. */
-function filterLines({ points }, { passes, words }, width) {
-  if (!words) return [];
+function filterNote({ points }, { passes, words }) {
   const count = points.filter(({ node }) => passes.has(node)).length;
-  const text = `Filter: ${words}. It matches ${figure(count)} of ${figure(points.length)}, and the rest are faint.`;
-  const letters = Math.floor((width - 32) / LETTER_WIDTH);
-  return text.match(new RegExp(`\\S.{0,${letters}}(?=\\s|$)|\\S{${letters}}`, "gu"));
+  const rest = count < points.length ? ", and the rest are faint" : "";
+  return (
+    words && `Filter: ${words}. It matches ${figure(count)} of ${figure(points.length)}${rest}.`
+  );
+}
+
+/** A text in lines of at most so many letters, since SVG breaks none by itself. */
+function brokenLines(text, letters) {
+  const most = Math.floor(letters);
+  return text.match(new RegExp(`\\S.{0,${most - 1}}(?=\\s|$)|\\S{${most}}`, "gu")) ?? [];
 }
 
 /** Where each series begins, if there are several and each has room for its name. */
@@ -152,15 +114,15 @@ function orderAxis(points, room) {
   return { name: bySteps ? `step of ${series}` : "measurement, oldest first", ticks };
 }
 
-function chartAxes({ metric, goal, points }, { xOf, yOf, low, high, top, floor, right }) {
-  const order = orderAxis(points, right - MARGIN.left);
+function chartAxes({ metric, goal, points }, { xOf, yOf, values, top, floor, left, right }) {
+  const order = orderAxis(points, right - left);
   const upright = `translate(18,${(top + floor) / 2}) rotate(-90)`;
   return [
-    roundTicks(low, high, 7).map((value) => [
-      svg("path", { class: "grid", d: `M${MARGIN.left},${yOf(value)}H${right}` }),
-      svg("text", { class: "end", x: MARGIN.left - 8, y: yOf(value) + 4 }, tickText(value)),
+    values.map((value) => [
+      svg("path", { class: "grid", d: `M${left},${yOf(value)}H${right}` }),
+      svg("text", { class: "end", x: left - 8, y: yOf(value) + 4 }, tickText(value)),
     ]),
-    svg("path", { class: "axis", d: `M${MARGIN.left},${top}V${floor}H${right}` }),
+    svg("path", { class: "axis", d: `M${left},${top}V${floor}H${right}` }),
     order.ticks.map(([place, number]) => [
       svg("path", { class: "axis", d: `M${xOf(place)},${floor}v5` }),
       svg("text", { class: "middle", x: xOf(place), y: floor + 19 }, figure(number)),
@@ -169,7 +131,7 @@ function chartAxes({ metric, goal, points }, { xOf, yOf, low, high, top, floor, 
       svg("path", { class: "grid", d: `M${xOf(place - 0.5)},${top - 12}V${floor}` }),
       svg("text", { x: xOf(place - 0.5) + 4, y: top - 4 }, name),
     ]),
-    svg("text", { class: "axis-name", x: (MARGIN.left + right) / 2, y: floor + 42 }, order.name),
+    svg("text", { class: "axis-name", x: (left + right) / 2, y: floor + 42 }, order.name),
     svg(
       "text",
       { class: "axis-name", transform: upright },
@@ -178,21 +140,16 @@ function chartAxes({ metric, goal, points }, { xOf, yOf, low, high, top, floor, 
   ];
 }
 
-/** A round number in few letters. */
-export function tickText(value) {
-  const [plain, short] = [String(value), value.toExponential()];
-  return plain.length > 6 && short.length < plain.length ? short : plain;
-}
-
 /** Where things go: the edges of the plot, and the position of a place and of a value. */
 function chartFrame(count, [low, high], top, width, height) {
   const [floor, right] = [height - MARGIN.bottom, width - MARGIN.right];
-  const share = (value) => (Math.max(low, Math.min(high, value)) - low) / (high - low || 1);
-  const tenth = (number) => Number(number.toFixed(1));
+  const values = roundTicks(low, high, 7);
+  const letters = Math.max(2, ...values.map((value) => tickText(value).length));
+  const left = MARGIN.name + Math.ceil(letters * LETTER_WIDTH);
   return {
-    ...{ low, high, top, floor, right },
-    xOf: (place) => tenth(MARGIN.left + ((place + 0.5) / count) * (right - MARGIN.left)),
-    yOf: (value) => tenth(floor - share(value) * (floor - top)),
+    ...{ values, top, floor, left, right },
+    xOf: (place) => Number((left + ((place + 0.5) / count) * (right - left)).toFixed(1)),
+    yOf: heightScale([low, high], top, floor),
   };
 }
 
@@ -204,25 +161,34 @@ function drawChart(pool, filter, width, height) {
     ...withoutOutliers(points, goal).flatMap((point) => point.spread ?? point.value),
     ...stretches.flatMap((each) => (goal === "min" ? each.low : each.high)),
   ]);
-  const offScale = ({ value }) => (value > high && OFF_SCALE.up) || (value < low && OFF_SCALE.down);
-  const notes = filterLines(pool, filter, width);
-  const entries = legendEntries(pool, stretches.length > 0, points.some(offScale));
-  const legend = chartLegend(entries, 40 + notes.length * LINE_HEIGHT, width);
+  const arrowOf = ({ value }) => offScale(value, [low, high]);
+  const heading = `${label}: ${best ? `best ${shortCell(best.value)}` : "no record"}`;
+  const headings = brokenLines(heading, (width - 32) / HEADING_LETTER_WIDTH);
+  const notes = brokenLines(filterNote(pool, filter), (width - 32) / LETTER_WIDTH);
+  const lineAt = (line) => 22 + line * LINE_HEIGHT + (line < headings.length ? 0 : 3);
+  const entries = legendEntries(pool, stretches.length > 0, points.some(arrowOf));
+  const legend = chartLegend(entries, lineAt(headings.length + notes.length) - 2, width);
   const frame = chartFrame(points.length, [low, high], legend.bottom + 28, width, height);
   const { xOf, yOf } = frame;
   const worst = goal === "min" ? high : low;
   const places = new Map(points.map((p, place) => [p, [xOf(place), yOf(p.value ?? worst)]]));
   const faintness = ({ node }) => (filter.passes.has(node) ? "" : " unmatched");
+  const matches = points.filter(({ node }) => filter.passes.has(node)).length;
+  // Crowded marks are small, and the few that a filter leaves are large.
+  const sizeOf = (point) => {
+    if (!faintness(point) && matches * 4 < points.length) return 1.4;
+    return points.length * 3 > width ? 0.6 : 1;
+  };
   const mark = (point) =>
     svg("path", {
       class: `point ${kindOf(point)}${faintness(point)}`,
-      d: offScale(point) || SHAPES[kindOf(point)],
-      transform: `translate(${places.get(point)}) scale(${points.length > width ? 0.55 : 1})`,
+      d: arrowOf(point) || SHAPES[kindOf(point)],
+      transform: `translate(${places.get(point)}) scale(${sizeOf(point)})`,
     });
   const bar = (point) =>
     svg("path", {
       class: `seed-bar${faintness(point)}`,
-      d: seedBar(places.get(point)[0], ...point.spread.map(yOf)),
+      d: errorBar(places.get(point)[0], ...point.spread.map(yOf)),
     });
   const band = stretches
     .map((s) => `M${xOf(s.from)},${yOf(s.low)}H${xOf(s.to)}V${yOf(s.high)}H${xOf(s.from)}z`)
@@ -232,13 +198,12 @@ function drawChart(pool, filter, width, height) {
     .map((point) => places.get(point))
     .map(([x, y], place) => (place ? `H${x}V${y}` : `M${x},${y}`))
     .join("");
-  const heading = `${label}: ${best ? `best ${best.value}` : "no record"}`;
   const picture = svg(
     "svg",
     { class: "chart", viewBox: `0 0 ${width} ${height}`, width, height, role: "img" },
     svg("rect", { class: "ground", width, height }),
-    svg("text", { class: "heading", x: 16, y: 22 }, heading),
-    notes.map((text, line) => svg("text", { x: 16, y: 42 + line * LINE_HEIGHT }, text)),
+    headings.map((text, line) => svg("text", { class: "heading", x: 16, y: lineAt(line) }, text)),
+    notes.map((text, line) => svg("text", { x: 16, y: lineAt(headings.length + line) }, text)),
     legend.drawn,
     band && svg("path", { class: "noise-band", d: band }),
     chartAxes(pool, frame),
@@ -251,7 +216,7 @@ function drawChart(pool, filter, width, height) {
 }
 
 /** Saves a figure for a report: drawn anew, light and of one size, whatever the screen shows. */
-export function downloadChart(pool, filter) {
+function downloadChart(pool, filter) {
   const { picture } = drawChart(pool, filter, ...REPORT_SIZE);
   picture.classList.add("for-report");
   document.body.append(picture); // for its styles, which the file must carry as attributes
@@ -295,7 +260,7 @@ function explore(picture, all, points, placeOf, caption) {
     );
     refill(
       caption,
-      h("b", {}, point.node.title),
+      titleOf(point.node, h("b")),
       h("span.facts", {}, pills(point.node), runFacts(point.node) || String(point.value)),
     );
   };
@@ -329,7 +294,8 @@ function explore(picture, all, points, placeOf, caption) {
   };
 }
 
-export function chart(pool, filter, width, height) {
+/** A pool's chart with its caption and its download. `visit` moves its cursor to a node. */
+export function chartFigure(pool, filter, width, height) {
   const { picture, places } = drawChart(pool, filter, width, height);
   const keys = "Arrow keys move between points, and Enter opens one.";
   picture.setAttribute("tabindex", 0);
@@ -342,5 +308,6 @@ export function chart(pool, filter, width, height) {
   );
   const matches = pool.points.filter(({ node }) => filter.passes.has(node));
   const visit = explore(picture, pool.points, matches, (point) => places.get(point), caption);
-  return { picture, caption, visit };
+  const download = action("Download SVG", () => downloadChart(pool, filter));
+  return { element: h("figure", {}, picture, h("div.under", {}, caption, download)), visit };
 }

@@ -9,15 +9,17 @@ import { editOf } from "./edit.js";
 import { pairContrast, pairValues } from "./pair.js";
 
 const SIDE_NAMES = ["A", "B"];
+const WAYS_NAMED = 6;
 
 const shellWord = (word) =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
 
-function errorBasis({ basis, counts: [a, b] }) {
+function errorBasis({ basis, noiseRuns, counts: [a, b] }) {
+  const learnt = noiseRuns ? `of ${noiseRuns} measurements` : "as declared";
   const sources = {
     pairs: `paired by seed (n = ${a})`,
     repeats: `from each side's own measurements: ${a} of A and ${b} of B`,
-    noise: `from the noise. Compared: ${a} of A and ${b} of B`,
+    noise: `from the noise ${learnt}. Compared: ${a} of A and ${b} of B`,
   };
   return basis
     ? `± is one standard error, ${sources[basis]}.`
@@ -41,7 +43,13 @@ function gainLines(found, metric) {
   ];
 }
 
-function pairCautions([a, b], found, changes) {
+function severalWays(ways) {
+  const rest = ways.length > WAYS_NAMED ? ` and ${ways.length - WAYS_NAMED} more` : "";
+  const named = ways.slice(0, WAYS_NAMED).join(", ");
+  return `The runs differ in ${ways.length} ways, and this is the effect of all: ${named}${rest}.`;
+}
+
+function pairCautions([a, b], found, ways) {
   const isSpoiled = (node) => node.inQuestion || node.tone === "retracted";
   return [
     ...[a, b].map(
@@ -49,11 +57,9 @@ function pairCautions([a, b], found, changes) {
     ),
     a.run.series !== b.run.series && "They are of different series, so more may differ.",
     found.sameSetup && "They differ only in comments or a seed, so any difference is noise.",
-    !found.whyNot && changes > 1 && "They differ in several ways, and this is the effect of all.",
+    !found.whyNot && ways.length > 1 && severalWays(ways),
   ].map((text) => text && h("p", {}, text));
 }
-
-const cellsDiffer = ({ a, b }) => cellText(a?.cell) !== cellText(b?.cell);
 
 function pairTableOf(title, rows, pair) {
   const cell = (held, side) => {
@@ -66,7 +72,7 @@ function pairTableOf(title, rows, pair) {
   const line = (each) =>
     h(
       "tr",
-      { class: !cellsDiffer(each) && "quiet" },
+      { class: !each.differs && "quiet" },
       h("th", { scope: "row" }, each.name),
       [each.a, each.b].map(cell),
       hasGaps && h("td.run-value", {}, "difference" in each && signed(each.difference)),
@@ -97,9 +103,10 @@ function pairTableOf(title, rows, pair) {
 function sideCard(node, name, inherited) {
   const command = new Map(node.repro).get("cmd");
   const earlier = `Only ${name} holds the edits of ${counted(inherited.length, "earlier run")}`;
-  return titled(
-    `${name}: step ${node.run.step} of ${node.run.series}`,
-    0,
+  return h(
+    "section.pair-side",
+    {},
+    h("h2", {}, `${name}: step ${node.run.step} of ${node.run.series}`),
     h("p", {}, nodeLink(node)),
     h("div.facts", {}, pills(node)),
     command && h("pre.command", { tabindex: 0 }, command),
@@ -138,9 +145,7 @@ export function comparePart({ series, route }) {
   if (!a || !b) return notice("This series has one run", h("p", {}, "It takes two to compare."));
   if (a === b) return [pairMenus(series, pair), notice("A and B are the same run")];
   const found = pairContrast(a, b);
-  const { parameters, results, inherited } = pairValues(a, b);
-  const differing = parameters.filter(cellsDiffer);
-  const changes = Math.max(differing.length, inherited.flat().length + 1);
+  const { parameters, results, ways, inherited } = pairValues(a, b);
   const isMetric = ({ name }) => Number(name === a.run.metric);
   return [
     pairMenus(series, pair),
@@ -148,13 +153,17 @@ export function comparePart({ series, route }) {
       "section.digest-head",
       {},
       gainLines(found, a.run.metric),
-      pairCautions(pair, found, changes),
+      pairCautions(pair, found, ways),
       h("pre.command", { tabindex: 0 }, `knoten compare ${shellWord(a.id)} ${shellWord(b.id)}`),
     ),
     h(
       "div.pair-halves",
       {},
-      pairTableOf("Parameters", [...new Set([...differing, ...parameters])], pair),
+      pairTableOf(
+        "Parameters",
+        parameters.toSorted((x, y) => y.differs - x.differs),
+        pair,
+      ),
       pairTableOf(
         "Results",
         results.toSorted((x, y) => isMetric(y) - isMetric(x)),

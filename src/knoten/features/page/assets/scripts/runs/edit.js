@@ -6,20 +6,33 @@ import { address } from "../route.js";
 import { runIndex } from "./data.js";
 
 const DIFF_KINDS = { "+": "diff-added", "-": "diff-removed", "@": "diff-hunk" };
+const HUNK_START = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
 
-function diffLine(line, place, lines) {
-  const namesOld = (at) => lines[at]?.startsWith("--- ") && lines[at + 1]?.startsWith("+++ ");
-  if (namesOld(place) || /^index \w+\.\.\w+/.test(line)) return null;
-  if (
-    line.startsWith("diff --git ") &&
-    lines.slice(place, place + 4).some((_, n) => namesOld(place + n))
-  )
-    return null;
-  if (namesOld(place - 1)) {
-    const header = line === "+++ /dev/null" ? lines[place - 1] : line;
-    return h("span.diff-file", {}, header.replace(/^.{4}([ab]\/)?/, ""));
+/** The places of the lines that name a new file. Within a hunk, `+++ x` adds the line `++ x`. */
+function fileHeaders(lines) {
+  const places = new Set();
+  let due = 0; // the hunk's lines that are yet to come, in the old file and the new one together
+  for (const [place, line] of lines.entries()) {
+    const [isHunk, oldLines = 1, newLines = 1] = line.match(HUNK_START) ?? [];
+    if (isHunk) due = Number(oldLines) + Number(newLines);
+    else if (due > 0) due -= { "+": 1, "-": 1, "\\": 0 }[line[0]] ?? 2;
+    else if (line.startsWith("+++ ") && lines[place - 1]?.startsWith("--- ")) places.add(place);
   }
-  return h("span", { class: DIFF_KINDS[line[0]] }, line || " ");
+  return places;
+}
+
+/** Each line in its colour. A file's name stands in place of the lines of its header. */
+function diffLines(text) {
+  const lines = text.split(/\r?\n/);
+  const headers = fileHeaders(lines);
+  const isPreamble = (line, place) =>
+    /^(diff --git|index) /.test(line) && [2, 3, 4].some((ahead) => headers.has(place + ahead));
+  return lines.map((line, place) => {
+    if (headers.has(place + 1) || isPreamble(line, place)) return null;
+    if (!headers.has(place)) return h("span", { class: DIFF_KINDS[line[0]] }, line || " ");
+    const named = line === "+++ /dev/null" ? lines[place - 1] : line;
+    return h("span.diff-file", {}, named.replace(/^.{4}([ab]\/)?/, ""));
+  });
 }
 
 /** The edit of a run, or why the page lacks it. Null if the run has none. */
@@ -37,7 +50,7 @@ export function editOf(node, place) {
   }
   if (!edits.has(node.id)) return null;
   const { text, linesCut } = edits.get(node.id);
-  const lines = h("code", {}, text.split(/\r?\n/).map(diffLine));
+  const lines = h("code", {}, diffLines(text));
   return [
     h("pre.run-diff", { tabindex: 0, "data-scroll": `edit in ${place}` }, lines),
     linesCut > 0 && h("p.quiet", {}, `It is cut here, before ${counted(linesCut, "more line")}.`),

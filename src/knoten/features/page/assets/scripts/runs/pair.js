@@ -2,9 +2,9 @@
 // run's side, and this joins two of them. Tests hold it to the command, pair by pair.
 
 import { byId } from "../graph.js";
-import { cellsOf, runIndex } from "./data.js";
+import { cellsOf, cellText, runIndex } from "./data.js";
 
-const ERRORS_OF_NOISE = 2;
+export const ERRORS_OF_NOISE = 2;
 
 const meanOf = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const toDigits = (number, digits) => Number(number.toPrecision(digits));
@@ -35,7 +35,15 @@ function sampleOf({ node: { run }, series, sample }) {
   const { mean = run.value, values = [run.value], seeds = [] } = sample ?? {};
   const noise = series.metric === run.metric ? series.noise : null;
   const own = values.length > 1 ? deviationOf(values) : undefined;
-  return { mean, own, sd: noise?.sd ?? own, count: values.length, seeds: new Map(seeds) };
+  const count = values.length;
+  return {
+    mean,
+    own,
+    count,
+    sd: noise?.sd ?? own,
+    sdFrom: noise?.runs ?? count,
+    seeds: new Map(seeds),
+  };
 }
 
 /** The means and their error, by the first basis in the manual's table that fits. */
@@ -57,7 +65,8 @@ function estimateOf(a, b) {
     Math.hypot(ours / Math.sqrt(a.count), theirs / Math.sqrt(b.count));
   if (a.count > 1 && b.count > 1) return { ...found, error: error(a.own, b.own), basis: "repeats" };
   if (a.sd === undefined || b.sd === undefined) return found;
-  return { ...found, error: error(a.sd, b.sd), basis: "noise" };
+  const noiseRuns = Math.min(a.sdFrom || b.sdFrom, b.sdFrom || a.sdFrom);
+  return { ...found, error: error(a.sd, b.sd), basis: "noise", noiseRuns };
 }
 
 /** Two means, with as many digits as it takes to tell them apart. */
@@ -81,14 +90,22 @@ function whyNoGain(a, b) {
 /** How B's metric differs from A's, or `whyNot`. */
 export function pairContrast(a, b) {
   const whyNot = whyNoGain(a, b);
-  if (whyNot) return { whyNot };
   const sides = [a, b].map(sideOf);
-  const { means, counts, error, basis } = estimateOf(...sides.map(sampleOf));
+  const sameSetup = Boolean(sides[0].setup) && sides[0].setup === sides[1].setup;
+  if (whyNot) return { whyNot, sameSetup };
+  const { means, counts, error, ...source } = estimateOf(...sides.map(sampleOf));
   const [from, to] = counts.some((count) => count > 1) ? roundedMeans(means) : means;
   const difference = paperDifference(to, from);
-  const sameSetup = Boolean(sides[0].setup) && sides[0].setup === sides[1].setup;
-  const found = { from, to, difference, counts, basis, sameSetup, goal: a.run.goal ?? b.run.goal };
-  if (!basis) return found;
+  const found = {
+    from,
+    to,
+    difference,
+    counts,
+    ...source,
+    sameSetup,
+    goal: a.run.goal ?? b.run.goal,
+  };
+  if (!source.basis) return found;
   const rounded = toDigits(error, 3);
   return {
     ...found,
@@ -113,7 +130,7 @@ function ownCells(node, areParameters) {
   return new Map(
     columns.map((column) => [
       column.key ?? column.label,
-      { name: column.label, cell: cellsOf(column).get(row), source: node },
+      { column, cell: cellsOf(column).get(row), source: node },
     ]),
   );
 }
@@ -128,7 +145,8 @@ function descentOf(ours, theirs) {
       const { changes = [], series } = sideOf(source);
       for (const [key, old, now] of changes) {
         const cell = isOld ? old : now;
-        if (cell !== null) held.set(key, { series, cell, source });
+        const column = series.columns.find((each) => each.key === key) ?? { label: key };
+        if (cell !== null) held.set(key, { column, cell, source });
       }
     }
   };
@@ -141,21 +159,29 @@ function descentOf(ours, theirs) {
   if (own.length < ours.length || (start && start === theirs[0].run.commit))
     hold(theirs.filter((node) => !mine.has(node)).reverse(), true);
   hold(own, false);
-  for (const [key, value] of held)
-    value.name = value.series.columns.find((column) => column.key === key)?.label ?? key;
   const inherited = own.filter((node) => node !== ours.at(-1) && !sideOf(node).sameCode);
-  return { inherited, values: new Map([...held, ...ownCells(ours.at(-1), true)]) };
+  return { own, inherited, values: new Map([...held, ...ownCells(ours.at(-1), true)]) };
 }
 
 function pairedRows(ours, theirs) {
-  return [...new Map([...ours, ...theirs])].map(([key, { name }]) => ({
-    name,
-    a: ours.get(key),
-    b: theirs.get(key),
-  }));
+  return [...new Map([...ours, ...theirs])].map(([key, { column }]) => {
+    const [a, b] = [ours.get(key), theirs.get(key)];
+    const differs = !a || !b || cellText(a.cell) !== cellText(b.cell);
+    return { key, name: column.label, isSeed: column.isSeed, a, b, differs };
+  });
 }
 
-/** The parameters and results of two runs, and the earlier runs whose edits only one holds. */
+/** The runs that changed more than values, by an edit that only one of the two lines holds. */
+function unsharedEdits(...lines) {
+  const [ours, theirs] = lines.map(
+    (line) => new Map(line.map((node) => [sideOf(node).furtherEdit, node])),
+  );
+  return [...ours, ...theirs]
+    .filter(([edit]) => edit && ours.has(edit) !== theirs.has(edit))
+    .map(([, node]) => node);
+}
+
+/** The parameters and results of two runs, the earlier edits of each, and the ways they differ. */
 export function pairValues(a, b) {
   const [first, second] = [a, b].map(runAncestry);
   const [ours, theirs] = [descentOf(first, second), descentOf(second, first)];
@@ -164,9 +190,12 @@ export function pairValues(a, b) {
     const cells = [row.b?.cell, row.a?.cell];
     if (cells.every((cell) => typeof cell === "number")) row.difference = paperDifference(...cells);
   }
-  return {
-    parameters: pairedRows(ours.values, theirs.values),
-    results,
-    inherited: [ours.inherited, theirs.inherited],
-  };
+  const parameters = pairedRows(ours.values, theirs.values).sort((x, y) =>
+    x.key < y.key ? -1 : 1,
+  );
+  const ways = [
+    ...parameters.filter((row) => row.differs && !row.isSeed).map((row) => row.name),
+    ...unsharedEdits(ours.own, theirs.own).map(({ run }) => `the edit of step ${run.step}`),
+  ];
+  return { parameters, results, ways, inherited: [ours.inherited, theirs.inherited] };
 }

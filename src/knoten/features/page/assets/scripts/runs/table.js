@@ -1,6 +1,6 @@
 // The table of a series' runs. It sorts as `index --sort` does, and draws one page of rows.
 
-import { counted, figure, h } from "../dom.js";
+import { counted, figure, groupBy, h } from "../dom.js";
 import { byId } from "../graph.js";
 import { action, menu, nodeLink, pill, pills, signed } from "../parts.js";
 import { address, adjust, go } from "../route.js";
@@ -18,9 +18,9 @@ const WHERE_TESTS = {
 };
 
 function sameCell(cell, wanted) {
-  return typeof cell === "number"
-    ? cell === cellNumber(wanted)
-    : cellText(cell) === cellText(wanted);
+  return (
+    cellText(cell) === cellText(wanted) || (typeof cell === "number" && cell === cellNumber(wanted))
+  );
 }
 
 /** A column for a field that every run has. */
@@ -66,7 +66,16 @@ function parseWhere(text, columns) {
   if (/[<>]/.test(sign) && cellNumber(wanted) === undefined)
     return { fault: `“${text.trim()}” needs a number after ${sign}.` };
   const cells = cellsOf(column);
-  return { column, test: (row) => cells.has(row) && WHERE_TESTS[sign](cells.get(row), wanted) };
+  const test = (row) => cells.has(row) && WHERE_TESTS[sign](cells.get(row), wanted);
+  return { column, sign, test };
+}
+
+/** As in `index --where`, a row must meet every comparison, and any one `=` of each name. */
+function meetsAll(conditions) {
+  const groups = [
+    ...groupBy(conditions, (each) => (each.sign === "=" ? each.column : each)).values(),
+  ];
+  return (row) => groups.every((group) => group.some(({ test }) => test(row)));
 }
 
 /** Numbers, then texts, then runs without a value. What a crash had measured is not the best. */
@@ -119,7 +128,7 @@ function valueCell(column, row, { run }) {
     return h("td.run-value", { title: cellText(cell) }, shortCell(cell));
   const text = signed(Number(cell.toPrecision(3)));
   if (!run.within_noise) return h("td.run-value", {}, text);
-  return h("td.run-value.quiet", { title: "within noise" }, `~ ${text}`);
+  return h("td.run-value.quiet.within-noise", { title: "within noise" }, text);
 }
 
 /** The parameters that a run set, of those that have no column. */
@@ -152,7 +161,10 @@ function pickBox(node, route) {
   });
 }
 
-function runRows(series, rows, [step, ...shown], route) {
+/** The cells of a line, with the run after its step, and its status after the metric. */
+const inTableOrder = ([step, first, ...rest], run, status) => [step, run, first, status, rest];
+
+function runRows(series, rows, shown, route) {
   const hidden = series.columns.filter((column) => !shown.includes(column));
   return rows.map((row) => {
     const node = runAt(series, row);
@@ -161,10 +173,11 @@ function runRows(series, rows, [step, ...shown], route) {
       "tr",
       {},
       h("td", {}, pickBox(node, route)),
-      valueCell(step, row, node),
-      h("td.run-title", {}, nodeLink(node), otherSettings(series, row, hidden)),
-      h("td.run-status", {}, pills(node), isBest && pill("open", "★ best")),
-      shown.map((column) => valueCell(column, row, node)),
+      inTableOrder(
+        shown.map((column) => valueCell(column, row, node)),
+        h("td.run-title", {}, nodeLink(node), otherSettings(series, row, hidden)),
+        h("td.run-status", {}, pills(node), isBest && pill("open", "★ best")),
+      ),
     );
   });
 }
@@ -178,18 +191,20 @@ function runPager(page, count) {
       action(label, () => go({ page: String(to + 1) })),
       { disabled: !isPossible },
     );
-  return [
-    h("span.quiet.run-count", {}, `${figure(first + 1)} to ${figure(last)} of ${figure(count)}`),
+  return h(
+    "div.tools.run-count",
+    {},
+    h("span.quiet", {}, `${figure(first + 1)} to ${figure(last)} of ${figure(count)}`),
     turn("Previous", page - 1, page > 0),
     turn("Next", page + 1, last < count),
-  ];
+  );
 }
 
 function runTableTools(route, columns, order) {
   const where = h("input.run-where", {
     type: "text",
     value: route.where ?? "",
-    placeholder: `Only if, as in ${columns[1]?.label ?? "step"}<1, step>=10`,
+    placeholder: `Filter, as in ${columns[1]?.label ?? "step"}<1, step>=10`,
     "aria-label": "Conditions, with commas between",
     "data-focus": "where",
     change: (event) => go({ where: event.target.value, page: "" }),
@@ -198,7 +213,7 @@ function runTableTools(route, columns, order) {
   const compare =
     pickedRuns(route).length === 2
       ? h("a", { href: address({ part: "compare" }) }, "Compare the two")
-      : h("span.quiet", {}, "Tick two to compare them.");
+      : h("span.quiet", {}, "Tick two to compare");
   return [
     where,
     menu("Sort", choices, order.column.name, (sort) => go({ sort, page: "" })),
@@ -213,9 +228,9 @@ export function tablePart({ series, route, passes }) {
     parseWhere(text, columns),
   );
   const sound = conditions.filter(({ fault }) => !fault);
-  const matches = [...series.ids.keys()].filter(
-    (row) => passes.has(runAt(series, row)) && sound.every(({ test }) => test(row)),
-  );
+  const matches = [...series.ids.keys()]
+    .filter((row) => passes.has(runAt(series, row)))
+    .filter(meetsAll(sound));
   const lastPage = Math.ceil(matches.length / RUNS_ON_A_PAGE) - 1;
   const page = Math.max(0, Math.min(lastPage, (Number.parseInt(route.page, 10) || 1) - 1));
   const rows = sortedRuns(series, matches, order).slice(
@@ -227,7 +242,7 @@ export function tablePart({ series, route, passes }) {
     columns,
     [order, ...sound].map(({ column }) => column),
   );
-  const [step, ...headers] = shown.map((column) => sortingHeader(column, order));
+  const headers = shown.map((column) => sortingHeader(column, order));
   const plain = ["run", "status"].map((name) => h("th", { scope: "col" }, name));
   const unshown = columns.length - shown.length;
   return [
@@ -239,9 +254,10 @@ export function tablePart({ series, route, passes }) {
       h(
         "table.run-table",
         {},
-        h("thead", {}, h("tr", {}, h("td"), step, plain, headers)),
+        h("thead", {}, h("tr", {}, h("td"), inTableOrder(headers, ...plain))),
         h("tbody", {}, runRows(series, rows, shown, route)),
       ),
+      !rows.length && h("p.quiet", {}, `No run of ${series.name} matches.`),
     ),
     h(
       "p.quiet.footnote",

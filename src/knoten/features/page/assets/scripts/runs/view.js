@@ -42,7 +42,9 @@ function editsNote({ wanted, budget, shown, leftOut }) {
 
 function runsBar(series, part) {
   const names = data.series.map(({ name }) => [name, name]);
-  const choose = (name) => go({ series: name, sort: "", where: "", page: "" });
+  // A tick in the table outlasts the series, so that runs of two can be compared.
+  const pair = part === "compare" && { a: "", b: "" };
+  const choose = (name) => go({ series: name, sort: "", where: "", page: "", ...pair });
   const tab = (name) =>
     h(
       "a",
@@ -82,7 +84,7 @@ function refillRuns(element, children, keepsScroll) {
   controls.find((each) => each.dataset.focus === focused)?.focus({ preventScroll: true });
 }
 
-export function runsView(firstRoute, passes) {
+export function runsView(firstRoute, passes, room) {
   if (!data.series.length) return { element: noRuns() };
   const series = chosenSeries(firstRoute, passes);
   const element = h("div.runs-view");
@@ -92,7 +94,7 @@ export function runsView(firstRoute, passes) {
     if (drawn && !changed.length) return;
     drawn = route;
     const part = RUN_PARTS.has(route.part) ? route.part : "digest";
-    const children = [runsBar(series, part), RUN_PARTS.get(part)({ series, route, passes })];
+    const children = [runsBar(series, part), RUN_PARTS.get(part)({ series, route, passes, room })];
     refillRuns(
       element,
       children,
@@ -100,5 +102,5 @@ export function runsView(firstRoute, passes) {
     );
   };
   update(firstRoute);
-  return { element, update };
+  return { element, update, fluid: true };
 }

@@ -7,11 +7,9 @@ from typing import Any
 
 from knoten.analysis.runs import runs
 from knoten.model.node import Node
-from knoten.model.run_edits import edit_text, section_edit
+from knoten.model.run_edits import edit_text, logged_edit, section_edit
 from knoten.model.snapshot import Filter, Snapshot
-from knoten.text.diffs import is_diff
 from knoten.text.markdown import find_section
-from knoten.text.values import as_text
 
 EDIT_BUDGET = 3_000_000
 LONGEST_EDIT = 20_000
@@ -56,8 +54,8 @@ def _shortened(edit: str) -> tuple[str, int]:
 
 def without_edit(node: Node, heading: str) -> Node:
     """A node less the edit that it holds: in a section, or where the first release imported it."""
-    logged = node.mapping("logged")
-    if is_diff(as_text(logged.get("diff"))):
+    if logged_edit(node):
+        logged = node.mapping("logged")
         node = node.with_fields(logged={key: logged[key] for key in logged if key != "diff"})
     if section_edit(node, heading) is None:
         return node

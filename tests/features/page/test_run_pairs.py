@@ -1,0 +1,132 @@
+"""Two runs side by side on the page are what `knoten compare` says of them."""
+
+import itertools
+import random
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from knoten.console.gain_prose import gain_lines
+from knoten.text.settings import name_key
+from knoten.text.values import as_text
+from tests.features.page.nights import LOSS, autoresearch, fragment, random_night, read_each
+from tests.lab import needs_data
+from tests.runs_by_hand import diff, file_run
+
+READ_PAIR = """() => {
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+  const table = (name) => all(`[data-scroll=${name}] tbody tr`)
+    .map((line) => all("th, td", line).map((cell) => cell.textContent));
+  return {
+    said: all(".digest-head p").map((each) => each.textContent).join(" "),
+    parameters: table("Parameters"),
+    results: table("Results"),
+    inherited: all(".pair-side").map((side) => Number(side.querySelector("h3")?.textContent.match(/\\d+/) ?? 0)),
+  };
+}"""
+
+
+def number(text):
+    return float(text.replace("−", "-").replace(",", ""))
+
+
+def is_shown_as(text, value):
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return number(text) == pytest.approx(value, rel=1e-5)
+    return text == ("?" if value is None else as_text(value))
+
+
+def check_gain(said, found):
+    gain, error, noise = re.match(r"gain (\S+)(?: ± (\S+))?( within noise)?", said).groups()
+    assert number(gain) == pytest.approx(found.gain, rel=1e-5)
+    assert (error and number(error), bool(noise)) == (found.gain_se, bool(found.within_noise))
+    means = re.search(r"(\S+) → (\S+)\. ", said).groups()
+    assert tuple(map(number, means)) == (found.a, found.b)
+    if found.basis:
+        assert list(gain_lines(found))[1] in said
+    ways = re.search(r"differ in (\d+) ways", said)
+    assert (ways and int(ways[1])) == (found.shared_by and len(found.shared_by))
+
+
+def check_tables(shown, compared):
+    parameters = {name_key(name): cells for name, *cells in shown["parameters"]}
+    assert parameters.keys() == {name_key(row.name) for row in compared.parameters}
+    for row in compared.parameters:
+        sides = [(row.a, row.a_from), (row.b, row.b_from)]
+        for text, (value, source) in zip(parameters[name_key(row.name)], sides, strict=True):
+            assert is_shown_as(text.removesuffix("*"), value), row
+            assert text.endswith("*") == bool(source), row
+    results = {name: cells for name, *cells in shown["results"]}
+    assert results.keys() == {row.name for row in compared.results}
+    for row in compared.results:
+        values = [row.a, row.b] if row.difference is None else [row.a, row.b, row.difference]
+        assert all(map(is_shown_as, results[row.name], values)), row
+
+
+def check_pairs(graph, visit, pairs):
+    """Holds each pair to the command, and gives the bases of their errors."""
+    fragments = [fragment(part="compare", a=a, b=b) for a, b in pairs]
+    bases = set()
+    for pair, shown in zip(pairs, read_each(visit(graph), fragments, READ_PAIR), strict=True):
+        compared, said = graph.compare(*pair), shown["said"]
+        check_tables(shown, compared)
+        assert shown["inherited"] == [len(compared.a.inherited), len(compared.b.inherited)]
+        for caution in ("no gain to give", "different series", "only in comments", "in question"):
+            assert (caution in said) == any(caution in note for note in compared.notes), caution
+        if compared.contrast:
+            check_gain(said, compared.contrast)
+            bases.add(compared.contrast.basis)
+    return bases
+
+
+@pytest.mark.parametrize(
+    ("seed", "bases"),
+    [(1, {"pairs", "repeats", "noise"}), (2, {"pairs", "repeats", "noise"}), (3, {"noise"})],
+)
+def test_every_pair_of_a_generated_night(lab, visit, seed, bases):
+    ids = random_night(lab, seed, size=12)
+    lab.node("doubt", "npx:retracts=r8")
+    pairs = [pair[:: (-1) ** n] for n, pair in enumerate(itertools.combinations(ids, 2))]
+    assert check_pairs(lab.graph, visit, pairs) >= bases
+
+
+def test_pairs_whose_noise_is_unknown_or_whose_metrics_differ(lab, visit):
+    lab.config(LOSS)
+    file_run(lab, 1, 2.1)
+    file_run(lab, 2, 5.1, 1, diff("LR = 1", "LR = 2"), status="discarded")
+    file_run(lab, 3, 0, 1, diff("LR = 1", "LR = 3"), metric="acc", results="{acc: 0.5}")
+    assert check_pairs(lab.graph, visit, [("r1", "r2"), ("r2", "r3")]) == {None}
+
+
+@needs_data
+def test_pairs_of_a_real_log(lab, visit):
+    graph, chance = autoresearch(lab), random.Random(1)
+    ids = sorted(row.id for row in graph.index(types="run", all=True).nodes)
+    assert check_pairs(graph, visit, [chance.sample(ids, 2) for _ in range(30)]) == {"noise"}
+
+
+def test_two_ticks_lead_to_both_edits_and_a_swap_turns_the_gain(lab, visit):
+    lab.config(LOSS)
+    file_run(lab, 1, 1.0)
+    file_run(lab, 2, 0.75, 1, diff("LR = 1", "LR = 2"))
+    file_run(lab, 3, 0.875, 2, diff("WIDTH = 1", "WIDTH = 8"), status="discarded")
+    visit.file.write_text(lab.graph.viz(edits=True).html, "utf-8")
+    page = visit(None, "runs?part=table")
+    for step in (2, 3):
+        page.get_by_label(f"Compare step {step}").click()
+        expect(page.locator(":checked:not(option)")).to_have_count(step - 1)
+    page.click("text=Compare the two")
+    expect(page.locator(".diff-added")).to_have_text(["+LR = 2", "+WIDTH = 8"])
+    expect(page.locator(".digest-course")).to_have_text("gain −0.125")
+    page.click("text=Swap")
+    expect(page.locator(".digest-course")).to_have_text("gain +0.125")
+    expect(page.locator(".digest-head .command")).to_have_text("knoten compare r3 r2")
+
+
+def test_long_values_that_begin_alike_still_differ(lab, visit):
+    lab.config(LOSS)
+    for step, end in enumerate("ab", 1):
+        file_run(lab, step, step, own=f"params: {{prompt: {'x' * 100}{end}}}")
+    page = visit(lab.graph, "runs?part=compare&a=r1&b=r2")
+    assert len(set(page.locator("[data-scroll=Parameters] tbody td").all_text_contents())) == 2
