@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 # that open with hashes. Most bodies are so, and loading the parser would add a fifth to a write.
 _NEEDS_PARSER = r"(?m)```|~~~|^ {0,3}(?:<|[-=]+[ \t]*$)|^ {1,3}#"
 # In displayed mathematics, a line with only `=` underlines no heading.
-_FORMULA = r"(?m)^ {0,3}\$\$(?:[^$\n]|\n(?!\s*\n))*+\$\$"
+_FORMULA = r"""(?mx)
+      ^\$\$[ ]*\n [^$`#]+ \n\$\$
+    | \$\$ (?:[^$`\n]|\n(?!\s*\n))*+ \$\$
+    | \\\[ (?:(?!\\[][])[^`\n]|\n(?!\s*\n))*+ \\\]
+    | \\begin\{([a-zA-Z*]+)\} (?:(?!\\(?:begin|end)\{\1\})[^`\n]|\n(?!\s*\n))*+ \\end\{\1\}
+"""
 
 
 class Section(NamedTuple):

@@ -9,43 +9,57 @@ from __future__ import annotations
 import functools
 import html
 import re
+from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from mdit_py_plugins.amsmath import amsmath_plugin
 
-INLINE, DISPLAYED, BLOCK = "formula", "displayed_formula", "formula_block"
-FORMULA_TYPES = (INLINE, DISPLAYED, BLOCK, "amsmath")
+INLINE, DISPLAYED = FORMULA_TYPES = ("formula", "displayed_formula")
 FORMULA_START = '<code class="formula'
 """How each formula's HTML begins. It holds the source, which the page's script typesets."""
 
 _FORMULA = re.compile(
     r"""
-      \$\$ (?P<dollars> (?:\\.|[^\\$`]|\$(?!\$))+ ) \$\$
-    # Prices and shell variables stay text: $5 and $10, 5$, cost ($), $HOME/$USER.
-    | (?<![\d$]) \$ (?![\s)/]) (?P<dollar> (?:\\.|[^\\$`])+ ) (?<![\s(/:]) \$ (?![\d{])
-    | \\\( (?P<parentheses> (?:\\[^()]|[^\\`])+ ) \\\)
-    | \\\[ (?P<brackets> (?:\\[^][]|[^\\`])+ ) \\\]
+      \$\$ (?P<dollars> (?:\\.|[^\\$`]|\$(?!\$))++ ) \$\$
+    | \$` (?P<backticks> [^`]++ ) `\$
+    | \$ (?P<dollar> (?:\\text[a-z]*\{[^{}`]*\}|\\.|[^\\$`])++ ) \$
+    | \\\( (?P<parentheses> (?:\\[^()]|[^\\`])++ ) \\\)
+    | \\\[ (?P<brackets> (?:\\[^][]|[^\\`])++ ) \\\]
+    | (?P<environment>
+        \\begin\{ (?P<name> (?:equation|align|flalign|gather|multline|split|cases|array|CD
+                              |[pbBvV]?matrix) [a-z]*\*? ) \}
+        (?:(?!\\begin\{(?P=name)\})[^`])*? \\end\{(?P=name)\} )
     """,
     re.VERBOSE | re.DOTALL,
 )
-_SIGN_OF_TEX = re.compile(r"\\[a-zA-Z]|[\^_=+<>]")
-_BLOCK_ENDS = {"$$": "$$", r"\[": r"\]"}
-_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s>|:-]+")
-_HIDDEN_BAR = "\0"  # markdown-it has replaced every NUL of the source by then
+_DISPLAYED_FORMS = ("dollars", "brackets", "environment")
+_DISPLAY_OPENER = re.compile(r"\$\$|\\\[|\\begin\{")
+_DOLLAR_FENCE = re.compile(r" *\$\$ *\n([^$`#]+)\n *\$\$ *$", re.MULTILINE)
+_LANDMARK = re.compile(r"(?P<code>(`++).+?(?<!`)\2(?!`))|\\.|\$", re.DOTALL)
+_SIGN_OF_TEX = re.compile(r"\\[a-zA-Z%]|\^|_\{|\A\s*[a-zA-Z<>=+-]\s*\Z")
+# Pandoc's rule for prices ($5 and $10, 5$), and its like for `cost ($)`, $HOME/$USER and $A$B.
+_TIGHT_DOLLARS = re.compile(
+    r"(?<![\d$])\$(?![\s)/])[^$]+(?<![\s(/:])\$(?![\d{])(?!(?<=[A-Z=,._|-]\$)[A-Z_])"
+)
+_OPENING_DOLLAR = re.compile(r"(?<=\s)\$[\w\\{]|(?<=\n)\$ ")  # a price or a shell's prompt
+_RELATION = re.compile(r"[_=+<>]")
+_MOST_LINES = 200
+
+_TEXT_WRAPPER = re.compile(r"\\(?:text[a-z]*|math[a-z]+|operatorname|boldsymbol|bm)\{([^{}]*)\}")
+_ONE_WORD_SCRIPT = re.compile(r"(?<=[_^])\{(-?\w+)\}")
+_MACRO = re.compile(r"\\([a-zA-Z]+|.)")
+_OWN_SYMBOLS = {"|": "‖", "left": "", "right": "", "!": "", ",": " ", ";": " "}
 
 
 def formulas_plugin(parser: MarkdownIt) -> None:
-    r"""Teaches a parser `$…$`, `$$…$$`, `\(…\)`, `\[…\]`, and environments such as `align`."""
-    parser.use(amsmath_plugin)
-    parser.inline.ruler.before("escape", INLINE, _inline_formula)
-    interrupts = ["paragraph", "reference", "blockquote", "list"]
-    parser.block.ruler.before("table", BLOCK, _block_formula, {"alt": interrupts})
-    parser.core.ruler.before("block", "hide_bars", _hide_bars)
-    parser.core.ruler.after("block", "restore_bars", _restore_bars)
+    r"""Teaches a parser `$…$`, `$$…$$`, `\(…\)`, `\[…\]`, environments and GitHub's two forms."""
+    parser.inline.ruler.before("escape", "formula", _formula)
+    parser.block.ruler.before("lheading", "dollar_fence", _fenced_by_dollars)
+    parser.block.ruler.before("lheading", "formula_lines", _hold_lines, {"alt": ["paragraph"]})
+    parser.core.ruler.after("block", "formula_fences", _convert_fences)
     for kind in FORMULA_TYPES:
         parser.add_render_rule(kind, lambda _, tokens, at, *__: _token_html(tokens[at]))
 
@@ -55,103 +69,104 @@ def formula_html(source: str, *, displayed: bool = False) -> str:
 
 
 def formula_text(source: str) -> str:
-    r"""A formula where only text can stand: `\alpha \leq 1` gets its two symbols."""
-    return re.sub(r"\\([a-zA-Z]+)", lambda macro: _symbol(macro[1]) or macro[0], source)
+    r"""A formula where only text can stand: `\alpha_{\text{max}} \leq 1` gives `α_max ≤ 1`."""
+    source = _ONE_WORD_SCRIPT.sub(r"\1", _TEXT_WRAPPER.sub(r"\1", source))
+    return _MACRO.sub(lambda macro: _symbol(macro[1]), source)
 
 
-@functools.cache
-def _symbol(macro: str) -> str | None:
-    from pylatexenc.latex2text import get_default_latex_context_db
-
-    spec = get_default_latex_context_db().get_macro_spec(macro)
-    symbol = spec.simplify_repl if spec else None
-    return symbol if isinstance(symbol, str) and len(symbol) == 1 else None
-
-
-def _token_html(token: Token) -> str:
-    return formula_html(token.content.strip(), displayed=token.type != INLINE)
+def verbatim_spans(text: str) -> Iterator[re.Match[str]]:
+    """The formulas and the code spans of a text, in which markdown's signs mean nothing."""
+    position = 0
+    while landmark := _LANDMARK.search(text, position):
+        found = landmark if landmark["code"] else _formula_at(text, landmark.start(), len(text))
+        if found:
+            yield found
+        position = (found or landmark).end()
 
 
-def _inline_formula(state: StateInline, silent: bool) -> bool:
-    found = _FORMULA.match(state.src, state.pos, state.posMax)
+def _formula_at(text: str, start: int, limit: int) -> re.Match[str] | None:
+    found = _FORMULA.match(text, start, limit)
+    return found if found and _is_meant_as_tex(found) else None
+
+
+def _is_meant_as_tex(found: re.Match[str]) -> bool:
+    """Tells a formula from two prices or shell variables, and from an escaped citation."""
+    if source := found["brackets"]:
+        return bool(_SIGN_OF_TEX.search(source) or _RELATION.search(source))
+    if source := found["dollar"]:
+        if _SIGN_OF_TEX.search(source):
+            return not _OPENING_DOLLAR.match(found.string, found.end() - 1)
+        return bool(_TIGHT_DOLLARS.match(found.string, found.start()))
+    return True
+
+
+def _formula(state: StateInline, silent: bool) -> bool:
+    found = _formula_at(state.src, state.pos, state.posMax)
     if not found or not found.lastgroup:
         return False
-    source = found[found.lastgroup]
-    if found["brackets"] and not _SIGN_OF_TEX.search(source):
-        return False  # \[1\] is how markdown escapes a citation
     if not silent:
-        kind = DISPLAYED if found["dollars"] or found["brackets"] else INLINE
-        state.push(kind, "", 0).content = source
+        kind = DISPLAYED if found.lastgroup in _DISPLAYED_FORMS else INLINE
+        state.push(kind, "", 0).content = found[found.lastgroup]
     state.pos = found.end()
     return True
 
 
-def _block_formula(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
-    """A formula that opens a line, and closes at the end of a later one."""
-    opening = _line(state, first)
-    end = _BLOCK_ENDS.get(opening[:2])
-    if not end or end in opening[2:] or state.is_code_block(first):
+def _fenced_by_dollars(state: StateBlock, first: int, limit: int, _silent: bool) -> bool:
+    """A formula between two lines of `$$` alone. Only this form may hold blank lines."""
+    if state.src[state.bMarks[first] : state.eMarks[first]].strip() != "$$":
         return False
-    if silent and _is_inside_formula(state, first):
+    text = state.getLines(first, _lines_below(state, first, limit).stop, state.blkIndent, False)
+    if not (found := _DOLLAR_FENCE.match(text)):
         return False
-    last = _closing_line(state, first, limit, opening[:2])
-    if last is None:
-        return False
-    if not silent:
-        lines = "\n".join(_line(state, number) for number in range(first, last + 1))
-        source, _, punctuation = lines[2:].rpartition(end)
-        state.push(BLOCK, "", 0).content = source + punctuation
-        state.line = last + 1
+    state.push(DISPLAYED, "", 0).content = found[1]
+    state.line = first + found[0].count("\n") + 1
     return True
 
 
-def _is_inside_formula(state: StateBlock, line: int) -> bool:
-    """Whether the paragraph above has opened a `$$`, which this line would then close."""
-    above = state.src[state.bMarks[state.line] : state.bMarks[line]]
-    return above.count("$$") % 2 == 1
+def _lines_below(state: StateBlock, first: int, limit: int) -> range:
+    """The lines that a formula may reach: those of the same list item, up to a bound."""
+    lines = range(first + 1, min(limit, first + _MOST_LINES))
+    outside = (n for n in lines if 0 <= state.sCount[n] < state.blkIndent and not state.isEmpty(n))
+    return range(lines.start, next(outside, lines.stop))
 
 
-def _closing_line(state: StateBlock, first: int, limit: int, start: str) -> int | None:
-    """The line that ends a block. As in TeX, no blank line may come before it."""
-    end = _BLOCK_ENDS[start]
-    for number in range(first + 1, limit):
-        line = _line(state, number)
-        if line.rstrip(".,;").endswith(end):
-            return number
-        if not line or end in line or line.startswith(start):
+def _hold_lines(state: StateBlock, first: int, limit: int, _silent: bool) -> bool:
+    """Keeps in its paragraph the lines of a displayed formula that opens on this line.
+
+    They may look like a list or an underline. As in TeX, a blank line ends the search.
+    """
+    if not _DISPLAY_OPENER.search(state.src, state.bMarks[first], state.eMarks[first]):
+        return False
+    below = _lines_below(state, first, limit)
+    end = next((line for line in below if state.isEmpty(line)), below.stop)
+    text, last = state.getLines(first, end, state.blkIndent, False), first
+    for span in verbatim_spans(text):
+        if first + text.count("\n", 0, span.start()) > last:
             break
-    return None
+        if span.lastgroup in _DISPLAYED_FORMS:
+            last = first + text.count("\n", 0, span.end())
+    for line in range(first + 1, last + 1):
+        state.sCount[line] = -1  # markdown-it's mark for a line that can only continue a paragraph
+    return False
 
 
-def _line(state: StateBlock, number: int) -> str:
-    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].rstrip()
-
-
-def _hide_bars(state: StateCore) -> None:
-    """Hides the bars inside a table's formulas from the rule that splits its rows."""
-    if "|" not in state.src:
-        return
-    lines, columns = state.src.split("\n"), 0
-    for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
-        if not line.strip():
-            columns = 0
-        elif not columns and _TABLE_RULE.fullmatch(below):
-            columns = _cell_count(below)
-        if columns:
-            lines[number] = _with_hidden_bars(line, columns)
-    state.src = "\n".join(lines)
-
-
-def _with_hidden_bars(row: str, columns: int) -> str:
-    r"""A row that has the right number of cells keeps them, and only its `\|` are hidden."""
-    bar = r"(?<=\\)\|" if _cell_count(row) == columns else r"\|"
-    return _FORMULA.sub(lambda formula: re.sub(bar, _HIDDEN_BAR, formula[0]), row)
-
-
-def _cell_count(row: str) -> int:
-    return len(re.split(r"(?<!\\)\|", row.strip(" \t>").removeprefix("|").removesuffix("|")))
-
-
-def _restore_bars(state: StateCore) -> None:
+def _convert_fences(state: StateCore) -> None:
     for token in state.tokens:
-        token.content = token.content.replace(_HIDDEN_BAR, "|")
+        if token.type == "fence" and token.info.strip() == "math":
+            token.type = DISPLAYED
+
+
+def _token_html(token: Token) -> str:
+    return formula_html(token.content.strip(), displayed=token.type == DISPLAYED)
+
+
+@functools.cache
+def _symbol(macro: str) -> str:
+    """The character that a macro stands for, or else the macro as it was written."""
+    from pylatexenc.latex2text import get_default_latex_context_db
+
+    if macro in _OWN_SYMBOLS:
+        return _OWN_SYMBOLS[macro]
+    spec = get_default_latex_context_db().get_macro_spec(macro)
+    symbol = spec.simplify_repl if spec else None
+    return symbol if isinstance(symbol, str) and len(symbol) == 1 else f"\\{macro}"

@@ -15,9 +15,11 @@ from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
 
 from knoten.features.page.formulas import formulas_plugin
+from knoten.features.page.table_rows import table_rows_plugin
 
 _ARITHMETIC = r"(?<=[0-9A-Za-z])\*+(?=[0-9A-Za-z])"  # 2**18 to 2**19
 _PYTHON_NAME = r"__[a-z_]+__"
+_PYTHON_NAME_IN_USE = rf"(?<=\w[./]){_PYTHON_NAME}|{_PYTHON_NAME}(?=\.\w|\()"  # __init__.py
 # Links by a fragment would clash with the page's routes, so its script joins these by their label.
 _FOOTNOTE_HTML = {
     "footnote_ref": '<sup><a data-cites="{0}">{0}</a></sup>',
@@ -39,7 +41,8 @@ def title_parser() -> MarkdownIt:
 
 @functools.cache
 def _body_parser(*, bare_urls: bool) -> MarkdownIt:
-    parser = _parser(literal=_ARITHMETIC).use(tasklists_plugin)
+    parser = _parser(literal=f"{_ARITHMETIC}|{_PYTHON_NAME_IN_USE}")
+    parser.use(table_rows_plugin).use(tasklists_plugin)
     # Notes stay where they were written: moving them would drop those that nothing cites.
     parser.use(footnote_plugin, inline=False, move_to_end=False)
     for kind in _FOOTNOTE_HTML:
