@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from string import Template
 from typing import Literal, NamedTuple
 
-from knoten.features.page.formulas import FORMULA_START
+from knoten.features.page.prose.formulas import FORMULA_START
 from knoten.resources import resource
 
 _ENTRY = "main.js"

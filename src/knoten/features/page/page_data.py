@@ -14,8 +14,8 @@ from knoten.errors import InvalidInput
 from knoten.features.page.doubt_data import Doubt
 from knoten.features.page.finding import filter_fields
 from knoten.features.page.images import inline_images
-from knoten.features.page.markdown_html import Targets, prose_html
-from knoten.features.page.markdown_line import excerpt_fields, title_fields
+from knoten.features.page.prose.body import Targets, prose_html
+from knoten.features.page.prose.lines import excerpt_fields, title_fields
 from knoten.features.page.runs.charts import metric_data
 from knoten.features.page.runs.edits import without_edit
 from knoten.features.page.runs.series import series_data
@@ -88,7 +88,7 @@ class _Records:
             "path": node.path,
             "mount": snapshot.config.mount_of(node.id),
             "html": prose_html(node, self._targets),
-            **title_fields(node),
+            **title_fields(node.title),
             **excerpt_fields("why", node, words.heading.death),
             **excerpt_fields("reopen", node, words.heading.reopen),
             "results": _pairs(node.results),

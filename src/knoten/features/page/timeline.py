@@ -11,6 +11,7 @@ from typing import Any
 from knoten.engine.call import Call
 from knoten.features.claims.source import history_of
 from knoten.features.page.past_graph import PastGraph, State, states_in
+from knoten.features.page.prose.lines import title_fields
 from knoten.features.page.turns import Caption, Turn, Turns
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.store.git.moments import Moment
@@ -64,7 +65,11 @@ class Timeline:
             causes = _causes(fell, group, turns, past) if fell else {}
             frames.add(group[-1].caption, len(group), changes, causes)
         titles = past.titles.items()
-        gone = sorted(pair for pair in titles if not self._snapshot.head(pair[0]))
+        gone = sorted(
+            (key, title_fields(title)["title"])
+            for key, title in titles
+            if not self._snapshot.head(key)
+        )
         return [[frames.frames, frames.positions], shown, gone]
 
     def _grouped(self, turns: list[Turn], messages: int) -> list[list[Turn]]:

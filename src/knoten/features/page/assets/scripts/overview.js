@@ -6,6 +6,7 @@ import { byId, citers, data, isFallen, nodes, roles, targets, toneOf } from "./g
 import { bestOf } from "./metric.js";
 import {
   capped,
+  excerptOf,
   newestFirst,
   nodeLink,
   pill,
@@ -15,6 +16,7 @@ import {
   signed,
   signOf,
   titled,
+  titleOf,
   words,
 } from "./parts.js";
 import { address, currentRoute } from "./route.js";
@@ -39,13 +41,13 @@ const MARK_TILES = [
 const BANDS = {
   in_question: [
     "Settle what is in question",
-    ({ doubt: [id] }) => `“${byId.get(id)?.title ?? id}” fell`,
+    ({ doubt: [id] }) => ["“", byId.has(id) ? titleOf(byId.get(id)) : id, "” fell"],
   ],
   challenged: ["Answer a challenge"],
   unblocked: ["Unblocked", (node) => node.unblocked],
   open: ["Open"],
   unchecked: ["Alive, but through no gate"],
-  reopenable: ["Could reopen", (node) => node.reopen],
+  reopenable: ["Could reopen", (node) => excerptOf(node, "reopen")],
   untested_gates: ["Gates that no claim has faced"],
 };
 
@@ -75,12 +77,16 @@ function tiles(route) {
   return h("div.tiles", {}, [...statuses, ...MARK_TILES].filter(applies).map(tile));
 }
 
-const whyItDied = (node) => node.why ?? byId.get(node.retractedBy)?.title;
+function whyItDied(node, element) {
+  const retractor = byId.get(node.retractedBy);
+  return excerptOf(node, "why", element) ?? (retractor && titleOf(retractor, element));
+}
 
 /** A row that says why its node died, if it did. */
 function rowWithReason(node, detail) {
   const item = row(node, detail);
-  if (isFallen(node) && whyItDied(node)) item.append(h("p.excerpt", {}, whyItDied(node)));
+  const reason = isFallen(node) && whyItDied(node, h("p.excerpt"));
+  if (reason) item.append(reason);
   return item;
 }
 

@@ -31,11 +31,17 @@ const linkTo = (id) => (byId.has(id) ? nodeLink(byId.get(id)) : id);
 const spoken = (rel) =>
   rel.replace(/^\w+:/, "").replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 
+/** A field's value, as a link if it is a web address. */
+function fieldValue(text) {
+  if (!/^https?:\/\/\S+$/i.test(text)) return h("bdi", {}, text);
+  return h("a", { href: text, target: "_blank", rel: "noopener noreferrer" }, text);
+}
+
 function pairTable(pairs) {
   return h(
     "dl",
     {},
-    pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, h("bdi", {}, value))]),
+    pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, fieldValue(value))]),
   );
 }
 
@@ -65,7 +71,7 @@ function warnings(node) {
         linkTo(node.effective[1]),
       ),
     node.excuses?.map(([id, reason]) =>
-      callout("other", "Stands despite", linkTo(id), h("p", {}, reason)),
+      callout("other", "Stands despite", linkTo(id), h("p", { dir: "auto" }, reason)),
     ),
     node.mount && callout("other", "From the mount", node.mount),
     node.sealedBy && callout("other", "Sealed by", node.sealedBy),
@@ -79,22 +85,15 @@ function warnings(node) {
 
 /** The title. A long one is smaller, and shows its first lines until the rest is asked for. */
 function recordTitle(node) {
-  const heading = titleOf(node, h("h2"));
-  if (node.title.length <= LONG_TITLE) return heading;
-  heading.classList.add("long", "cut");
-  const click = ({ currentTarget }) => {
+  if (node.title.length <= LONG_TITLE) return titleOf(node, h("h2"));
+  const heading = titleOf(node, h("h2.long.cut"));
+  const click = ({ currentTarget: button }) => {
     const isCut = heading.classList.toggle("cut");
-    currentTarget.textContent = isCut ? "Whole title" : "Less";
-    currentTarget.ariaExpanded = String(!isCut);
+    button.ariaExpanded = !isCut;
+    button.textContent = isCut ? "Whole title" : "Less";
   };
-  return [
-    heading,
-    h(
-      "button.more",
-      { type: "button", "data-focus": "whole title", "aria-expanded": "false", click },
-      "Whole title",
-    ),
-  ];
+  const about = { type: "button", "aria-expanded": "false", "data-focus": "whole title", click };
+  return [heading, h("button.more.whole-title", about, "Whole title")];
 }
 
 function reproduction({ repro }) {
@@ -140,7 +139,7 @@ function commitList({ commits }) {
     h(
       "li.row",
       {},
-      subject,
+      h("span", { dir: "auto" }, subject),
       h(
         "div.facts",
         {},

@@ -56,7 +56,8 @@ function withLine(element, node, key) {
 export const titleOf = (node, element = h("span")) => withLine(element, node, "title");
 
 /** The excerpt "why" or "reopen" with its markdown shown, if the node has it. */
-export const excerptOf = (node, key) => node[key] && withLine(h("span"), node, key);
+export const excerptOf = (node, key, element = h("span")) =>
+  node[key] && withLine(element, node, key);
 
 export const nodeLink = (node) => titleOf(node, h("a.name", nodeTarget(node)));
 

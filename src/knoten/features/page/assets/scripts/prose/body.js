@@ -18,7 +18,6 @@ function enlarge(image) {
       "aria-label": image.alt || "Plot",
       click: () => dialog.close(),
       close: () => dialog.remove(),
-      keydown: (event) => event.stopPropagation(), // Escape closes this, and not the record too
     },
     h("button", { type: "button" }, "Close"),
     large,
@@ -37,33 +36,28 @@ export function plot(path, alt) {
   );
 }
 
-/** Makes a link lead to another place in the record, and leave the route alone. */
-function jumpOnClick(link, target) {
-  if (!target) return;
-  link.href = address({});
-  link.addEventListener("click", (event) => {
-    event.preventDefault();
-    event.stopPropagation();
-    target.focus();
-  });
-}
-
+/** Links each footnote and its citations to one another. They move the focus, and not the route. */
 function joinFootnotes(element) {
-  const citations = [...element.querySelectorAll("[data-cites]")];
-  for (const note of element.querySelectorAll("[data-note]")) {
-    const citing = citations.filter((link) => link.dataset.cites === note.dataset.note);
-    for (const link of citing) jumpOnClick(link, note);
-    jumpOnClick(note, citing[0]);
-  }
+  const join = (own, other) => {
+    for (const mark of element.querySelectorAll(`[data-${own}]`)) {
+      const label = mark.dataset[own];
+      const target = () => element.querySelector(`[data-${other}="${CSS.escape(label)}"]`);
+      if (!target()) continue;
+      const about = { href: address({}), [`data-${own}`]: label, click: () => target().focus() };
+      mark.replaceWith(h("a", about, label));
+    }
+  };
+  join("cites", "note");
+  join("note", "cites");
 }
 
-/** Lets what is wider than the record scroll sideways, by the keyboard too. */
-function addScrollers(element, id) {
-  element.querySelectorAll("table, span.displayed").forEach((wide, place) => {
-    const box = h("div.scroller", { "data-scroll": `wide ${place} of ${id}` });
+/** Lets what is wider than the record scroll sideways. */
+function addScrollers(element) {
+  for (const wide of element.querySelectorAll("table, span.displayed")) {
+    const box = h("div.scroller");
     wide.replaceWith(box);
     box.append(wide);
-  });
+  }
 }
 
 export function prose(node) {
@@ -76,6 +70,6 @@ export function prose(node) {
   }
   for (const block of element.children) block.dir ||= "auto";
   joinFootnotes(element);
-  addScrollers(element, node.id);
+  addScrollers(element);
   return element;
 }

@@ -10,7 +10,7 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 
-from knoten.features.page.formulas import verbatim_spans
+from knoten.features.page.prose.formulas import verbatim_spans
 
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s>|:-]+")
 _BAR = re.compile(r"(?<!\\)\|")

@@ -69,7 +69,7 @@ def formula_html(source: str, *, displayed: bool = False) -> str:
 
 
 def formula_text(source: str) -> str:
-    r"""A formula where only text can stand: `\alpha_{\text{max}} \leq 1` gives `α_max ≤ 1`."""
+    r"""A formula where only text can stand: `\beta_{\text{max}} \leq 1` gives `β_max ≤ 1`."""
     source = _ONE_WORD_SCRIPT.sub(r"\1", _TEXT_WRAPPER.sub(r"\1", source))
     return _MACRO.sub(lambda macro: _symbol(macro[1]), source)
 

@@ -14,8 +14,8 @@ from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
 
-from knoten.features.page.formulas import formulas_plugin
-from knoten.features.page.table_rows import table_rows_plugin
+from knoten.features.page.prose.formulas import formulas_plugin
+from knoten.features.page.prose.table_rows import table_rows_plugin
 
 _ARITHMETIC = r"(?<=[0-9A-Za-z])\*+(?=[0-9A-Za-z])"  # 2**18 to 2**19
 _PYTHON_NAME = r"__[a-z_]+__"

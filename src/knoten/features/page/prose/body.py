@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from markdown_it.token import Token
 
-from knoten.features.page.markdown_parser import body_parser
+from knoten.features.page.prose.parser import body_parser
 from knoten.model import names
 from knoten.model.node import Node
 

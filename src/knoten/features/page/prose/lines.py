@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from markdown_it.token import Token
 
-from knoten.features.page.formulas import FORMULA_TYPES, formula_html, formula_text
-from knoten.features.page.markdown_parser import body_parser, title_parser
+from knoten.features.page.prose.formulas import FORMULA_TYPES, formula_html, formula_text
+from knoten.features.page.prose.parser import body_parser, title_parser
 from knoten.model.node import Node
 from knoten.text.markdown import one_line
 
@@ -42,11 +42,11 @@ class _Span(NamedTuple):
         return markup
 
 
-def title_fields(node: Node) -> dict[str, str]:
+def title_fields(title: str) -> dict[str, str]:
     """`title` as plain text, and `titleHtml` if it has any markup."""
-    if not _MAY_BE_MARKUP.search(node.title):
-        return {"title": node.title}
-    return _fields("title", list(_spans(title_parser().parseInline(node.title))))
+    if not _MAY_BE_MARKUP.search(title):
+        return {"title": title}
+    return _fields("title", list(_spans(title_parser().parseInline(title))))
 
 
 def excerpt_fields(key: str, node: Node, heading: str) -> dict[str, str]:

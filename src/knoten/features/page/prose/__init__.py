@@ -1,0 +1,1 @@
+"""Markdown and its formulas, as the HTML that the page shows."""
