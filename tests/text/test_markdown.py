@@ -108,7 +108,17 @@ def test_a_section_is_filled_or_added_to(before, after):
     assert editor.to_bytes().decode() == f"---\n---\n{after}"
 
 
-def test_an_equals_sign_alone_in_a_formula_underlines_no_heading():
-    body = "# T\n\n## Why it died\n\n$$\na\n=\nb\n=\nc\n$$\n\nSo.\n\nNext\n----\n"
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("$$", "$$"),
+        ("So $$", "$$ holds."),
+        ("$$\n", "\n$$"),
+        (r"\[", r"\]"),
+        (r"\begin{align*}", r"\end{align*}"),
+    ],
+)
+def test_an_equals_sign_alone_in_a_formula_underlines_no_heading(start, end):
+    body = f"# T\n\n## Why it died\n\n{start}\na\n=\nb\n=\nc\n{end}\n\nSo.\n\nNext\n----\n"
     title, sections, _ = outline(body)
     assert (title.heading, [each.heading for each in sections]) == ("T", ["Why it died", "Next"])

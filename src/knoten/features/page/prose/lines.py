@@ -54,8 +54,19 @@ def excerpt_fields(key: str, node: Node, heading: str) -> dict[str, str]:
     if not node.says(heading):
         return {}
     section = node.section(heading) or ""
-    spans = _spans(body_parser(section).parse(section))
+    tokens = body_parser(section).parse(section)
+    spans = _spans(list(_sentences(tokens)) or tokens)
     return _fields(key, list(_shortened(spans, _EXCERPT)))
+
+
+def _sentences(tokens: Sequence[Token]) -> Iterator[Token]:
+    """The tokens outside tables and footnotes, which read badly on one line."""
+    depth = 0
+    for token in tokens:
+        if token.type.startswith(("table_", "footnote_reference_")):
+            depth += token.nesting
+        elif not depth:
+            yield token
 
 
 def _fields(key: str, spans: Sequence[_Span]) -> dict[str, str]:
@@ -81,6 +92,8 @@ def _spans(tokens: Sequence[Token]) -> Iterator[_Span]:
             yield _Span(one_line(token.content), (*tags, "code"))
         elif token.type == "text":
             yield _Span(token.content, tags)
+        elif token.type == "html_inline":  # raw HTML is text, so this is the box of a task
+            yield _Span("☑" if "checked" in token.content else "☐")
         if token.type in _SPACES or (token.block and token.content and not token.children):
             yield _Span(" ")
         elif separator := _SEPARATORS.get((previous, token.type)):

@@ -5,6 +5,8 @@ import { images } from "../graph.js";
 import { markup } from "../parts.js";
 import { address } from "../route.js";
 
+const LONGEST_UNBROKEN_CELL = 20;
+
 /** Shows an image as large as the screen allows. If that gains little, it doubles and scrolls. */
 function enlarge(image) {
   const { width, height } = image.getBoundingClientRect();
@@ -69,6 +71,9 @@ export function prose(node) {
     link.href = address({ node: link.dataset.node });
   }
   for (const block of element.children) block.dir ||= "auto";
+  for (const cell of element.querySelectorAll("th, td")) {
+    cell.classList.toggle("wordy", cell.textContent.length > LONGEST_UNBROKEN_CELL);
+  }
   joinFootnotes(element);
   addScrollers(element);
   return element;
