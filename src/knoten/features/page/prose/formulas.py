@@ -40,9 +40,15 @@ _DISPLAY_OPENER = re.compile(r"\$\$|\\\[|\\begin\{")
 _DOLLAR_FENCE = re.compile(r" *\$\$ *\n([^$`#]+)\n *\$\$ *$", re.MULTILINE)
 _LANDMARK = re.compile(r"(?P<code>(`++).+?(?<!`)\2(?!`))|\\.|\$", re.DOTALL)
 _SIGN_OF_TEX = re.compile(r"\\[a-zA-Z%]|\^|_\{|\A\s*[a-zA-Z<>=+-]\s*\Z")
-# Pandoc's rule for prices ($5 and $10, 5$), and its like for `cost ($)`, $HOME/$USER and $A$B.
+# Pandoc's rule for prices, and its like for shell variables. Each line names what it turns down.
 _TIGHT_DOLLARS = re.compile(
-    r"(?<![\d$])\$(?![\s)/])[^$]+(?<![\s(/:])\$(?![\d{])(?!(?<=[A-Z=,._|-]\$)[A-Z_])"
+    r"""
+    (?<![\d$]) \$ (?![\s)/])          # 5$, cost ($)
+    [^$]+ (?<![\s(/:]) \$             # $5 and $10, $HOME/$USER
+    (?! [\d{^] | \\[a-zA-Z] )         # $5-$10, ${a}${b}, $5 for 2$\times$
+    (?! (?<=[A-Z=,._|-]\$) [A-Z_] )   # $RUN_$SEED
+    """,
+    re.VERBOSE,
 )
 _OPENING_DOLLAR = re.compile(r"(?<=\s)\$[\w\\{]|(?<=\n)\$ ")  # a price or a shell's prompt
 _RELATION = re.compile(r"[_=+<>]")
