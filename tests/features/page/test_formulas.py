@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from knoten.features.page.prose.formulas import formula_text
 from knoten.features.page.prose.parser import body_parser
-from tests.lab import DATA, needs_data, serving
+from tests.lab import DATA, REPOSITORY, needs_data, serving
 
 LOSS = r"\mathcal{L}_{\text{total}} = \mathcal{L}_{\text{ce}}"
 PAPER = rf"""# The bound $\alpha \leq 1$ holds
@@ -43,6 +43,14 @@ def test_formulas_are_typeset_with_every_character(lab, visit):
     assert over["y"] + over["height"] <= under["y"]
 
 
+def test_the_manual_s_example_shows_what_it_says(lab, visit):
+    manual = (REPOSITORY / "docs/markdown.md").read_text("utf-8")
+    lab.node("n", body=re.search(r"(?s)```markdown\n(.*?)```", manual)[1])
+    page = visit(lab.graph, "cards/n")
+    assert typeset(page, "aside") == ["λ", "×", "ℒtotal=ℒce+λ‖w‖22", "P(a|b)"]
+    expect(page.locator(".prose")).to_contain_text("cost $5, and")
+
+
 def parsed(text):
     """The source of each formula, and the tags of all else that markdown made of the text."""
     blocks = body_parser(text).parse(text)
@@ -59,6 +67,7 @@ def parsed(text):
         (r"$ \alpha + 1 $ and $ x $", [r"\alpha + 1", "x"]),
         (r"$\text{if $x$}$", [r"\text{if $x$}"]),
         (r"$5 for $\alpha$", [r"\alpha"]),
+        (r"$5 for 2$\times$, and $6 for 1 m$^2$", [r"\times", "^2"]),
         (r"\(a_b\), \[a_b\] and $`a_b`$", ["a_b"] * 3),
         ("```math\na_b\n```", ["a_b"]),
         (r"so \begin{cases}a*b*c\end{cases}", [r"\begin{cases}a*b*c\end{cases}"]),
@@ -177,7 +186,8 @@ def test_the_formulas_of_real_abstracts_fail_only_for_their_authors_macros(lab, 
     lab.node("n", body="# T\n\n" + "\n\n".join(texts))
     page = visit(lab.graph, "cards/n")
     assert page.locator(".prose math").count() > 150
-    assert "$" not in page.text_content(".prose")
     failed = page.locator("code.formula").all()
     assert len(failed) < 10
     assert all("Unsupported function" in each.get_attribute("title") for each in failed)
+    page.locator(".prose code").evaluate_all("all => all.forEach(each => each.remove())")
+    assert "$" not in page.text_content(".prose")
