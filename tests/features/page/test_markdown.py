@@ -3,11 +3,16 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from knoten.features.page.prose.lines import title_fields
+from knoten.features.page.prose.parser import body_parser
 
 HEBREW = "זוהי פסקה בעברית."
+SIGNS = [*"$|`*_>=-\\ \n", "$$", "\n$$\n", "\n\n", "\n|-|-|\n", "\n- ", "    ", r"\[", r"\]", r"\(", r"\)",
+         r"\begin{align}", r"\end{align}", "[^n]", "\n[^n]: ", "<q>", "Z", "Z"]  # fmt: skip
 
 
 def body_of(lab, visit, text):
@@ -75,6 +80,15 @@ def test_each_value_of_a_table_stays_under_its_header(lab, visit):
     body = body_of(lab, visit, "| $P(a|b)$ | b |\n|-|-|\n" + "\n".join(rows))
     shown = [row.locator("th, td").all_text_contents() for row in body.locator("tr").all()]
     assert shown == [["P(a|b)", "b"], *rows.values()]
+
+
+@given(st.lists(st.sampled_from(SIGNS), max_size=25).map("".join))
+def test_no_mix_of_signs_loses_a_word_or_lets_html_through(text):
+    blocks = body_parser(text).parse(text)
+    html = body_parser(text).render(text)
+    in_fence_labels = sum(block.info.count("Z") for block in blocks)
+    assert re.sub("<[^>]*>", "", html).count("Z") + in_fence_labels == text.count("Z")
+    assert not re.search("<q|\0", html + title_fields(text).get("titleHtml", ""))
 
 
 def test_web_addresses_are_links_and_file_names_are_not(lab, visit):

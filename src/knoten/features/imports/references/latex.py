@@ -10,7 +10,7 @@ from bibtexparser.middlewares.names import (
     parse_single_name_into_parts,
     split_multiple_persons_names,
 )
-from pylatexenc import latex2text  # type: ignore[import-untyped]
+from pylatexenc import latex2text
 
 from knoten.text.markdown import one_line
 
