@@ -18,7 +18,6 @@ from knoten.model.snapshot import (
     Restore,
     Rows,
     Snapshot,
-    WordCounts,
     file_order,
     sorted_heads,
     unread_mounts,
@@ -223,9 +222,6 @@ class PatchedSnapshot(Snapshot):
             match._replace(status=node.status) if (node := self._changed.get(match.id)) else match
             for match in matches
         ]
-
-    def word_counts(self, *, edits: bool) -> WordCounts:
-        return self.base.word_counts(edits=edits)
 
     def search_titles(self, text: str, limit: int) -> list[str]:
         found = self.base.search_titles(text, limit + len(self._removed))

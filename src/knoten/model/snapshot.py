@@ -6,7 +6,6 @@ import json
 import shlex
 import zlib
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -74,15 +73,6 @@ class Filter(NamedTuple):
 
 ALL = Filter()
 _as_json = json.JSONEncoder(separators=(",", ":")).encode
-
-
-class WordCounts(NamedTuple):
-    """The search index as plain data."""
-
-    counts: dict[str, Counter[str]]
-    """For each stemmed term, how often each node has it. One in a title counts more than once."""
-    lengths: dict[str, float]
-    """Each node's number of terms, where its graph's mean is 1."""
 
 
 class Match(NamedTuple):
@@ -158,10 +148,6 @@ class Snapshot(HasMemos, ABC):
 
         The nodes of the ids in `without` are passed over, and take no weak match's place.
         """
-
-    @abstractmethod
-    def word_counts(self, *, edits: bool) -> WordCounts:
-        """What `search` goes by, perhaps for more nodes. Runs' edits count only with `edits`."""
 
     @abstractmethod
     def search_titles(self, text: str, limit: int) -> list[str]:

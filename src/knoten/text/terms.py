@@ -29,7 +29,7 @@ _ATOM = r"[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?|[^ -`{-~]+"
 _COMPOUND = r"[^ -*,/:-^`{-~]+"
 _LANGUAGES = {"c++": "cplusplus", "c#": "csharp", "f#": "fsharp"}
 _ASCII_FOR_CATEGORY = {"Pd": "-", "Pf": "'"}
-_GRAM = 4
+GRAM_SIZE = 4
 _WORD_OR_NUMBER = r"[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?|[a-z]+|->|→"
 _WORDS_OF_A_NAME = 3
 
@@ -76,7 +76,7 @@ def content_words(text: str) -> set[str]:
 
 def grams(word: str) -> list[str]:
     """The character 4-grams of a word. A shorter word is its own gram."""
-    return [word[at : at + _GRAM] for at in range(max(len(word) - _GRAM + 1, 1))]
+    return [word[at : at + GRAM_SIZE] for at in range(max(len(word) - GRAM_SIZE + 1, 1))]
 
 
 @functools.lru_cache(maxsize=100_000)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 import itertools
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,16 +16,7 @@ from knoten.features.mounts.prefixes import (
     prefixed_node,
 )
 from knoten.model.node import Head, Link, Node
-from knoten.model.snapshot import (
-    ALL,
-    Answer,
-    Filter,
-    Match,
-    Snapshot,
-    WordCounts,
-    file_order,
-    sorted_heads,
-)
+from knoten.model.snapshot import ALL, Answer, Filter, Match, Snapshot, file_order, sorted_heads
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.text.values import Value
 
@@ -169,16 +159,6 @@ class Union(Snapshot):
         indexes = {part.prefix: part.snapshot.search_index for part in self._parts}
         left_out = [part.prefix + node_id for part in self._parts for node_id in part.left_out()]
         return search(indexes, text, weak_limit, {*without, *left_out})
-
-    def word_counts(self, *, edits: bool) -> WordCounts:
-        joined = WordCounts({}, {})
-        for prefix, graph, _ in self._parts:
-            counts, lengths = graph.word_counts(edits=edits)
-            joined.lengths.update({prefix + key: length for key, length in lengths.items()})
-            for term, holders in counts.items():
-                prefixed = {prefix + key: count for key, count in holders.items()}
-                joined.counts.setdefault(term, Counter()).update(prefixed)
-        return joined
 
     def search_titles(self, text: str, limit: int) -> list[str]:
         """The best of each part in turn, since the scores of two graphs do not compare."""

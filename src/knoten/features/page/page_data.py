@@ -12,7 +12,7 @@ from knoten.analysis.unblocked import unblocked
 from knoten.daily.frontier import survey
 from knoten.errors import InvalidInput
 from knoten.features.page.doubt_data import Doubt
-from knoten.features.page.finding import filter_fields
+from knoten.features.page.finding import filter_fields, gate_tally
 from knoten.features.page.images import inline_images
 from knoten.features.page.prose.body import Targets, prose_html
 from knoten.features.page.prose.lines import excerpt_fields, title_fields
@@ -85,6 +85,7 @@ class _Records:
             **node.head._asdict(),
             "cause": as_text(node.fields.get("cause")),
             **filter_fields(node, snapshot),
+            "tally": gate_tally(node, snapshot),
             "path": node.path,
             "mount": snapshot.config.mount_of(node.id),
             "html": prose_html(node, self._targets),

@@ -22,10 +22,10 @@ from knoten.engine.operation import operation
 from knoten.engine.result import Report, Result
 from knoten.features.claims.source import history_of
 from knoten.features.page.document import Live, document
-from knoten.features.page.finding import search_data
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
 from knoten.features.page.runs.edits import EDIT_BUDGET, edits_data
+from knoten.features.page.search_data import search_data
 from knoten.features.page.timeline import Timeline
 from knoten.features.page.watch import keep_up_to_date
 from knoten.model.snapshot import Filter, Snapshot
@@ -102,7 +102,7 @@ def viz(
         "validAt": scope.get("valid_at"),
         "label": selection.label.in_words() if selection else None,
         "imageLimits": [LARGEST_IMAGE, IMAGE_BUDGET],
-        "search": search_data(snapshot, [node["id"] for node in data["nodes"]], edits=edits),
+        "search": search_data(snapshot, edits=edits),
     }
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         data |= Timeline(call, snapshot).as_data()

@@ -10,21 +10,21 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from knoten.model.node import OWN_KEY, Node
-from knoten.model.snapshot import Filter, Match, Snapshot, WordCounts, file_order
+from knoten.model.snapshot import Filter, Match, Snapshot, file_order
 from knoten.model.vocabulary import Vocabulary
 from knoten.store.cache.view import Earlier, View
 from knoten.text.terms import fold, grams, indexed_terms, query_terms, value_terms
 from knoten.text.values import as_text, leaves
 
 _FOLLOWER = "search"
-_TITLE_WEIGHT = 2
-_GRAM_WEIGHT = 0.5
+TITLE_WEIGHT = 2
+GRAM_WEIGHT = 0.5
 _MEANING_WEIGHT = 0.7
 _BY_MEANING = 20
 """How many of the best nodes a semantic search gives at least, whether or not they share a word."""
 _RERANKED = 500
 """With this many hits by whole words, 4-grams only reorder the best of those."""
-_TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
+TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
              "repro", "attachments", "series", "step", "metric", "logged", "knoten",
              "params"}  # fmt: skip
@@ -43,7 +43,7 @@ def search(
         return []
     hidden = _hidden_rows(indexes, without)
     by_words = _scaled(_except(_by_words(graphs, _whole_terms(text)), hidden), 1)
-    by_grams = _scaled(_except(_by_grams(graphs, terms, by_words), hidden), _GRAM_WEIGHT)
+    by_grams = _scaled(_except(_by_grams(graphs, terms, by_words), hidden), GRAM_WEIGHT)
     scores = {number: score + by_grams.pop(number, 0) for number, score in by_words.items()}
     weak = by_grams  # what is left of them shares no whole word
     if embeddings := graphs[0].view.embeddings:
@@ -201,35 +201,6 @@ class SearchIndex:
             for node_id, terms in matched.items()
         }
 
-    def word_counts(self, *, edits: bool) -> WordCounts:
-        """The table of words as plain data. The words of runs' edits stay only with `edits`."""
-        from knoten.store.cache.word_counts import count_words, read_word_counts
-
-        view = [self.view.name]
-        ids = dict(self._db.execute("SELECT number, id FROM nodes WHERE view = ?", view))
-        found = read_word_counts(self._db, self._words, ids, _TITLE_WEIGHT)
-        if not edits:
-            texts = {key: indexed_terms(words)[0] for key, words in self._edit_words().items()}
-            for term, counts in count_words(texts, f"porter {_TOKENIZER}").counts.items():
-                found.counts[term] -= counts
-        return found
-
-    def _edit_words(self) -> dict[str, str]:
-        """By a run's id, the words that its edit added to the index, wherever the edit lies."""
-        from knoten.model.run_edits import logged_edit, section_edit
-
-        query, words = (
-            "SELECT id, words FROM indexed_edits WHERE view = ?",
-            self._snapshot.config.words,
-        )
-        found = defaultdict(str, self._db.execute(query, [self.view.name]))
-        for run in self._snapshot.nodes(Filter(types=[words.type.run])):
-            if edit := section_edit(run, words.heading.edit):
-                found[run.id] += f" {_changed_words(edit)}"
-            if edit := logged_edit(run):
-                found[run.id] += f" {edit}"
-        return found
-
     def numbers(self, ids: Collection[str]) -> list[int]:
         """The rows of these nodes."""
         rows = self._db.execute(
@@ -243,7 +214,7 @@ class SearchIndex:
         if not terms:
             return {}
         table = self._words if whole else self._grams
-        query = f"SELECT rowid, -bm25({table}, {_TITLE_WEIGHT}, 1) FROM {table}(?)"
+        query = f"SELECT rowid, -bm25({table}, {TITLE_WEIGHT}, 1) FROM {table}(?)"
         arguments = [_any_of(sorted(terms))]
         if among is not None:
             # The plus keeps this one search, where FTS5 would start anew for each row.
@@ -263,7 +234,7 @@ class SearchIndex:
         for table, stemmer in ((self._words, "porter "), (self._grams, "")):
             self._db.execute(
                 f"CREATE VIRTUAL TABLE IF NOT EXISTS {table}"
-                f" USING fts5(title, body, content='', tokenize=\"{stemmer}{_TOKENIZER}\")"
+                f" USING fts5(title, body, content='', tokenize=\"{stemmer}{TOKENIZER}\")"
             )
         for earlier in backlog or ():
             # A table that stores no text can delete a row only when given the same terms again.
@@ -327,7 +298,7 @@ class SearchIndex:
         """Add a node to both tables, or take it out with the FTS5 `command` "delete"."""
         if node is None:
             return
-        heading, rest = _searchable(node, self.view.words)
+        heading, rest = searchable(node, self.view.words)
         columns = zip(indexed_terms(heading), indexed_terms(f"{rest} {more}"), strict=True)
         for table, (title, body) in zip((self._words, self._grams), columns, strict=True):
             self._db.execute(
@@ -336,7 +307,7 @@ class SearchIndex:
             )
 
 
-def _searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
+def searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
     """The text of a node's two columns: its id, title and tags, and all the rest."""
     from knoten.model.run_edits import section_edit
 

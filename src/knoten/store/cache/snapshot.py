@@ -25,7 +25,6 @@ from knoten.model.snapshot import (
     Rows,
     Snapshot,
     Unreadable,
-    WordCounts,
     file_order,
 )
 from knoten.store.cache.documents import load, unpack, unpack_value
@@ -278,9 +277,6 @@ class CachedSnapshot(Snapshot):
         rows = self._select("number, id", ALL, order="NULL")
         ranked = sorted((-cosines[number], node_id) for number, node_id in rows)
         return {node_id: -negated for negated, node_id in ranked}
-
-    def word_counts(self, *, edits: bool) -> WordCounts:
-        return self.search_index.word_counts(edits=edits)
 
     def search_titles(self, text: str, limit: int) -> list[str]:
         return self.search_index.search_titles(text, limit)

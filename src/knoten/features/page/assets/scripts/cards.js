@@ -1,10 +1,10 @@
 // A column for each type, in the order in which research goes, or the ranked matches of a search.
 
 import { counted, figure, groupBy, h } from "./dom.js";
-import { isNarrowed, isSearch, isSuperseded, rankingNote } from "./filters.js";
-import { citers, data, roles, targets } from "./graph.js";
-import { capped, nodeTarget, pills, runFacts, titleOf, words } from "./parts.js";
-import { address } from "./route.js";
+import { isNarrowed, isSearch, isSuperseded } from "./filters.js";
+import { data, roles, targets } from "./graph.js";
+import { capped, nodeTarget, pills, runFacts, titleOf } from "./parts.js";
+import { causesInWords, rankingNote, supersededLink, weakMatches } from "./search/matches.js";
 
 const FIRST_CARDS = 30;
 
@@ -24,12 +24,12 @@ function coverers(passes) {
 }
 
 function cardDetail(node) {
-  if (node.type === roles.gate) {
-    const [passed, killed] = [roles.survived, roles.killed].map((rel) => citers(node, rel).length);
+  if (node.tally) {
+    const [passed, killed] = node.tally.map(figure);
     return `✓ ${passed} passed · ✗ ${killed} killed`;
   }
   const numbers = node.results?.slice(0, 2).map((pair) => pair.join(" "));
-  return runFacts(node) || (node.cause && words(node.cause)) || numbers?.join(" · ");
+  return runFacts(node) || causesInWords(node) || numbers?.join(" · ");
 }
 
 function card(node, covered, detail = cardDetail(node)) {
@@ -53,12 +53,14 @@ function card(node, covered, detail = cardDetail(node)) {
 
 function rankedCards(route, passes) {
   const detail = (node) => [node.type, cardDetail(node)].filter(Boolean).join(" · ");
+  const ranked = (node) => card(node, new Map(), detail(node));
   return h(
     "section.column.ranked",
     {},
     h("h2", {}, "Matches", h("span.count", {}, figure(passes.size))),
-    h("p.quiet", {}, rankingNote(route)),
-    capped([...passes], FIRST_CARDS, (node) => card(node, new Map(), detail(node)), "ul.stack"),
+    rankingNote(route),
+    capped([...passes], FIRST_CARDS, ranked, "ul.stack"),
+    weakMatches(route, ranked, "ul.stack"),
   );
 }
 
@@ -87,14 +89,13 @@ function typeColumns(route, passes) {
       .filter((node) => !(isWhole && isSuperseded(node)))
       .sort((a, b) => (a.created ?? "").localeCompare(b.created ?? "", "en"));
     const leftOut = byType.get(type).length - members.length;
-    const href = address({ type, status: data.superseded });
     return h(
       "section.column",
       {},
       h("h2", {}, type || "no type", h("span.count", {}, figure(members.length))),
       h("p.quiet", { title: meanings.get(type) }, meanings.get(type)),
       capped(members, FIRST_CARDS, (node) => card(node, covered), "ul.stack"),
-      leftOut > 0 && h("a.left-out", { href }, `and ${figure(leftOut)} superseded`),
+      supersededLink(leftOut, { type, status: data.superseded }),
     );
   };
   return typesInOrder([...byType.keys()]).map(column);

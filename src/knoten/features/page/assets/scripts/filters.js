@@ -5,11 +5,13 @@ import { data, nodes } from "./graph.js";
 import { adjust, go } from "./route.js";
 import { searchFor } from "./search/ranking.js";
 
+export const causesOf = (node) => node.causes ?? (node.cause ? [node.cause] : []);
+
 const FACETS = {
   type: (node) => [node.type],
   status: (node) => [...new Set([node.status, ...(node.marks ?? [])])],
   tag: (node) => [...new Set(node.tags)],
-  cause: (node) => node.causes ?? [node.cause],
+  cause: causesOf,
 };
 export const FILTER_KEYS = ["q", "all", ...Object.keys(FACETS)];
 export const NO_FILTERS = Object.fromEntries(FILTER_KEYS.map((key) => [key, ""]));
@@ -25,13 +27,22 @@ export const isSuperseded = (node) => node.status === data.superseded;
 const hidesSuperseded = (route) =>
   isNarrowed(route) && !(route.status || route.all || isSearch(route));
 
-/** The nodes that pass the search and the menus, superseded or not. */
-function candidatesFor(route) {
-  const chosen = chosenFacets(route);
-  return (isSearch(route) ? searchFor(route.q).ranked : nodes).filter((node) =>
-    chosen.every((key) => FACETS[key](node).includes(route[key])),
-  );
+export const passesMenus = (route, node) =>
+  chosenFacets(route).every((key) => FACETS[key](node).includes(route[key]));
+
+/** What the search finds, best first. Weak matches count only if there is no other. */
+function found(route) {
+  if (!isSearch(route)) return nodes;
+  const { strong, weak } = searchFor(route.q);
+  return strong.length ? strong : weak;
 }
+
+/** The nodes that pass the search and the menus, superseded or not. */
+const candidatesFor = (route) => found(route).filter((node) => passesMenus(route, node));
+
+/** How many superseded nodes match, where `index` would leave them out without `--all`. */
+export const supersededMatches = (route) =>
+  hidesSuperseded({ ...route, all: "" }) ? candidatesFor(route).filter(isSuperseded).length : 0;
 
 /** The nodes that a route shows. With a search, the best come first. */
 export function matching(route) {
@@ -49,12 +60,14 @@ export function facetCounts(route, key) {
   return new Map([...groups].map(([value, { length }]) => [value, length]));
 }
 
-/** What a list of the matches must say of its order. */
-export function rankingNote(route) {
-  if (!isSearch(route)) return "";
-  return searchFor(route.q).isWeak
-    ? "No node shares a whole word with the search. These share parts of words."
-    : "Nodes that share a word with the search, the best first.";
+export function filterInWords(route) {
+  return [
+    isSearch(route) && `search “${route.q}”`,
+    ...chosenFacets(route).map((key) => `${key} ${route[key]}`),
+    route.all && supersededMatches(route) > 0 && "with the superseded",
+  ]
+    .filter(Boolean)
+    .join(", ");
 }
 
 function facetMenu(key) {
@@ -67,11 +80,11 @@ function fillFacetMenu(select, route) {
   const key = select.name;
   const counts = facetCounts(route, key);
   const values = [...new Set([...nodes.flatMap(FACETS[key]), route[key]])].filter(Boolean).sort();
+  const label = (value) =>
+    value === route[key] ? value : `${value} (${figure(counts.get(value) ?? 0)})`;
   const options = [
     h("option", { value: "" }, `${key[0].toUpperCase()}${key.slice(1)}`),
-    ...values.map((value) =>
-      h("option", { value }, `${value} (${figure(counts.get(value) ?? 0)})`),
-    ),
+    ...values.map((value) => h("option", { value }, label(value))),
   ];
   if (select.textContent !== options.map((option) => option.textContent).join(""))
     refill(select, options);
@@ -79,10 +92,8 @@ function fillFacetMenu(select, route) {
   select.value = route[key] ?? "";
 }
 
-/** The button that shows or hides the superseded matches, where `index` would leave them out. */
 function labelSupersededButton(button, route) {
-  const applies = hidesSuperseded({ ...route, all: "" });
-  const number = applies ? candidatesFor(route).filter(isSuperseded).length : 0;
+  const number = supersededMatches(route);
   button.hidden = number === 0;
   button.value = route.all ? "" : "1";
   button.textContent = `${route.all ? "Hide" : "Show"} ${figure(number)} superseded`;

@@ -2,22 +2,23 @@
 
 import { cards } from "./cards.js";
 import { h, refill } from "./dom.js";
-import { FILTER_KEYS, matching, mountFilters, NO_FILTERS } from "./filters.js";
+import { FILTER_KEYS, matching, mountFilters } from "./filters.js";
 import { adoptData, byId, data, nodes } from "./graph.js";
 import { map } from "./map/map.js";
 import { timeline } from "./map/timeline.js";
 import { metricView } from "./metric.js";
 import { overview } from "./overview.js";
 import { record } from "./panel.js";
-import { action, notice } from "./parts.js";
+import { notice } from "./parts.js";
 import { showAlerts } from "./place/alerts.js";
 import { pressKey } from "./place/keys.js";
 import { followLink, refreshLinks } from "./place/links.js";
 import { stayUpToDate } from "./place/live.js";
 import { remembered } from "./place/memory.js";
 import { focusAgain, focusIn, placeIn, returnTo } from "./place/place.js";
-import { address, cameBack, currentRoute, fragmentOf, go } from "./route.js";
+import { address, cameBack, currentRoute, fragmentOf } from "./route.js";
 import { runsView } from "./runs/view.js";
+import { noMatch } from "./search/matches.js";
 
 // A view gives its `element`. It may give `update`, for changes that need no new element, and
 // `mounted`. One that is `fluid` is drawn anew when its room changes.
@@ -46,16 +47,7 @@ function firstSteps() {
 
 function build(route, passes) {
   if (!nodes.length) return { element: firstSteps() };
-  if (!passes.size) {
-    const advice = h("p", {}, "That proves nothing: it may have been tried in other words.");
-    return {
-      element: notice(
-        "No node matches",
-        advice,
-        action("Clear the filters", () => go(NO_FILTERS)),
-      ),
-    };
-  }
+  if (!passes.size) return { element: noMatch(route) };
   const room = { width: stage.clientWidth, height: stage.clientHeight };
   return (VIEWS.get(route.view) ?? overview)(route, passes, room);
 }

@@ -1,7 +1,7 @@
 // A chart for each group of points that can be compared.
 
 import { groupBy, h } from "./dom.js";
-import { FILTER_KEYS } from "./filters.js";
+import { filterInWords } from "./filters.js";
 import { byId, data, nodes } from "./graph.js";
 import { menu, notice } from "./parts.js";
 import { go } from "./route.js";
@@ -54,11 +54,7 @@ function poolsOf(metric, passes, series) {
 export const bestOf = (metric, passes) => poolsOf(metric, passes).filter((each) => each.best);
 
 /** The nodes that pass the search and the menus, and those settings in words. */
-function chartFilter(route, passes) {
-  const inWords = (key) => (key === "q" ? `search “${route.q}”` : `${key} ${route[key]}`);
-  const chosen = FILTER_KEYS.filter((key) => key !== "all" && route[key]?.trim());
-  return { passes, words: chosen.map(inWords).join(", ") };
-}
+const chartFilter = (route, passes) => ({ passes, words: filterInWords(route) });
 
 /** The chart of one series' own metric, if that is declared and a run passes the filters. */
 export function seriesChart({ name, metric: measured }, route, passes, width, height) {

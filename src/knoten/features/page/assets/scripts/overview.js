@@ -1,8 +1,8 @@
 // What stands, what died and why, and what to do next.
 
 import { counted, figure, h, styled } from "./dom.js";
-import { facetCounts, isNarrowed, isSearch, rankingNote } from "./filters.js";
-import { byId, citers, data, isFallen, nodes, roles, targets, toneOf } from "./graph.js";
+import { facetCounts, isNarrowed } from "./filters.js";
+import { byId, data, isFallen, nodes, roles, targets, toneOf } from "./graph.js";
 import { bestOf } from "./metric.js";
 import {
   capped,
@@ -20,9 +20,9 @@ import {
   words,
 } from "./parts.js";
 import { address, currentRoute } from "./route.js";
+import { causesInWords, matchList, rowWithReason } from "./search/matches.js";
 
 const FIRST_ROWS = 4;
-const FIRST_MATCHES = 20;
 const TILE_TONES = [
   "alive",
   "open",
@@ -77,39 +77,6 @@ function tiles(route) {
   return h("div.tiles", {}, [...statuses, ...MARK_TILES].filter(applies).map(tile));
 }
 
-function whyItDied(node, element) {
-  const retractor = byId.get(node.retractedBy);
-  return excerptOf(node, "why", element) ?? (retractor && titleOf(retractor, element));
-}
-
-/** A row that says why its node died, if it did. */
-function rowWithReason(node, detail) {
-  const item = row(node, detail);
-  const reason = isFallen(node) && whyItDied(node, h("p.excerpt"));
-  if (reason) item.append(reason);
-  return item;
-}
-
-/** Every match. A run also names the claims that were drawn from it, as `query` does. */
-function matchList(route, shown) {
-  const line = (node) => {
-    const facts = [node.type, node.cause && words(node.cause)].filter(Boolean).join(" · ");
-    const item = rowWithReason(node, runFacts(node) || facts);
-    const lessons = node.run ? citers(node, roles.derived).filter((claim) => !claim.run) : [];
-    item.append(...lessons.map((claim) => h("p.excerpt", {}, "Led to: ", nodeLink(claim))));
-    return item;
-  };
-  const note = rankingNote(route);
-  const section = titled(
-    "Matches",
-    shown.length,
-    note && h("p.quiet", {}, note),
-    capped(isSearch(route) ? shown : newestFirst(shown), FIRST_MATCHES, line),
-  );
-  section.classList.add("matches");
-  return section;
-}
-
 function standing(shown) {
   const evidence = [roles.experiment, roles.replication, roles.source, roles.question, roles.gate];
   const sound = shown.filter((node) => isSound(node) && !node.challengedBy);
@@ -132,7 +99,7 @@ function standing(shown) {
 
 function deaths(shown) {
   const fallen = newestFirst(shown.filter(isFallen));
-  const death = (node) => rowWithReason(node, node.cause && words(node.cause));
+  const death = (node) => rowWithReason(node, causesInWords(node));
   if (fallen.length)
     return titled("What died, and why", fallen.length, capped(fallen, FIRST_ROWS, death));
   const lost = shown.filter((node) => ["discarded", "crashed"].includes(node.tone)).reverse();
@@ -140,8 +107,14 @@ function deaths(shown) {
   return titled("What did not work", lost.length, capped(lost, FIRST_ROWS + 2, row));
 }
 
+/** The near misses of each series that has a match. Other matches are no nearer for a filter. */
+function nearMisses(passes) {
+  const series = new Set([...passes].map((node) => node.run?.series));
+  return data.nearMisses.map((id) => byId.get(id)).filter(({ run }) => series.has(run.series));
+}
+
 /** The bands of `knoten frontier`. A filter only hides their members. */
-function nextSteps(passes) {
+function nextSteps(route, passes) {
   const band = (title, members, detail) =>
     members.length > 0 && [
       h("h3", {}, title, h("span.count", {}, figure(members.length))),
@@ -157,7 +130,10 @@ function nextSteps(passes) {
     ...Object.entries(BANDS).map(([key, [title, detail]]) =>
       band(title, newestFirst(named(data.bands[key])), detail),
     ),
-    band("Near misses, worth another try", named(data.nearMisses)),
+    band(
+      `Near misses${isNarrowed(route) ? " of the whole series" : ""}, worth another try`,
+      nearMisses(passes),
+    ),
     clusters.length > 0 && capped(clusters, 2, cluster),
   ].filter(Boolean);
   if (!bands.length) return emptySection("What to do next", "Nothing is waiting.");
@@ -184,10 +160,7 @@ function causes(route) {
 }
 
 function gateRecords(shown) {
-  const tally = (gate, rel) => citers(gate, rel).length;
-  const records = shown
-    .filter((node) => node.type === roles.gate)
-    .map((gate) => [gate, tally(gate, roles.survived), tally(gate, roles.killed)]);
+  const records = shown.filter((node) => node.tally).map((gate) => [gate, ...gate.tally]);
   const most = Math.max(...records.map(([, survived, killed]) => survived + killed));
   const line = ([gate, survived, killed]) =>
     h(
@@ -208,11 +181,9 @@ function recordCaveats(run, metric) {
   return text !== "" && h("span", {}, text);
 }
 
-/** The records of the whole graph. A filter only hides them. */
+/** The record of each series that has a match, whether or not the record itself matches. */
 function bestResults(passes) {
-  const bests = data.metrics
-    .flatMap((metric) => bestOf(metric, new Set(nodes)))
-    .filter(({ best }) => passes.has(best.node));
+  const bests = data.metrics.flatMap((metric) => bestOf(metric, passes));
   const line = ({ metric, best, label }) =>
     h(
       "li.row",
@@ -269,9 +240,10 @@ function footnote() {
 /** The sections in three columns. A broken rule comes before other work. */
 function overviewColumns(route, passes) {
   const shown = [...passes];
-  const work = [nextSteps(passes), problemList(passes)];
-  // The ranked matches say what stands and what died.
-  const [stands, died] = isSearch(route) ? [] : [standing(shown), deaths(shown)];
+  const work = [nextSteps(route, passes), problemList(passes)];
+  // A tag is a topic, and worth summing up. For other filters the matches say the same.
+  const isTopic = !isNarrowed({ ...route, tag: "" });
+  const [stands, died] = isTopic ? [standing(shown), deaths(shown)] : [];
   return [
     [stands, bestResults(passes), gateRecords(shown)],
     [died, causes(route)],

@@ -9,12 +9,14 @@ const MIDDLE_ENDINGS = endings("icate>ic ative alize>al iciti>ic ical>ic ful nes
 const LAST_ENDINGS = endings(`al ance ence er ic able ible ant ement ment ent sion>s tion>t ou ism
   ate iti ous ive ize`);
 
-/** A word as its consonants and vowels: "toy" is "cvc", and "try" is "ccv". */
+const bytesIn = (text) => new TextEncoder().encode(text).length;
+
+/** A word as its consonants and vowels: "toy" is "cvc". Each byte outside ASCII is a consonant. */
 function soundsOf(word) {
   let sounds = "";
   for (const letter of word) {
     const isVowel = "aeiou".includes(letter) || (letter === "y" && sounds.endsWith("c"));
-    sounds += isVowel ? "v" : "c";
+    sounds += isVowel ? "v" : "c".repeat(bytesIn(letter));
   }
   return sounds;
 }
@@ -44,7 +46,7 @@ function withoutTense(word) {
 }
 
 export function stemOf(whole) {
-  const bytes = new TextEncoder().encode(whole).length;
+  const bytes = bytesIn(whole);
   if (bytes < 3 || bytes > 64) return whole;
   let word = withoutTense(whole.replace(/(?<=.ss|.i)es$|(?<!s)s$/, ""));
   if (word.endsWith("y") && hasVowel(word.slice(0, -1))) word = `${word.slice(0, -1)}i`;

@@ -1,7 +1,5 @@
 // A query as search terms. These are the steps of text/terms.py, and a test holds the two together.
 
-import { stemOf } from "./stem.js";
-
 const UNSPACED_RUN =
   /([\u3400-\u9fff\uf900-\ufaff\u{20000}-\u{323af}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\uac00-\ud7af]+)/u;
 const COMPOUND = /[^ -*,/:-^`{-~]+/g;
@@ -14,7 +12,7 @@ const LATIN_ACCENTS =
 const WORDS_OF_A_NAME = 3;
 
 /** Python's `casefold`, which differs from lower case in such letters as ß and ς. */
-const caseFolded = (text) =>
+export const caseFolded = (text) =>
   text
     .normalize("NFKC")
     .replace(/[^ı]/gu, (each) => each.toLowerCase().toUpperCase().toLowerCase());
@@ -86,6 +84,6 @@ export function valueWords(text, functionWords) {
 
 const unaccented = (letter) => letter.normalize("NFD").match(/^[a-z]/)?.[0] ?? letter;
 
-/** A word as the index holds it: stemmed, and without the accents of Latin letters. */
-export const indexedForm = (word) =>
-  stemOf(word.replace(/\p{Script=Latin}/gu, unaccented).replace(LATIN_ACCENTS, ""));
+/** A word without the accents of Latin letters, which SQLite's tokenizer drops. */
+export const withoutAccents = (word) =>
+  word.replace(/(?![a-z])\p{Script=Latin}/gu, unaccented).replace(LATIN_ACCENTS, "");

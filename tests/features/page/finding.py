@@ -1,0 +1,50 @@
+"""What the tests of search and of counts share: real graphs, and a quick way to read many routes."""
+
+from urllib.parse import urlencode
+
+from knoten import Graph
+from tests.lab import DATA
+
+_READ = """async (fragments) => {
+  const seen = [];
+  for (const fragment of fragments) {
+    await new Promise((done) => {
+      addEventListener("hashchange", done, { once: true });
+      location.replace(fragment);
+    });
+    for (let more; (more = document.querySelector(".matches .more, .column .more")); ) more.click();
+    seen.push(READ);
+  }
+  return seen;
+}"""
+_AT_ONCE = 150
+HISTORIES = ["fermat", "four-color", "igl", "kepler", "paper-igl", "weak-pfr"]
+
+
+def ids_at(selector):
+    """A script's expression for the nodes that a selector finds, in the page's order."""
+    return f"[...document.querySelectorAll({selector!r})].map((each) => each.dataset.node)"
+
+
+MATCHES = ids_at(".matches > ul > .row > .name")
+WEAK_MATCHES = ids_at(".weak-matches .row > .name")
+
+
+def read_at(page, view, routes, expression):
+    """The value of a script's expression at each route, with the lists of matches extended."""
+    fragments = [f"#{view}?{urlencode({**route, 'n': n})}" for n, route in enumerate(routes)]
+    seen = []
+    for start in range(0, len(fragments), _AT_ONCE):
+        page.evaluate("history.replaceState(null, '', '#')")
+        page.reload()  # Chromium ignores a page that changes its address 200 times in a row
+        seen += page.evaluate(_READ.replace("READ", expression), fragments[start:][:_AT_ONCE])
+    return seen
+
+
+def history(name):
+    return Graph(fixture=DATA / f"ckc/{name}/{name}.commits")
+
+
+def autoresearch(lab):
+    lab.graph.import_file(DATA / "logs/autoresearch/results.tsv")
+    return lab.graph
