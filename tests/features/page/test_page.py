@@ -171,7 +171,7 @@ def test_the_keyboard_is_enough(example, visit):
     page.keyboard.press("Enter")
     expect(page.locator("aside")).to_be_focused()
     page.keyboard.press("Escape")
-    expect(page.locator(".box[data-node=source-testbed]")).to_be_focused()
+    expect(page.locator(".box[data-node=hyp-restarts]")).to_be_focused()
 
 
 @pytest.mark.parametrize(
