@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.features.page.firefox import ESCAPE, firefox_tab
+from tests.features.page.live import Follower
 from tests.lab import REPOSITORY
 
 VIEWS = {"cards": ".card", "runs": ".digest-head", "metric": ".chart", "timeline": ".story"}
@@ -63,3 +64,17 @@ def test_a_reader_searches_reads_mathematics_and_sees_each_view(example, tab, tm
 
     assert tab.logged == []
     assert [url for url in tab.requested if not url.startswith((file.as_uri(), "data:"))] == []
+
+
+@pytest.mark.parametrize("kind", ["serve", "watch"])
+def test_a_live_page_keeps_the_zoom_and_says_when_its_command_stops(example, tab, tmp_path, kind):
+    with Follower(example, kind, tmp_path).running() as follower:
+        tab.open(f"{follower.url}#map")
+        tab.click("main [data-focus='+']")
+        zoom = tab.each(".sheet", "each.style.transform")
+        example.node("later", "kn:dependsOn=finding-repair-first")
+        tab.wait_for(".box[data-node=later]")
+        assert tab.each(".sheet", "each.style.transform") == zoom
+        assert tab.each("main [data-focus='+']", "each === document.activeElement") == [True]
+        assert tab.logged == []
+    assert "has stopped" in tab.each("#alerts p", "each.textContent")[0]

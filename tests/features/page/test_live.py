@@ -197,6 +197,22 @@ def test_a_large_map_keeps_its_centre_and_a_reload_keeps_the_zoom(tmp_path, foll
     assert eyes_on(page) == before
 
 
+def test_the_map_stays_on_the_same_nodes_when_new_ones_move_them(lab, follow):
+    for step in range(1, 20):
+        lab.node(f"step-{step}", f"kn:dependsOn=step-{step - 1}")
+    page, _ = follow(lab, fragment="map")
+    for _ in range(3):
+        page.click("main button:text-is('+')")
+    box = page.locator(".box[data-node=step-9]")
+    box.scroll_into_view_if_needed()
+    scrolls, before = eyes_on(page)["scrolls"], box.bounding_box()
+    lab.node("step-0")
+    arrives(page, lab)
+    assert eyes_on(page)["scrolls"] != scrolls
+    after = box.bounding_box()
+    assert (after["x"], after["y"]) == pytest.approx((before["x"], before["y"]), abs=1)
+
+
 def test_the_open_record_and_the_name_follow_the_graph(lab, follow):
     page, _ = follow(lab, fragment="cards/a")
     expect(page.locator("main")).to_contain_text("This graph is empty")
