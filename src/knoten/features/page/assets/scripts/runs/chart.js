@@ -143,7 +143,7 @@ function chartAxes({ metric, goal, points }, { xOf, yOf, values, top, floor, lef
 /** Where things go: the edges of the plot, and the position of a place and of a value. */
 function chartFrame(count, [low, high], top, width, height) {
   const [floor, right] = [height - MARGIN.bottom, width - MARGIN.right];
-  const values = roundTicks(low, high, 7);
+  const values = roundTicks(low, high, Math.max(5, Math.round((floor - top) / 36)));
   const letters = Math.max(2, ...values.map((value) => tickText(value).length));
   const left = MARGIN.name + Math.ceil(letters * LETTER_WIDTH);
   return {

@@ -95,7 +95,12 @@ function pairTableOf(title, rows, pair) {
       title,
       0,
       h("div.pair-values", { tabindex: 0, "data-scroll": title }, table),
-      isRead && h("p.quiet.footnote", {}, "* not set by this run, but read from another's edit"),
+      h(
+        "p.quiet.footnote",
+        {},
+        isRead && "* is not set by this run, but read from another's edit. ",
+        rows.some(({ a, b }) => !a || !b) && "? is unknown.",
+      ),
     )
   );
 }

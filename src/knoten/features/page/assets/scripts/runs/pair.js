@@ -79,7 +79,9 @@ function roundedMeans(means) {
 function whyNoGain(a, b) {
   if ([a, b].some((node) => node.status === "crashed"))
     return "a run that crashed measured nothing";
-  if (!a.run.metric || a.run.metric !== b.run.metric) return "the runs do not have one metric";
+  if (!a.run.metric || !b.run.metric) return "a run names no metric";
+  if (a.run.metric !== b.run.metric)
+    return `A is measured by ${a.run.metric}, and B by ${b.run.metric}`;
   if ([a, b].some(({ run }) => run.value === undefined))
     return `a run has no number for ${a.run.metric}`;
   return a.run.goal && b.run.goal && a.run.goal !== b.run.goal

@@ -131,8 +131,9 @@ function valueCell(column, row, { run }) {
   return h("td.run-value.quiet.within-noise", { title: "within noise" }, text);
 }
 
-/** The parameters that a run set, of those that have no column. */
+/** The parameters that a run set, of those that have no column and that its title does not tell. */
 function otherSettings(series, row, hidden) {
+  if (runAt(series, row).run.params_from_title) return null;
   const own = hidden.filter((column) => "key" in column && cellsOf(column).has(row));
   const text = (column) => {
     const old = series.sides[row].changes?.find(([key]) => key === column.key)?.[1] ?? null;
