@@ -51,7 +51,7 @@ class MetricSummary:
 def points(snapshot: Snapshot, name: str, series: str | None = None) -> list[Point]:
     """The values of a metric, oldest first. With `series`, only those of its runs."""
     words, goal, every_run = snapshot.config.words, snapshot.config.metrics[name], runs(snapshot)
-    values = _values(snapshot, name)
+    values = snapshot.keep(f"values of {name!a}", lambda: _values(snapshot, name))
     if series is not None:
         members = {run.id for run in every_run.values() if run.series == series}
         values = {node_id: value for node_id, value in values.items() if node_id in members}
