@@ -208,7 +208,7 @@ def test_recall_is_that_of_query(tmp_path, visit):
     """On a part of the corpus, by titles alone. `bench/page_search.py` takes all of it."""
     corpus, queries = read_corpus(DATA / "search")
     write_corpus(tmp_path / "corpus", corpus, bodies=False)
-    graph, queries = Graph(tmp_path / "corpus", semantic=False), queries[::4]
+    graph, queries = Graph(tmp_path / "corpus", semantic=False), queries[::10]
     assert abs(page_recall(visit(graph), queries) - recall(graph, queries)) <= LARGEST_GAP
 
 

@@ -27,7 +27,8 @@ def search_data(snapshot: Snapshot, *, edits: bool) -> dict[str, Any]:
 
     It has the words of runs' edits only with `edits`, since they would give the code away.
     """
-    holders: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    postings: dict[str, list[str]] = defaultdict(list)
+    last_place: dict[str, int] = {}
     word_lengths, gram_lengths, has_edits = [], [], False
     for place, node in enumerate(snapshot.nodes()):
         bare = without_edit(node, snapshot.config.words.heading.edit)
@@ -38,12 +39,13 @@ def search_data(snapshot: Snapshot, *, edits: bool) -> dict[str, Any]:
         word_lengths.append(len(title) + len(body))
         gram_lengths.append(title_grams + body_grams)
         for word, count in Counter(title * TITLE_WEIGHT + body).items():
-            holders[word].append((place, count))
-    words = sorted(holders)
+            postings[word].append(_posting(place - last_place.get(word, 0), count))
+            last_place[word] = place
+    words = sorted(postings)
     return {
         "digits": _DIGITS,
         "words": " ".join(_without_shared_starts(words)),
-        "postings": " ".join(_postings(holders[word]) for word in words),
+        "postings": " ".join("".join(postings[word]) for word in words),
         "wordLengths": word_lengths,
         "gramLengths": gram_lengths,
         "functionWords": sorted(FUNCTION_WORDS),
@@ -73,16 +75,13 @@ def _words_and_grams(text: str) -> tuple[list[str], int]:
     return words.split(), len(grams.split())
 
 
-def _postings(holders: list[tuple[int, int]]) -> str:
-    """The places of the nodes that have a word, and how often each has it, as numbers.
+@functools.cache
+def _posting(step: int, count: int) -> str:
+    """That a node has a word `count` times, `step` places after the last node that has it.
 
-    Each is twice the step from the place before, plus one if a count other than 1 follows it.
+    It is written as twice the step, plus one if a count other than 1 follows.
     """
-    written, last = [], 0
-    for place, count in holders:
-        step, last = 2 * (place - last), place
-        written.append(_number(step) if count == 1 else _number(step + 1) + _number(count))
-    return "".join(written)
+    return _number(2 * step) if count == 1 else _number(2 * step + 1) + _number(count)
 
 
 def _without_shared_starts(words: list[str]) -> Iterator[str]:
@@ -95,7 +94,6 @@ def _without_shared_starts(words: list[str]) -> Iterator[str]:
         last = word
 
 
-@functools.cache
 def _number(number: int) -> str:
     rest, digit = divmod(number, _BASE)
     written = _DIGITS[digit]

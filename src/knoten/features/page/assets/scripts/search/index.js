@@ -52,8 +52,9 @@ function countsIn(entries) {
 export function countsOfWord(asked) {
   const stem = stemOf(withoutAccents(asked));
   // A stem keeps its first letter, which spares stemming most of the words.
-  const isForm = ({ word }) => word.startsWith(stem[0]) && stemOf(word) === stem;
-  return countsIn(stem ? indexEntries().filter(isForm) : []);
+  const candidates = stem ? indexEntries().filter(({ word }) => word[0] === stem[0]) : [];
+  for (const entry of candidates) entry.stem ??= stemOf(entry.word);
+  return countsIn(candidates.filter((entry) => entry.stem === stem));
 }
 
 /** How often each node has a 4-gram. A word that has it twice counts twice. */

@@ -9,7 +9,8 @@ const MIDDLE_ENDINGS = endings("icate>ic ative alize>al iciti>ic ical>ic ful nes
 const LAST_ENDINGS = endings(`al ance ence er ic able ible ant ement ment ent sion>s tion>t ou ism
   ate iti ous ive ize`);
 
-const bytesIn = (text) => new TextEncoder().encode(text).length;
+const bytesIn = (text) =>
+  (/^\p{ASCII}*$/u.test(text) ? text : new TextEncoder().encode(text)).length;
 
 /** A word as its consonants and vowels: "toy" is "cvc". Each byte outside ASCII is a consonant. */
 function soundsOf(word) {
