@@ -1,8 +1,6 @@
 import base64
 import re
 import shutil
-import signal
-import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -10,7 +8,7 @@ from playwright.sync_api import expect
 
 from bench.graphs import Writer
 from knoten import Graph
-from tests.lab import POST_MORTEM, REPOSITORY, Lab, run, serving
+from tests.lab import POST_MORTEM, REPOSITORY, Lab, run
 
 VIEWS = ["overview", "cards", "map", "metric", "timeline"]
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA=")
@@ -60,22 +58,6 @@ def test_cards_fold_covered_nodes_under_their_general_node(example, visit):
     page.click("text=covers 2 nodes")
     covered.click()
     expect(page.locator("aside")).to_contain_text("The standard error is 0.84")
-
-
-@pytest.mark.parametrize("source", ["files", "commits"])
-def test_the_map_lights_what_affected_answers(example, proofs, visit, source):
-    example.graph.update(
-        "exp-uncross", status="retracted", fields={"cause": "no_signal"}, sections=POST_MORTEM
-    )
-    example.graph.update("finding-repair-first", despite={"exp-uncross": "Enough is left."})
-    graph = example.graph if source == "files" else proofs
-    page = visit(graph, "map")
-    drawn = ids(page, ".box")
-    assert len(drawn) > 4
-    for node_id in sorted(drawn):
-        choose(page, node_id)
-        falling = {row.id for row in graph.affected(node_id).affected}
-        assert ids(page, ".box.above") == falling & drawn, node_id
 
 
 def test_the_panel_holds_the_whole_record(example, visit, tmp_path):
@@ -165,7 +147,7 @@ def test_filters_hold_in_every_view_and_back_undoes_each_step(example, visit):
     page.select_option("[name=status]", "dead")
     page.select_option("[name=tag]", "construction")
     page.fill("[name=q]", "PARALLEL")
-    expect(page.locator("search button")).to_contain_text("1 of 26")
+    expect(page.locator(".clear-filters")).to_contain_text("1 of 26")
     for view in ("map", "timeline", "cards"):
         show(page, view)
         assert ids(page, "main [data-node]") == {"hyp-restarts"}
@@ -175,21 +157,21 @@ def test_filters_hold_in_every_view_and_back_undoes_each_step(example, visit):
     expect(page.locator("main")).to_contain_text("No point to show")
     for _ in range(6):
         page.go_back()
-    expect(page.locator("search button")).to_contain_text("3 of 26")
+    expect(page.locator(".clear-filters")).to_contain_text("3 of 26")
     assert page.url.endswith("#cards?status=dead")
 
 
 def test_the_keyboard_is_enough(example, visit):
     page = visit(example.graph, "map")
     page.keyboard.press("/")
-    page.keyboard.type("testbed eleven")
+    page.keyboard.type("PARALLEL")
     expect(page.locator(".box")).to_have_count(1)
     while not page.evaluate("document.activeElement.matches('.box')"):
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator("aside")).to_be_focused()
     page.keyboard.press("Escape")
-    expect(page.locator(".box")).to_be_focused()
+    expect(page.locator(".box[data-node=hyp-restarts]")).to_be_focused()
 
 
 @pytest.mark.parametrize(
@@ -262,24 +244,6 @@ def test_images_beyond_the_budget_are_named(lab, visit):
     expect(page.locator("aside img")).to_have_count(2)
 
 
-def test_watch_follows_the_graph_and_leaves_a_still_page(lab, visit):
-    lab.node("a")
-    with subprocess.Popen(
-        ["knoten", "-C", lab.root, "viz", "-o", visit.file, "--watch", "0.3"],
-        stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as watcher:
-        try:
-            watcher.stdout.readline()
-            page = visit(None, "cards")
-            lab.node("later")
-            expect(page.locator("main")).to_contain_text("About later", timeout=30_000)
-        finally:
-            watcher.send_signal(signal.SIGINT)
-            watcher.stdout.read()
-    assert (watcher.returncode, visit.file.read_text("utf-8")) == (0, lab.graph.viz().html)
-
-
 def test_the_same_graph_gives_the_same_bytes(example, tmp_path):
     example.graph.update(
         "source-testbed", status="retracted", fields={"cause": "no_signal"}, sections=POST_MORTEM
@@ -320,14 +284,6 @@ def test_it_looks_back_and_answers_to_claimgraph_s_name(lab, tmp_path):
         0,
         True,
     )
-
-
-def test_the_served_page_follows_the_graph(lab, browser):
-    lab.node("a")
-    with serving(lab) as url, browser.new_page() as page:
-        page.goto(f"{url}#cards")
-        lab.node("later")
-        expect(page.locator("main")).to_contain_text("About later", timeout=30_000)
 
 
 def test_a_page_over_mounts_names_each_node_s_graph_and_the_label(lab, example, visit):

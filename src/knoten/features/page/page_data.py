@@ -6,15 +6,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from knoten.analysis.compression import general_ids
-from knoten.analysis.doubt import challengers, grounds_of, retractors
-from knoten.analysis.effective import limits_of
+from knoten.analysis.doubt import challengers, retractors
 from knoten.analysis.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.daily.frontier import survey
-from knoten.daily.metric import track
 from knoten.errors import InvalidInput
+from knoten.features.page.doubt_data import Doubt
+from knoten.features.page.finding import filter_fields, gate_tally
 from knoten.features.page.images import inline_images
-from knoten.features.page.markdown_html import Targets, prose_html
+from knoten.features.page.prose.body import Targets, prose_html
+from knoten.features.page.prose.lines import excerpt_fields, title_fields
+from knoten.features.page.runs.charts import metric_data
+from knoten.features.page.runs.edits import without_edit
+from knoten.features.page.runs.series import series_data
 from knoten.model.amendments import amendments, describe_amendment
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.plain import plain
@@ -24,7 +28,6 @@ from knoten.text.values import Value, as_text
 
 Json = dict[str, Any]
 
-_EXCERPT = 160
 # The fields that the page shows in places of their own.
 _SHOWN_APART = {"id", "type", "status", "tags", "cause", "created", "updated", "links", "results",
                 "repro", "attachments", "commits", OWN_KEY}  # fmt: skip
@@ -47,14 +50,18 @@ def page_data(snapshot: Snapshot, judged: Snapshot) -> Json:
         "roles": {**vars(words.type), "gate": config.gate_type, **vars(words.rel)},
         "tones": [*words.meaning.items(), *((word, word) for word in words.outcomes)],
         "relations": [[name, rel.inverse, rel.closes] for name, rel in words.relations.items()],
-        "nodes": [records.of(node) for node in snapshot.nodes()],
+        "nodes": [records.of(without_edit(node, words.heading.edit)) for node in snapshot.nodes()],
         "bands": {band: [row.id for row in getattr(frontier, band)] for band in _BANDS},
+        "nearMisses": [run.id for series in frontier.runs for run in series.nearest_misses],
+        "superseded": words.status.superseded,
         "clusters": plain(frontier.compressible),
-        "metrics": [_metric(snapshot, name) for name in config.metrics],
+        "metrics": [metric_data(snapshot, name) for name in config.metrics],
+        "series": series_data(snapshot),
         "problems": [
             problem for problem in _problems(judged) if _is_shown(problem["node"], snapshot)
         ],
         "elsewhere": _elsewhere(snapshot, judged),
+        "fallout": records.doubt.fallout(snapshot.ids()),
         "images": list(images.items()),
         "leftOut": left_out,
     }
@@ -65,17 +72,11 @@ class _Records:
 
     def __init__(self, snapshot: Snapshot, images: Mapping[str, str]) -> None:
         self._snapshot = snapshot
-        self._words = words = snapshot.config.words
+        self._words = snapshot.config.words
         self._targets = Targets(snapshot.resolve, images.__contains__)
-        self._grounds = grounds = grounds_of(snapshot, kinds=[words.status.retracted])
-        self._trail = grounds.spread()
-        self._carrying = set(grounds.carrying(words.status.retracted))
-        self._retractors, self._limits = retractors(snapshot), limits_of(snapshot)
+        self.doubt = Doubt(snapshot)
+        self._retractors = retractors(snapshot)
         self._general = set(general_ids(snapshot))
-        self._needed_proofs = {
-            goal: [link.source for link in links] for goal, links in grounds.borrowed().items()
-        }
-        """The goals that fall with the last of their proofs, each with those proofs."""
 
     def of(self, node: Node) -> Json:
         snapshot, words = self._snapshot, self._words
@@ -83,60 +84,28 @@ class _Records:
         record = {
             **node.head._asdict(),
             "cause": as_text(node.fields.get("cause")),
+            **filter_fields(node, snapshot),
+            "tally": gate_tally(node, snapshot),
             "path": node.path,
             "mount": snapshot.config.mount_of(node.id),
             "html": prose_html(node, self._targets),
-            "why": node.says(words.heading.death, _EXCERPT),
-            "reopen": node.says(words.heading.reopen, _EXCERPT),
+            **title_fields(node.title),
+            **excerpt_fields("why", node, words.heading.death),
+            **excerpt_fields("reopen", node, words.heading.reopen),
             "results": _pairs(node.results),
             "repro": _pairs(node.mapping("repro")),
             "fields": _pairs(other_fields),
             "amended": [describe_amendment(entry, None) for entry in amendments(node)],
             "commits": [] if node.path else node.listed("commits"),
             "files": [snapshot.attachment(node, name) for name in node.attachments],
-            "links": [
-                [link.rel, link.to, int(link in self._carrying)]
-                for link in dict.fromkeys(node.links)
-            ],
             "general": node.id in self._general,
             "retractedBy": self._retractors.get(node.id),
             "challengedBy": challengers(snapshot).get(node.id),
             "unblocked": unblocked(snapshot).get(node.id),
-            "effective": self._effective(node),
             "run": _run_fields(runs(snapshot).get(node.id)),
-            **self._doubt(node),
+            **self.doubt.of(node),
         }
         return {key: value for key, value in record.items() if value}
-
-    def _effective(self, node: Node) -> tuple[str, str] | None:
-        """A node's effective status and the node that lowers it to that, if one does."""
-        status, weakest = self._limits.get(node.id, (node.status, None))
-        return (status, weakest) if weakest and status != node.status else None
-
-    def _doubt(self, node: Node) -> Json:
-        """One step towards the fall that reaches it, and what it takes to spread a new one."""
-        excused = self._grounds.despite.get(node.id, ())
-        fields: Json = {
-            "despite": [fall.id for fall in excused if fall.kind == self._words.status.retracted],
-            "excuses": _excuses(node),
-            "needs": self._needed_proofs.get(node.id),
-        }
-        if node.id in self._trail:
-            fall, link = self._trail[node.id]
-            rel = link.rel if link.source == node.id else self._words.inverse(link.rel)
-            fields["doubt"] = [fall.id, rel, link.other_end(node.id)]
-        return fields
-
-
-def _excuses(node: Node) -> list[list[str]]:
-    """Each fallen node that this one stands despite, with the reason."""
-    despite = node.mapping(OWN_KEY).get("despite")
-    if not isinstance(despite, dict):
-        return []
-    return [
-        [fallen, as_text(entry.get("reason") if isinstance(entry, dict) else entry)]
-        for fallen, entry in despite.items()
-    ]
 
 
 def _run_fields(run: Run | None) -> Json:
@@ -148,21 +117,6 @@ def _run_fields(run: Run | None) -> Json:
 
 def _pairs(values: Mapping[str, Value]) -> list[list[str]]:
     return [[key, as_text(value)] for key, value in values.items()]
-
-
-def _metric(snapshot: Snapshot, name: str) -> Json:
-    tracked = track(snapshot, name, None)
-    points = [
-        {
-            "id": point.id,
-            "value": plain(point.value),
-            "counts": point.counts,
-            "apart": point.apart,
-            "buildsOn": [] if point.run else point.builds_on,
-        }
-        for point in tracked.points
-    ]
-    return {"name": name, "goal": tracked.goal, "points": points}
 
 
 def _elsewhere(snapshot: Snapshot, judged: Snapshot) -> list[str]:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import gc
+import hashlib
 import os
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -21,12 +20,15 @@ from knoten.console.terminal import warn
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report, Result
-from knoten.errors import KnotenError, NotFound
-from knoten.features.page.document import document
+from knoten.errors import NotFound
+from knoten.features.page.document import Live, document
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
+from knoten.features.page.runs.edits import EDIT_BUDGET, edits_data
+from knoten.features.page.search_data import search_data
 from knoten.features.page.shapes import Shape, shaped
 from knoten.features.page.timeline import Timeline
+from knoten.features.page.watch import keep_up_to_date
 from knoten.model import names
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.store.cache.snapshot import CachedSnapshot
@@ -45,6 +47,9 @@ class Page(Report):
     left_out: list[str]
     """The images that did not fit."""
     html: str
+    edits: int = 0
+    """How many runs' edits it holds."""
+    edits_left_out: int = 0
 
 
 @dataclass
@@ -59,23 +64,28 @@ class _Saved(Report):
     path: str
     nodes: int
     left_out: list[str]
+    edits: int
+    edits_left_out: int
 
 
-@operation("viz", local=("served",))
+@operation("viz", local=("served", "watched"))
 def viz(
     call: Call,
     *,
     title: str | None = None,
     shape: Shape = "page",
     timeline: bool = True,
+    edits: bool = False,
     reload: float | None = None,
     served: str | None = None,
+    watched: str | None = None,
     **scope: Unpack[Scope],
 ) -> Page:
     """One HTML page that shows the whole graph, and works offline.
 
+    It holds the runs' edits, which are source code, only with `edits`.
     With `reload`, it loads itself again whenever its reader has been idle for that many seconds.
-    With `served`, it does so once its server's /state says something else.
+    With `served` or `watched`, it takes new data once `serve` or `--watch` has another stamp.
     """
     snapshot = call.read(exporting=True, **scope)
     fixture = call.store.place.fixture
@@ -87,23 +97,32 @@ def viz(
         _add_seals(data["nodes"], snapshot, sealed)
     data |= {
         "reload": reload,
-        "served": served,
+        "title": title,
+        "edits": edits_data(snapshot, edits),
         "frames": [],
         "gone": [],
         "asOf": call.moment.commit if call.moment else None,
         "validAt": scope.get("valid_at"),
         "label": selection.label.in_words() if selection else None,
         "imageLimits": [LARGEST_IMAGE, IMAGE_BUDGET],
+        "search": search_data(snapshot, edits=edits),
     }
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
         data |= Timeline(call, snapshot).as_data()
-    html = document(title, data, served=served is not None)
-    return Page(len(data["nodes"]), data["leftOut"], shaped(html, title, shape))
+    html = document(title, data, _live(served, watched))
+    counts = len(data["edits"]["shown"]), len(data["edits"]["leftOut"])
+    return Page(len(data["nodes"]), data["leftOut"], shaped(html, title, shape), *counts)
+
+
+def _live(served: str | None, watched: str | None) -> Live | None:
+    if served is not None:
+        return Live("server", served)
+    return None if watched is None else Live("watch", watched)
 
 
 @operation("page_state")
 def page_state(call: Call) -> PageState:
-    """Something that differs whenever the page would, and is far cheaper to find."""
+    """A short text that differs whenever the page would, and is far cheaper to find."""
     snapshot, root = call.read_whole(), call.store.root
     config, repository = snapshot.config, Repository.around(root)
     parts: list[object] = [
@@ -116,7 +135,7 @@ def page_state(call: Call) -> PageState:
     parts += [source.open(call.store, config, None).state for source in config.sources]
     parts.append(repository.commit_id("HEAD") if repository else None)
     parts += _attachment_times(snapshot, root)
-    return PageState(repr(parts))
+    return PageState(hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:16])
 
 
 def _attachment_times(snapshot: Snapshot, root: str) -> list[int]:
@@ -150,6 +169,13 @@ def _prose(saved: _Saved) -> Iterator[str]:
     yield f"{saved.path}: {counted(saved.nodes, 'node')}"
     if saved.left_out:
         yield f"Images left out for their size: {some(saved.left_out, 5)}"
+    if saved.edits:
+        yield f"It holds source code: the edits of {counted(saved.edits, 'run')}."
+    if saved.edits_left_out:
+        why = "--edits adds them, and they are source code"
+        if saved.edits:
+            why = f"they did not fit in {EDIT_BUDGET / 1e6:g} MB"
+        yield f"The edits of {counted(saved.edits_left_out, 'run')} are left out: {why}."
 
 
 def _run(
@@ -165,17 +191,22 @@ def _run(
     if watch and options["shape"] != "page":
         raise UsageError("--watch needs --shape page.")
 
-    def write(reload: float | None) -> None:
-        _save(invocation, viz.run(invocation.workspace, reload=reload, **options), path)
+    def write(stamp: str | None) -> str:
+        page = viz.run(invocation.workspace, watched=stamp, **options)
+        _save(invocation, page, path)
+        return page.html
 
-    stamp = page_state.run(invocation.workspace).stamp if watch else ""
-    write(watch)
-    if in_browser:
-        _open_in_browser(path)
+    def show() -> None:
+        if in_browser:
+            _open_in_browser(path)
+
     if watch:
-        with contextlib.suppress(KeyboardInterrupt):
-            _watch(invocation, stamp, watch, write)
-        write(None)  # or the page would go on reloading wherever it is sent
+        keep_up_to_date(
+            path, watch, lambda: page_state.run(invocation.workspace).stamp, write, show
+        )
+    else:
+        write(None)
+        show()
 
 
 def _save(invocation: Invocation, page: Page, path: str) -> None:
@@ -184,7 +215,8 @@ def _save(invocation: Invocation, page: Page, path: str) -> None:
     write_output(page.html, path)
     if path != "-":
         report = {field.name: getattr(page, field.name) for field in fields(Report)}
-        invocation.report(_Saved(path, page.nodes, page.left_out, **report), _prose)
+        saved = _Saved(path, page.nodes, page.left_out, page.edits, page.edits_left_out, **report)
+        invocation.report(saved, _prose)
         sys.stdout.flush()
     else:
         invocation.name_unreadable(page.unreadable)
@@ -204,25 +236,6 @@ def _open_in_browser(path: str) -> None:
         warn(f"no browser was found; open {path} yourself")
 
 
-def _watch(
-    invocation: Invocation, last_stamp: str, pause: float, write: Callable[[float], None]
-) -> None:
-    """Writes the page whenever the graph changes. An error that persists is printed once."""
-    gc.enable()
-    last_error = None
-    while True:
-        time.sleep(pause)
-        try:
-            stamp = page_state.run(invocation.workspace).stamp
-            if stamp != last_stamp:
-                write(pause)
-            last_stamp, last_error = stamp, None
-        except KnotenError as error:
-            if str(error) != last_error:
-                warn(str(error), error.hint)
-            last_error = str(error)
-
-
 COMMAND = Command(
     viz,
     help=f"Write the graph as one offline page, {_DEFAULT_FILE}.",
@@ -238,10 +251,11 @@ COMMAND = Command(
             at_most=86400,
             bare=2,
         ),
-        "title": Flag("If not the graph's name."),
+        "title": Flag("The page's heading. The default is the graph's name."),
         "timeline": Flag("Whether to include the history."),
         "shape": Flag("fragment is an iframe to paste into a site, and branded adds a banner."),
+        "edits": Flag(f"Include the runs' edits, up to {EDIT_BUDGET / 1e6:g} MB of source code."),
     },
-    omit=("reload", "served"),
+    omit=("reload", "served", "watched"),
     run=_run,
 )

@@ -17,14 +17,14 @@ from knoten.text.terms import fold, grams, indexed_terms, query_terms, value_ter
 from knoten.text.values import as_text, leaves
 
 _FOLLOWER = "search"
-_TITLE_WEIGHT = 2
-_GRAM_WEIGHT = 0.5
+TITLE_WEIGHT = 2
+GRAM_WEIGHT = 0.5
 _MEANING_WEIGHT = 0.7
 _BY_MEANING = 20
 """How many of the best nodes a semantic search gives at least, whether or not they share a word."""
 _RERANKED = 500
 """With this many hits by whole words, 4-grams only reorder the best of those."""
-_TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
+TOKENIZER = "unicode61 remove_diacritics 2 categories 'L* N* M* Co' tokenchars '.-+'"
 _OWN_KEYS = {"id", "type", "status", "tags", "links", "rel", "to", "created", "updated", "results",
              "repro", "attachments", "series", "step", "metric", "logged", "knoten",
              "params"}  # fmt: skip
@@ -43,7 +43,7 @@ def search(
         return []
     hidden = _hidden_rows(indexes, without)
     by_words = _scaled(_except(_by_words(graphs, _whole_terms(text)), hidden), 1)
-    by_grams = _scaled(_except(_by_grams(graphs, terms, by_words), hidden), _GRAM_WEIGHT)
+    by_grams = _scaled(_except(_by_grams(graphs, terms, by_words), hidden), GRAM_WEIGHT)
     scores = {number: score + by_grams.pop(number, 0) for number, score in by_words.items()}
     weak = by_grams  # what is left of them shares no whole word
     if embeddings := graphs[0].view.embeddings:
@@ -214,7 +214,7 @@ class SearchIndex:
         if not terms:
             return {}
         table = self._words if whole else self._grams
-        query = f"SELECT rowid, -bm25({table}, {_TITLE_WEIGHT}, 1) FROM {table}(?)"
+        query = f"SELECT rowid, -bm25({table}, {TITLE_WEIGHT}, 1) FROM {table}(?)"
         arguments = [_any_of(sorted(terms))]
         if among is not None:
             # The plus keeps this one search, where FTS5 would start anew for each row.
@@ -234,7 +234,7 @@ class SearchIndex:
         for table, stemmer in ((self._words, "porter "), (self._grams, "")):
             self._db.execute(
                 f"CREATE VIRTUAL TABLE IF NOT EXISTS {table}"
-                f" USING fts5(title, body, content='', tokenize=\"{stemmer}{_TOKENIZER}\")"
+                f" USING fts5(title, body, content='', tokenize=\"{stemmer}{TOKENIZER}\")"
             )
         for earlier in backlog or ():
             # A table that stores no text can delete a row only when given the same terms again.
@@ -298,7 +298,7 @@ class SearchIndex:
         """Add a node to both tables, or take it out with the FTS5 `command` "delete"."""
         if node is None:
             return
-        heading, rest = _searchable(node, self.view.words)
+        heading, rest = searchable(node, self.view.words)
         columns = zip(indexed_terms(heading), indexed_terms(f"{rest} {more}"), strict=True)
         for table, (title, body) in zip((self._words, self._grams), columns, strict=True):
             self._db.execute(
@@ -307,7 +307,7 @@ class SearchIndex:
             )
 
 
-def _searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
+def searchable(node: Node, words: Vocabulary) -> tuple[str, str]:
     """The text of a node's two columns: its id, title and tags, and all the rest."""
     from knoten.model.run_edits import section_edit
 

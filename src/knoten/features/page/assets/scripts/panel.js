@@ -11,11 +11,16 @@ import {
   pills,
   row,
   runFacts,
+  titleOf,
   words,
 } from "./parts.js";
+import { plot, prose } from "./prose/body.js";
+import { resizeButton, smallRecord } from "./prose/room.js";
 import { address, go } from "./route.js";
+import { runEdit } from "./runs/edit.js";
 
 const FIRST_LINKS = 6;
+const LONG_TITLE = 200;
 
 const part = (title, ...children) => h("section", {}, h("h3", {}, title), children);
 const callout = (tone, title, ...children) =>
@@ -26,11 +31,17 @@ const linkTo = (id) => (byId.has(id) ? nodeLink(byId.get(id)) : id);
 const spoken = (rel) =>
   rel.replace(/^\w+:/, "").replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 
+/** A field's value, as a link if it is a web address. */
+function fieldValue(text) {
+  if (!/^https?:\/\/\S+$/i.test(text)) return h("bdi", {}, text);
+  return h("a", { href: text, target: "_blank", rel: "noopener noreferrer" }, text);
+}
+
 function pairTable(pairs) {
   return h(
     "dl",
     {},
-    pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+    pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, fieldValue(value))]),
   );
 }
 
@@ -56,11 +67,11 @@ function warnings(node) {
     node.effective &&
       callout(
         "other",
-        `In effect ${node.effective[0] || "unset"}, as it rests on`,
+        `In effect ${node.effective[0] || "unset"}${node.effective[1] ? ", as it rests on" : ""}`,
         linkTo(node.effective[1]),
       ),
     node.excuses?.map(([id, reason]) =>
-      callout("other", "Stands despite", linkTo(id), h("p", {}, reason)),
+      callout("other", "Stands despite", linkTo(id), h("p", { dir: "auto" }, reason)),
     ),
     node.mount && callout("other", "From the mount", node.mount),
     node.sealedBy && callout("other", "Sealed by", node.sealedBy),
@@ -72,22 +83,17 @@ function warnings(node) {
   ];
 }
 
-function plot(path, alt) {
-  const click = (event) => event.currentTarget.classList.toggle("enlarged");
-  const image = h("img", { src: images.get(path), alt, "data-file": path });
-  return h("button.plot", { type: "button", title: "Enlarge, or shrink", click }, image);
-}
-
-function prose(node) {
-  const element = h("div.prose");
-  // The one place where markup is parsed. knoten made it from markdown, with raw HTML escaped.
-  element.innerHTML = node.html ?? "";
-  for (const image of element.querySelectorAll("img")) {
-    image.replaceWith(plot(image.dataset.file, image.alt));
-  }
-  for (const link of element.querySelectorAll("[data-node]"))
-    link.href = address({ node: link.dataset.node });
-  return element;
+/** The title. A long one is smaller, and shows its first lines until the rest is asked for. */
+function recordTitle(node) {
+  if (node.title.length <= LONG_TITLE) return titleOf(node, h("h2"));
+  const heading = titleOf(node, h("h2.long.cut"));
+  const click = ({ currentTarget: button }) => {
+    const isCut = heading.classList.toggle("cut");
+    button.ariaExpanded = !isCut;
+    button.textContent = isCut ? "Whole title" : "Less";
+  };
+  const about = { type: "button", "aria-expanded": "false", "data-focus": "whole title", click };
+  return [heading, h("button.more.whole-title", about, "Whole title")];
 }
 
 function reproduction({ repro }) {
@@ -133,7 +139,7 @@ function commitList({ commits }) {
     h(
       "li.row",
       {},
-      subject,
+      h("span", { dir: "auto" }, subject),
       h(
         "div.facts",
         {},
@@ -150,11 +156,15 @@ export function record(id) {
   if (!node) return [h("div.tools", {}, close), h("p", {}, `This page has no node “${id}”.`)];
   const body = prose(node);
   const dates = [...new Set([node.created, node.moved])].filter(Boolean).join(" to ");
-  const onMap = h("a", { href: address({ view: "map", around: "" }) }, "On the map");
+  const onMap = h(
+    "a",
+    { href: address({ view: "map", around: "", ...smallRecord() }) },
+    "On the map",
+  );
   const fields = [["tags", node.tags?.join(", ")], ...(node.fields ?? []), ["file", node.path]];
   return [
-    h("div.tools", {}, h("a.id", nodeTarget(node), node.id), onMap, close),
-    h("h2", {}, node.title),
+    h("div.tools", {}, h("a.id", nodeTarget(node), node.id), onMap, resizeButton(), close),
+    recordTitle(node),
     h(
       "div.facts",
       {},
@@ -166,6 +176,7 @@ export function record(id) {
     warnings(node),
     body,
     node.results && part("Results", pairTable(node.results)),
+    runEdit(node),
     reproduction(node),
     attachments(node, body),
     linkLists(node),

@@ -1,7 +1,8 @@
 // The pieces that every view is made of. A status always has its sign and its word.
 
-import { counted, figure, h } from "./dom.js";
+import { counted, figure, h, refill } from "./dom.js";
 import { problemsOf } from "./graph.js";
+import { typeset } from "./prose/formulas.js";
 import { address } from "./route.js";
 
 const SIGNS = {
@@ -36,7 +37,29 @@ export function pills(node) {
 
 export const nodeTarget = (node) => ({ href: address({ node: node.id }), "data-node": node.id });
 
-export const nodeLink = (node) => h("a.name", nodeTarget(node), node.title);
+/** The one place where markup is parsed. knoten made it from markdown, with raw HTML escaped. */
+export function markup(element, html) {
+  element.innerHTML = html;
+  return typeset(element);
+}
+
+/** Fills an element with a line of the node's markdown, which holds no link. */
+function withLine(element, node, key) {
+  element.dir = "auto";
+  const html = node[`${key}Html`];
+  if (!html) return refill(element, node[key]);
+  element.classList.add("marked");
+  return markup(element, html);
+}
+
+/** A title with its markdown shown. `node.title` is its plain text. */
+export const titleOf = (node, element = h("span")) => withLine(element, node, "title");
+
+/** The excerpt "why" or "reopen" with its markdown shown, if the node has it. */
+export const excerptOf = (node, key, element = h("span")) =>
+  node[key] && withLine(element, node, key);
+
+export const nodeLink = (node) => titleOf(node, h("a.name", nodeTarget(node)));
 
 export const words = (cause) => cause.replaceAll("_", " ");
 
@@ -61,7 +84,8 @@ export function runFacts({ run }) {
   const change = run.difference === undefined ? "" : ` (${signed(run.difference)})`;
   const mark = run.within_noise ? " within noise" : "";
   const measured = run.value === undefined ? "" : `${run.metric} ${run.value}${change}${mark}, `;
-  const standing = `${measured}${counted(run.keeps_since, "keep")} since`;
+  const later = run.keeps_since ? counted(run.keeps_since, "later run") : "no later run";
+  const standing = `${measured}${later} ${run.keeps_since > 1 ? "were" : "was"} kept`;
   return run.reruns ? `${standing}; ${rerunsOf(run)}` : standing;
 }
 
@@ -88,7 +112,17 @@ export function capped(items, first, render, selector = "ul.list") {
     if (shown === items.length) last.remove();
     return added[0];
   };
-  button.addEventListener("click", () => show(MORE_AT_ONCE).querySelector("a")?.focus());
+  // place.js reads how far the list was extended, and asks a new list for as much.
+  const extend = (total) => {
+    list.dataset.extended = total;
+    return show(Math.max(0, total - shown));
+  };
+  list.addEventListener("extend", ({ detail }) => extend(detail));
+  button.addEventListener("click", () =>
+    extend(shown + MORE_AT_ONCE)
+      .querySelector("a")
+      ?.focus(),
+  );
   list.append(last);
   show(items.length === first + 1 ? items.length : first);
   return list;
