@@ -309,7 +309,7 @@ def test_the_sample_logs_keep_all_their_runs():
         (b"\x89PNG\r\n", "an image"),
         (b"PAR1\x15\x04", "Parquet"),
         (pickle.dumps([1]), "a pickle"),
-        (gzip.compress(b"a,b"), "gzip"),
+        (gzip.compress(b"a,b", mtime=0), "gzip"),
         (b"\x89HDF\r\n", "HDF5"),
         (b"\x93NUMPY\x01", "NumPy"),
         (b":W&B\xe1\xbe\0", "W&B"),
