@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shlex
 
 import pytest
 
@@ -209,3 +210,16 @@ def test_other_people_s_logs(tmp_path):
     found = [claim.run for claim in lab.graph.query("warmup").claims]
     assert sum((run.series, run.status) == ("autoresearch", "discarded") for run in found) == 3
     assert lab.broken() == []
+
+
+def test_a_diary_with_a_table_is_a_note_that_says_how_to_read_it_as_a_log(lab):
+    rows = [
+        "what I did | loss | kept? | notes",
+        "-|-|-|-",
+        "baseline | 0.4 | yes | hm",
+        "wider | 0.3 | yes | nice",
+    ]
+    diary = lab.write("runs.md", "On Tuesday:\n\n" + "".join(f"| {row} |\n" for row in rows))
+    (note,) = lab.graph.import_file(diary, dry_run=True).notes
+    assert lab.cli(*shlex.split(note.partition("use: knoten ")[2])).code == 0
+    assert [run["title"] for run in lab.graph.runs()] == ["baseline", "wider"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import contextlib
 import os
+import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,8 @@ from knoten.features.mounts.import_bundle import import_bundle
 
 if TYPE_CHECKING:
     from knoten.console.invocation import Invocation
+
+_TABLE_LINES = 4  # a header, its rule and two rows
 
 
 @operation("import_file", writes=True, local=True)
@@ -67,6 +70,7 @@ def import_file(
         elif (studies := read_studies(source)) is None and _holds_notes(source, is_called_a_log):
             outcome.notes_imported, outcome.nodes = import_notes(draft, source.path)
             name = outcome.notes_imported.name
+            call.notes += _notes_on_a_table(source.path)
         else:
             runs = RunImport(draft, source, series, several(metric or ()))
             if studies is None:
@@ -84,9 +88,21 @@ def _holds_notes(source: Source, is_called_a_log: bool) -> bool:
         return True
     if is_called_a_log or not is_note(source.path):
         return False
-    with source.path.open("rb") as lines:
-        openings = {line.removeprefix(codecs.BOM_UTF8).lstrip()[:1] for line in lines}
-    return openings - {b"", b"#"} != {b"|"}
+    return set(_openings(source.path)) - {b"", b"#"} != {b"|"}
+
+
+def _notes_on_a_table(path: Path) -> list[str]:
+    """A note that has a table beside its prose may have been meant as a log."""
+    if path.is_dir() or _openings(path).count(b"|") < _TABLE_LINES:
+        return []
+    command = shlex.join(["knoten", "import", os.fspath(path), "--series", path.stem])
+    return [f"It was filed as a note. If its table is a log of runs, use: {command}"]
+
+
+def _openings(path: Path) -> list[bytes]:
+    """The first character of each line."""
+    with path.open("rb") as lines:
+        return [line.removeprefix(codecs.BOM_UTF8).lstrip()[:1] for line in lines]
 
 
 @contextlib.contextmanager

@@ -108,7 +108,9 @@ class KnownRows:
     def _another_log(self) -> InvalidInput:
         return InvalidInput(
             f"it shares no row with the series '{self._series}', so it is another log",
-            hint="Give it a name of its own with --series NAME.",
+            hint="Give it a name of its own with --series NAME.\n"
+            "If it is the same log, read with other columns, first remove what was imported: "
+            f"knoten index --where {shlex.quote(f'series={self._series}')} --ids | knoten remove -",
         )
 
 

@@ -18,7 +18,8 @@ from knoten.text.values import Value, as_text, is_missing, is_number
 _BLANKS = {"-", "--", "–", "—", "n/a", "na", "none", "null"}
 _TITLES = (  # the likeliest first
     r"description",
-    r"title|desc|descr|(?:.+ )?description|(?:.+ )?summary|what(?: changed| was tried)?",
+    r"title|desc|descr|(?:.+ )?description|(?:.+ )?summary"
+    r"|what(?: changed| was tried| (?:i|we) (?:did|tried|changed))?",
     r"changes?|idea|hypothesis|modification|(?:commit )?(?:message|msg)|subject",
     r"(?:(?:run|exp|experiment|trial|variant|config) )?(?:name|label)|experiment|variant",
     r"notes?|comments?|remarks?|details?|reason|rationale",
