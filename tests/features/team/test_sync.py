@@ -53,6 +53,7 @@ def test_without_a_remote_it_commits_the_graph_alone_and_says_what_it_means(lab)
     lab.graph.commit("b", type="idea", title="Next")
     lab.write(".git/info/exclude", "*.log\nprivate.md\n")
     lab.graph.attach("b", lab.write("run.log", "kept"))
+    lab.write("attachments/b/unlisted.log", "left out")
     for other in ("notes.txt", "nodes/.a.md.swp", "nodes/a.md~", "nodes/private.md"):
         lab.write(other, "---\ntype: x\n---\n")
     lab.git("add", "notes.txt")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from knoten.errors import KnotenError, StorageError
 from knoten.model.config import CHARTER_FILE, CONFIG_FILE
@@ -49,17 +49,28 @@ class Branch:
         return self.repository.commit_id("HEAD")
 
     @contextlib.contextmanager
-    def staging(self, required: Collection[str]) -> Iterator[list[str]]:
-        """Stage the graph's changed files, and list them. Ignored ones count only if `required`.
+    def staging(
+        self, required: Collection[str], listed_among: Callable[[list[str]], Collection[str]]
+    ) -> Iterator[list[str]]:
+        """Stage the graph's changed files, and list them.
 
+        An ignored one counts only if it is `required`, or an attachment that `listed_among` keeps.
         A failure unstages them again, so that `git restore FILE` undoes what was refused.
         """
         # The first commit is left to sync where `init` could not make it.
         setup = () if self.tip else _SETUP
         parts = {*PARTS, *setup, *(path.partition("/")[0] for path in required)}
+        status = self._status(parts)
+        in_doubt = [
+            path
+            for state, path in status
+            if path.startswith(f"{ATTACHMENTS}/") and not _belongs_to_graph(state, path, required)
+        ]
+        if in_doubt:
+            required = {*required, *listed_among(in_doubt)}
         own = [
             (state, path)
-            for state, path in self._status(parts)
+            for state, path in status
             if _belongs_to_graph(state, path, required) or (path in setup and state == "A ")
         ]
         unstaged = [path for state, path in own if state[1] != " "]

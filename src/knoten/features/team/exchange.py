@@ -14,7 +14,13 @@ from knoten.features.team import checkout
 from knoten.features.team.branch import Branch
 from knoten.features.team.commit_message import with_reason
 from knoten.features.team.commits import combine, commit_on
-from knoten.features.team.judging import judge_merged, judge_staged, required_paths, sync_parts
+from knoten.features.team.judging import (
+    judge_merged,
+    judge_staged,
+    listed_attachments,
+    required_paths,
+    sync_parts,
+)
 from knoten.features.team.merge_advice import MergeAdvice
 from knoten.features.team.pulled_losses import pulled_losses
 from knoten.features.team.remote import Remote, attempts
@@ -111,7 +117,9 @@ class Exchange:
         """Judge and commit the graph's changed files. False if there are none."""
         with (
             self._locked_and_recovered(),
-            self.branch.staging(required_paths.run(self._workspace).paths) as paths,
+            self.branch.staging(
+                required_paths.run(self._workspace).paths, self._listed_among
+            ) as paths,
         ):
             if not paths:
                 return False
@@ -124,6 +132,9 @@ class Exchange:
         self.committed.append(message.partition("\n")[0])
         self.consequences = judged.consequences
         return True
+
+    def _listed_among(self, paths: list[str]) -> set[str]:
+        return listed_attachments.run(self._workspace, paths).paths
 
     def _exchange(self, remote: Remote, *, push: bool) -> None:
         for _ in attempts():

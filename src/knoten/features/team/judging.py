@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from knoten import extensions
@@ -34,17 +35,25 @@ class RequiredPaths(Result):
 
 @operation("attached")
 def required_paths(call: Call) -> RequiredPaths:
-    """What a commit must hold besides nodes and graph.yaml, even if git ignores it."""
+    """What a commit must hold besides nodes, their attachments and graph.yaml, even if ignored."""
     snapshot = call.read()
     declared_rules(snapshot)  # a pack at fault would be left out, and so seem to be missing
-    nodes, config = snapshot.nodes(Filter(field="attachments")), snapshot.config
-    paths = {attachment_path(node.id, name) for node in nodes for name in node.attachments}
+    config = snapshot.config
+    paths = set(map(pack_path, config.packs))
     for part in sync_parts(call.store.root):
         paths |= part.paths_to_commit(call.store)
-    paths.update(map(pack_path, config.packs))
     if config.keeps_events:
         paths.add(EVENTS)
     return RequiredPaths(paths)
+
+
+@operation("listed_attachments")
+def listed_attachments(call: Call, paths: Collection[str]) -> RequiredPaths:
+    """Those of these paths that a node lists as its attachments."""
+    owners = {path.split("/")[1] for path in paths}
+    nodes = call.read().nodes(Filter(ids=owners))
+    listed = {attachment_path(node.id, name) for node in nodes for name in node.attachments}
+    return RequiredPaths(listed.intersection(paths))
 
 
 @dataclass
