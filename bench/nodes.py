@@ -13,6 +13,7 @@ from knoten.store.folder import SETTLING_NS
 
 ROUNDS = {50: 21, 5_000: 21, 50_000: 9}
 SLOW_ROUNDS = {50: 3, 5_000: 5, 50_000: 1}
+UPKEEP_ROUNDS = 5
 SCRIPT = "query from a script"
 TIMES_FASTER = {"write": 25, "first validate": 2, "first query": 1}
 
@@ -26,6 +27,7 @@ class Trial:
         self.counter = itertools.count()
         for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
             git(self.root, *arguments)
+        self.remote = scratch / f"remote-{size}.git"
         time.sleep(SETTLING_NS / 1e9)
         self.search = " ".join(self.writer.lexicon[rank] for rank in (30, 300, 3000))
 
@@ -42,6 +44,10 @@ class Trial:
         for kind, jobs in (("warm", self._reads()), ("write", self._writes())):
             medians(jobs, 1)
             costs[kind] = medians(jobs, ROUNDS[self.size])
+        self._share()
+        jobs = {"rename": self._rename, "sync after that": lambda: self._after_edit("sync")}
+        medians(jobs, 1)
+        costs["upkeep"] = medians(jobs, UPKEEP_ROUNDS)
         return costs
 
     def _reads(self):
@@ -83,6 +89,25 @@ class Trial:
             "validate --staged": lambda: self._after_edit("validate", "--staged"),
         }
 
+    def _share(self) -> None:
+        """Commits what the writes left, and pushes it to a remote in a folder."""
+        for arguments in (
+            ["config", "user.name", "bench"],
+            ["config", "user.email", "bench@example.org"],
+            ["config", "gc.auto", "0"],
+            ["add", "."],
+            ["commit", "-qm", "Edit"],
+            ["init", "-q", "--bare", str(self.remote)],
+            ["remote", "add", "origin", str(self.remote)],
+            ["push", "-qu", "origin", "HEAD"],
+        ):
+            git(self.root, *arguments)
+
+    def _rename(self) -> Cost:
+        """Renames one of the last nodes, to which few others link at any size."""
+        old, self.alive[-1] = self.alive[-1], f"hyp-renamed-{next(self.counter)}"
+        return knoten(self.root, "rename", old, self.alive[-1])
+
     def _cold(self, *arguments: str) -> Cost:
         shutil.rmtree(os.environ["KNOTEN_CACHE_DIR"], ignore_errors=True)
         return knoten(self.root, *arguments)
@@ -121,14 +146,14 @@ def _judge(
 ) -> None:
     faster, floors = ratios
     measured = [f"{faster:.1f} x faster"] * (size > 50) + [f"{floors:.1f} x floor"] * (
-        kind == "warm"
+        kind in ("warm", "upkeep")
     )
     targets: dict[str, bool] = {}
     if kind == "warm" and work.startswith("prime"):
         targets["4 x floor"] = floors <= 4
     elif kind == "warm":
         targets["2.5 x floor"] = floors <= 2.5
-    elif size == 5_000:
+    elif size == 5_000 and kind in TIMES_FASTER:
         targets[f"{TIMES_FASTER[kind]} x faster"] = faster >= TIMES_FASTER[kind]
     if size == 50_000:
         most = 150 if kind == "warm" else 800
@@ -139,3 +164,5 @@ def _judge(
             targets["12 x"] = growth <= 12
     if targets:
         row(work, taken, ", ".join(measured), ", ".join(targets), all(targets.values()))
+    elif kind == "upkeep":
+        row(work, taken, ", ".join(measured))

@@ -30,6 +30,14 @@ def test_links_and_attachments_follow_and_a_longer_id_is_untouched(lab, tmp_path
     assert (lab.text("user"), lab.graph.show("hyp-new").id) == (cited, "hyp-a")
 
 
+def test_an_id_beyond_ascii_is_mended_in_links_and_in_prose(lab):
+    lab.node("größe")
+    lab.node("linking", "prov:used=größe")
+    lab.node("telling", body="See [it](größe.md).\n")
+    lab.node("silent")
+    assert lab.graph.rename("größe", "size").mended == ["linking", "telling"]
+
+
 def test_older_violations_and_doubt_move_with_it_and_block_nothing(lab):
     lab.config(DEATHS)
     lab.node("fell", status="dead")

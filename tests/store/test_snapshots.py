@@ -127,6 +127,10 @@ FILTERS = [
 ]
 
 
+def test_no_mention_is_missed(snapshot):
+    assert {"a", "b"} <= {*snapshot.may_mention(["gone", "The Bee"])} <= {*snapshot.ids()}
+
+
 def test_filters(snapshot):
     for where, ids in FILTERS:
         assert (snapshot.ids(where), snapshot.count(where)) == (ids, len(ids)), where

@@ -17,6 +17,7 @@ from knoten.engine.operation import operation
 from knoten.errors import InvalidInput
 from knoten.model import names
 from knoten.model.node import ALIASES, OWN_KEY, Node
+from knoten.model.snapshot import Filter
 from knoten.text.editor import NodeEditor
 from knoten.text.values import leaves
 
@@ -75,7 +76,7 @@ def _move_attachments(draft: Draft, root: str, former: list[str], new: str) -> N
 def _mend_other_nodes(draft: Draft, renamed: Node, former: list[str], new: str) -> list[str]:
     """Mends every other node that has a file, and gives the ids of those that changed."""
     mended = []
-    for other in draft.before.nodes():
+    for other in draft.before.nodes(Filter(ids=draft.before.may_mention(former))):
         if other.path and other.id != renamed.id and _mentions_any(other, former):
             has_changed = _mend(draft.edit(other), other, former, new)
             if has_changed:

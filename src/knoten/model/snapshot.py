@@ -217,6 +217,10 @@ class Snapshot(HasMemos, ABC):
         """The nodes that list attachments, less any that are known to have them all."""
         return self.ids(Filter(field="attachments"))
 
+    def may_mention(self, texts: Collection[str]) -> Collection[str]:
+        """The nodes, less any that are known to have none of these texts in a field or the body."""
+        return self.ids()
+
     def reopen_conditions(self, where: Filter) -> dict[str, str]:
         """What would reopen each node that says so, by id."""
         heading = self.config.words.heading.reopen

@@ -159,8 +159,9 @@ class CachedSnapshot(Snapshot):
     def ids_differing_from(self, other: CachedSnapshot) -> list[str]:
         """The ids whose file or claim is not the same in another view of this cache."""
         query = " UNION ".join(
-            f"SELECT id FROM (SELECT {row} WHERE view = {a} EXCEPT SELECT {row} WHERE view = {b})"
-            for row in ("path, id, digest FROM files", "id, digest FROM claims")
+            f"SELECT id FROM {table} one WHERE view = {a} AND NOT EXISTS (SELECT 1 FROM {table}"
+            f" WHERE view = {b} AND {key} = one.{key} AND digest IS one.digest)"
+            for table, key in (("files", "path"), ("claims", "id"))
             for a, b in ((":a", ":b"), (":b", ":a"))
         )
         rows = self._db.execute(query, {"a": self._view.name, "b": other._view.name})
@@ -241,6 +242,16 @@ class CachedSnapshot(Snapshot):
             return None if is_complete else True
 
         return set(self.per_node("attachments", Filter(field="attachments"), is_suspect, stamps))
+
+    def may_mention(self, texts: Collection[str]) -> Collection[str]:
+        # LIKE is quicker than `instr`. Its wildcards and its blindness to case only find more.
+        patterns = [f"%{json.dumps(text)[1:-1]}%" for text in texts]
+        rows = self._db.execute(
+            "SELECT id FROM nodes CROSS JOIN documents USING (digest) WHERE view = ? AND EXISTS"
+            " (SELECT 1 FROM json_each(?) WHERE fields LIKE value OR rest LIKE value)",
+            [self._view.name, json.dumps(patterns)],
+        )
+        return [node_id for (node_id,) in rows]
 
     def reopen_conditions(self, where: Filter) -> dict[str, str]:
         return dict(self._select("id, reopen", where._replace(reopenable=True)))
