@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from knoten.analysis.chronology import oldest_first
 from knoten.analysis.doubt import challengers, retracted_or_in_question
 from knoten.analysis.runs import Run, runs
+from knoten.declaration import lazy_dataclass
 from knoten.model.node import Head
 from knoten.model.numbers import Goal, difference, is_measure, is_nameless, score
 from knoten.model.snapshot import Filter, Snapshot
 
 
-@dataclass
+@lazy_dataclass
 class Point:
     """One node's value for a metric."""
 
@@ -36,7 +37,7 @@ class Point:
     """Its series, if that is compared with nothing else."""
 
 
-@dataclass
+@lazy_dataclass
 class MetricSummary:
     name: str
     goal: Goal

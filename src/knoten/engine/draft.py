@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import shlex
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import ClassVar, TypeVar
 
 from knoten import extensions
 from knoten.analysis.doubt import in_question, retracted
 from knoten.analysis.unblocked import unblocked
+from knoten.declaration import lazy_dataclass
 from knoten.engine.call import Call
 from knoten.engine.evidence_notes import evidence_notes
 from knoten.engine.kill_notes import kill_notes
@@ -38,7 +39,7 @@ _GUESSES = 20
 _WAYS_SHOWN = 3
 
 
-@dataclass(kw_only=True)
+@lazy_dataclass(kw_only=True)
 class Written(Report):
     """What every write reports."""
 

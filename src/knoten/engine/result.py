@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from knoten.declaration import lazy_dataclass
 from knoten.model.plain import plain
 from knoten.model.snapshot import Unreadable
 
@@ -23,7 +24,7 @@ class Result:
         return shape
 
 
-@dataclass(kw_only=True)
+@lazy_dataclass(kw_only=True)
 class Report(Result):
     """An answer about a graph. It is incomplete if any file was unreadable."""
 

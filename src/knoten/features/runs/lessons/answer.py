@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from knoten.analysis.runs import Run
+from knoten.declaration import lazy_dataclass
 from knoten.engine.result import Report
 from knoten.model.numbers import Goal
 from knoten.text.values import Value
 
 
-@dataclass
+@lazy_dataclass
 class NoiseEstimate:
     """The standard deviation of one measurement, and how well it is known."""
 
@@ -23,7 +24,7 @@ class NoiseEstimate:
     """With `low`, the 95% range of the true standard deviation. None if it was declared."""
 
 
-@dataclass
+@lazy_dataclass
 class Attempt:
     """A run, as one try of a value or of an edit."""
 
@@ -40,7 +41,7 @@ class Attempt:
     """True if it changed more than this parameter."""
 
 
-@dataclass
+@lazy_dataclass
 class Parameter:
     """The values that a series tried for one parameter."""
 
@@ -62,7 +63,7 @@ class Parameter:
     """Those that only related series tried, such as the one that this one continues."""
 
 
-@dataclass
+@lazy_dataclass
 class CrashZone:
     """The end of a parameter's range in which all of a sweep's crashes lie."""
 
@@ -76,7 +77,7 @@ class CrashZone:
     crashed: int
 
 
-@dataclass
+@lazy_dataclass
 class RunGroup:
     """Runs that made the same change, or that crashed in the same way."""
 
@@ -84,7 +85,7 @@ class RunGroup:
     runs: list[Attempt]
 
 
-@dataclass
+@lazy_dataclass
 class Suggestion:
     """Something to try next."""
 
@@ -93,7 +94,7 @@ class Suggestion:
     command: str | None = None
 
 
-@dataclass
+@lazy_dataclass
 class Pile:
     """Discards of one parameter that no claim cites."""
 
@@ -103,7 +104,7 @@ class Pile:
     """A line for the shell that files the lesson, once its dots are filled in."""
 
 
-@dataclass(kw_only=True)
+@lazy_dataclass(kw_only=True)
 class Digest(Report):
     """What one series of runs has taught."""
 
