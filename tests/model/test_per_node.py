@@ -74,3 +74,19 @@ def test_a_node_is_suspected_of_lacking_an_attachment_once_it_does(lab, settled,
     assert suspects() == {"malformed"}
     LOSSES[loss](file)
     assert suspects() == {"a", "malformed"}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_index_is_suspected_of_lacking_an_attachment_once_it_does(lab, loss):
+    def missing():
+        lab.git("add", "--all")
+        found = lab.graph.validate(staged=True).violations
+        return [each.node for each in found if each.rule == "missing-attachment"]
+
+    for node in ("a", "b"):
+        lab.node(node, attachments="[plot.png]")
+        file = lab.write(f"attachments/{node}/plot.png", "x")
+    lab.save()
+    assert missing() == []
+    LOSSES[loss](file)
+    assert missing() == (["a", "b"] if loss == "all folders" else ["b"])

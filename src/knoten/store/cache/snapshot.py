@@ -220,8 +220,6 @@ class CachedSnapshot(Snapshot):
             yield node_id, unpack_value(fields)[OWN_KEY]
 
     def may_lack_attachments(self) -> Collection[str]:
-        if not isinstance(self._source, Folder):
-            return super().may_lack_attachments()
         return self.keep("may lack attachments", self._not_seen_complete)
 
     def _not_seen_complete(self) -> set[str]:
@@ -229,6 +227,8 @@ class CachedSnapshot(Snapshot):
         try:
             folders = self._source.folders(ATTACHMENTS)
         except (InvalidInput, OSError):
+            folders = {}
+        if not folders:
             return set(super().may_lack_attachments())
         start = len(ATTACHMENTS) + 1
         stamps = {path[start:]: str(stamp) for path, stamp in folders.items() if stamp}
