@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 from knoten.analysis.lineage import questions_of
-from knoten.declaration import lazy_dataclass
 from knoten.model.snapshot import Filter, Snapshot
 
 SMALLEST_CLUSTER = 3
 
 
-@lazy_dataclass
+@dataclass
 class Cluster:
     """Standing nodes of one question that share a survived gate or a tag."""
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 
 from knoten.analysis.grounds import Fall, Grounds
-from knoten.declaration import lazy_dataclass
 from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.model.vocabulary import Vocabulary
@@ -20,7 +20,7 @@ _Trail = dict[str, tuple[int, Link | None, str]]
 """For each node of a walk: its distance, the link to it, and its ancestor where routes are cut."""
 
 
-@lazy_dataclass
+@dataclass
 class Chain:
     """How a fall reaches a node."""
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 from knoten.analysis.chronology import oldest_first
 from knoten.analysis.doubt import challengers, retracted_or_in_question
 from knoten.analysis.runs import Run, runs
-from knoten.declaration import lazy_dataclass
 from knoten.model.node import Head
 from knoten.model.numbers import Goal, difference, is_measure, is_nameless, score
 from knoten.model.snapshot import Filter, Snapshot
 
 
-@lazy_dataclass
+@dataclass
 class Point:
     """One node's value for a metric."""
 
@@ -37,7 +36,7 @@ class Point:
     """Its series, if that is compared with nothing else."""
 
 
-@lazy_dataclass
+@dataclass
 class MetricSummary:
     name: str
     goal: Goal

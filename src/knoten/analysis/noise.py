@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
 from knoten.analysis.lineup import Lineup, bases_first, in_order, lineup
 from knoten.analysis.run_facts import Draw, RunFacts, run_facts, seed_draws
-from knoten.declaration import lazy_dataclass
 from knoten.model.node import OWN_KEY
 from knoten.model.numbers import is_measure
 from knoten.model.snapshot import Filter, Snapshot
@@ -29,7 +29,7 @@ _CodeSeeds = dict[str, tuple[str, str]]
 """For each seed that edits have changed: its first value, and its present one."""
 
 
-@lazy_dataclass
+@dataclass
 class Noise:
     """The standard deviation of one measurement of a series' metric."""
 

@@ -70,7 +70,7 @@ class RunFacts(NamedTuple):
     @property
     def edit(self) -> EditFacts | None:
         """None if it is unknown."""
-        return None if self.edit_row is None else tuple.__new__(EditFacts, self.edit_row)
+        return None if self.edit_row is None else EditFacts(*self.edit_row)
 
     @property
     def own_changes(self) -> Changes:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.declaration import lazy_dataclass
 from knoten.model.numbers import Goal, score
 from knoten.model.plain import plain
 from knoten.model.snapshot import Answer, Filter, Snapshot, checksum
@@ -18,7 +18,7 @@ from knoten.text.values import Value
 _SHOWN = 3
 
 
-@lazy_dataclass(kw_only=True)
+@dataclass(kw_only=True)
 class Run:
     """One attempt of an experiment loop, as its node records it."""
 
@@ -53,7 +53,7 @@ class Run:
     """True if it differs from the run that it built on only in comments or a seed."""
 
 
-@lazy_dataclass
+@dataclass
 class Series:
     """A summary of the runs of one loop."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.analysis.doubt import chain_along, challengers, grounds_of
@@ -12,7 +13,6 @@ from knoten.console.command import Command
 from knoten.console.flags import HISTORY, capped
 from knoten.console.prose import badge, counted, route, table
 from knoten.console.run_prose import standing
-from knoten.declaration import lazy_dataclass
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -23,7 +23,7 @@ from knoten.model.snapshot import Filter, Snapshot
 _ROWS = 50
 
 
-@lazy_dataclass
+@dataclass
 class AffectedNode:
     id: str
     status: str
@@ -37,7 +37,7 @@ class AffectedNode:
     run: Run | None = None
 
 
-@lazy_dataclass
+@dataclass
 class Affected(Report):
     id: str
     affected: list[AffectedNode]

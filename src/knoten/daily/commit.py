@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.console.command import Command, Flag
@@ -15,7 +16,6 @@ from knoten.daily.writing.content_flags import ADDITION_FLAGS, FILE_FLAGS
 from knoten.daily.writing.look_alikes import LookAlike, look_alikes, repetition_warning
 from knoten.daily.writing.prose import compression_lines, look_alike_lines
 from knoten.daily.writing.supersede import Compression, retire_targets
-from knoten.declaration import lazy_dataclass
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
 from knoten.engine.operation import operation
@@ -27,7 +27,7 @@ from knoten.text.files import BOM, encode, refuse_conflict_markers, unix_lines
 from knoten.text.markdown import trim
 
 
-@lazy_dataclass
+@dataclass
 class Committed(Written):
     status: str
     """COMMITTED, or DRY_RUN."""

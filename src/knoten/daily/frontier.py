@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Unpack
 
@@ -19,7 +19,6 @@ from knoten.console.command import Command
 from knoten.console.flags import capped
 from knoten.console.prose import CHALLENGED, TITLE_WIDTH, counted, some, table
 from knoten.console.run_prose import run_position, run_rows, tally
-from knoten.declaration import lazy_dataclass
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -50,7 +49,7 @@ _HEADINGS = {
 }
 
 
-@lazy_dataclass
+@dataclass
 class Shape:
     """How far the findings are generalised, and the best value of each metric."""
 
@@ -60,7 +59,7 @@ class Shape:
     clusters: int
 
 
-@lazy_dataclass
+@dataclass
 class FrontierRow:
     id: str
     title: str
@@ -75,7 +74,7 @@ class FrontierRow:
     held_until: str | None = None
 
 
-@lazy_dataclass
+@dataclass
 class Progress:
     """A few facts of a series' digest."""
 
@@ -89,7 +88,7 @@ class Progress:
     keeps_within_noise: int | None = None
 
 
-@lazy_dataclass
+@dataclass
 class Frontier(Report):
     """The work that is waiting, in lists that are called bands."""
 

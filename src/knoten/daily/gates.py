@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.console.command import Command
 from knoten.console.prose import fact, long_fact
-from knoten.declaration import lazy_dataclass
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
@@ -19,7 +19,7 @@ from knoten.text.values import as_text
 _NOTE = "Read these before you design an experiment: its result will have to face them."
 
 
-@lazy_dataclass
+@dataclass
 class Gate:
     """A test that claims must face, with the claims that it killed and those that survived it."""
 
@@ -33,7 +33,7 @@ class Gate:
     """What must be true of a claim's results."""
 
 
-@lazy_dataclass
+@dataclass
 class Gates(Report):
     gates: list[Gate]
     note: str

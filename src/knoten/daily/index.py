@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from knoten.analysis.compression import general_ids
@@ -14,7 +15,6 @@ from knoten.console.flags import SEMANTIC
 from knoten.console.prose import TITLE_WIDTH, badge, table
 from knoten.console.run_prose import standing
 from knoten.console.terminal import warn
-from knoten.declaration import lazy_dataclass
 from knoten.engine.arguments import Words, check_limit, several
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -34,7 +34,7 @@ DEFAULT_LIMIT = 1000
 _VALUE_WIDTH = 40
 
 
-@lazy_dataclass
+@dataclass
 class IndexRow:
     id: str
     type: str
@@ -52,7 +52,7 @@ class IndexRow:
     """Its value of the name that the rows are sorted by."""
 
 
-@lazy_dataclass
+@dataclass
 class IndexResult(Report):
     total: int
     hidden: int

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Unpack
 
 from knoten.analysis.lineage import shortest_route
 from knoten.console.command import Command
 from knoten.console.flags import NODE
-from knoten.declaration import lazy_dataclass
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
 
 
-@lazy_dataclass
+@dataclass
 class Hop:
     node: str
     via: str | None = None
     """The relation that led here, after `←` if it was followed against its direction."""
 
 
-@lazy_dataclass
+@dataclass
 class Route(Report):
     """A chain of links. Its `path` is None if nothing joins the two nodes."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 from knoten.analysis.doubt import challengers, in_question, retracted
@@ -14,7 +15,6 @@ from knoten.console.flags import SEMANTIC
 from knoten.console.prose import badge, counted, fact, some
 from knoten.console.run_prose import run_position, run_rows
 from knoten.daily.summary import Summary, summarise, verdict_link_lines
-from knoten.declaration import lazy_dataclass
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -40,7 +40,7 @@ _CLAIMS_SHOWN = 3
 _INDENT = "    "
 
 
-@lazy_dataclass
+@dataclass
 class Hit:
     """A node that matches the query."""
 
@@ -63,7 +63,7 @@ class Hit:
     """The status of each claim that it tests. An alive experiment may have killed its claim."""
 
 
-@lazy_dataclass
+@dataclass
 class QueryResult(Report):
     query: str
     total: int

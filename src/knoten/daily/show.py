@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from knoten import extensions
@@ -14,7 +15,6 @@ from knoten.console.prose import badge, fact, route, some
 from knoten.console.run_prose import run_position
 from knoten.daily.run_details import body_with_edit, is_run_detail, run_detail_lines
 from knoten.daily.summary import Summary, summarise, verdict_link_lines
-from knoten.declaration import lazy_dataclass
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
@@ -35,14 +35,14 @@ _LISTED = 20
 _SHOWN_APART = (OWN_KEY, "id", "type", "status", "cause", "links", "attachments")
 
 
-@lazy_dataclass
+@dataclass
 class AttachmentFile:
     path: str
     size_kb: float | None = None
     missing: bool | None = None
 
 
-@lazy_dataclass(kw_only=True)
+@dataclass(kw_only=True)
 class NodeDetail(Report, Summary):
     """A node's summary, with all that its file holds and the links that point at it."""
 

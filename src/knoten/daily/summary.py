@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from knoten.analysis.doubt import challengers, in_question, retractors
 from knoten.analysis.runs import Run, as_run
 from knoten.analysis.unblocked import unblocked
 from knoten.console.prose import fact, some
-from knoten.declaration import lazy_dataclass
 from knoten.model.node import Node
 from knoten.model.snapshot import Snapshot
 from knoten.text.values import Value, as_text
@@ -17,7 +17,7 @@ _EXCERPT = 400
 _IDS_SHOWN = 8
 
 
-@lazy_dataclass(kw_only=True)
+@dataclass(kw_only=True)
 class Summary:
     """A node's verdict, and the nodes and reasons that led to it."""
 

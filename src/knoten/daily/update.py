@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 from knoten.analysis.doubt import retractors
@@ -27,7 +28,6 @@ from knoten.daily.writing.despite import stand_despite
 from knoten.daily.writing.prose import compression_lines
 from knoten.daily.writing.supersede import Compression, retire_targets
 from knoten.daily.writing.unset import unset_keys
-from knoten.declaration import lazy_dataclass
 from knoten.engine.arguments import Words, several
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft, Written, refusing
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from knoten.analysis.contrast import Contrast
 
 
-@lazy_dataclass
+@dataclass
 class Updated(Written):
     status: str
     """UPDATED, or DRY_RUN."""

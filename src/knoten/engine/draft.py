@@ -5,13 +5,12 @@ from __future__ import annotations
 import contextlib
 import shlex
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
 from knoten import extensions
 from knoten.analysis.doubt import in_question, retracted
 from knoten.analysis.unblocked import unblocked
-from knoten.declaration import lazy_dataclass
 from knoten.engine.call import Call
 from knoten.engine.evidence_notes import evidence_notes
 from knoten.engine.kill_notes import kill_notes
@@ -39,7 +38,7 @@ _GUESSES = 20
 _WAYS_SHOWN = 3
 
 
-@lazy_dataclass(kw_only=True)
+@dataclass(kw_only=True)
 class Written(Report):
     """What every write reports."""
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from knoten.declaration import lazy_dataclass
 from knoten.model.plain import plain
 from knoten.model.snapshot import Unreadable
 
@@ -24,7 +23,7 @@ class Result:
         return shape
 
 
-@lazy_dataclass(kw_only=True)
+@dataclass(kw_only=True)
 class Report(Result):
     """An answer about a graph. It is incomplete if any file was unreadable."""
 

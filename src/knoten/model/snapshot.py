@@ -7,10 +7,10 @@ import shlex
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
-from knoten.declaration import lazy_dataclass
 from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, nearest
 from knoten.model.config import Config
 from knoten.model.memo import HasMemos
@@ -35,7 +35,7 @@ class Rows(NamedTuple):
     stamps: Mapping[str, str]
 
 
-@lazy_dataclass
+@dataclass
 class Unreadable:
     """A file that could not be read. A node's id counts as taken all the same."""
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from knoten.declaration import lazy_dataclass
 from knoten.errors import KnotenError
 from knoten.model.node import Node
 from knoten.model.plain import plain
 
 
-@lazy_dataclass
+@dataclass
 class Violation:
     """One way in which a node breaks a rule."""
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 from knoten.console.prose import write_report_lines
-from knoten.declaration import lazy_dataclass
 from knoten.engine.draft import Written
 from knoten.model import names
 from knoten.model.node import Node
 
 
-@lazy_dataclass
+@dataclass
 class Attachments(Written):
     node: str
     attachments: list[str]

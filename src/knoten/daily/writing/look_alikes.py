@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.runs import Run, as_run
 from knoten.analysis.unblocked import unblocked
 from knoten.console.prose import counted
-from knoten.declaration import lazy_dataclass
 from knoten.model.node import Head, Node
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.subjects import Subject, subject_of
@@ -28,7 +28,7 @@ _CLOSE_COSINE = 0.55
 _EXCERPT = 200
 
 
-@lazy_dataclass
+@dataclass
 class LookAlike:
     """A settled claim or a run that resembles a new node."""
 

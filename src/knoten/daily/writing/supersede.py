@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from knoten.analysis.compression import rules_and_specifics
 from knoten.analysis.lineage import questions_of
-from knoten.declaration import lazy_dataclass
 from knoten.engine.draft import Draft
 from knoten.model.node import Node
 
 
-@lazy_dataclass
+@dataclass
 class Compression:
     """What came of one node superseding others."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Unpack
 
 from knoten.analysis.doubt import in_question, retracted
@@ -17,7 +17,6 @@ from knoten.console.flags import capped, text_file
 from knoten.console.prose import TITLE_WIDTH, badge, counted, fact, table
 from knoten.console.run_prose import standing
 from knoten.daily.summary import Summary, summarise
-from knoten.declaration import lazy_dataclass
 from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
@@ -35,7 +34,7 @@ _WIDTH = 200
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
-@lazy_dataclass(kw_only=True)
+@dataclass(kw_only=True)
 class TriedRun(Run):
     """A run that made an edit, or one like it."""
 
@@ -45,7 +44,7 @@ class TriedRun(Run):
     retracted: bool = False
 
 
-@lazy_dataclass(kw_only=True)
+@dataclass(kw_only=True)
 class Tried(Report):
     same: list[TriedRun]
     """The runs that made this edit."""

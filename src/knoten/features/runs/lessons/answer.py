@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
 from knoten.analysis.runs import Run
-from knoten.declaration import lazy_dataclass
 from knoten.engine.result import Report
 from knoten.model.numbers import Goal
 from knoten.text.values import Value
 
 
-@lazy_dataclass
+@dataclass
 class NoiseEstimate:
     """The standard deviation of one measurement, and how well it is known."""
 
@@ -24,7 +23,7 @@ class NoiseEstimate:
     """With `low`, the 95% range of the true standard deviation. None if it was declared."""
 
 
-@lazy_dataclass
+@dataclass
 class Attempt:
     """A run, as one try of a value or of an edit."""
 
@@ -41,7 +40,7 @@ class Attempt:
     """True if it changed more than this parameter."""
 
 
-@lazy_dataclass
+@dataclass
 class Parameter:
     """The values that a series tried for one parameter."""
 
@@ -63,7 +62,7 @@ class Parameter:
     """Those that only related series tried, such as the one that this one continues."""
 
 
-@lazy_dataclass
+@dataclass
 class CrashZone:
     """The end of a parameter's range in which all of a sweep's crashes lie."""
 
@@ -77,7 +76,7 @@ class CrashZone:
     crashed: int
 
 
-@lazy_dataclass
+@dataclass
 class RunGroup:
     """Runs that made the same change, or that crashed in the same way."""
 
@@ -85,7 +84,7 @@ class RunGroup:
     runs: list[Attempt]
 
 
-@lazy_dataclass
+@dataclass
 class Suggestion:
     """Something to try next."""
 
@@ -94,7 +93,7 @@ class Suggestion:
     command: str | None = None
 
 
-@lazy_dataclass
+@dataclass
 class Pile:
     """Discards of one parameter that no claim cites."""
 
@@ -104,7 +103,7 @@ class Pile:
     """A line for the shell that files the lesson, once its dots are filled in."""
 
 
-@lazy_dataclass(kw_only=True)
+@dataclass(kw_only=True)
 class Digest(Report):
     """What one series of runs has taught."""
 
