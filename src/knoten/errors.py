@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 _CONTEXT = 40  # characters on each side of a parse error
 _CANDIDATES_SHOWN = 20
 
+_NAMES_OFFERED = 5
+
 
 class KnotenError(Exception):
     """An expected failure, as opposed to a bug."""
@@ -135,6 +137,24 @@ def nearest(word: str, legal: Iterable[str]) -> str | None:
     close = difflib.get_close_matches(typed, begun, n=1, cutoff=0.4)
     close = close or difflib.get_close_matches(typed, by_folded, n=1)
     return by_folded[close[0]] if close else None
+
+
+def did_you_mean(name: str, names: Collection[str]) -> str | None:
+    """A question that offers the names that begin with what was typed, or else the nearest."""
+    typed = name.casefold()
+    # A name's last part begins after a colon or a dot, as in `lem:squares` and `Sums.squares`.
+    begun = sorted(
+        each
+        for each in set(names)
+        if len(typed) > 2 and any(f"{mark}{typed}" in f"{mark}{each.casefold()}" for mark in ":.")
+    )
+    if not begun:
+        guess = nearest(name, names)
+        return f"Did you mean '{guess}'?" if guess else None
+    offered = [f"'{each}'" for each in begun[:_NAMES_OFFERED]]
+    if len(begun) > len(offered):
+        offered.append(f"one of {len(begun) - len(offered)} more")
+    return f"Did you mean {' or '.join(offered)}?"
 
 
 def suggest(word: str, legal: Iterable[str]) -> str:

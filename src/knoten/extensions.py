@@ -101,6 +101,10 @@ class NodeSource(Configured):
         """The settings under which it reads a place that has no `graph.yaml` and no other nodes."""
         return {}
 
+    def passed_over(self, place: Place) -> str | None:
+        """How to reach a graph nearby, if it is read as the last resort in place of that one."""
+        return None
+
     def nothing_found(self, place: Place) -> NotFound | None:
         """The error for such a repository, if it holds no nodes either."""
         return None

@@ -107,8 +107,10 @@ def run_command(arguments: Sequence[str], command: click.Command) -> int:
             from knoten.console.failure import explain
 
             explain(error, invocation)
+            invocation.name_unread_graph(said=error.hint)
             return 1
         sys.stdout.flush()
+        invocation.name_unread_graph()
         return int(code or invocation.exit_code)
     except click.ClickException as error:
         _explain_misuse(error, invocation)

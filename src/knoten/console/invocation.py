@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from knoten.engine.result import Result
     from knoten.engine.workspace import Workspace
     from knoten.model.snapshot import Unreadable
+    from knoten.store.store import Place
 
 Shown = TypeVar("Shown", bound="Result")
 
@@ -37,6 +38,8 @@ class Invocation:
         self.blueprint: str | None = None
         self.partition: str | None = None
         self.semantic: bool | None = None
+        self.place: Place | None = None
+        """Where it has read, if anywhere."""
         self.as_json = False
         self.stdin_taken = False
         self.exit_code = 0
@@ -47,7 +50,7 @@ class Invocation:
         """The graph that the command line is about. Each use looks for it anew."""
         from knoten.engine.workspace import Workspace
 
-        return Workspace(
+        workspace = Workspace(
             self.folder,
             progress=self.progress,
             fixture=self.fixture,
@@ -56,6 +59,22 @@ class Invocation:
             semantic=self.semantic,
             blueprint=self.blueprint,
         )
+        self.place = workspace.place
+        return workspace
+
+    def name_unread_graph(self, said: str | None = None) -> None:
+        """Warns if the project has a graph that was not found, unless that was `said` already."""
+        if not self.place or self.place.has_files:
+            return
+        from knoten import extensions
+
+        for source in extensions.every(extensions.NodeSource):
+            directions = source.passed_over(self.place)
+            if directions and directions != said:
+                warn(
+                    "warning: the project's graph was not read, so its nodes are left out",
+                    directions,
+                )
 
     def report(
         self, result: Shown, prose: Callable[[Shown], Iterable[str]], *, ok: bool | None = None

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 from knoten import extensions
 from knoten.console.command import Command, Flag
+from knoten.console.flags import BLUEPRINT
 from knoten.daily.hook import install_hooks
 from knoten.engine.arguments import several
 from knoten.engine.result import Result
@@ -36,6 +37,9 @@ from knoten.text.yaml_write import inline, pair
 
 if TYPE_CHECKING:
     from knoten.console.invocation import Invocation
+    from knoten.text.values import Value
+
+_WORKFLOW = ".github/workflows/knoten.yml"
 
 
 @dataclass
@@ -52,6 +56,7 @@ def init(
     question: str | None = None,
     strict: bool = False,
     packs: Sequence[str] = (),
+    blueprint: str | os.PathLike[str] | None = None,
     git: bool = True,
     overlay: str | os.PathLike[str] | None = None,
     view: Sequence[str] = (),
@@ -63,10 +68,11 @@ def init(
     `strict` turns on the gate rule and the whole discipline from question to finding. With
     `overlay` it is a scratch graph over that one, and a plain folder. With `view` it is a read-only
     view of those overlays, which have one parent. The first is the nearest, and wins.
+    `blueprint` is the root file of a Lean blueprint in the project around the graph.
     """
     names.check_id(name, "name for a graph")
     root = Path(parent, name).absolute()
-    if (overlay is not None or view) and (question or strict or packs):
+    if (overlay is not None or view) and (question or strict or packs or blueprint):
         raise InvalidInput("an overlay or a view has its parent's question, rules and packs")
     if overlay is not None and view:
         raise InvalidInput("a view has the parent of its overlays", hint="Leave out --overlay.")
@@ -76,6 +82,11 @@ def init(
         return _start_overlay(root, name, Path(parent, overlay))
     files = _starter_files(name, one_line(question or ""), strict, clock().date().isoformat())
     files[CONFIG_FILE] = _with_packs(files[CONFIG_FILE], packs)
+    if blueprint:
+        path = extensions.service("blueprint setting")(str(root), os.fspath(blueprint))
+        files[CONFIG_FILE] = _with_setting(files[CONFIG_FILE], "blueprint", path)
+        if git:  # it would check out the graph alone, and fail for want of the blueprint
+            del files[_WORKFLOW]
     with storage_errors():
         outcome = _write_folder(root, files)
         if git:
@@ -124,7 +135,11 @@ def _with_packs(config: bytes, packs: Sequence[str]) -> bytes:
     for pack in packs:
         if pack not in BUILT_IN:
             raise InvalidInput(f"there is no pack '{pack}'", hint=suggest(pack, BUILT_IN))
-    line = f"\n{pair('packs', [*packs])}\n\nnode_types:"
+    return _with_setting(config, "packs", [*packs])
+
+
+def _with_setting(config: bytes, key: str, value: Value) -> bytes:
+    line = f"\n{pair(key, value)}\n\nnode_types:"
     return config.replace(b"\n\nnode_types:", line.encode(), 1)
 
 
@@ -152,7 +167,7 @@ def _starter_files(name: str, question: str, strict: bool, today: str) -> dict[s
         names.node_path(f"question-{name}"): question_node.to_bytes(),
         names.node_path("gate-example"): filled("gate.md"),
         ".gitignore": b".knoten.*\nknoten.html\n",
-        ".github/workflows/knoten.yml": filled("workflow.yml"),
+        _WORKFLOW: filled("workflow.yml"),
     }
 
 
@@ -240,6 +255,7 @@ def _prose(result: Initialised, name: str) -> Iterator[str]:
 
 
 def _run(invocation: Invocation, name: str, no_git: bool, **arguments: Any) -> None:
+    arguments["blueprint"] = invocation.blueprint
     result = init(name, git=not no_git, parent=invocation.folder or ".", **arguments)
     invocation.report(result, functools.partial(_prose, name=name))
 
@@ -254,6 +270,7 @@ COMMAND = Command(
         "packs": Flag(
             "Add types for papers, methods and datasets: kg, or workspace.", spelling="--pack"
         ),
+        "blueprint": BLUEPRINT._replace(help="Have it read this Lean blueprint as nodes."),
         "overlay": Flag("Make it a scratch graph over that one.", "PARENT"),
         "view": Flag("Make it a read-only view of these overlays. The first wins.", "OVERLAY"),
     },

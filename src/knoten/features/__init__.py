@@ -187,6 +187,8 @@ LEAN = Feature(
     extensions=(
         Extension("NodeSource", "blueprint.source:BlueprintNodes", settings=("blueprint",)),
         Extension("AnswerPart", "blueprint.dead_ends:DeadEnds", settings=("blueprint",)),
+        Extension("SyncPart", "blueprint.sharing:UncommittedBlueprint"),
+        Extension("blueprint setting", "blueprint.source:setting_for"),
     ),
     needs=("claims",),
     settings=("blueprint",),

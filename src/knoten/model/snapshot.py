@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
-from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, nearest
+from knoten.errors import Ambiguous, InvalidInput, KnotenError, NotFound, did_you_mean
 from knoten.model.config import Config
 from knoten.model.memo import HasMemos
 from knoten.model.names import attachment_path
@@ -358,8 +358,7 @@ class Snapshot(HasMemos, ABC):
 
     def _no_such_node(self, name: str) -> NotFound:
         ids = self.ids()
-        guess = nearest(name, ids)
-        hint = f"Did you mean '{guess}'?" if guess else "`knoten index` lists them all."
+        hint = did_you_mean(name, ids) or "`knoten index` lists them all."
         return NotFound(f"no node '{name}'", hint=hint, available=ids)
 
     def _unreadable_or_deleted(self, node_id: str) -> KnotenError:

@@ -207,7 +207,10 @@ class Chronicle:
 def uncommitted_events(before: Snapshot, after: Snapshot, changed: Sequence[str]) -> list[Event]:
     old = before.config.settings if before.size(CONFIG_FILE) is not None else None
     found = config_events(old, after.config.settings)
-    found += node_events(versions_between(before, after, changed), after.config.words)
+    # No commit of the graph holds a node without a file, such as a blueprint's statement.
+    pairs = versions_between(before, after, changed)
+    in_files = [pair for pair in pairs if any(node and node.path for node in pair)]
+    found += node_events(in_files, after.config.words)
     return [Event(*bare, None, None, None) for bare in found]
 
 

@@ -26,7 +26,7 @@ from knoten.features.team.pulled_losses import pulled_losses
 from knoten.features.team.remote import Remote, attempts
 from knoten.model.violation import Refused, Violation
 from knoten.store import journal
-from knoten.store.git.driver import configure_driver
+from knoten.store.git.driver import configure_driver, ignore_working_files
 from knoten.store.lock import locked
 
 _LOCK_FILE = "knoten-sync.lock"
@@ -108,6 +108,7 @@ class Exchange:
         """Hold the writers' lock, with any interrupted write or pull finished."""
         root = self._workspace.root
         with locked(root):
+            ignore_working_files(self._git, root)
             if note := journal.recover(root):
                 self.notes.append(note)
             checkout.finish(root)

@@ -13,6 +13,7 @@ from pathlib import Path
 from knoten.model.config import CONFIG_FILE
 from knoten.model.names import NODES
 from knoten.store.git.repository import Repository
+from knoten.store.lock import LOCK_FILE
 
 _SETTING = "merge.knoten.driver"
 
@@ -26,13 +27,26 @@ def configure_driver(repository: Repository, root: str) -> None:
     if repository.ask("config", "--local", _SETTING) != command:
         repository.run("config", "--local", _SETTING, command)
     nodes, settings = (
-        re.sub(r"([\\*?\[])", r"\\\1", repository.relative(os.path.join(root, part)))
-        for part in (NODES, CONFIG_FILE)
+        _pattern(repository, os.path.join(root, part)) for part in (NODES, CONFIG_FILE)
     )
     attributes = Path(repository.common_dir, "info", "attributes")
     attributes.parent.mkdir(exist_ok=True)
     for pattern in (f"/{nodes}/**/*.md", f"/{settings}"):
         _add_line(attributes, f"{json.dumps(pattern, ensure_ascii=False)} merge=knoten")
+
+
+def ignore_working_files(repository: Repository, root: str) -> None:
+    """Have git ignore the lock and the journal of a graph that has no `.gitignore` for them."""
+    if not Repository(root).ask("ls-files", "--others", "--exclude-standard", "--", LOCK_FILE):
+        return
+    exclude = Path(repository.common_dir, "info", "exclude")
+    exclude.parent.mkdir(exist_ok=True)
+    _add_line(exclude, f"/{_pattern(repository, os.path.join(root, '.knoten.'))}*")
+
+
+def _pattern(repository: Repository, path: str) -> str:
+    """The pattern that matches just this path, from the top of the repository."""
+    return re.sub(r"([\\*?\[])", r"\\\1", repository.relative(path))
 
 
 def _add_line(path: Path, line: str) -> None:

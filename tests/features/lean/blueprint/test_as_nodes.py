@@ -224,6 +224,48 @@ def test_the_frontier_has_work_under_way_and_then_what_is_ready(notes):
     assert notes.graph.frontier(limit=2).open == rows[:2]
 
 
+def test_a_theorem_is_not_its_own_blocker(project):
+    found = project.graph.lean.blockers("thm:faulhaber")
+    assert (found.total, found.itself.id) == (len(found.blockers), "thm:faulhaber")
+    assert "thm:faulhaber" not in [row.id for row in found.blockers]
+    assert project.cli("lean", "blockers", "lem:odds").out.splitlines() == [
+        "lem:odds is lean.stated, with no blocker beneath it",
+        f"The statement itself: ready to prove ({CONTENT}:16)",
+    ]
+
+
+def test_what_fell_is_ranked_last_and_marked(project, notes):
+    notes.node("wrong", "npx:retracts=Sums.squares", type="retraction")
+    steps = notes.graph.lean.next().steps
+    assert [(row.id, row.doubt) for row in steps] == [
+        ("def:bernoulli", None),
+        ("lem:odds", None),
+        ("lem:squares", "retracted by wrong"),
+    ]
+    ready = [row for row in notes.graph.frontier().open if row.because]
+    assert [row.id for row in ready] == [row.id for row in steps]
+    assert ready[-1].because == "retracted by wrong"
+    assert notes.cli("lean", "next").out.endswith("\n    retracted by wrong\n")
+    notes.node("wrong", "npx:retracts=def:total", type="retraction")
+    assert "it rests on def:total" in notes.graph.lean.next().steps[-1].doubt
+    assert [row.id for row in notes.graph.lean.blockers("lem:gauss").blockers] == ["def:total"]
+
+
+def test_a_refuted_statement_is_marked(project, notes):
+    project.save("refute(pyramid)!: it fails for 1\n\nRefutes: Sums.squares")
+    last = notes.graph.lean.next().steps[-1]
+    assert (last.id, last.doubt[:6]) == ("lem:squares", "fallen")
+
+
+@pytest.mark.parametrize("words", [["lean", "blockers"], ["show"]])
+def test_the_start_of_a_label_gets_the_labels(project, words):
+    edit(project.root / CONTENT, "{lem:odds}", "{1-2-18-the-sum-of-the-first-odd-numbers}")
+    edit(project.root / CONTENT, "{thm:cubes}", "{1-2-18-the-sum-of-the-first-cubes}")
+    said = project.cli(*words, "1-2-18").err
+    assert re.findall("'1-2-18-.*?-first-(.*?)'", said) == ["cubes", "odd-numbers"]
+    assert "Did you mean 'cor:six'?" in project.cli(*words, "six").err
+
+
 def test_blockers_survive_a_cycle(project):
     edit(
         project.root / CONTENT, r"squares}\leanok\uses{def:total}", r"squares}\uses{thm:faulhaber}"

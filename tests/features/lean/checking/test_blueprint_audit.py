@@ -59,9 +59,55 @@ def test_without_dependencies_the_blueprint_s_own_are_used(sums, content):
     rows = map(json.loads, RECORDED.read_text().splitlines())
     printed = [f"'{row['name']}' depends on axioms: [{', '.join(row['axioms'])}]" for row in rows]
     (sums / "kernel.jsonl").write_text("\n".join(printed))
-    assert audit()[0] == {"thm:cubes": "kernel-refutes-claim"}
+    assert audit()[0] == {"thm:cubes": "kernel-refutes-claim", "cor:six": "cannot-tell"}
     edit(content, "\\begin{proof}\n", "\\begin{proof}\\leanok\n")
     assert "as does lem:squares" in cli("lean", "audit", "--axioms", "kernel.jsonl").out
+
+
+@pytest.mark.parametrize("dependencies", [None, "Sums.six_dvd :: Sums.squares", "Sums.odds ::"])
+def test_data_that_would_hide_a_second_sorry_does_not_pass(honest, dependencies):
+    rows = map(json.loads, RECORDED.read_text().splitlines())
+    printed = [f"'{row['name']}' depends on axioms: [{', '.join(row['axioms'])}]" for row in rows]
+    (honest / "printed.txt").write_text("\n".join(printed))
+    words = ["--axioms", "printed.txt"]
+    if dependencies:
+        (honest / "rows.txt").write_text(dependencies)
+        words += ["--lean-deps", "rows.txt"]
+    ran, found = cli("lean", "audit", *words), cli("lean", "audit", *words, "--json").json
+    assert (ran.code, found["ok"], audit(*words)[0]) == (1, False, {"cor:six": "cannot-tell"})
+    assert ran.out.splitlines()[-1] == f"not passed: {found['undecided']}"
+    assert "could not tell whether cor:six has a sorry" in found["undecided"]
+    assert "--project DIR" in found["undecided"]
+    assert found["undecided"] in cli("lean", "reconcile", *words).err
+    assert audit("--axioms", "printed.txt", "--lean-deps", "kernel.jsonl")[0] == {}
+
+
+@pytest.mark.parametrize(
+    ("axioms", "typed", "offered"),
+    [
+        (["A._native.native_decide.ax_1"], "native_decide", "A._native.native_decide.ax_1"),
+        (["A.native_decide.ax", "B.native_decide.ax"], "native_decide", "'*native_decide*'"),
+        (["Lean.ofReduceBool"], "native_decide", "Lean.ofReduceBool"),
+        (["Cited.get?", "Other"], "Cited.get!", None),
+    ],
+)
+def test_a_name_that_allows_nothing_is_told_what_to_type(honest, axioms, typed, offered):
+    edit(
+        honest / "kernel.jsonl",
+        '[],"name":"Sums.total"',
+        f'{json.dumps(axioms)},"name":"Sums.total"',
+    )
+    for command in ("audit", "reconcile", "blueprint", "lean-graph"):
+        said = cli("lean", command, "--axioms", "kernel.jsonl", "--allow-axiom", typed).err
+        assert "matches no axiom" in said
+        assert said.endswith(f"--allow-axiom {offered or repr(axioms[0])}\n")
+    if offered:
+        ran = cli("lean", "audit", "--axioms", "kernel.jsonl", "--allow-axiom", offered.strip("'"))
+        assert (ran.code, ran.err) == (0, "")
+
+
+def test_no_wildcard_allows_sorry(sums):
+    assert audit("--allow-axiom", "*")[0] == {"thm:cubes": "kernel-refutes-claim"}
 
 
 def test_an_axiom_is_a_gap_until_it_is_allowed(honest):
@@ -93,6 +139,9 @@ def test_what_could_not_be_checked_has_not_passed(honest, content, old, new, kin
         ("--axioms other.txt", "the axioms of none of Sums.cubes"),
         ("--axioms absent.txt", "absent.txt: No such file"),
         ("--axioms latin.txt", "latin.txt:1: the text is not UTF-8"),
+        ("other.txt", "Give it as --axioms other.txt\n"),
+        ("kernel.jsonl", "as --axioms kernel.jsonl or --lean-deps kernel.jsonl"),
+        ("Sums", "give it as --project Sums"),
         ("absent.tex", "no blueprint at absent.tex"),
         ("--axiom-report no-such-program", "cannot find the program"),
         ("--repo Sums", "Sums is not a git repository"),

@@ -14,6 +14,8 @@ from knoten.features.lean.blueprint.files import (
     USUAL_ROOT,
     find_blueprint,
     no_blueprint,
+    project_around,
+    relative_path,
     require_file,
     shares_project,
 )
@@ -65,13 +67,20 @@ class BlueprintNodes(NodeSource):
         return with_claims(own.blueprint, earlier, store.pack(CLAIMS_PACK))
 
     def ready(self, snapshot: Snapshot) -> dict[str, str]:
-        def rank(node: Node) -> tuple[int, int, str]:
+        from knoten.features.lean.blueprint.doubts import NO_DOUBT, doubts
+
+        doubted = doubts(snapshot)
+
+        def rank(node: Node) -> tuple[int, int, int, str]:
             needed_by, unblocks = (int(as_text(node.fields[key])) for key in (NEEDED_BY, UNBLOCKS))
-            return -needed_by, -unblocks, node.id
+            return doubted.get(node.id, NO_DOUBT).weight, -needed_by, -unblocks, node.id
 
         nodes = snapshot.nodes(Filter(field=UNBLOCKS))
         statements = [node for node in nodes if node.origin and not node.path]
-        return {node.id: _readiness(node) for node in sorted(statements, key=rank)}
+        return {
+            node.id: doubted.get(node.id, NO_DOUBT).reason or _readiness(node)
+            for node in sorted(statements, key=rank)
+        }
 
     def warning(self, remark: str) -> Violation | None:
         if not remark.startswith(REMARK_PREFIX):
@@ -100,6 +109,15 @@ class BlueprintNodes(NodeSource):
         root = place.blueprint or (None if place.fixture else _found(place))
         return {SETTING: root} if root else {}
 
+    def passed_over(self, place: Place) -> str | None:
+        root = None if place.blueprint or place.fixture else _found(place)
+        if not root:
+            return None
+        from knoten.store.directions import directions
+
+        folders = dict.fromkeys([project_around(root), place.root])
+        return next(filter(None, map(directions, folders)), None)
+
     def nothing_found(self, place: Place) -> NotFound | None:
         root = self.settings_as_last_resort(place).get(SETTING)
         return NotFound(f"the blueprint {root} has no statement with a label") if root else None
@@ -120,6 +138,16 @@ def blueprint_root(store: Store, config: Config | None, *, must_exist: bool = Tr
     if must_exist:
         require_file(root)
     return root
+
+
+def setting_for(graph: str, root: str) -> str:
+    """What `blueprint:` must say in a new graph's folder, to name this file."""
+    require_file(root)
+    root, graph = os.path.realpath(root), os.path.realpath(graph)
+    if not shares_project(root, graph):
+        hint = f"Start the graph in {project_around(root)}, or below it."
+        raise InvalidInput(f"{root} is in no project that would hold the graph", hint=hint)
+    return relative_path(root, graph)
 
 
 def _readiness(statement: Node) -> str:

@@ -11,6 +11,7 @@ from knoten.features.lean.blueprint.files import (
     OutsideProject,
     ReadFile,
     folder_reader,
+    is_inside,
     project_around,
     relative_path,
 )
@@ -62,6 +63,12 @@ class Version:
             _ = self.blueprint  # reading it notes its files
             view.remember("inputs", [self._fingerprint(), *self._digests])
         return self._fingerprint()
+
+    def files(self) -> list[str]:
+        """The whole paths of the files that it is read from."""
+        _ = self.state  # which notes them
+        paths = (os.path.join(self._project, path) for path in self._digests)
+        return [path for path in paths if os.path.isfile(path) and is_inside(path, self._project)]
 
     def claims(self, words: Vocabulary) -> ProvidedDocuments:
         from knoten.features.lean.blueprint.nodes import as_nodes

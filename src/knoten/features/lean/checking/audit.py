@@ -33,6 +33,7 @@ from knoten.features.lean.checking.verdicts import (
 from knoten.features.lean.kernel.judging import CHECKED
 
 _UNKNOWN, _OVER_OPEN = "unknown-declaration", "rests-on-open-lemma"
+_UNDECIDED = "cannot-tell"
 # After any of these, a part of the blueprint has gone unchecked.
 _BLIND_SPOTS = (
     "unknown-label",
@@ -41,7 +42,7 @@ _BLIND_SPOTS = (
     "unreadable-input",
     "malformed-tex",
 )
-_GAPS = (REFUTED, _UNKNOWN, *_BLIND_SPOTS)
+_GAPS = (REFUTED, _UNDECIDED, _UNKNOWN, *_BLIND_SPOTS)
 _STRICT_GAPS = (*_GAPS, INCOMPLETE, _OVER_OPEN, UNGROUNDED)
 _NAMES_SHOWN = 5
 
@@ -70,6 +71,8 @@ class BlueprintAudit(Result):
     notes: list[Finding]
     """The findings that do not fail the audit."""
     warnings: list[str]
+    undecided: str | None = None
+    """Of which proofs it could not tell whether they have a `sorry`, and how to find out."""
 
 
 def audit(
@@ -94,6 +97,7 @@ def audit(
         gaps=gaps,
         notes=sorted(notes, key=lambda note: (note.kind != _OVER_OPEN, note.kind)),
         warnings=[warning for warning in comparison.warnings if warning not in listed],
+        undecided=comparison.undecided,
     )
 
 
@@ -123,6 +127,9 @@ class _Auditor:
     def _of_proof(self, claim: Claim) -> Iterator[Finding]:
         if claim.agreement == REFUTED:
             yield self._with_cause(REFUTED, claim, f"claimed proved, kernel says {claim.kernel}")
+        elif claim.is_undecided:
+            message = f"ticked, and the open {claim.open_lemma} may not be the only cause"
+            yield self._with_cause(_UNDECIDED, claim, message)
         elif claim.open_lemma:
             yield self._with_cause(_OVER_OPEN, claim, f"ticked, but {claim.open_lemma} is not")
         elif claim.agreement == INCOMPLETE:
@@ -169,6 +176,8 @@ def _prose(result: BlueprintAudit, limit: int | None) -> Iterator[str]:
         yield "ok: no honesty gaps."
     for name, findings in (("gap", result.gaps), ("note", result.notes)):
         yield from group_lines(f"{len(findings)} {name}(s):", list(map(_row, findings)), limit)
+    if result.undecided:
+        yield f"not passed: {result.undecided}"
 
 
 def _run(
@@ -179,9 +188,9 @@ def _run(
     **options: Unpack[Options],
 ) -> None:
     result = audit(located_root(invocation, tex, options.get("project")), strict=strict, **options)
-    invocation.report(result, lambda result: _prose(result, limit), ok=result.ok)
     if not invocation.as_json:
         print_warnings(result.warnings, limit)
+    invocation.report(result, lambda result: _prose(result, limit), ok=result.ok)
 
 
 COMMAND = Command(

@@ -15,7 +15,7 @@ from knoten.engine.result import Result
 from knoten.features.claims.ckc import Dialect, Statement
 from knoten.features.claims.lint_settings import load_dialect
 from knoten.features.lean.checking.causes import cause_in_words, route_to_cause
-from knoten.features.lean.checking.command_line import KERNEL, PROJECT
+from knoten.features.lean.checking.command_line import KERNEL, PROJECT, print_warnings
 from knoten.features.lean.kernel.judging import AXIOMATISED, CHECKED, OPEN, Kernel
 from knoten.features.lean.kernel.names import names_in
 from knoten.features.lean.kernel.programs import LeanFailed
@@ -32,6 +32,7 @@ class AxiomCheck(Result):
     errors: list[str] = field(default_factory=list)
     """Where the kernel contradicts the message."""
     unchecked: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def axiom_check(
@@ -51,7 +52,9 @@ def axiom_check(
         return AxiomCheck(not require, unchecked=[f"nothing was checked: {error}"])
     errors = [error for status, names in claims for error in _errors(status, names, kernel)]
     unchecked = [f"the kernel does not know {name}" for name in kernel.unknown(names)]
-    return AxiomCheck(not errors and not (require and unchecked), errors, unchecked)
+    # A hook has one allow-list for all commits, and most need none of it.
+    warnings = kernel.warnings if errors else []
+    return AxiomCheck(not errors and not (require and unchecked), errors, unchecked, warnings)
 
 
 def _claims(message: str) -> Iterator[tuple[str, list[str]]]:
@@ -91,6 +94,7 @@ def _run(
         warn(f"error: {error}")
     for remark in result.unchecked:
         warn(f"{'error' if require else 'warning'}: {remark}")
+    print_warnings(result.warnings, None)
 
 
 COMMAND = Command(

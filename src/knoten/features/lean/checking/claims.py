@@ -44,6 +44,8 @@ class Claim:
     """The nearest statement that it uses and that has no Lean declaration."""
     open_lemma: str | None = None
     """The unticked statement that explains why the kernel does not find its ticked proof clean."""
+    is_undecided: bool = False
+    """Whether the kernel data would not show a `sorry` of its own beside that of the open lemma."""
 
     @property
     def status(self) -> str | None:

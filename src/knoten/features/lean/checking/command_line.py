@@ -37,7 +37,7 @@ LEAN_DEPS = Flag("Saved dependencies, as rows of NAME :: NAMES.", "FILE")
 AXIOMS: Mapping[str, Spec] = {
     "axioms": Flag("Saved output of `#print axioms`, or a table. Lean is not run.", "FILE"),
     "axiom_report": Flag("Ask this program for a table of axioms.", "PROGRAM"),
-    "allow_axioms": Flag("Count this axiom as standard.", "NAME", "--allow-axiom"),
+    "allow_axioms": Flag("Count this axiom as standard. `*` is any text.", "NAME", "--allow-axiom"),
 }
 KERNEL: Mapping[str, Spec] = {"project": PROJECT, **AXIOMS, "lean_deps": LEAN_DEPS}
 ALL = capped(_ROWS_SHOWN, "List every row and every warning.")

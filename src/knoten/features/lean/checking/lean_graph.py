@@ -96,6 +96,7 @@ def _graph(names: list[str], kernel: Kernel) -> ClaimGraph:
     # A declaration that the report leaves out does not weaken one that the kernel finds clean.
     links = [Link(edge.source, rel, edge.target) for edge in edges if claims[edge.target].kernel]
     graph = graph_file(claims, edges, ["lean", "kernel"] if kernel.axioms else ["lean"], links, {})
+    graph.warnings += kernel.warnings
     if not kernel.axioms:
         graph.warnings.append("no kernel data, so no declaration has a status: give --axioms FILE")
     return graph

@@ -46,6 +46,8 @@ def _row(node: Json, claim: Claim) -> str:
     row = f"{claim.id}  [{readings} → effective={node['effective_status']}]"
     if claim.agreement == INCOMPLETE:
         return f"{row}  uses unformalized {claim.uses_gap}"
+    if claim.is_undecided:
+        return f"{row}  rests on the open {claim.open_lemma}, and perhaps on more"
     return f"{row}  rests on the open {claim.open_lemma}" if claim.open_lemma else row
 
 

@@ -24,6 +24,7 @@ def judge(
             claim.uses_gap = gaps.get(claim.id)
         if has_proofs:
             claim.open_lemma = open_lemmas.explaining(claim)
+            claim.is_undecided = bool(claim.open_lemma) and open_lemmas.may_hide_more(claim)
         if claim.kernel is None:
             claim.agreement = _verdict_without_kernel(claim)
         elif claim.kernel == CHECKED:
@@ -97,6 +98,13 @@ class _OpenLemmas:
             return None
         lemmas = [self._bringing_in(axiom, claim) for axiom in self._kernel.forbidden(claim.lean)]
         return lemmas[0] if lemmas and all(lemmas) else None
+
+    def may_hide_more(self, claim: Claim) -> bool:
+        """Whether a proof could bring in an open lemma's axiom itself too, and not be seen to."""
+        return not all(
+            axiom in self._owners or self._kernel.sees_routes(claim.lean, axiom)
+            for axiom in self._kernel.forbidden(claim.lean)
+        )
 
     def _bringing_in(self, axiom: str, claim: Claim) -> str | None:
         kernel = self._kernel

@@ -2,25 +2,44 @@
 
 from __future__ import annotations
 
+import re
+import shlex
 from collections import deque
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 
-from knoten.errors import InvalidInput
+from knoten.errors import InvalidInput, nearest
 from knoten.features.lean.kernel.names import SORRY, canonical
 from knoten.features.lean.kernel.reports import KernelReport
 
 CHECKED, AXIOMATISED, OPEN = "math.machine-checked", "math.axiomatised", "math.open"
+_AXIOMS_OFFERED = 3
 
 
 class Kernel:
     """A report, and the axioms that a finished proof may rest on."""
 
-    def __init__(self, report: KernelReport, allowed: Iterable[str]) -> None:
+    def __init__(
+        self, report: KernelReport, standard: Iterable[str], allowed: Sequence[str] = ()
+    ) -> None:
         self.axioms = report.axioms
         self.uses = report.uses
-        self._allowed = {canonical(name) for name in allowed}
-        if SORRY in self._allowed:
+        self._naming_axioms = report.naming_axioms
+        if {SORRY, "sorry"} & set(map(canonical, allowed)):
             raise InvalidInput(f"{SORRY} cannot be allowed: a proof that rests on it is no proof")
+        allowable = {axiom for axioms in self.axioms.values() for axiom in axioms} - {SORRY}
+        self._matches = {pattern: _matching(pattern, allowable) for pattern in allowed}
+        self._allowed = set(standard).union(*self._matches.values())
+
+    @property
+    def warnings(self) -> list[str]:
+        """One for each name on the allow-list that matches no axiom, with what to type for it."""
+        left = [axiom for axiom in self.forbidden(self.axioms) if axiom != SORRY]
+        return [
+            f"--allow-axiom {shlex.quote(pattern)} matches no axiom. {_offer(pattern, left)}"
+            for pattern, matches in self._matches.items()
+            if self.axioms and not matches
+        ]
 
     def unknown(self, names: Iterable[str]) -> list[str]:
         """The declarations whose axioms the report does not give."""
@@ -56,6 +75,13 @@ class Kernel:
                     waiting.append(used)
         return []
 
+    def sees_routes(self, names: Collection[str], axiom: str) -> bool:
+        """Whether `route` would show it if one of these declarations named the axiom itself."""
+        starts = set(map(canonical, names))
+        if starts <= self._naming_axioms:
+            return True
+        return starts <= self.uses.keys() and axiom in self.reached(starts)
+
     def reached(self, names: Iterable[str], stops: Container[str] = ()) -> Iterator[str]:
         """All that these declarations use, directly or not. It does not look behind `stops`."""
         waiting = [canonical(name) for name in names]
@@ -78,6 +104,27 @@ class Kernel:
         return not any(
             used == axiom or axiom in self.axioms.get(used, ()) for used in self.reached([name])
         )
+
+
+def _matching(pattern: str, axioms: Iterable[str]) -> list[str]:
+    """The axioms that have this name, in which `*` is any text."""
+    # In a Lean name, `?` and `[` are no wildcards.
+    escaped = re.sub(r"([?\[])", r"[\1]", canonical(pattern))
+    return [axiom for axiom in axioms if fnmatchcase(axiom, escaped)]
+
+
+def _offer(pattern: str, forbidden: Sequence[str]) -> str:
+    """What to type in place of a name that matches none of the axioms."""
+    if not forbidden:
+        return "None is left to allow."
+    wider = f"*{pattern.strip('*')}*"
+    if meant := _matching(wider, forbidden):
+        if len(meant) > 1:
+            return f"For {meant[0]} and {len(meant) - 1} more: --allow-axiom {shlex.quote(wider)}"
+        return f"Try --allow-axiom {shlex.quote(meant[0])}"
+    guess = nearest(pattern, forbidden)
+    offered = [guess] if guess else forbidden[:_AXIOMS_OFFERED]
+    return "Try " + " or ".join(f"--allow-axiom {shlex.quote(axiom)}" for axiom in offered)
 
 
 def _chain_to(end: str, came_from: dict[str, str | None]) -> list[str]:

@@ -27,6 +27,8 @@ class KernelReport:
     """All the axioms that each one rests on."""
     uses: dict[str, list[str]] = field(default_factory=dict)
     """What the statement and the proof of each one name directly."""
+    naming_axioms: set[str] = field(default_factory=set)
+    """Those whose `uses` name axioms too, as Query.lean's do. claimgraph's leave out `sorryAx`."""
 
     def add_axioms(self, name: str, axioms: Iterable[str]) -> None:
         """Where a log answers twice for one name, the axioms of both answers count."""
@@ -65,6 +67,7 @@ def _read_json_line(line: str, report: KernelReport) -> str:
             report.add_axioms(name, row["axioms"])
         if _is_names(row.get("uses")):
             report.uses[canonical(name)] = [canonical(used) for used in row["uses"]]
+            report.naming_axioms.add(canonical(name))
     return str(row.get("data", ""))
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypedDict
 
 from knoten.engine.arguments import Words, several
-from knoten.errors import InvalidInput, storage_errors
+from knoten.errors import InvalidInput, KnotenError, storage_errors
 from knoten.features.claims.lint_settings import load_dialect
 from knoten.features.lean.kernel.judging import Kernel
 from knoten.features.lean.kernel.programs import LeanFailed, ask_reporter
@@ -31,7 +33,7 @@ class KernelOptions(TypedDict, total=False):
     axiom_report: str | None
     """A program that prints claimgraph's table of axioms."""
     allow_axioms: Words
-    """Axioms that a finished proof may rest on, besides the standard ones."""
+    """Axioms that a finished proof may rest on, besides the standard ones. `*` is any text."""
 
 
 def load_kernel(names: Sequence[str] | None, options: KernelOptions) -> Kernel:
@@ -44,7 +46,7 @@ def load_kernel(names: Sequence[str] | None, options: KernelOptions) -> Kernel:
         elif project or program:
             report = _ask(Project(project or "."), program, names)
         if saved := options.get("lean_deps"):
-            report.uses = saved_dependencies(saved).uses
+            report = replace(saved_dependencies(saved), axioms=report.axioms)
     return kernel_of(report, options.get("allow_axioms", ()))
 
 
@@ -56,7 +58,21 @@ def load_dependencies(names: Sequence[str], project: File, saved: File | None) -
 
 
 def kernel_of(report: KernelReport, allow_axioms: Words = ()) -> Kernel:
-    return Kernel(report, [*load_dialect().pack["standard_axioms"], *several(allow_axioms)])
+    return Kernel(report, load_dialect().pack["standard_axioms"], several(allow_axioms))
+
+
+def flag_advice(path: File) -> str | None:
+    """Which flag takes a file or folder that was given in place of a blueprint, if any does."""
+    typed = shlex.quote(os.fspath(path))
+    if os.path.isdir(path):
+        return f"If it is a Lake project, give it as --project {typed}"
+    try:
+        report = _read_file(path)
+    except KnotenError:
+        return None
+    kinds = {"--axioms": report.axioms, "--lean-deps": report.uses}
+    flags = " or ".join(f"{flag} {typed}" for flag, found in kinds.items() if found)
+    return f"It holds Lean's saved output. Give it as {flags}" if flags else None
 
 
 def saved_axioms(path: File) -> KernelReport:

@@ -11,15 +11,16 @@ from knoten.engine.arguments import check_limit
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Report
-from knoten.errors import NotFound, nearest
+from knoten.errors import NotFound, did_you_mean
 from knoten.features.lean.blueprint.commands.common import (
     Project,
     blueprint_command,
-    dead_end_lines,
     more_lines,
     open_project,
     problem_lines,
+    warning_lines,
 )
+from knoten.features.lean.blueprint.doubts import FALLEN
 from knoten.features.lean.blueprint.model import Blueprint, Statement
 from knoten.features.lean.blueprint.nodes import status_of
 from knoten.features.lean.blueprint.work import beneath, ready_step
@@ -38,6 +39,8 @@ class Blocker:
     file: str
     line: int
     dead_ends: list[str] | None = None
+    doubt: str | None = None
+    """Why the graph has it as retracted, refuted or in question."""
 
 
 @dataclass
@@ -45,30 +48,45 @@ class Blockers(Report):
     id: str
     status: str
     blockers: list[Blocker]
+    """Those that it rests on. The theorem is not among them."""
     total: int
     problems: int
+    itself: Blocker | None = None
+    """What is left to do on the theorem, or what the graph holds against it."""
 
 
 @operation("lean.blockers")
 def blockers(
     call: Call, theorem: str, *, limit: int | None = None, as_of: str | None = None
 ) -> Blockers:
-    """The unfinished statements among a theorem and all that it rests on, the ready ones first."""
+    """The unfinished or fallen statements that a theorem rests on, the ready ones first."""
     check_limit(limit)
     project = open_project(call, as_of)
     blueprint, goal = project.blueprint, _named(project, theorem)
     known = blueprint.statements | blueprint.others
     below = beneath(goal.id, lambda id: known[id].uses if id in blueprint.statements else ())
-    found = [
-        Blocker(id, status_of(each), _step(each, blueprint), reason, user, each.file, each.line)
-        for id, user in [(goal.id, None), *below]
-        if (reason := _reason(each := known[id], goal, blueprint))
-    ]
+    itself = _blocker(goal, None, goal, project)
+    found = [row for id, user in below if (row := _blocker(known[id], user, goal, project))]
     shown = sorted(found, key=lambda row: row.step is None)[:limit]
-    dead_ends = project.dead_ends([row.id for row in shown])
-    for row in shown:
+    rows = [*shown, itself] if itself else shown
+    dead_ends = project.dead_ends([row.id for row in rows])
+    for row in rows:
         row.dead_ends = dead_ends.get(row.id)
-    return Blockers(goal.id, status_of(goal), shown, len(found), len(blueprint.problems))
+    return Blockers(goal.id, status_of(goal), shown, len(found), len(blueprint.problems), itself)
+
+
+def _blocker(
+    each: Statement, user: str | None, goal: Statement, project: Project
+) -> Blocker | None:
+    """The row for a statement, unless it is finished and has not fallen."""
+    doubt = project.doubt(each.id)
+    reason = _reason(each, goal, project.blueprint)
+    if not reason and doubt.weight < FALLEN:
+        return None
+    step, reason = _step(each, project.blueprint), reason or "ticked, and fallen"
+    return Blocker(
+        each.id, status_of(each), step, reason, user, each.file, each.line, doubt=doubt.reason
+    )
 
 
 def _named(project: Project, name: str) -> Statement:
@@ -78,8 +96,12 @@ def _named(project: Project, name: str) -> Statement:
     if not found and project.graph is not None:
         found = blueprint.named(project.graph.resolve(name) or name)
     if not found:
-        guess = nearest(name, blueprint.statements)
-        hint = f"Did you mean '{guess}'?" if guess else "Give a label or a Lean name."
+        statements = blueprint.statements.values()
+        hint = (
+            did_you_mean(name, [label for each in statements for label in each.labels])
+            or did_you_mean(name, [lean for each in statements for lean in each.lean])
+            or "Give a label or a Lean name."
+        )
         raise NotFound(f"no statement '{name}' in {blueprint.root}", hint=hint)
     return found[0]
 
@@ -106,12 +128,17 @@ def _reason(statement: Statement, goal: Statement, blueprint: Blueprint) -> str 
 
 def _prose(result: Blockers) -> Iterator[str]:
     held = f"held back by {counted(result.total, 'statement')}"
-    yield f"{one_line(result.id)} is {result.status}, {held if result.total else 'with no blocker'}"
+    if not result.total:
+        held = "with no blocker beneath it" if result.itself else "with no blocker"
+    yield f"{one_line(result.id)} is {result.status}, {held}"
     cells = [(one_line(row.id), row.reason, _place(row, result.id)) for row in result.blockers]
     for row, line in zip(result.blockers, table(cells, "  "), strict=True):
         yield line
-        yield from dead_end_lines(row.dead_ends)
+        yield from warning_lines(row.doubt, row.dead_ends)
     yield from more_lines(result.total, len(result.blockers))
+    if own := result.itself:
+        yield f"The statement itself: {own.reason} ({_place(own, result.id)})"
+        yield from warning_lines(own.doubt, own.dead_ends)
     yield from problem_lines(result.problems)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from knoten.engine.call import Call
 from knoten.engine.operation import Operation
 from knoten.errors import NotFound
 from knoten.features.lean.blueprint.dead_ends import dead_ends
+from knoten.features.lean.blueprint.doubts import NO_DOUBT, Doubt, doubts
 from knoten.features.lean.blueprint.locating import lean_workspace
 from knoten.features.lean.blueprint.model import Blueprint
 from knoten.features.lean.blueprint.source import blueprint_version
@@ -35,6 +37,13 @@ class Project:
         """The ids of the dead ends of those of these statements that have any."""
         found = {} if self.graph is None else dead_ends(self.graph, ids)
         return {id: [node.id for node in nodes] for id, nodes in found.items()}
+
+    def doubt(self, id: str) -> Doubt:
+        return self._doubts.get(id, NO_DOUBT)
+
+    @functools.cached_property
+    def _doubts(self) -> dict[str, Doubt]:
+        return {} if self.graph is None else doubts(self.graph)
 
 
 def open_project(call: Call, as_of: str | None = None) -> Project:
@@ -58,15 +67,20 @@ def blueprint_command(
     target: Operation[..., Any], prose: Callable[[Any], Iterable[str]], **arguments: Spec
 ) -> Command:
     def run(invocation: Invocation, **given: Any) -> None:
-        invocation.report(target.run(lean_workspace(invocation), **given), prose)
+        workspace = lean_workspace(invocation)
+        invocation.place = workspace.place
+        invocation.report(target.run(workspace, **given), prose)
 
     limit = capped(_ROWS, "Every row, and not ten.")
     return Command(target, flags={**arguments, "blueprint": BLUEPRINT, "limit": limit}, run=run)
 
 
-def dead_end_lines(ids: Sequence[str] | None) -> Iterator[str]:
-    if ids:
-        yield f"    {counted(len(ids), 'dead end')}: {some(ids, _DEAD_ENDS_NAMED)}"
+def warning_lines(doubt: str | None, dead_ends: Sequence[str] | None) -> Iterator[str]:
+    """What to know of a statement before working on it."""
+    if doubt:
+        yield f"    {one_line(doubt)}"
+    if dead_ends:
+        yield f"    {counted(len(dead_ends), 'dead end')}: {some(dead_ends, _DEAD_ENDS_NAMED)}"
 
 
 def more_lines(total: int, shown: int, indent: str = "  ") -> Iterator[str]:

@@ -13,10 +13,10 @@ from knoten.engine.result import Report
 from knoten.features.lean.blueprint import work
 from knoten.features.lean.blueprint.commands.common import (
     blueprint_command,
-    dead_end_lines,
     more_lines,
     open_project,
     problem_lines,
+    warning_lines,
 )
 from knoten.features.lean.blueprint.nodes import title_of
 from knoten.text.markdown import one_line
@@ -35,6 +35,8 @@ class NextStep:
     at_once: int
     """How many of those the step makes ready to work on, or for a proof, leaves with no hole."""
     dead_ends: list[str] | None = None
+    doubt: str | None = None
+    """Why the graph has it as retracted, refuted or in question."""
 
 
 @dataclass
@@ -48,18 +50,20 @@ class NextSteps(Report):
 
 @operation("lean.next")
 def next(call: Call, *, limit: int | None = None, as_of: str | None = None) -> NextSteps:
-    """What can be stated or proved now. That on which most rests comes first."""
+    """What can be stated or proved now. That on which most rests comes first, unless in doubt."""
     check_limit(limit)
     project = open_project(call, as_of)
     blueprint = project.blueprint
-    steps = work.ranked_work(blueprint)
+    steps = sorted(
+        work.ranked_work(blueprint), key=lambda ready: project.doubt(ready.statement.id).weight
+    )
     shown = [
         NextStep(each.id, step, title_of(each), each.file, each.line, waiting, at_once)
         for each, step, waiting, at_once in steps[:limit]
     ]
     dead_ends = project.dead_ends([row.id for row in shown])
     for row in shown:
-        row.dead_ends = dead_ends.get(row.id)
+        row.dead_ends, row.doubt = dead_ends.get(row.id), project.doubt(row.id).reason
     unfinished = sum(not each.is_done for each in blueprint.statements.values())
     return NextSteps(shown, len(steps), unfinished, len(blueprint.problems))
 
@@ -76,7 +80,7 @@ def _prose(result: NextSteps) -> Iterator[str]:
     ]
     for row, line in zip(result.steps, table(cells), strict=True):
         yield line
-        yield from dead_end_lines(row.dead_ends)
+        yield from warning_lines(row.doubt, row.dead_ends)
     yield from more_lines(result.total, len(result.steps))
     yield from problem_lines(result.problems)
 
