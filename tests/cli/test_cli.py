@@ -279,8 +279,14 @@ def test_the_shell_completes_commands_and_ids(lab):
 
 
 def test_every_command_has_its_documented_method(lab):
-    own = [(lab.graph, name) for name in set(COMMANDS) - {"completion", "govern", "serve"}]
-    for holder, name in [*own, *((lab.graph.govern, name) for name in registry.commands("govern"))]:
+    own = [(lab.graph, name) for name in set(COMMANDS) - {"completion", "govern", "lean", "serve"}]
+    grouped = [
+        (getattr(lab.graph, group), name)
+        for group in ("govern", "lean")
+        for name, listed in registry.commands(group).items()
+        if listed.entry.has_method
+    ]
+    for holder, name in [*own, *grouped]:
         method = getattr(holder, name.replace("-", "_").replace("import", "import_file"))
         assert method.__doc__
         assert "call" not in inspect.signature(method).parameters

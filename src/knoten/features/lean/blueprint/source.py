@@ -98,11 +98,11 @@ class BlueprintNodes(NodeSource):
     ) -> InvalidInput | None:
         if not node.origin:
             return None
-        link = shlex.quote(f"kn:tests={node.id}")
+        quoted = shlex.quote(f"kn:tests={node.id}")
         return InvalidInput(
             f"'{node.id}' is a statement of the blueprint, and has no node file to change",
             hint=f"Edit it at {node.origin}. To record an approach to it, file a node of "
-            f"another id with --link {link}.",
+            f"another id with --link {quoted}.",
         )
 
     def settings_as_last_resort(self, place: Place) -> dict[str, Value]:

@@ -63,15 +63,15 @@ def kernel_of(report: KernelReport, allow_axioms: Words = ()) -> Kernel:
 
 def flag_advice(path: File) -> str | None:
     """Which flag takes a file or folder that was given in place of a blueprint, if any does."""
-    typed = shlex.quote(os.fspath(path))
+    quoted = shlex.quote(os.fspath(path))
     if os.path.isdir(path):
-        return f"If it is a Lake project, give it as --project {typed}"
+        return f"If it is a Lake project, give it as --project {quoted}"
     try:
         report = _read_file(path)
     except KnotenError:
         return None
     kinds = {"--axioms": report.axioms, "--lean-deps": report.uses}
-    flags = " or ".join(f"{flag} {typed}" for flag, found in kinds.items() if found)
+    flags = " or ".join(f"{flag} {quoted}" for flag, found in kinds.items() if found)
     return f"It holds Lean's saved output. Give it as {flags}" if flags else None
 
 
