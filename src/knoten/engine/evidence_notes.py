@@ -26,10 +26,10 @@ def _confirmed_without_link(
     for claim in after.nodes(Filter(was_open, statuses=[words.status.alive])):
         evidence = [node.id for node in experiments(claim, after)]
         if evidence and not any(link.to in evidence for link in claim.links):
-            link = shlex.quote(f"{words.rel.derived}={evidence[0]}")
+            link = f"{words.rel.derived}={evidence[0]}"
             yield (
                 f"{claim.id} would stay alive if {evidence[0]} were retracted. If it rests on "
-                f"that: knoten update {shlex.quote(claim.id)} --link {link}"
+                f"that: knoten update {shlex.quote(claim.id)} --link {shlex.quote(link)}"
             )
 
 

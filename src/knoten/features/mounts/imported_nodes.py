@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import shlex
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -241,7 +242,7 @@ class NodeImporter:
         if origin and origin.name == self._report.name:
             message += (
                 f" Yours came in a bundle that {origin.signer} signed, and this one is not signed "
-                f"by that key. If you trust it, add: --expect {self._report.identity}"
+                f"by that key. If you trust it, add: --expect {shlex.quote(self._report.identity)}"
             )
         return Violation(node.id, "taken", message)
 
