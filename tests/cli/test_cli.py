@@ -129,6 +129,21 @@ def test_a_refusal_says_what_to_type_next(lab):
     )
 
 
+@pytest.mark.parametrize("reader", [["-"], ["hyp-shots", "--link", "prov:wasDerivedFrom=-"]])
+def test_the_next_command_is_given_the_ids_that_were_piped(lab, reader):
+    lab.node("hyp-other", type="hypothesis", status="open")
+    ran = lab.cli("update", *reader, "--status", "dead", stdin="hyp-other\n")
+    line = ran.err.splitlines()[-1].replace("cause=...", "cause=no_signal").replace("...", "Why.")
+    again = lab.run("sh", "-c", line.replace("| knoten", f"| {sys.executable} -m knoten"))
+    assert (again.code, again.err) == (0, "")
+    assert "hyp-other" in again.out + lab.text("hyp-shots")
+
+
+def test_a_refusal_asks_again_for_text_that_was_piped(lab):
+    ran = lab.cli("update", "hyp-shots", "--status", "dead", "--append", "-", stdin="A leak.")
+    assert "Next pipe the same input into this, with your own words" in ran.err
+
+
 def test_results_keep_the_type_that_they_were_typed_with(lab):
     typed = ["n=30", "lr=1e-4", "v=1.10", "commit=6193116", "id=042", "loss=nan", "note=a=b"]
     lab.cli("update", "hyp-shots", *(f"--result={pair}" for pair in typed), "--field", "seeds= 3 ")

@@ -10,6 +10,8 @@ from knoten.errors import KnotenError, StorageError
 from knoten.model.violation import Refused
 from knoten.text.values import is_missing
 
+_MOST_IDS_REPEATED = 20
+
 _Flag = tuple[str, str]
 """A flag and its value."""
 
@@ -41,6 +43,10 @@ def _next_command(error: Refused, invocation: Invocation) -> str:
     if not all(_flags_of(found.mend or "", invocation) for found in error.violations):
         opening = "Flags mend only some of this. Settle the rest, and then"
     command = _command_with(invocation.words, list(dict.fromkeys(flags)))
+    if 0 < len(invocation.piped_ids) <= _MOST_IDS_REPEATED:
+        command = f"echo {shlex.join(invocation.piped_ids)} | {command}"
+    elif invocation.stdin_taken:
+        opening += " pipe the same input into this"
     return f"Nothing was written. {opening}, with your own words in place of the dots:\n{command}"
 
 

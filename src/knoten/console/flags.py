@@ -119,6 +119,7 @@ def expand_ids(invocation: Invocation, name: str) -> list[str]:
     if name != "-":
         return [name.strip()]
     if ids := (read_text(invocation, "-") or "").split():
+        invocation.piped_ids = ids
         return ids
     raise InvalidInput("standard input held no ids, so nothing was written")
 

@@ -42,6 +42,7 @@ class Invocation:
         """Where it has read, if anywhere."""
         self.as_json = False
         self.stdin_taken = False
+        self.piped_ids: list[str] = []
         self.exit_code = 0
         self.progress = _progress
 
