@@ -71,14 +71,14 @@ class _Sample(NamedTuple):
 
     @property
     def values(self) -> list[float]:
-        return independent_values(self.draws)
+        return list(map(_unspelled, independent_values(self.draws)))
 
     @property
     def by_seed(self) -> dict[str, float]:
         values: dict[str, list[float]] = {}
         for seed, value in self.draws:
             if seed is not None:
-                values.setdefault(seed, []).append(value)
+                values.setdefault(seed, []).append(_unspelled(value))
         return {seed: statistics.mean(found) for seed, found in values.items()}
 
     @property
@@ -87,6 +87,11 @@ class _Sample(NamedTuple):
         if self.noise:
             return self.noise.sd
         return statistics.stdev(self.values) if len(self.values) > 1 else None
+
+
+def _unspelled(number: float) -> float:
+    """`statistics` answers in the type that it was given, and cannot make a `Spelled`."""
+    return float(number) if isinstance(number, float) else number
 
 
 class _Estimate(NamedTuple):
