@@ -183,6 +183,14 @@ def ignores_seed(draws: list[Draw]) -> bool:
     return len(draws) > 1 and all(value == draws[0][1] for _, value in draws)
 
 
+def is_same_by_seed(run: RunFacts, base: RunFacts) -> bool:
+    """Whether a run's seeds gave what the same seeds gave on a base whose seeds do differ."""
+    theirs = dict(base.seed_draws)
+    matches = [value == theirs[seed] for seed, value in run.draws if seed in theirs]
+    is_telling = run.metric == base.metric and len(set(theirs.values())) > 1
+    return is_telling and bool(matches) and all(matches)
+
+
 def once_if_equal(draws: list[Draw]) -> list[Draw]:
     """The draws of one command. If it ignores its seed, they are one measurement."""
     return draws[:1] if ignores_seed(draws) else draws

@@ -8,7 +8,14 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from knoten.analysis.lineup import lineup
-from knoten.analysis.noise import Pooled, base_of, measurements, once_if_equal, pooled
+from knoten.analysis.noise import (
+    Pooled,
+    base_of,
+    is_same_by_seed,
+    measurements,
+    once_if_equal,
+    pooled,
+)
 from knoten.analysis.run_facts import RunFacts, run_facts
 from knoten.model.numbers import difference, is_measure
 from knoten.model.snapshot import Snapshot
@@ -25,6 +32,7 @@ class RunTable(Mapping[str, Built], Generic[Built]):
         self._build = build
         self._facts = run_facts(snapshot)
         self._kept = snapshot.config.words.outcome.kept
+        self._crashed = snapshot.config.words.outcome.crashed
         self._built: dict[str, Built] = {}
 
     def __len__(self) -> int:
@@ -68,7 +76,10 @@ class RunTable(Mapping[str, Built], Generic[Built]):
             return {}
         base, evidence = self._facts[base_id], self._evidence
         is_same = evidence.setups[run_id] == evidence.setups[base_id]
-        fields: dict[str, Any] = {"built_on": base_id, "changes_nothing": is_same or None}
+        fields: dict[str, Any] = {"built_on": base_id}
+        if not is_same and run.status != self._crashed and is_same_by_seed(run, base):
+            is_same = fields["same_by_seed"] = True
+        fields["changes_nothing"] = is_same or None
         earlier: Value = base.value
         if base.metric != run.metric:
             earlier = self._snapshot.require(base_id).results.get(run.metric or "")

@@ -50,7 +50,9 @@ class Run:
     params_from_title: bool | None = None
     """True if `params` were read from its title, for lack of a diff."""
     changes_nothing: bool | None = None
-    """True if it differs from the run that it built on only in comments or a seed."""
+    """True if it differs from the run that it built on only in comments or a seed, or as below."""
+    same_by_seed: bool | None = None
+    """True if it changed more than that, but its seeds gave what they gave on that run."""
 
 
 @dataclass

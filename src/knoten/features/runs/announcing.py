@@ -42,7 +42,7 @@ def alike_by_title(
     """The look-alikes of a filed node, but for runs of which its edit has told better already."""
 
     def is_known_better(other: Run) -> bool:
-        if tries.lines or other.changes_nothing:
+        if tries.lines or (other.changes_nothing and not other.same_by_seed):
             return True
         return run is not None and not {*(run.params or ())}.isdisjoint(other.params or ())
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
 from knoten.analysis.noise import measurements, pooled
-from knoten.analysis.run_facts import NOISE, PARAMS, SWEEP, run_facts
+from knoten.analysis.run_facts import NOISE, PARAMS, SWEEP, RunFacts, run_facts
 from knoten.analysis.runs import Run, runs
 from knoten.daily.commit import start_node
 from knoten.daily.writing.content import Content, fill, link_records, set_fields
@@ -21,6 +21,7 @@ from knoten.rules.demands import ABOUT_RESULTS
 from knoten.rules.numbers import KILLED, NOT_PASSED
 from knoten.text.editor import NodeEditor
 from knoten.text.markdown import one_line
+from knoten.text.settings import SEED_PLACE
 from knoten.text.values import Value, as_text
 
 Keep = Literal["better", "significant"]
@@ -176,6 +177,31 @@ class NextRun:
     def _warn(self, warning: str) -> None:
         self.warnings.append(warning)
         self._draft.call.notes.append(warning)
+
+
+def better_measurement(run: Run, snapshot: Snapshot) -> str | None:
+    """What to say of a discard that measured the code of its base with more seeds."""
+    facts, outcome = run_facts(snapshot), snapshot.config.words.outcome
+    if run.status != outcome.discarded or not run.built_on:
+        return None
+    own, base = facts[run.id], facts[run.built_on]
+    if measurements(own) <= measurements(base) or not _differs_only_in_seeds(own, base):
+        return None
+    return (
+        f"This run measured the code of {run.built_on} with more seeds, so it is the better "
+        "measurement. To make it the base: "
+        + shlex.join(["knoten", "update", run.id, "--status", outcome.kept])
+    )
+
+
+def _differs_only_in_seeds(run: RunFacts, base: RunFacts) -> bool:
+    """As for one setup, but the command may also have gained a `{seed}`."""
+
+    def arguments(facts: RunFacts) -> str:
+        return facts.arguments.replace(f" {SEED_PLACE}", "")
+
+    is_same_code = run.code_change == "" and run.left_out == base.left_out
+    return is_same_code and arguments(run) == arguments(base)
 
 
 def depends_on_results(violation: Violation) -> bool:

@@ -31,7 +31,7 @@ from knoten.features.runs.command.seeds import Seeds, check_seed_count
 from knoten.features.runs.command_line import CAPTURE, streams_for
 from knoten.features.runs.execution import Execution, Unrecorded
 from knoten.features.runs.filing import RunRequest, file_experiment, file_run
-from knoten.features.runs.judging import Judging, Keep
+from knoten.features.runs.judging import Judging, Keep, better_measurement
 from knoten.features.runs.lessons.reminder import reminder
 from knoten.model.snapshot import Snapshot
 from knoten.text.markdown import one_line
@@ -119,8 +119,9 @@ def _record(call: Call, request: RunRequest, dry_run: bool = False, rehearsal: b
         outcome.run = runs(after)[node.id]
     if rehearsal:
         _prepare(request, outcome.run, draft.before)
-    elif outcome.run and (line := reminder(after, node.id)):
-        outcome.notes.append(line)
+    elif outcome.run:
+        remarks = better_measurement(outcome.run, after), reminder(after, node.id)
+        outcome.notes += filter(None, remarks)
     outcome.tried = request.tries.lines or None
     if node.title != one_line(execution.line):
         outcome.similar = alike_by_title(node, outcome.run, request.tries, draft.before) or None

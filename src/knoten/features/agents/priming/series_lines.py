@@ -150,7 +150,8 @@ def _on_topic(focus: Focus, digest: Digest, known: list[Item]) -> Iterator[Item]
 def _failed(focus: Focus, run: Run) -> bool:
     """Whether a run tried something, and its failure can be trusted."""
     outcome = focus.words.outcome
-    is_sound = run.id not in retracted_or_in_question(focus.snapshot) and not run.changes_nothing
+    is_a_try = run.same_by_seed or not run.changes_nothing
+    is_sound = run.id not in retracted_or_in_question(focus.snapshot) and is_a_try
     return is_sound and run.status in (outcome.discarded, outcome.crashed)
 
 

@@ -134,7 +134,7 @@ class Digest(Report):
     """For each keep that built on a discard, its value less that of the keep before it."""
     keeps_within_noise: list[Run]
     keeps_that_changed_nothing: list[Run]
-    """Those that differ from their base only in comments or a seed. No other list has them."""
+    """Those that changed only comments or a seed, or no seed's result. No other list has them."""
     is_sweep: bool
     runs_needed: int | None = None
     """How many measured runs it takes to rank the parameters, if this sweep has too few."""

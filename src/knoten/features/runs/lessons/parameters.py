@@ -68,13 +68,16 @@ def parameter(history: History, moves: list[Move]) -> Parameter | None:
     together = _sum_of_small_keeps(history, moves)
     has_effects = history.goal is not None and any(each.effect is not None for each in tries)
     best = _best(history, moves) if has_effects else None
+    is_idle = any(
+        move.run.changes_nothing and identity(move.new) == identity(best) for move in moves
+    )
     return Parameter(
         name=moves[-1].name,
         values=values,
         tries=tries,
         start=moves[0].old,
         best=best,
-        edge=edge_of(best, values),
+        edge=None if is_idle else edge_of(best, values),
         matters=_matters(history, moves) if is_judged else None,
         together=together,
     )
@@ -138,8 +141,8 @@ def _best(history: History, moves: list[Move]) -> Value:
 
 
 def _kept_alone(history: History, moves: list[Move]) -> list[Run]:
-    kept = history.outcome.kept
-    return [move.run for move in moves if move.is_alone and move.run.status == kept]
+    alone = (move.run for move in moves if move.is_alone)
+    return [run for run in alone if run.status == history.outcome.kept and not run.changes_nothing]
 
 
 def _sum_of_small_keeps(history: History, moves: list[Move]) -> float | None:
@@ -157,7 +160,7 @@ def _clear_effects(history: History, moves: list[Move]) -> list[float]:
     """The sizes of the effects that are not within noise. Tries of one move are averaged."""
     tries: dict[Hashable, list[Run]] = {}
     for move in moves:
-        if move.is_alone and history.effect(move.run) is not None:
+        if move.is_alone and history.effect(move.run) is not None and not move.run.changes_nothing:
             tries.setdefault((identity(move.old), identity(move.new)), []).append(move.run)
     sizes = []
     for runs in tries.values():

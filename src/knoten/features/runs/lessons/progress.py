@@ -28,6 +28,8 @@ def compared(history: History, run: Run, other: Run) -> tuple[float, bool | None
     gap, noise = difference(run.value or 0, other.value or 0), history.noise
     if noise is None:
         return gap, None
+    if run.changes_nothing and run.built_on == other.id:
+        return gap, True
     return gap, noise.covers(
         gap, noise.error(history.measurements(run.id), history.measurements(other.id))
     )

@@ -31,6 +31,7 @@ from knoten.features.runs.lessons.values import (
     result_text,
     value_text,
 )
+from knoten.model.numbers import score
 from knoten.text.markdown import one_line
 from knoten.text.settings import name_key
 
@@ -165,16 +166,19 @@ def _gains(digest: Digest, changes: _Changes) -> Section:
     def added(run: Run) -> float:
         return digest.over_last_keep.get(run.id, run.difference or 0)
 
-    total = sum(abs(added(run)) for run in (*digest.gains, *_lucky(digest)))
+    total = digest.difference or 0
+    has_shares = score(total, digest.goal or "max") > 0
 
     def lines(run: Run) -> list[str]:
-        note = f"{abs(added(run)) / total:>4.0%}  "
+        note = f"{added(run) / total:>4.0%}  " if has_shares else ""
         if run.id in digest.over_last_keep:
             note += f"({effect_text(added(run))} over the keep before it) "
         return [_keep_line(run, changes, note)]
 
     heading = "CLEAR GAINS" if digest.noise else "GAINS"
-    return Section(f"{heading}, with their share of what all keeps gave", digest.gains, lines)
+    if has_shares:
+        heading += f", with their share of the total, {effect_text(total, 3)}"
+    return Section(heading, digest.gains, lines)
 
 
 def _adding_up(digest: Digest) -> Section:
@@ -195,18 +199,26 @@ def _lucky(digest: Digest) -> list[Run]:
     return [*digest.keeps_that_changed_nothing, *digest.keeps_within_noise]
 
 
+def _idleness(run: Run) -> str:
+    if run.same_by_seed:
+        return "changed nothing, seed for seed: "
+    return "changed nothing: " if run.changes_nothing else ""
+
+
 def _luck(digest: Digest, changes: _Changes) -> Section:
     """The keeps that may be luck. The steps of those that get no line are still named."""
     adding_up = {one.id for each in digest.parameters if each.together for one in each.tries}
     idle = len(digest.keeps_that_changed_nothing)
     small = sum(run.id not in adding_up for run in digest.keeps_within_noise)
-    parts = [f"{idle} changed nothing but comments or a seed"] if idle else []
+    has_edits = any(run.same_by_seed for run in digest.keeps_that_changed_nothing)
+    but = "that was measured" if has_edits else "but comments or a seed"
+    parts = [f"{idle} changed nothing {but}"] if idle else []
     if small:
         parts.append(f"{small} {'is' if small == 1 else 'are'} {WITHIN_NOISE}, and may be luck")
     return Section(
         f"DOUBTFUL KEEPS: of {digest.kept}, {'; '.join(parts)}",
         [run for run in _lucky(digest) if run.id not in adding_up],
-        lambda run: [_keep_line(run, changes, "changed nothing: " if run.changes_nothing else "")],
+        lambda run: [_keep_line(run, changes, _idleness(run))],
         name_of=lambda run: str(run.step),
         names_are=", at steps",
     )

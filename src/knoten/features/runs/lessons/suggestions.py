@@ -8,7 +8,7 @@ import shlex
 import statistics
 from collections.abc import Iterator
 
-from knoten.analysis.noise import seed_use
+from knoten.analysis.noise import pooled, seed_use
 from knoten.analysis.runs import Run, runs
 from knoten.console.prose import counted, some
 from knoten.features.runs.lessons.answer import Digest, Parameter, Suggestion
@@ -21,7 +21,7 @@ from knoten.text.settings import SEED_PLACE, literal, magnitude, name_key
 from knoten.text.values import Value
 
 _SEEDS = 5
-_EDGES, _RETRIES = 3, 2
+_EDGES, _CONFIRMATIONS, _RETRIES = 3, 2, 2
 _KEEPS_BEFORE_A_RETRY = 3
 _MISSES_LOOKED_AT = 30
 _TITLE_WIDTH = 40
@@ -37,7 +37,7 @@ def suggestions(history: History, digest: Digest) -> list[Suggestion]:
     kinds = (
         _measure_noise(history, record),
         itertools.islice(_pass_edges(history, digest), _EDGES),
-        _confirm_small_keeps(history),
+        itertools.islice(_confirm_small_keeps(history), _CONFIRMATIONS),
         itertools.islice(_retry_near_misses(history, digest), _RETRIES),
     )
     found = [each for turn in itertools.zip_longest(*kinds) for each in turn if each]
@@ -139,27 +139,41 @@ def _is_passed_in_a_title(history: History, parameter: Parameter) -> bool:
 
 
 def _confirm_small_keeps(history: History) -> Iterator[Suggestion]:
-    """Small keeps in a row can add up to a gain that a few seeds at either end would show."""
-    rows = itertools.groupby(history.keeps, lambda run: bool(run.within_noise))
+    """The row of small keeps that gained most, and then each other one that has been rerun."""
+    edits = [run for run in history.keeps if not run.changes_nothing]
+    rows = itertools.groupby(edits, lambda run: bool(run.within_noise))
     stretches = [list(keeps) for are_small, keeps in rows if are_small]
-    stretch = max(stretches, key=lambda keeps: sum(map(history.gain, keeps)), default=[])
-    small = [run for run in stretch if not run.changes_nothing]
-    if len(small) < 2:
-        return
-    ends = runs(history.snapshot)[stretch[0].built_on or ""], stretch[-1]
+    row = max(stretches, key=lambda keeps: sum(map(history.gain, keeps)), default=[])
+    if len(row) > 1:
+        yield _confirm_together(history, row)
+    replicated = pooled(history.snapshot).reruns
+    for run in reversed(edits):
+        if run.within_noise and run.id in replicated and (len(row) < 2 or run not in row):
+            what = f"See whether the keep of step {run.step} was real"
+            yield Suggestion(what, "it has been rerun", _compare(run, run))
+
+
+def _confirm_together(history: History, row: list[Run]) -> Suggestion:
+    """Small keeps in a row can add up to a gain that a few seeds at either end would show."""
+    first, last = row[0], row[-1]
+    keeps = f"the {len(row)} small keeps of steps {first.step} to {last.step}"
+    ends = runs(history.snapshot)[first.built_on or ""], last
     unsure = [run for run in ends if (run.seeds or 0) + len(run.reruns or ()) < _SEEDS]
-    if unsure:
-        total = effect_text(sum(run.difference or 0 for run in stretch))
-        steps = f"steps {small[0].step} to {small[-1].step}"
-        commands = [command for run in unsure if (command := _rerun(history, run))]
-        why = f"they sum to {total}, so run before and after with seeds"
-        if any(_seed_ignored_by(history, run) for run in unsure):
-            why, commands = f"{why}. {_USE_THE_SEED}", []
-        yield Suggestion(
-            f"Confirm the {len(small)} small keeps of {steps} together",
-            why,
-            "; ".join(commands) or None,
-        )
+    if not unsure:
+        why = "both ends have enough measurements"
+        return Suggestion(f"See whether {keeps} were real", why, _compare(first, last))
+    total = effect_text(sum(run.difference or 0 for run in row))
+    commands = [command for run in unsure if (command := _rerun(history, run))]
+    why = f"they sum to {total}, so run before and after with seeds"
+    if any(_seed_ignored_by(history, run) for run in unsure):
+        why, commands = f"{why}. {_USE_THE_SEED}", []
+    line = "; ".join([*commands, _compare(first, last)]) if commands else None
+    return Suggestion(f"Confirm {keeps} together", why, line)
+
+
+def _compare(first: Run, last: Run) -> str:
+    """The command that weighs the keeps from `first` to `last`, with the reruns of both ends."""
+    return shlex.join(["knoten", "compare", first.built_on or "", last.id])
 
 
 def _retry_near_misses(history: History, digest: Digest) -> Iterator[Suggestion]:
