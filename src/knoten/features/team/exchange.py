@@ -14,13 +14,19 @@ from knoten.features.team import checkout
 from knoten.features.team.branch import Branch
 from knoten.features.team.commit_message import with_reason
 from knoten.features.team.commits import combine, commit_on
-from knoten.features.team.judging import judge_merged, judge_staged, required_paths, sync_parts
+from knoten.features.team.judging import (
+    judge_merged,
+    judge_staged,
+    listed_attachments,
+    required_paths,
+    sync_parts,
+)
 from knoten.features.team.merge_advice import MergeAdvice
 from knoten.features.team.pulled_losses import pulled_losses
 from knoten.features.team.remote import Remote, attempts
 from knoten.model.violation import Refused, Violation
 from knoten.store import journal
-from knoten.store.git.driver import configure_driver
+from knoten.store.git.driver import configure_driver, ignore_working_files
 from knoten.store.lock import locked
 
 _LOCK_FILE = "knoten-sync.lock"
@@ -102,6 +108,7 @@ class Exchange:
         """Hold the writers' lock, with any interrupted write or pull finished."""
         root = self._workspace.root
         with locked(root):
+            ignore_working_files(self._git, root)
             if note := journal.recover(root):
                 self.notes.append(note)
             checkout.finish(root)
@@ -111,7 +118,9 @@ class Exchange:
         """Judge and commit the graph's changed files. False if there are none."""
         with (
             self._locked_and_recovered(),
-            self.branch.staging(required_paths.run(self._workspace).paths) as paths,
+            self.branch.staging(
+                required_paths.run(self._workspace).paths, self._listed_among
+            ) as paths,
         ):
             if not paths:
                 return False
@@ -124,6 +133,9 @@ class Exchange:
         self.committed.append(message.partition("\n")[0])
         self.consequences = judged.consequences
         return True
+
+    def _listed_among(self, paths: list[str]) -> set[str]:
+        return listed_attachments.run(self._workspace, paths).paths
 
     def _exchange(self, remote: Remote, *, push: bool) -> None:
         for _ in attempts():

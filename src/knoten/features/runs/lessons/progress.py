@@ -30,6 +30,8 @@ def compared(history: History, run: Run, other: Run) -> tuple[float, bool | None
     gap = max(-sys.float_info.max, min(gap, sys.float_info.max))  # JSON has no infinity
     if noise is None:
         return gap, None
+    if run.changes_nothing and run.built_on == other.id:
+        return gap, True
     return gap, noise.covers(
         gap, noise.error(history.measurements(run.id), history.measurements(other.id))
     )
