@@ -6,7 +6,9 @@ import pytest
 @pytest.fixture
 def lab(lab):
     lab.node("hyp", type="hypothesis", status="open", body="# Ramps help\n")
-    lab.node("exp", "kn:tests=hyp", type="experiment", body="# Warm-up against none\n")
+    lab.node(
+        "exp", "kn:tests=hyp", type="experiment", results="{n: 1}", body="# Warm-up against none\n"
+    )
     return lab
 
 
@@ -28,6 +30,14 @@ def test_a_claim_that_has_the_link_gets_no_note(lab):
 def test_retracting_the_last_experiment_of_a_claim_names_the_claim(lab):
     lab.graph.update("hyp", status="alive")
     assert retract(lab, "exp").notes[0].startswith("hyp is still alive, and exp was its last")
+    assert "every experiment that tested it has been withdrawn" in lab.cli("report").out
+
+
+def test_a_death_after_a_retraction_says_how_to_make_it_final(lab):
+    retract(lab, "exp")
+    (note,) = lab.graph.update("hyp", status="dead").notes
+    assert lab.cli(*note.partition("knoten ")[2].replace("...", "Leak").split()).code == 0
+    assert lab.graph.show("hyp").unblocked is None
 
 
 def test_a_reason_names_all_that_it_clears_and_reaches_the_report(lab):

@@ -34,11 +34,15 @@ def signed(difference: float) -> str:
 
 def standing(run: Run) -> str:
     """A run's value, what its reruns gave, and how many runs were kept after it."""
-    parts = [measured(run), _reruns(run.reruns or []), f"{counted(run.keeps_since, 'keep')} since"]
+    parts = [
+        measured(run),
+        reruns_text(run.reruns or []),
+        f"{counted(run.keeps_since, 'keep')} since",
+    ]
     return ", ".join(filter(None, parts))
 
 
-def _reruns(values: Sequence[float]) -> str:
+def reruns_text(values: Sequence[float]) -> str:
     """What one rerun gave, or the mean of several, with one decimal more than they have at most."""
     if len(values) < 2:
         return f"a rerun gave {values[0]}" if values else ""

@@ -115,7 +115,10 @@ def _start_view(root: Path, name: str, overlays: list[Path]) -> Initialised:
 def _write_folder(root: Path, files: dict[str, bytes]) -> Initialised:
     """Makes a new folder with all these files, or leaves nothing behind."""
     if os.path.lexists(root):
-        raise InvalidInput(f"{root} already exists", hint="Choose another name.")
+        hint = "Choose another name."
+        if (root / CONFIG_FILE).is_file():
+            hint = f"It is a graph. To change its settings, edit {root / CONFIG_FILE}."
+        raise InvalidInput(f"{root} already exists", hint=hint)
     root.mkdir()
     root = root.resolve()
     try:

@@ -121,3 +121,9 @@ def test_an_edit_is_one_of_those_changes(code):
     third = code.graph.run("python train.py").node
     assert code.graph.compare(first, third).contrast.shared_by == ["LOSS", f"the edit of {third}"]
     assert code.graph.compare(second, third).contrast.shared_by is None
+
+
+def test_a_gain_is_shown_with_what_its_code_gave_later(lab):
+    for loss, params in ((1, {"width": 1}), (0.5, {"width": 2}), (0.55, {"width": 2, "seed": 1})):
+        track(lab, loss, noise=0.01, **params)
+    assert "(0.5 at first; a rerun gave 0.55)" in screen(lab)

@@ -89,6 +89,8 @@ class ClaimProse:
             status = plain_words(claim.effective_status)
             state = f"whose status is only “{status}”" if status else "which has no verdict"
             yield f"**Caveat:** it rests on {named([claim.limited_by])}, {state}."
+        if claim.lost_its_evidence and not (claim.rests_on_fallen or claim.despite):
+            yield "**Caveat:** every experiment that tested it has been withdrawn."
         if claim.challenged_by and not claim.has_fallen:
             yield f"**Challenged** by {self._named(claim.challenged_by)}."
         if claim.fails:

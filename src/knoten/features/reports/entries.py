@@ -6,7 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from knoten.analysis.doubt import challengers
-from knoten.analysis.evidence import gate_failures, is_retracted, killing_trial
+from knoten.analysis.evidence import (
+    experiments,
+    fallen_experiments,
+    gate_failures,
+    is_retracted,
+    killing_trial,
+)
 from knoten.analysis.runs import runs
 from knoten.analysis.unblocked import Releases
 from knoten.features.reports.outline import Outline
@@ -83,6 +89,7 @@ class Entries:
             metric=self._metric(node),
             corrections=[entry for entry in amendments(node) if "result" in entry],
             despite=[] if has_fallen else list(self._excused(node)),
+            lost_its_evidence=not has_fallen and self._lost_its_evidence(node),
             findings=[self._finding(finding) for finding in findings],
             supersedes=list(map(mention, outline.supersedes.get(key, ()))),
             experiments=self._experiments(key),
@@ -235,6 +242,12 @@ class Entries:
     def _linked(self, nodes: list[Node], *rels: str) -> list[Node]:
         targets = (target for node in nodes for target in self._outline.targets(node, *rels))
         return list({target.id: target for target in targets}.values())
+
+    def _lost_its_evidence(self, node: Node) -> bool:
+        snapshot = self._outline.snapshot
+        if node.status != self._words.status.alive or node.results:
+            return False
+        return bool(fallen_experiments(node, snapshot)) and not experiments(node, snapshot)
 
     def _excused(self, node: Node) -> Iterator[Excused]:
         """The reasons that `update --despite` recorded, for nodes that are still fallen."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from knoten.analysis.runs import Run
 from knoten.console.prose import counted, some
-from knoten.console.run_prose import WITHIN_NOISE, tally
+from knoten.console.run_prose import WITHIN_NOISE, reruns_text, tally
 from knoten.features.runs.lessons.answer import (
     Attempt,
     CrashZone,
@@ -195,6 +195,8 @@ def _gains(digest: Digest, changes: _Changes) -> Section:
         remark = ""
         if run.id in digest.over_last_keep:
             remark = f"({effect_text(added(run))} over the keep before it) "
+        if run.reruns:
+            remark += f"({result_text(run.value)} at first; {reruns_text(run.reruns)}) "
         return _keep(run, changes, remark, added(run) / total if has_shares else None)
 
     heading = "CLEAR GAINS" if digest.noise else "GAINS"
