@@ -6,7 +6,7 @@ import functools
 import json
 import re
 import zlib
-from collections.abc import Container
+from collections.abc import Container, Hashable
 from typing import Any, NamedTuple
 
 from knoten.analysis.edits import Changes, EditFacts, facts_of
@@ -17,7 +17,7 @@ from knoten.model.run_edits import edit_stamps, edit_text
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.diffs import blocks_of, first_lines
 from knoten.text.markdown import one_line
-from knoten.text.settings import is_seed, name_key, of_command, of_title
+from knoten.text.settings import identity, is_seed, name_key, of_command, of_title
 from knoten.text.values import Value, as_text, same
 
 PARAMS, SEEDS, NOISE, SWEEP = ((OWN_KEY, key) for key in ("params", "seeds", "noise", "sweep"))
@@ -121,6 +121,21 @@ def changed_alone(run: RunFacts, base: RunFacts | None) -> str | None:
         return None
     edit = run.edit
     return None if edit and edit.changes_more else names[0]
+
+
+def tried_change(run: RunFacts, base: RunFacts | None) -> Hashable:
+    """What is equal for runs that tried the same. None for one that tried nothing."""
+    edit = run.edit
+    if edit and not edit.changes_only_seeds:
+        return edit.fingerprint
+    given = frozenset((name_key(name), identity(value)) for name, value in run.given.items())
+    moved = run.params if run.is_trial else changed_params(run, base)
+    if given and not (base and all(map(is_seed, moved))):
+        return run.command, given
+    if changes := run.changes_in_title.items():
+        return frozenset((name_key(name), *map(identity, pair)) for name, pair in changes)
+    is_only_a_title = edit is None and run.command is None and not given and not run.is_trial
+    return ("title", run.title.casefold()) if is_only_a_title else None
 
 
 def run_facts(snapshot: Snapshot) -> dict[str, RunFacts]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import shlex
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,7 +66,7 @@ class Series:
     """The discards that no claim links to."""
     latest_keeps: list[Run]
     nearest_misses: list[Run]
-    """Among the uncited, since a claim has drawn the lesson of the others."""
+    """Among the uncited, since a claim has drawn the lesson of the others. None was tried twice."""
     best: Run | None = None
 
 
@@ -200,6 +201,30 @@ def _summaries(snapshot: Snapshot) -> Iterator[Series]:
         yield _summary(members, cited, snapshot)
 
 
+def _tried_once(misses: list[Run], tries: list[Run], snapshot: Snapshot) -> Iterator[Run]:
+    """The misses whose change no other of the `tries` has made."""
+    from knoten.analysis.run_facts import run_facts, tried_change
+
+    facts = run_facts(snapshot)
+
+    def change_of(run: Run) -> Hashable:
+        return tried_change(facts[run.id], facts.get(run.built_on or ""))
+
+    def is_retried_by_title(run: Run) -> bool:
+        """As "wider (flat)" is by "wider with dropout", if only titles tell what was changed."""
+        if facts[run.id].edit_row is not None or facts[run.id].given:
+            return False
+        start = f"{run.title.partition(' (')[0]} ".casefold()
+        later = (other for other in tries if other.step > run.step)
+        return any(f"{other.title} ".casefold().startswith(start) for other in later)
+
+    counts = Counter(map(change_of, tries))
+    for run in misses:
+        change = change_of(run)
+        if not (change and counts[change] > 1) and not is_retried_by_title(run):
+            yield run
+
+
 def _summary(members: list[Run], cited: set[str], snapshot: Snapshot) -> Series:
     """Sum up one series. Its latest run gives the metric and the goal."""
     outcome, latest = snapshot.config.words.outcome, members[-1]
@@ -210,6 +235,7 @@ def _summary(members: list[Run], cited: set[str], snapshot: Snapshot) -> Series:
     measured = [run for run in uncited if run.difference is not None and run.id not in spoiled]
     misses = [run for run in measured if not run.changes_nothing]
     misses.sort(key=lambda run: -score(run.difference or 0, latest.goal or "max"))
+    tries = [run for run in members if run.status != outcome.crashed and run.id not in spoiled]
     newest_first = keeps[::-1]
     # `best_of` takes the last of equals, which in this order is the first to reach the value.
     comparable = [run for run in newest_first if run.metric == latest.metric]
@@ -220,6 +246,6 @@ def _summary(members: list[Run], cited: set[str], snapshot: Snapshot) -> Series:
         crashed=counts[outcome.crashed],
         uncited=len(uncited),
         latest_keeps=newest_first[:_SHOWN],
-        nearest_misses=misses[:_SHOWN],
+        nearest_misses=list(itertools.islice(_tried_once(misses, tries, snapshot), _SHOWN)),
         best=best_of(comparable, latest.goal),
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from knoten.text.code import AMOUNT, is_number, is_string
@@ -204,6 +204,12 @@ def is_seed(name: str) -> bool:
 def name_key(name: str) -> str:
     """The same for MATRIX_LR, matrix-lr and "matrix LR"."""
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def identity(value: Value) -> Hashable:
+    """What is equal for two spellings of one value, such as 0.05 and 5%."""
+    size = magnitude(value)
+    return as_text(value) if size is None else size
 
 
 def magnitude(value: Value) -> float | None:

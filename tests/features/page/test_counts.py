@@ -195,3 +195,20 @@ def test_a_series_without_a_match_has_no_near_misses(lab, visit):
         lab.graph.import_file(lab.write(f"{name}.csv", log), series=name)
     page = visit(lab.graph, "overview?q=pear")
     expect(page.locator("h3:has-text('Near misses') + ul .name")).to_have_text(["pear again"])
+
+
+def test_a_miss_that_was_tried_again_is_not_worth_another_try(lab, visit):
+    rows = [
+        "3,keep,baseline",
+        "3.01,discard,gate 2 to 3 (flat)",
+        "3.02,discard,wider layers (flat)",
+        "3.03,discard,depth 8 to 9",
+        "3.04,discard,heads 4 to 8",
+        "2,keep,wider layers with dropout",
+        "2.01,discard,gate 2 to 3",
+        "0,crash,depth 8 to 9",
+    ]
+    lab.graph.import_file(lab.write("night.csv", "\n".join(["loss,status,description", *rows])))
+    titles = ["depth 8 to 9", "heads 4 to 8"]
+    assert [run.title for run in lab.graph.frontier().runs[0].nearest_misses] == titles
+    expect(visit(lab.graph).locator("h3:has-text('Near misses') + ul .name")).to_have_text(titles)

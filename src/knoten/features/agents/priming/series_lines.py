@@ -19,11 +19,11 @@ from knoten.features.runs.lessons.values import (
     amount,
     change_text,
     effect_text,
-    identity,
     result_text,
     value_text,
 )
 from knoten.model.snapshot import Filter
+from knoten.text.settings import identity
 
 _VALUES = 8
 _SUGGESTION = 160

@@ -8,9 +8,9 @@ from collections.abc import Hashable
 from knoten.console.prose import counted, some
 from knoten.features.runs.lessons.answer import Attempt, Digest, Parameter
 from knoten.features.runs.lessons.screen import WIDTH, Section, wrapped
-from knoten.features.runs.lessons.values import effect_text, identity, marked_effect, value_text
+from knoten.features.runs.lessons.values import effect_text, marked_effect, value_text
 from knoten.text.markdown import one_line
-from knoten.text.settings import magnitude
+from knoten.text.settings import identity, magnitude
 from knoten.text.values import Value
 
 _NAME_WIDTH = 40

@@ -8,8 +8,7 @@ from collections.abc import Hashable, Iterable
 from knoten.analysis.runs import Run
 from knoten.features.runs.lessons.answer import Attempt, Parameter
 from knoten.features.runs.lessons.history import History, Move
-from knoten.features.runs.lessons.values import identity
-from knoten.text.settings import magnitude, name_key
+from knoten.text.settings import identity, magnitude, name_key
 from knoten.text.values import Value
 
 

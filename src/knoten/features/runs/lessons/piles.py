@@ -8,8 +8,8 @@ import shlex
 from knoten.features.runs.lessons.answer import Parameter, Pile
 from knoten.features.runs.lessons.history import History, Move
 from knoten.features.runs.lessons.parameters import edge_of, moves_of
-from knoten.features.runs.lessons.values import identity
 from knoten.model.names import slug
+from knoten.text.settings import identity
 from knoten.text.values import as_text
 
 SMALLEST_PILE = 4

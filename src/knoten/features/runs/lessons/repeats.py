@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 
+from knoten.analysis.run_facts import tried_change
 from knoten.analysis.runs import Run
 from knoten.features.runs.lessons.answer import Attempt, RunGroup
 from knoten.features.runs.lessons.history import History
-from knoten.features.runs.lessons.values import change_text, identity
-from knoten.text.settings import name_key
+from knoten.features.runs.lessons.values import change_text
 
 
 def repeats(history: History) -> list[RunGroup]:
     """Each change that was tried more than once: those with mixed fates, then the commonest."""
     groups: dict[Hashable, list[Run]] = {}
     for run in history.runs:
-        if change := _change(history, run):
+        if change := tried_change(history.facts[run.id], history.facts.get(run.built_on or "")):
             groups.setdefault(change, []).append(run)
     repeated = [runs for runs in groups.values() if len(runs) > 1]
     repeated.sort(key=lambda runs: (len({run.status for run in runs}) == 1, -len(runs)))
@@ -41,22 +41,6 @@ def described(history: History, run: Run) -> str:
     if not moves or facts.changes_in_title or (facts.edit and facts.edit.changes_more):
         return run.title
     return ", ".join(change_text(move.name, move.old, move.new) for move in moves)
-
-
-def _change(history: History, run: Run) -> Hashable:
-    """What is equal for runs that tried the same. None for one that tried nothing."""
-    facts = history.facts[run.id]
-    edit = facts.edit
-    given = frozenset((name_key(name), identity(value)) for name, value in facts.given.items())
-    if edit and not edit.changes_only_seeds:
-        return edit.fingerprint
-    if given and (history.moves_of(run) or not run.built_on):
-        return facts.command, given
-    if facts.changes_in_title:
-        changes = facts.changes_in_title.items()
-        return frozenset((name_key(name), *map(identity, pair)) for name, pair in changes)
-    is_only_a_title = edit is None and facts.command is None and not given and not facts.is_trial
-    return ("title", run.title.casefold()) if is_only_a_title else None
 
 
 def _last_words(history: History, run: Run) -> str:

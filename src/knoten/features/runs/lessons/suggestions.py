@@ -15,9 +15,9 @@ from knoten.features.runs.lessons.answer import Digest, Parameter, Suggestion
 from knoten.features.runs.lessons.history import History
 from knoten.features.runs.lessons.parameters import inherited_parameters
 from knoten.features.runs.lessons.repeats import described
-from knoten.features.runs.lessons.values import effect_text, identity, value_text
+from knoten.features.runs.lessons.values import effect_text, value_text
 from knoten.text.markdown import one_line
-from knoten.text.settings import SEED_PLACE, literal, magnitude, name_key
+from knoten.text.settings import SEED_PLACE, identity, literal, magnitude, name_key
 from knoten.text.values import Value
 
 _SEEDS = 5

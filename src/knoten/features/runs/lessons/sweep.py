@@ -18,9 +18,8 @@ from knoten.features.runs.lessons.answer import CrashZone, Parameter
 from knoten.features.runs.lessons.chance import is_beyond_chance
 from knoten.features.runs.lessons.history import History
 from knoten.features.runs.lessons.parameters import edge_of, is_passed_elsewhere, moves_of, ordered
-from knoten.features.runs.lessons.values import identity
 from knoten.model.numbers import score
-from knoten.text.settings import magnitude
+from knoten.text.settings import identity, magnitude
 from knoten.text.values import Value
 
 _FEWEST_RUNS, _RUNS_PER_PARAMETER = 12, 4

@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
 
 from knoten.features.runs.lessons.answer import Attempt
 from knoten.text.markdown import one_line
-from knoten.text.settings import magnitude
 from knoten.text.values import Value, as_text
 
 _VALUE_WIDTH = 24
 _LONGEST_FLOAT = 8  # characters
 _MOST_DECIMALS = 9
-
-
-def identity(value: Value) -> Hashable:
-    """What is equal for two spellings of one value, such as 0.05 and 5%."""
-    size = magnitude(value)
-    return as_text(value) if size is None else size
 
 
 def amount(number: float, digits: int = 2) -> str:
