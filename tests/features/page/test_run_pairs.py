@@ -130,3 +130,45 @@ def test_long_values_that_begin_alike_still_differ(lab, visit):
         file_run(lab, step, step, own=f"params: {{prompt: {'x' * 100}{end}}}")
     page = visit(lab.graph, "runs?part=compare&a=r1&b=r2")
     assert len(set(page.locator("[data-scroll=Parameters] tbody td").all_text_contents())) == 2
+
+
+def night_of(lab, *titles):
+    """Imports a baseline and a keep for each title, and gives their ids."""
+    rows = [f"{9 - n},keep,{title}" for n, title in enumerate(["baseline", *titles])]
+    lab.graph.import_file(lab.write("night.csv", "\n".join(["loss,status,description", *rows])))
+    return sorted(row.id for row in lab.graph.index(types="run", all=True).nodes)
+
+
+@pytest.mark.parametrize(
+    ("between", "value"),
+    [
+        ("head decay 0.1", None),
+        ("add a tiny decay to the head", None),
+        ("output head decay 0.05 to 0.1", None),
+        ("depth 8 to 9 and less head decay", None),
+        ("head decay 0.05 to 0.1", 0.05),
+        ("body decay 0.05 to 0.1", 0.1),
+        ("depth 8 to 9 (same head decay)", 0.1),
+    ],
+)
+def test_the_baseline_gets_no_value_that_a_run_in_between_likely_set(lab, visit, between, value):
+    first, _, last = night_of(lab, between, "head decay 0.1 to 0.2")
+    rows = {row.name: row for row in lab.graph.compare(first, last).parameters}
+    assert (rows["head decay"].a, rows["head decay"].b) == (value, 0.2)
+    check_pairs(lab.graph, visit, [(first, last), (last, first)])
+
+
+def test_a_value_is_not_handed_down_past_a_run_that_likely_changed_it(lab, visit):
+    first, *_, last = night_of(lab, "warmup 10 to 20", "a shorter warmup", "depth 8 to 9")
+    rows = {row.name: (row.a, row.b) for row in lab.graph.compare(first, last).parameters}
+    assert rows == {"warmup": (10, None), "depth": (8, 9)}
+    check_pairs(lab.graph, visit, [(first, last)])
+
+
+@needs_data
+def test_the_real_baseline_lacks_the_values_that_came_later(lab):
+    graph = autoresearch(lab)
+    first = min(row.id for row in graph.index(types="run", all=True).nodes)
+    best = graph.frontier().runs[0].best.id
+    values = {row.name: row.a for row in graph.compare(first, best).parameters}
+    assert [values[name] for name in ("init scale", "VE WD", "embedding LR")] == [None, None, 0.6]

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from knoten.analysis.contrast import Sample, further_edit, run_sample
+from knoten.analysis.inheritance import Hints
 from knoten.analysis.noise import pooled
 from knoten.analysis.runs import Run, runs
 from knoten.features.page.runs.cells import cell
@@ -23,6 +24,7 @@ def sides(snapshot: Snapshot) -> dict[str, Json]:
     repeats = Counter(evidence.setups[key] for key in every)
     setups = _numbered({k: evidence.setups[k] for k in every if repeats[evidence.setups[k]] > 1})
     edits = _numbered({k: edit for k in every if (edit := further_edit(k, evidence.facts[k]))})
+    hints = Hints(evidence.facts.values())
 
     def side(run: Run) -> Json:
         facts = evidence.facts[run.id]
@@ -30,6 +32,7 @@ def sides(snapshot: Snapshot) -> dict[str, Json]:
             "changes": [
                 [name_key(name), *map(cell, change)] for name, change in facts.own_changes.items()
             ],
+            "hinted": sorted(hints.of(facts)),
             "sameCode": facts.edit is not None and not facts.edit.fingerprint,
             "furtherEdit": edits.get(run.id),
             "setup": setups.get(run.id),

@@ -137,32 +137,40 @@ function ownCells(node, areParameters) {
   );
 }
 
+/** The old or new values in some runs, or null where unknown. The last run counts. */
+function valuesAlong(line, isOld) {
+  const found = new Map();
+  for (const source of line) {
+    const { changes = [], hinted = [], series } = sideOf(source);
+    for (const key of hinted) found.set(key, null);
+    for (const [key, old, now] of changes) {
+      const cell = isOld ? old : now;
+      const column = series.columns.find((each) => each.key === key) ?? { label: key };
+      found.set(key, cell === null ? null : { column, cell, source });
+    }
+  }
+  return [...found];
+}
+
+const knownValues = (entries) => [...entries].filter(([, value]) => value);
+
 /** The runs whose edits only our side holds, and the value that each parameter had on it. */
 function descentOf(ours, theirs) {
   const [mine, other] = [new Set(ours), new Set(theirs)];
   const own = ours.filter((node) => !other.has(node));
-  const held = new Map();
-  const hold = (line, isOld) => {
-    for (const source of line) {
-      const { changes = [], series } = sideOf(source);
-      for (const [key, old, now] of changes) {
-        const cell = isOld ? old : now;
-        const column = series.columns.find((each) => each.key === key) ?? { label: key };
-        if (cell !== null) held.set(key, { column, cell, source });
-      }
-    }
-  };
-  hold(
-    ours.filter((node) => other.has(node)),
-    false,
-  );
+  const shared = ours.filter((node) => other.has(node));
   const start = ours[0].run.commit;
   // What the other side first replaced is what both had when they parted.
-  if (own.length < ours.length || (start && start === theirs[0].run.commit))
-    hold(theirs.filter((node) => !mine.has(node)).reverse(), true);
-  hold(own, false);
+  const haveParted = shared.length > 0 || (start && start === theirs[0].run.commit);
+  const replacing = haveParted ? theirs.filter((node) => !mine.has(node)).reverse() : [];
+  const held = new Map([
+    ...valuesAlong(shared, false),
+    ...knownValues(valuesAlong(replacing, true)),
+    ...valuesAlong(own, false),
+    ...ownCells(ours.at(-1), true),
+  ]);
   const inherited = own.filter((node) => node !== ours.at(-1) && !sideOf(node).sameCode);
-  return { own, inherited, values: new Map([...held, ...ownCells(ours.at(-1), true)]) };
+  return { own, inherited, values: new Map(knownValues(held)) };
 }
 
 function pairedRows(ours, theirs) {
