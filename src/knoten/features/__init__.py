@@ -226,7 +226,7 @@ OVERLAYS = Feature(
 PAGE = Feature(
     "knoten.features.page",
     entries=(Entry("viz", "Share", exports=("Page",)),),
-    needs=("claims", "governance", "runs"),
+    needs=("claims", "governance", "lean", "runs"),
 )
 
 PAST = Feature(

@@ -86,7 +86,7 @@ class _Records:
             "cause": as_text(node.fields.get("cause")),
             **filter_fields(node, snapshot),
             "tally": gate_tally(node, snapshot),
-            "path": node.path,
+            "path": node.path or node.origin,
             "mount": snapshot.config.mount_of(node.id),
             "html": prose_html(node, self._targets),
             **title_fields(node.title),

@@ -69,7 +69,7 @@ class PastGraph:
         self._earlier_log: list[Commit] = []
         self.config = self._config()
         self.titles: dict[str, str] = {}
-        """The last title of each node file that there has been."""
+        """The last title of each node that there has been, as far as it was read."""
 
     def advance(self, turns: Sequence[Turn]) -> None:
         revisions = [turn.revision for turn in turns if turn.revision]

@@ -6,16 +6,21 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from knoten.engine.call import Call
+from knoten.errors import InvalidInput
 from knoten.features.claims.source import history_of
+from knoten.features.page.blueprint_data import has_blueprint
 from knoten.features.page.past_graph import PastGraph, State, states_in
 from knoten.features.page.prose.lines import title_fields
 from knoten.features.page.turns import Caption, Turn, Turns
 from knoten.store.cache.snapshot import CachedSnapshot
-from knoten.store.git.moments import Moment
+from knoten.store.git.moments import Moment, commit_by
 from knoten.store.git.repository import Repository
+
+if TYPE_CHECKING:
+    from knoten.features.lean.blueprint.version import Version
 
 _MOST_FRAMES, _FEWEST_FRAMES = 300, 20
 _WORK_BUDGET = 300_000  # nodes times frames
@@ -28,11 +33,14 @@ class Timeline:
     Nodes go by the ids that they have today.
     """
 
-    def __init__(self, call: Call, snapshot: CachedSnapshot) -> None:
+    def __init__(self, call: Call, snapshot: CachedSnapshot, blueprint: Version | None) -> None:
         self._store = call.store
         self._snapshot = snapshot
         self._history = history_of(call.store, snapshot.config, call.moment)
         self._tip = _last_commit(call)
+        has_past = not (call.store.place.fixture or call.store.parent)
+        self._repository = Repository.around(call.store.root) if has_past else None
+        self._blueprint = blueprint if self._repository else None
         self._id_today = functools.cache(lambda name: snapshot.resolve(name) or name)
 
     def as_data(self) -> dict[str, object]:
@@ -40,6 +48,8 @@ class Timeline:
         members = self._snapshot.members().values()
         mounted = [graph.digests() for graph in members if graph is not self._snapshot]
         state = f"{self._tip} {self._history and self._history.state} {mounted}"
+        if self._blueprint:
+            state += f" {self._blueprint.tip} {self._blueprint.state}"
         kept, last, gone = self._snapshot.remember_across_edits("timeline", state, self._past)
         frames = _Frames(*kept)
         if frames.frames:
@@ -53,7 +63,7 @@ class Timeline:
     def _past(self) -> list[Any]:
         """The frames of the commits, the states after the last, and the titles of what is gone."""
         claims = self._history.earlier() if self._history else None
-        turns = Turns(self._store.root, self._tip, claims)
+        turns = Turns(self._store.root, self._tip, claims, self._blueprint)
         past = PastGraph(self._store, claims, self._id_today)
         frames = _Frames([], {})
         shown: dict[str, State] = {}
@@ -76,17 +86,23 @@ class Timeline:
         """The turns of each frame. A frame costs a pass over all, so a larger graph gets fewer."""
         affordable = _WORK_BUDGET // max(1, self._snapshot.count(), messages)
         most = min(_MOST_FRAMES, max(_FEWEST_FRAMES, affordable))
-        if self._snapshot.config.mounts:
+        if self._snapshot.config.mounts or self._blueprint:
             most = _FEWEST_FRAMES
         size = max(1, math.ceil(len(turns) / most))
         return [turns[start : start + size] for start in range(0, len(turns), size)]
 
     def _states(self, past: PastGraph, turn: Turn) -> dict[str, State]:
-        """The states after a turn. Mounts have pasts of their own, so those take a whole read."""
-        if not (past.config.mounts and self._snapshot.config.mounts and turn.revision):
+        """The states after a turn. Mounts and blueprints are not replayed, but read whole."""
+        has_mounts = past.config.mounts and self._snapshot.config.mounts and turn.revision
+        needs_read = has_mounts or self._blueprint or has_blueprint(past.config)
+        if not (needs_read and self._repository):
             return past.states()
-        moment = Moment(turn.revision.commit, turn.caption.time)
-        return states_in(self._store.at(moment, "timeline", mounts_too=True))
+        try:
+            then = self._store.at(_moment_of(turn, self._repository), "timeline", mounts_too=True)
+        except InvalidInput:  # `--as-of` gives no node either
+            return {}
+        past.titles |= {head.id: head.title for head in then.heads()}
+        return states_in(then)
 
     def _by_todays_ids(self, states: dict[str, State]) -> dict[str, State]:
         """A node that has since become one with another keeps its id while both are there."""
@@ -141,6 +157,13 @@ def _causes(
         causes |= dict.fromkeys(past.files_felled(revision), turns.caption_of(revision))
     known = sorted(causes.keys() & fell, key=lambda key: (causes[key].time or 0, key))
     return {key: causes[key] for key in known}
+
+
+def _moment_of(turn: Turn, repository: Repository) -> Moment:
+    """The turn's own commit, or its time if that commit is another repository's."""
+    commit, time = turn.caption.commit, turn.caption.time
+    own = repository.commit_id(commit) if commit else None
+    return Moment(own or commit_by(repository, time or 0), time)
 
 
 def _last_commit(call: Call) -> str | None:

@@ -13,6 +13,7 @@ from knoten.store.git.revisions import FIRST_PARENT, Revision, Revisions
 
 if TYPE_CHECKING:
     from knoten.features.claims.history.earlier import EarlierClaims
+    from knoten.features.lean.blueprint.version import Version
 
 _CUT_OFF = "As it stood where this shallow clone begins"
 _LONGEST_SUBJECT = 200
@@ -30,7 +31,7 @@ class Caption(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """A commit that changes the graph's files, its claims, or both."""
+    """A commit that changes the graph's files, its claims or its blueprint."""
 
     caption: Caption
     revision: Revision | None = None
@@ -39,10 +40,12 @@ class Turn(NamedTuple):
 
 
 class Turns:
-    """Lists the turns of the files up to the commit `tip`, and those of the claims."""
+    """Lists the turns of the files up to the commit `tip`, of the claims and of the blueprint."""
 
-    def __init__(self, root: str, tip: str | None, claims: EarlierClaims | None) -> None:
-        self._root, self._tip, self._claims = root, tip, claims
+    def __init__(
+        self, root: str, tip: str | None, claims: EarlierClaims | None, blueprint: Version | None
+    ) -> None:
+        self._root, self._tip, self._claims, self._blueprint = root, tip, claims, blueprint
         self._times = _commit_times(Repository(root), tip) if tip else {}
         self._is_one_line = False
         if claims and claims.repository and claims.commits:
@@ -52,9 +55,23 @@ class Turns:
 
     def all(self) -> list[Turn]:
         """Oldest first. The lines of two repositories are interleaved by time."""
+        turns, blueprint = self._of_files_and_claims(), self._blueprint
+        if not (blueprint and blueprint.repository and blueprint.tip):
+            return turns
+        self._times |= _commit_times(blueprint.repository, blueprint.tip)
+        line = Revisions(blueprint.repository.top).read([blueprint.tip], [], "--first-parent")
+        places = {revision.commit[:_HASH]: place for place, revision in enumerate(line)}
+        changing, known = blueprint.changing_commits(), {turn.caption.commit for turn in turns}
+        added = [Turn(self.caption_of(each)) for each in line if each.commit in changing]
+        added = [turn for turn in added if turn.caption.commit not in known]
+        if known <= places.keys():
+            return sorted(turns + added, key=lambda turn: places[str(turn.caption.commit)])
+        return list(heapq.merge(added, turns, key=_time_of))
+
+    def _of_files_and_claims(self) -> list[Turn]:
         of_files, of_claims = list(self._of_files()), list(self._of_claims())
         if not self._is_one_line or not self._claims:
-            return list(heapq.merge(of_claims, of_files, key=lambda turn: turn.caption.time or 0))
+            return list(heapq.merge(of_claims, of_files, key=_time_of))
         positions = {str(each.hash)[:_HASH]: at for at, each in enumerate(self._claims.commits)}
         by_commit = {str(turn.caption.commit): turn for turn in [*of_claims, *of_files]}
         turns = [turn._replace(position=positions[key]) for key, turn in by_commit.items()]
@@ -90,6 +107,10 @@ class Turns:
             for position in self._claims.turning_points():
                 commit = self._claims.commits[position]
                 yield Turn(self.caption(commit.hash, commit.author, commit.text), None, position)
+
+
+def _time_of(turn: Turn) -> int:
+    return turn.caption.time or 0
 
 
 def _commit_times(repository: Repository, tip: str) -> dict[str, int]:

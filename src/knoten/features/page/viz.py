@@ -21,6 +21,7 @@ from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.engine.result import Report, Result
 from knoten.errors import NotFound
+from knoten.features.page.blueprint_data import add_blockers, blueprint_of
 from knoten.features.page.document import Live, document
 from knoten.features.page.images import IMAGE_BUDGET, LARGEST_IMAGE
 from knoten.features.page.page_data import Json, page_data
@@ -93,6 +94,8 @@ def viz(
     selection = call.selection
     judged = selection.home if selection and scope.get("within") else snapshot
     data = page_data(snapshot, judged)
+    if blueprint := blueprint_of(call, judged.config):
+        add_blockers(data["nodes"], blueprint)
     if sealed := _sealed_files(call):
         _add_seals(data["nodes"], snapshot, sealed)
     data |= {
@@ -108,7 +111,7 @@ def viz(
         "search": search_data(snapshot, edits=edits),
     }
     if timeline and isinstance(snapshot, CachedSnapshot):  # and so not narrowed by valid_at
-        data |= Timeline(call, snapshot).as_data()
+        data |= Timeline(call, snapshot, blueprint).as_data()
     html = document(title, data, _live(served, watched))
     counts = len(data["edits"]["shown"]), len(data["edits"]["leftOut"])
     return Page(len(data["nodes"]), data["leftOut"], shaped(html, title, shape), *counts)

@@ -11,6 +11,7 @@ from knoten.features.lean.blueprint.files import (
     OutsideProject,
     ReadFile,
     folder_reader,
+    is_inside,
     project_around,
     relative_path,
 )
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from knoten.model.vocabulary import Vocabulary
     from knoten.store.cache.view import ProvidedDocuments
     from knoten.store.git.moments import Moment
+    from knoten.store.git.repository import Repository
     from knoten.store.store import Store
 
 
@@ -68,6 +70,32 @@ class Version:
 
         return as_nodes(self.blueprint)
 
+    @functools.cached_property
+    def repository(self) -> Repository | None:
+        """The project's. The graph may have a repository of its own."""
+        from knoten.store.git.repository import Repository
+
+        return Repository.around(self._project) if os.path.isdir(self._project) else None
+
+    @functools.cached_property
+    def tip(self) -> str | None:
+        """The project's last commit, now or at this version's moment."""
+        if self._at:
+            return self._commit
+        return self.repository.commit_id("HEAD") if self.repository else None
+
+    def changing_commits(self) -> set[str]:
+        """The commits of the first-parent line that changed the root's folder or another input."""
+        if not (self.repository and self.tip):
+            return set()
+        _ = self.blueprint  # reading it notes its files
+        folder = os.path.dirname(os.path.join(self._project, self._root))
+        inputs = (os.path.join(self._project, path) for path in self._digests)
+        others = (p for p in inputs if is_inside(p, self._project) and not is_inside(p, folder))
+        paths = map(self.repository.relative, (folder, *others))
+        listed = self.repository.run("rev-list", "--first-parent", self.tip, "--", *paths)
+        return set(listed.decode().split())
+
     def _fingerprint(self) -> str:
         return digest(ascii([self._project, self._root, self._digests]).encode())
 
@@ -99,12 +127,11 @@ class Version:
 
     @functools.cached_property
     def _commit(self) -> str | None:
-        """The project's commit at that moment. The graph may have a repository of its own."""
+        """The project's commit at that moment."""
         from knoten.store.git.moments import commit_by
-        from knoten.store.git.repository import Repository
 
         assert self._at
-        repository = Repository.around(self._project) if os.path.isdir(self._project) else None
+        repository = self.repository
         if not repository:
             return None
         if repository.top == self._store.repository().top:

@@ -57,6 +57,16 @@ def blockers(
     check_limit(limit)
     project = open_project(call, as_of)
     blueprint, goal = project.blueprint, _named(project, theorem)
+    found = blockers_of(goal, blueprint)
+    shown = found[:limit]
+    dead_ends = project.dead_ends([row.id for row in shown])
+    for row in shown:
+        row.dead_ends = dead_ends.get(row.id)
+    return Blockers(goal.id, status_of(goal), shown, len(found), len(blueprint.problems))
+
+
+def blockers_of(goal: Statement, blueprint: Blueprint) -> list[Blocker]:
+    """All that holds a statement back, itself included, the ready ones first."""
     known = blueprint.statements | blueprint.others
     below = beneath(goal.id, lambda id: known[id].uses if id in blueprint.statements else ())
     found = [
@@ -64,11 +74,7 @@ def blockers(
         for id, user in [(goal.id, None), *below]
         if (reason := _reason(each := known[id], goal, blueprint))
     ]
-    shown = sorted(found, key=lambda row: row.step is None)[:limit]
-    dead_ends = project.dead_ends([row.id for row in shown])
-    for row in shown:
-        row.dead_ends = dead_ends.get(row.id)
-    return Blockers(goal.id, status_of(goal), shown, len(found), len(blueprint.problems))
+    return sorted(found, key=lambda row: row.step is None)
 
 
 def _named(project: Project, name: str) -> Statement:

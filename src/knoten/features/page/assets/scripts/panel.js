@@ -1,6 +1,6 @@
 // The whole record of the chosen node.
 
-import { groupBy, h } from "./dom.js";
+import { counted, figure, groupBy, h } from "./dom.js";
 import { byId, chainOfDoubt, data, images, inverse, problemsOf } from "./graph.js";
 import {
   action,
@@ -45,6 +45,20 @@ function pairTable(pairs) {
   );
 }
 
+/** What `lean blockers` lists beneath a statement. */
+function blockerList({ id, blockers: { first, total } }) {
+  const line = ([key, reason]) =>
+    byId.has(key) ? row(byId.get(key), reason) : h("li.row", {}, `${key}: ${reason}`);
+  const rest = total - first.length;
+  return callout(
+    "doubted",
+    `Held back by ${counted(total, "statement")}`,
+    h("ul.list.blockers", {}, first.map(line)),
+    rest > 0 &&
+      h("p", {}, `${figure(rest)} more: `, h("code", {}, `knoten lean blockers ${id} --all`)),
+  );
+}
+
 function warnings(node) {
   const beyond = (id, fallen) =>
     h(
@@ -70,6 +84,7 @@ function warnings(node) {
         `In effect ${node.effective[0] || "unset"}${node.effective[1] ? ", as it rests on" : ""}`,
         linkTo(node.effective[1]),
       ),
+    node.blockers && blockerList(node),
     node.excuses?.map(([id, reason]) =>
       callout("other", "Stands despite", linkTo(id), h("p", { dir: "auto" }, reason)),
     ),

@@ -43,10 +43,16 @@ export function mapMembers(route, passes) {
 
 const limiterOf = (node) => byId.get(node?.effective?.[1]);
 
+/** What holds a node back: that which sets its effective status, and a statement's blockers. */
+function holdersOf(node) {
+  const blockers = (node?.blockers?.first ?? []).map(([id]) => byId.get(id));
+  return [...new Set([limiterOf(node), ...blockers])].filter(Boolean);
+}
+
 /** The members, and the nearest of what would fall with a node, each with the way to it. */
 function widened(members, node) {
   if (!node) return members;
-  const all = new Set([...members, node, limiterOf(node) ?? node]);
+  const all = new Set([...members, node, ...holdersOf(node)]);
   const { falling, cameFrom } = fallsWith(node);
   for (const each of falling) {
     if (all.size >= members.size + MOST_ADDED) break;
@@ -110,24 +116,32 @@ function legend({ chosen, beneath, above }, members) {
     const hint = "An arrow points at what a node builds on. A dashed one carries no doubt.";
     return h("span.quiet", {}, hint);
   }
-  const limiter = limiterOf(chosen);
+  const [holder, ...others] = holdersOf(chosen);
+  const more = Math.max(others.length, (chosen.blockers?.total ?? 0) - 1);
   return [
     h("span.key.beneath", {}, `rests on ${figure(beneath.size)}`),
     h("span.key.above", {}, `${figure(above.size)} would fall with it`),
     undrawnFalls([...above].filter((node) => !members.has(node))),
     action("Centre on it", () => go({ around: chosen.id })),
-    limiter && h("span.key.limiter", {}, "held back by ", nodeLink(limiter)),
+    holder &&
+      h(
+        "span.key.limiter",
+        {},
+        more ? `held back by ${figure(more + 1)}, such as ` : "held back by ",
+        nodeLink(holder),
+      ),
   ];
 }
 
 function lightBoxes(drawn, { chosen, beneath, above }, passes) {
   const holding = groupBy(nodes.filter(limiterOf), limiterOf);
+  const holders = holdersOf(chosen);
   for (const node of drawn.members) {
     const looks = Object.entries({
       chosen: node === chosen,
       above: above.has(node),
       beneath: beneath.has(node),
-      limiter: node === limiterOf(chosen),
+      limiter: holders.includes(node),
     }).flatMap(([look, applies]) => (applies ? [look] : []));
     const faint = chosen ? !looks.length : !passes.has(node);
     const facts = [
@@ -193,7 +207,7 @@ export function map(route, passes, room) {
     refill(count, drawnCount(drawn.members, passes, scope.centre));
     refill(key, legend(lit, drawn.members));
     const first = chosen ?? scope.centre ?? [...drawn.boxes.keys()][0];
-    const wanted = [first, limiterOf(chosen), ...lit.above, ...lit.beneath];
+    const wanted = [first, ...holdersOf(chosen), ...lit.above, ...lit.beneath];
     // Closing the record leaves the reader where they are.
     if (chosen || !drawn.wasShown()) drawn.reveal(wanted, chosen?.id);
     else drawn.view.settle();

@@ -215,7 +215,7 @@ export function timeline(route, passes, room) {
     const how = h(
       "p",
       {},
-      "The timeline replays commits. Save the graph with knoten sync, and write this page again.",
+      "The timeline replays commits. Commit your work with git or knoten sync, and write this page again.",
     );
     return { element: notice("There is no history in this page", how) };
   }
