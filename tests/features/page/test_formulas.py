@@ -191,3 +191,16 @@ def test_the_formulas_of_real_abstracts_fail_only_for_their_authors_macros(lab, 
     assert all("Unsupported function" in each.get_attribute("title") for each in failed)
     page.locator(".prose code").evaluate_all("all => all.forEach(each => each.remove())")
     assert "$" not in page.text_content(".prose")
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (r"\beta\sqrt{nA}", "β√(nA)"),
+        (r"\frac{\alpha}{\sqrt{n+1}}", "\N{GREEK SMALL LETTER ALPHA}/(√(n+1))"),
+        (r"\sum_{k<n} \binom{n}{k}", "∑_(k<n) C(n, k)"),
+        (r"\hat{\theta} = n \log n", "θ\u0302 = n log n"),
+    ],
+)
+def test_roots_fractions_and_accents_read_as_text(source, text):
+    assert formula_text(source) == text

@@ -323,3 +323,14 @@ def test_watch_makes_its_folder_again_and_a_copy_of_the_page_says_that_it_is_alo
     arrives(page, lab)
     page.goto(shutil.copy(follower.file, follower.file.with_name("copy.html")).as_uri())
     expect(page.locator("#alerts")).to_contain_text("This page may be out of date", **SOON)
+
+
+def test_a_record_that_fills_a_phone_leaves_the_alert_in_sight(example, follow):
+    page, follower = follow(example, "serve", "cards/exp-uncross")
+    page.set_viewport_size({"width": 390, "height": 844})
+    expect(page.locator("aside.large")).to_be_visible()
+    expect(page.locator("#live")).to_have_text("● live")
+    follower.stop()
+    expect(alert := page.locator("#alerts p")).to_contain_text("has stopped", **SOON)
+    alert.click(trial=True, timeout=5000)  # which fails if it is hidden or covered
+    page.get_by_role("button", name="Close").click(trial=True)

@@ -247,3 +247,34 @@ def test_a_label_shows_its_markdown_and_a_formula_is_never_cut(lab, visit):
     expect(page.locator(".box[data-node=bold] strong")).to_have_text("bold")
     expect(page.locator(".box math")).to_have_count(2)
     expect(page.locator(".box[data-node=b] .title")).to_contain_text("b: ")
+
+
+@pytest.mark.parametrize("width", [390, 1360])
+def test_every_line_lies_within_the_drawing(example, visit, width):
+    page = visit(example.graph, "map", viewport={"width": width, "height": 900})
+    clipped = """(lines) => lines.filter((line) => {
+      const [{ x, y, width, height }, sheet] = [line.getBBox(), line.ownerSVGElement];
+      return x < 0 || y < 0 ||
+        x + width > sheet.width.baseVal.value || y + height > sheet.height.baseVal.value;
+    }).map((line) => line.textContent)"""
+    assert page.locator(".edge").count() > 20
+    assert page.eval_on_selector_all(".edge", clipped) == []
+
+
+@pytest.mark.parametrize("width", [390, 1360])
+@pytest.mark.parametrize("fitted", [False, True])
+def test_choosing_a_node_keeps_the_text_readable(example, visit, width, fitted):
+    page = visit(example.graph, "map", viewport={"width": width, "height": 900})
+    if fitted:
+        page.click("text=Fit")
+    choose(page, "exp-uncross")
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    pixels = """(box) =>
+      parseFloat(getComputedStyle(box).fontSize) * box.getBoundingClientRect().width / box.offsetWidth"""
+    assert page.eval_on_selector(".box.chosen", pixels) >= 10
+    assert page.evaluate(OUT_OF_SIGHT, ".box.chosen") == 0
+
+
+def test_the_menu_spells_a_formula_out(lab, visit):
+    lab.node("a", body="# It grows as $\\beta\\sqrt{nA}$\n")
+    expect(visit(lab.graph, "map").get_by_label("Centre")).to_contain_text("It grows as β√(nA)")

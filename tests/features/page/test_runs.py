@@ -250,3 +250,18 @@ def test_a_served_table_takes_a_new_run_and_keeps_its_order(lab, browser):
         expect(page.locator("tbody tr")).to_have_count(2, timeout=30_000)
         page.locator(".run-title a").first.click()
         expect(page.locator("aside .diff-added")).to_have_text("+LR = 2")
+
+
+@needs_data
+def test_the_best_run_s_mark_fits_a_phone(lab, visit):
+    phone = {"width": 390, "height": 844}
+    page = visit(autoresearch(lab), fragment(part="table", where="step>=110"), viewport=phone)
+    mark = page.locator(".pill:text('★ best')")
+    mark.evaluate("(pill) => pill.closest('tr').cells[0].scrollIntoView()")
+    expect(mark).to_be_in_viewport(ratio=1)
+
+
+@needs_data
+def test_the_plots_say_what_an_effect_is_measured_from(lab, visit):
+    page = visit(autoresearch(lab), fragment(part="parameters"))
+    expect(page.locator("main")).to_contain_text("val_bpb differs from the run that it built on")

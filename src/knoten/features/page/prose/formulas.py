@@ -56,8 +56,17 @@ _MOST_LINES = 200
 
 _TEXT_WRAPPER = re.compile(r"\\(?:text[a-z]*|math[a-z]+|operatorname|boldsymbol|bm)\{([^{}]*)\}")
 _ONE_WORD_SCRIPT = re.compile(r"(?<=[_^])\{(-?\w+)\}")
+_SCRIPT = re.compile(r"(?<=[_^])\{([^{}]*)\}")
+_ONE_TERM = re.compile(r"[\d.]+|\w")
+_ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307", "vec": "\u20d7"}
+_WITH_ARGUMENTS = re.compile(
+    r"\\[dt]?(?P<kind>frac|binom)\{(?P<upper>[^{}]*)\}\{(?P<lower>[^{}]*)\}"
+    rf"|\\(?:wide)?(?P<sign>sqrt|{'|'.join(_ACCENTS)})\{{(?P<under>[^{{}}]*)\}}"
+)
+_DEEPEST = 4
 _MACRO = re.compile(r"\\([a-zA-Z]+|.)")
 _OWN_SYMBOLS = {"|": "‖", "left": "", "right": "", "!": "", ",": " ", ";": " "}
+_OWN_SYMBOLS |= {name: name for name in ("log", "ln", "exp", "min", "max", "sin", "cos", "lim")}
 
 
 def formulas_plugin(parser: MarkdownIt) -> None:
@@ -76,8 +85,27 @@ def formula_html(source: str, *, displayed: bool = False) -> str:
 
 def formula_text(source: str) -> str:
     r"""A formula where only text can stand: `\beta_{\text{max}} \leq 1` gives `β_max ≤ 1`."""
-    source = _ONE_WORD_SCRIPT.sub(r"\1", _TEXT_WRAPPER.sub(r"\1", source))
-    return _MACRO.sub(lambda macro: _symbol(macro[1]), source)
+    source = _MACRO.sub(lambda macro: _symbol(macro[1]), source)
+    for _ in range(_DEEPEST):  # each pass takes the innermost braces
+        source = _ONE_WORD_SCRIPT.sub(r"\1", _TEXT_WRAPPER.sub(r"\1", source))
+        source = _SCRIPT.sub(r"(\1)", _WITH_ARGUMENTS.sub(_spelled_out, source))
+    return source
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    """A fraction, a binomial, a root or an accent on one line."""
+
+    def part(name: str) -> str:
+        text = found[name].strip()
+        return text if _ONE_TERM.fullmatch(text) else f"({text})"
+
+    if found["kind"] == "binom":
+        return f"C({found['upper']}, {found['lower']})"
+    if found["kind"]:
+        return f"{part('upper')}/{part('lower')}"
+    if found["sign"] == "sqrt":
+        return f"√{part('under')}"
+    return part("under") + _ACCENTS[found["sign"]]
 
 
 def verbatim_spans(text: str) -> Iterator[re.Match[str]]:

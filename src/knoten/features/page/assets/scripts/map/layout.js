@@ -6,6 +6,7 @@ import { LEGIBLE } from "./viewport.js";
 
 const FEWEST_IN_GRID = 6;
 const SPACING = 14;
+const BORDER = 20;
 const byNumbers = new Intl.Collator("en", { numeric: true }).compare;
 
 /** Nodes are linked alike if they rest on the same in the same way, and nothing rests on them. */
@@ -72,10 +73,24 @@ function curve(points, axis) {
   return `M${at(points[0])}${pieces.join("")}`;
 }
 
+/** The drawing's size. Dagre's own leaves out a line that goes around the outermost blocks. */
+function roomForLines(graph) {
+  const points = graph.edges().flatMap((edge) => graph.edge(edge).points);
+  const blocks = graph.nodes().map((key) => graph.node(key));
+  const extent = (axis, length) => {
+    const least = points.reduce((low, point) => Math.min(low, point[axis]), BORDER);
+    const most = points.reduce((high, point) => Math.max(high, point[axis] + BORDER), length);
+    for (const each of [...points, ...blocks]) each[axis] += BORDER - least;
+    return most + BORDER - least;
+  };
+  return { width: extent("x", graph.graph().width), height: extent("y", graph.graph().height) };
+}
+
 function placeBlocks(grids, links, rankdir, box) {
   const graph = new dagre.graphlib.Graph();
   const [axis, crossAxis, ranksep] = rankdir === "LR" ? ["x", "y", 54] : ["y", "x", 44];
-  graph.setGraph({ rankdir, ranksep, nodesep: SPACING, edgesep: 10, marginx: 20, marginy: 20 });
+  const margins = { marginx: BORDER, marginy: BORDER };
+  graph.setGraph({ rankdir, ranksep, nodesep: SPACING, edgesep: 10, ...margins });
   const keys = new Map();
   for (const [place, grid] of grids.entries()) {
     graph.setNode(`n${place}`, { ...grid });
@@ -84,6 +99,7 @@ function placeBlocks(grids, links, rankdir, box) {
   const endsOf = ({ lower, upper }) => [keys.get(lower), keys.get(upper)];
   for (const link of links) graph.setEdge(...endsOf(link), {});
   dagre.layout(graph);
+  const size = roomForLines(graph);
 
   const blocks = graph.nodes().map((key) => graph.node(key));
   blocks.sort((a, b) => a[axis] - b[axis] || a[crossAxis] - b[crossAxis]);
@@ -104,7 +120,7 @@ function placeBlocks(grids, links, rankdir, box) {
   };
   return {
     way: rankdir,
-    size: { width: graph.graph().width, height: graph.graph().height },
+    size,
     boxes: new Map(blocks.flatMap(boxesIn)),
     frames: blocks
       .filter((block) => block.cells.length > 1)

@@ -5,7 +5,7 @@ import { remembered } from "../place/memory.js";
 
 export const LEGIBLE = 0.72;
 
-const SMALLEST_UNASKED = 0.5;
+const SMALLEST = 0.5; // unless it takes less to show the whole drawing
 const LARGEST = 2;
 const CLEARANCE = 16;
 const DRAG = 4;
@@ -84,8 +84,8 @@ export function viewport(sheet, size, place) {
     const roomy = Math.max(LEGIBLE, Math.min(0.9, room()[0] / size.width));
     const needed = wanted.length ? fit(enclosing(wanted)) : 1;
     // Shrinking is in vain if most of what is wanted stays out of sight.
-    if (needed < SMALLEST_UNASKED * LEGIBLE) return roomy;
-    return Math.min(roomy, Math.max(SMALLEST_UNASKED, needed));
+    if (needed < LEGIBLE / 2) return roomy;
+    return Math.min(roomy, Math.max(LEGIBLE, needed));
   };
   const scrollToWanted = () => {
     const { scale } = place;
@@ -114,7 +114,7 @@ export function viewport(sheet, size, place) {
   const zoom = (factor, x, y) => {
     place.mode = "zoomed";
     remember();
-    const smallest = Math.min(SMALLEST_UNASKED, fit(size));
+    const smallest = Math.min(SMALLEST, fit(size));
     rescale(Math.min(LARGEST, Math.max(smallest, place.scale * factor)), x, y);
   };
   /** A pinch on a touchpad arrives as the wheel with Ctrl. */
@@ -140,6 +140,8 @@ export function viewport(sheet, size, place) {
     /** Brings boxes into sight, once for each new `reason`. */
     show(boxes, reason) {
       wanted = boxes;
+      // Fit is for the room that there was, and the record of a newly chosen node takes some.
+      if (place.mode === "fitted" && reason && !place.reason) place.mode = undefined;
       place.reason = reason;
       settle();
     },

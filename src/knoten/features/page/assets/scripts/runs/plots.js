@@ -214,7 +214,7 @@ export function parametersPart({ series, passes }) {
   };
   const axes = series.isSweep
     ? `Each plot has ${series.metric} against one parameter.`
-    : `Each plot has the runs that changed only that parameter, and their effect on ${series.metric}.`;
+    : `Each plot has the runs that changed only that parameter. A mark shows how ${series.metric} differs from the run that it built on, so kept gains add up, and the best value need not have the largest one.`;
   const aim = series.goal && ` ${series.goal === "min" ? "Lower" : "Higher"} is better.`;
   return [
     series.metric && h("p", {}, axes, aim),
