@@ -52,7 +52,7 @@ function blockerList({ id, blockers: { first, total } }) {
   const rest = total - first.length;
   return callout(
     "doubted",
-    `Held back by ${counted(total, "statement")}`,
+    `Held back by ${counted(total, "other statement")}`,
     h("ul.list.blockers", {}, first.map(line)),
     rest > 0 &&
       h("p", {}, `${figure(rest)} more: `, h("code", {}, `knoten lean blockers ${id} --all`)),
