@@ -238,11 +238,9 @@ def test_labels_that_would_be_cut_alike_differ(lab, visit):
 
 def test_a_label_shows_its_markdown_and_a_formula_is_never_cut(lab, visit):
     lab.node("bold", body="# A **bold** claim\n")
+    shared = r"L_{\text{total}} = L_{\text{entropy}} + L_{\text{distillation}} + L_{\text{decay}}"
     for name in "ab":
-        lab.node(
-            name,
-            body=rf"# $\mathcal{{L}}_{{\text{{total}}}} = \mathcal{{L}}_{{\text{{ce}}}} + {name}$",
-        )
+        lab.node(name, body=f"# ${shared} + {name}$")
     page = visit(lab.graph, "map")
     expect(page.locator(".box[data-node=bold] strong")).to_have_text("bold")
     expect(page.locator(".box math")).to_have_count(2)
