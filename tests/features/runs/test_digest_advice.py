@@ -123,7 +123,13 @@ def test_an_edit_is_one_of_those_changes(code):
     assert code.graph.compare(second, third).contrast.shared_by is None
 
 
-def test_a_gain_is_shown_with_what_its_code_gave_later(lab):
-    for loss, params in ((1, {"width": 1}), (0.5, {"width": 2}), (0.55, {"width": 2, "seed": 1})):
-        track(lab, loss, noise=0.01, **params)
-    assert "(0.5 at first; a rerun gave 0.55)" in screen(lab)
+def test_a_gain_is_shown_with_what_its_code_gave_later(code):
+    script = "import sys; print('loss:', LOSS + int(sys.argv[2]) / 100)"
+    for loss, seed in ((1, 0), (0.5, 0), (0.5, 1)):
+        code.write("train.py", f"LOSS = {loss}\n{script}\n")
+        code.graph.run(
+            [sys.executable, "-S", "train.py", "--seed", str(seed)],
+            metric="loss:min",
+            capture=CAPTURE,
+        )
+    assert "(0.5 at first; a rerun gave 0.51)" in screen(code)

@@ -63,16 +63,22 @@ def blockers(
     check_limit(limit)
     project = open_project(call, as_of)
     blueprint, goal = project.blueprint, _named(project, theorem)
-    known = blueprint.statements | blueprint.others
-    below = beneath(goal.id, lambda id: known[id].uses if id in blueprint.statements else ())
-    itself = _blocker(goal, None, goal, project)
-    found = [row for id, user in below if (row := _blocker(known[id], user, goal, project))]
-    shown = sorted(found, key=lambda row: row.step is None)[:limit]
+    itself, found = _blocker(goal, None, goal, project), blockers_of(goal, project)
+    shown = found[:limit]
     rows = [*shown, itself] if itself else shown
     dead_ends = project.dead_ends([row.id for row in rows])
     for row in rows:
         row.dead_ends = dead_ends.get(row.id)
     return Blockers(goal.id, status_of(goal), shown, len(found), len(blueprint.problems), itself)
+
+
+def blockers_of(goal: Statement, project: Project) -> list[Blocker]:
+    """The other statements that hold one back, the ready ones first."""
+    statements = project.blueprint.statements
+    known = statements | project.blueprint.others
+    below = beneath(goal.id, lambda id: known[id].uses if id in statements else ())
+    found = [row for id, user in below if (row := _blocker(known[id], user, goal, project))]
+    return sorted(found, key=lambda row: row.step is None)
 
 
 def _blocker(
