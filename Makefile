@@ -9,7 +9,7 @@ demo: .venv/installed-base
 	sh examples/demo.sh
 
 test: .venv/installed
-	.venv/bin/pytest -q -rs -n auto
+	.venv/bin/pytest -q -rfEs -n auto --dist worksteal
 
 test-versions: .venv/installed
 	.ci/other-versions

@@ -214,6 +214,7 @@ def test_the_map_stays_on_the_same_nodes_when_new_ones_move_them(lab, follow):
 
 
 def test_the_open_record_and_the_name_follow_the_graph(lab, follow):
+    (lab.root / "nodes").mkdir()
     page, _ = follow(lab, fragment="cards/a")
     expect(page.locator("main")).to_contain_text("This graph is empty")
     lab.config("name: renamed")
