@@ -35,8 +35,8 @@ Line = TypeVar("Line")
 def digest_items(digest: Digest) -> list[Item]:
     """Where the series stands, and then its gains and suggestions in turn."""
     gains = [
-        f"gain {effect_text(digest.over_last_keep.get(run.id, run.difference or 0))}: "
-        f"{quoted(run.title, TITLE)}"
+        f"kept {quoted(run.title, TITLE)} "
+        f"{effect_text(digest.over_last_keep.get(run.id, run.difference or 0))}"
         for run in digest.gains
     ]
     ideas = [f"the digest suggests {quoted(each.what, _SUGGESTION)}" for each in digest.suggestions]
@@ -56,6 +56,7 @@ def _state(digest: Digest) -> Iterator[str]:
         aim = "lower" if digest.goal == "min" else "higher"
         luck = f", {WITHIN_NOISE}" if digest.within_noise else ""
         yield f"{name(digest.metric or '')} {course} ({aim} is better{luck})."
+        yield f"The best is step {digest.best.step}, {name(digest.best.id)}."
     if digest.flat_for:
         yield f"Flat for {counted(digest.flat_for, 'run')}."
     if digest.noise:
