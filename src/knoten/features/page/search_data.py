@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -88,10 +87,16 @@ def _without_shared_starts(words: list[str]) -> Iterator[str]:
     """Each word as a digit, for how many ASCII characters it shares with the last, and the rest."""
     last = ""
     for word in words:
-        start = os.path.commonprefix([last, word])[: _BASE - 1]  # noqa: RUF071
-        shared = len(start) if start.isascii() else 0  # a script counts other characters otherwise
+        shared = min(_shared_length(last, word), _BASE - 1)
+        if not word[:shared].isascii():  # a script counts other characters otherwise
+            shared = 0
         yield _DIGITS[shared] + word[shared:]
         last = word
+
+
+def _shared_length(one: str, other: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
 
 
 def _number(number: int) -> str:
