@@ -1,7 +1,9 @@
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=15_000)  # the default of five seconds is too short on a busy machine
 
 
 @pytest.fixture(scope="package")

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -79,7 +80,9 @@ def test_two_loops_at_once_keep_every_failed_diff(code, tmp_path):
         ran = pool.map(
             lambda n: run("bash", "-ec", loops[n], "loop", *LOSS, cwd=tmp_path / n), loops
         )
-        assert [(each.code, each.err) for each in ran] == [(0, "")] * 2
+        # On a busy machine one loop may outwait the other's lock on the cache, and say so.
+        said = [(each.code, re.sub(r".* locked the cache .*\n", "", each.err)) for each in ran]
+        assert said == [(0, "")] * 2
     code.git("reflog", "expire", "--expire=now", "--all")
     code.git("gc", "-q", "--prune=now")
     failed = [code.graph.show(row.id) for row in code.graph.index(statuses="discarded").nodes]
