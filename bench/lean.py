@@ -85,6 +85,7 @@ def run(scratch: Path) -> None:
     costs = medians(jobs, 3)
     heading("Lean blueprints, by their number of statements")
     if plastex := os.environ.get("BENCH_PLASTEX") or shutil.which("plastex"):
+        os.environ.setdefault("TEXINPUTS", ".")  # or a `kpsewhich` with no TeX set up finds nothing
         costs["leanblueprint"] = cost(small, plastex, "-c", "plastex.cfg", "web.tex")
         compare(costs, first, "leanblueprint", 0.1)
     else:
