@@ -148,6 +148,41 @@ def test_no_flag_is_suggested_that_the_command_lacks(lab, key, write):
         assert not re.search(r"(?m)^  knoten ", ran.err)
 
 
+@pytest.mark.parametrize("line", ["update x --field type=idea", "validate"])
+def test_a_forbidden_field_is_to_be_unset(lab, line):
+    demand(lab, "forbid_fields: owner, tags, created")
+    kind = "idea" if line == "validate" else "finding"
+    lab.node("x", type=kind, owner="ada", tags="[a]", created="2026-01-01")
+    follow(lab, lab.cli(*line.split()))
+    assert lab.graph.index(types="idea").total == 1
+
+
+@pytest.mark.parametrize("had", [None, "ben"])
+def test_a_forbidden_field_that_the_write_sets_is_to_be_left_out(lab, had):
+    demand(lab, "forbid_fields: owner")
+    lab.node("x", owner=had)
+    ran = lab.cli("update", "x", "--field", "type=idea", "--field", "owner=ada")
+    assert (ran.code, "Leave it out." in ran.err, "--unset" in ran.err) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    "field", ["type", "status", "updated", "links", "attachments", "results", "knoten"]
+)
+def test_unset_is_not_suggested_for_a_field_that_it_would_refuse(lab, field):
+    demand(lab, f"forbid_fields: {field}")
+    lab.write("attachments/x/a.txt", "a")
+    fields = {"updated": "2026-01-01", "results": "{n: 1}", "knoten": "{aliases: [y]}"}
+    lab.node("x", "prov:used=paper", type="idea", attachments="[a.txt]", **fields)
+    assert [found.mend for found in lab.graph.validate().violations] == [None]
+    assert lab.cli("update", "x", "--unset", field).code == 1
+
+
+def test_forbidden_fields_can_be_unset_one_at_a_time(lab):
+    demand(lab, "forbid_fields: owner, due")
+    lab.node("x", type="idea", owner="ada", due="May")
+    accepted(lab, "update", "x", "--unset", "owner")
+
+
 @pytest.mark.parametrize(
     "line",
     [

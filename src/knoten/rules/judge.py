@@ -14,6 +14,7 @@ from knoten.model.snapshot import Snapshot
 from knoten.model.violation import Violation
 from knoten.model.vocabulary import Vocabulary
 from knoten.rules.demands import ABOUT_RESULTS, FAR_REACHING
+from knoten.rules.demands.fields import ForbidFields
 from knoten.rules.engine import violations
 from knoten.rules.numbers import KILLED, is_bad_news
 from knoten.rules.supersession import TAKEN
@@ -60,8 +61,18 @@ def judge(
         if found.identity in measured or bad_news.explains(found):
             judgement.consequences.append(found)
         else:
-            judgement.added.append(found)
+            judgement.added.append(_without_futile_unset(found, before, after))
     return judgement
+
+
+def _without_futile_unset(found: Violation, before: Snapshot | None, after: Snapshot) -> Violation:
+    """`--unset` cannot remove a forbidden field that the same write sets. That flag must go."""
+    if found.demand != ForbidFields.key or before is None:
+        return found
+    old, new, field = before.node(found.node), after.require(found.node), found.subject
+    if old and field in old.fields and same(old.fields[field], new.fields[field]):
+        return found
+    return replace(found, mend=None, message=f"{found.message} Leave it out.")
 
 
 def _caused_by_new_results(new: list[Violation], before: Snapshot, after: Snapshot) -> _Identities:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from knoten.errors import InvalidInput, nearest, suggest
 from knoten.model.config import CONFIG_FILE, Config
-from knoten.model.node import Node
+from knoten.model.node import OWN_KEY, Node
 from knoten.model.snapshot import Snapshot
 from knoten.rules.demands.base import (
     WORD_SCHEMA,
@@ -38,6 +38,8 @@ _OWN_FLAGS = {
     "links": "--link REL=ID",
     "attachments": None,
 }
+# Fields that `update --unset` refuses to remove, or removes only with a reason.
+_NOT_UNSET = {"type", "status", "updated", "links", "attachments", "results", OWN_KEY}
 _TYPES: dict[str, Callable[[Value], bool]] = {
     "text": lambda value: isinstance(value, str),
     "integer": lambda value: type(value) is int,
@@ -171,7 +173,7 @@ class ForbidFields(Demand):
         self.fields = words(setting)
 
     def check(self, node: Node, snapshot: Snapshot) -> Iterator[Unmet]:
-        present = [field for field in self.fields if field in node.fields]
-        if present:
-            listed = ", ".join(present)
-            yield Unmet(listed, f"must not have: {listed}", None, present[0])
+        for field in dict.fromkeys(self.fields):
+            if field in node.fields:
+                mend = None if field in _NOT_UNSET else flag("unset", field)
+                yield Unmet(field, f"must not have: {field}", mend, field)
