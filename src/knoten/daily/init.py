@@ -92,6 +92,8 @@ def init(
         if git:
             _make_repository(Path(outcome.path), outcome)
         outcome.notes += _pointer_advice(Path(outcome.path))
+    if not blueprint:
+        outcome.notes += _blueprint_advice(root)
     return outcome
 
 
@@ -247,6 +249,17 @@ def _pointer_advice(root: Path) -> list[str]:
             f"delete this one and run: {knoten_in(project.top)} clone"
         ]
     return []
+
+
+def _blueprint_advice(root: Path) -> list[str]:
+    """In a Lean project, how to have the new graph read the blueprint."""
+    found = (find(root.parent) for find in extensions.provided("blueprint finder"))
+    return [
+        f"This graph does not read the project's Lean blueprint. To have its statements as nodes, "
+        f"delete {typed(str(root))} and run this again with: --blueprint {typed(path)}"
+        for path in found
+        if path
+    ]
 
 
 def _prose(result: Initialised, name: str) -> Iterator[str]:

@@ -188,6 +188,7 @@ LEAN = Feature(
         Extension("NodeSource", "blueprint.source:BlueprintNodes", settings=("blueprint",)),
         Extension("AnswerPart", "blueprint.dead_ends:DeadEnds", settings=("blueprint",)),
         Extension("SyncPart", "blueprint.sharing:UncommittedBlueprint"),
+        Extension("blueprint finder", "blueprint.files:find_blueprint"),
         Extension("blueprint setting", "blueprint.source:setting_for"),
     ),
     needs=("claims",),

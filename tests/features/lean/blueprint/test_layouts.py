@@ -29,6 +29,16 @@ def test_init_makes_a_graph_that_is_found_from_anywhere(sums, flags):
         assert ("1 dead end: simp" in ran.out, ran.err) == (True, "")
 
 
+def test_init_without_the_blueprint_says_how_to_read_it(sums, tmp_path):
+    git(sums, "init", "-q")
+    advice = cli("init", "notes").out.partition("delete notes and run this again with: ")[2]
+    shutil.rmtree(sums / "notes")
+    again = cli("init", "notes", *advice.splitlines()[0].split())
+    assert (again.code, "--blueprint" in again.out) == (0, False)
+    assert cli("show", "lem:squares").code == 0
+    assert "blueprint" not in cli("-C", tmp_path, "init", "elsewhere").out
+
+
 def test_init_refuses_a_blueprint_that_the_graph_could_not_read(sums, tmp_path):
     assert "no blueprint at" in cli("init", "notes", "--blueprint", "web.tex").err
     assert "in no project" in cli("-C", tmp_path, "init", "notes", "--blueprint", ROOT).err
