@@ -33,6 +33,42 @@ def test_retracting_the_last_experiment_of_a_claim_names_the_claim(lab):
     assert "every experiment that tested it has been withdrawn" in lab.cli("report").out
 
 
+def unsupported(lab):
+    return [row.id for row in lab.graph.frontier().unsupported]
+
+
+@pytest.mark.parametrize("by_link", [False, True])
+def test_the_frontier_lists_a_claim_whose_last_experiment_was_retracted(lab, by_link):
+    lab.graph.update("hyp", status="alive")
+    assert unsupported(lab) == []
+    if by_link:
+        retract(lab, "exp")
+    else:
+        lab.graph.update("exp", status="retracted")
+    assert unsupported(lab) == ["hyp"]
+    assert "Ramps help\n    every experiment that tested it was retracted: exp\n" in (
+        lab.cli("frontier").out
+    )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "commit again --type experiment --status alive --link kn:tests=hyp --result n=2",
+        "update hyp --status open",
+        "update hyp --despite exp=Known.",
+        "update hyp --link prov:wasDerivedFrom=exp",  # now it is in question instead
+        "update oops --status retracted",
+    ],
+)
+def test_an_unsupported_claim_leaves_its_group_once_it_is_settled(lab, line):
+    lab.graph.update("hyp", status="alive")
+    retract(lab, "exp")
+    assert unsupported(lab) == ["hyp"]
+    assert lab.cli(*line.split()).code == 0
+    assert unsupported(lab) == []
+
+
 def test_a_death_after_a_retraction_says_how_to_make_it_final(lab):
     retract(lab, "exp")
     (note,) = lab.graph.update("hyp", status="dead").notes

@@ -11,7 +11,7 @@ from typing import Any, Unpack
 from knoten import extensions
 from knoten.analysis import compression, metrics
 from knoten.analysis.compression import Cluster
-from knoten.analysis.doubt import challengers, in_question
+from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.metrics import MetricSummary
 from knoten.analysis.runs import Run, Series, all_series, as_run, remember_about_runs
 from knoten.analysis.unblocked import unblocked
@@ -38,6 +38,7 @@ _CLUSTER_IDS = 8
 _REOPEN_WIDTH = 120
 _HEADINGS = {
     "in_question": "IN QUESTION: settle each, or record update ID --despite FALLEN=reason",
+    "unsupported": "UNSUPPORTED: test each again, set it back to open, or record --despite",
     "challenged": "CHALLENGED: settle each, or retract the challenge",
     "compressible": "COMPRESSIBLE: could one general claim stand for these?",
     "unblocked": "UNBLOCKED: what stopped these may not hold",
@@ -67,7 +68,7 @@ class FrontierRow:
     """The later of `created` and `updated`."""
     reopen_if: str | None = None
     because: str | None = None
-    """Why it is in question, unblocked or ready, or need not stay open."""
+    """Why it is in question, unsupported, unblocked or ready, or need not stay open."""
     challenged_by: list[str] | None = None
     run: Run | None = None
     held_by: str | None = None
@@ -111,6 +112,8 @@ class Frontier(Report):
     """The folders of runs that are under way, or were never filed."""
     progress: dict[str, Progress] = field(default_factory=dict)
     """For each series of `runs`, by its name."""
+    unsupported: list[FrontierRow] = field(default_factory=list)
+    """Alive claims whose experiments have all been retracted."""
 
 
 @operation("frontier")
@@ -170,6 +173,7 @@ def _band_filters(snapshot: Snapshot) -> dict[str, Filter]:
     untested = snapshot.remember("untested", lambda: _untested_gates(snapshot))
     return {
         "in_question": Filter(ids=in_question(snapshot)),
+        "unsupported": Filter(ids=_unsupported(snapshot)),
         "challenged": Filter(ids=challengers(snapshot), statuses=standing),
         "unblocked": Filter(ids=unblocked(snapshot)),
         "open": Filter(statuses=words.statuses_meaning(words.status.open)),
@@ -215,6 +219,9 @@ def _add_reasons(
     met_criteria = snapshot.remember("killed", lambda: _met_kill_criteria(snapshot))
     for row in rows["in_question"]:
         row.because = f"it rests on {fallen_under[row.id]}, which fell"
+    for row in rows["unsupported"]:
+        withdrawn = some(_unsupported(snapshot)[row.id], 3)
+        row.because = f"every experiment that tested it was retracted: {withdrawn}"
     for row in rows["unblocked"]:
         row.because = why_unblocked[row.id]
     for row in rows["open"]:
@@ -258,6 +265,17 @@ def _met_kill_criteria(snapshot: Snapshot) -> dict[str, str]:
 
     trials = {node.id: killing_trial(node, snapshot) for node in snapshot.nodes(waiting)}
     return {key: f"its kill criterion is met: {trial}" for key, trial in trials.items() if trial}
+
+
+def _unsupported(snapshot: Snapshot) -> dict[str, list[str]]:
+    def compute() -> dict[str, list[str]]:
+        if not retracted(snapshot):
+            return {}
+        from knoten.analysis.unsupported import unsupported  # it loads the parser of expressions
+
+        return unsupported(snapshot)
+
+    return snapshot.whole.remember("unsupported", compute)
 
 
 def _unchecked_claims(snapshot: Snapshot) -> list[str]:

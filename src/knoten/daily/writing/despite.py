@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from knoten.analysis.doubt import Explainer, excused_falls
 from knoten.analysis.unblocked import Releases
+from knoten.analysis.unsupported import unsupported
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.model.node import OWN_KEY, Node
@@ -33,11 +34,14 @@ def stand_despite(draft: Draft, nodes: list[Node], name: str, reason: str) -> No
 def _fallen_under(
     nodes: list[Node], explainer: Explainer, snapshot: Snapshot
 ) -> dict[str, set[str]]:
-    """For each node, the fallen nodes that put it in question or unblock it."""
+    """For each node, the fallen nodes that put it in question, unblock it or were its tests."""
     fallen = {node.id: {chain.fallen for chain in explainer.chains(node.id)} for node in nodes}
     for node_id, _, falls in Releases(snapshot).all():
         if node_id in fallen:
             fallen[node_id].update(fall.id for fall in falls)
+    for node_id, withdrawn in unsupported(snapshot).items():
+        if node_id in fallen:
+            fallen[node_id].update(withdrawn)
     return fallen
 
 
