@@ -47,6 +47,8 @@ class Contrast:
     gain_se: float | None = None
     """Its standard error. None if that is unknown."""
     within_noise: bool | None = None
+    same_by_seed: bool | None = None
+    """True if seeds matter, and each seed that both sides have gave the same value on both."""
     n: int
     """The pairs, or else the measurements of the side that has fewer."""
     n_a: int
@@ -64,10 +66,14 @@ class Contrast:
 class Sample(NamedTuple):
     """All that is known of one side's metric."""
 
-    draws: list[Draw]
-    """Its own, and those of its replications."""
+    own: list[Draw]
+    reruns: list[Draw]
     noise: Noise | None
     """That of its series."""
+
+    @property
+    def draws(self) -> list[Draw]:
+        return once_if_equal(self.own) + self.reruns
 
     @property
     def values(self) -> list[float]:
@@ -75,11 +81,12 @@ class Sample(NamedTuple):
 
     @property
     def by_seed(self) -> dict[str, float]:
-        values: dict[str, list[float]] = {}
-        for seed, value in self.draws:
-            if seed is not None:
-                values.setdefault(seed, []).append(_unspelled(value))
-        return {seed: statistics.mean(found) for seed, found in values.items()}
+        return _mean_by_seed(self.draws)
+
+    @property
+    def by_every_seed(self) -> dict[str, float]:
+        """As `by_seed`, but seeds that all gave one value are not folded into one."""
+        return _mean_by_seed(self.own + self.reruns)
 
     @property
     def sd(self) -> float | None:
@@ -87,6 +94,14 @@ class Sample(NamedTuple):
         if self.noise:
             return self.noise.sd
         return statistics.stdev(self.values) if len(self.values) > 1 else None
+
+
+def _mean_by_seed(draws: list[Draw]) -> dict[str, float]:
+    values: dict[str, list[float]] = {}
+    for seed, value in draws:
+        if seed is not None:
+            values.setdefault(seed, []).append(_unspelled(value))
+    return {seed: statistics.mean(found) for seed, found in values.items()}
 
 
 def _unspelled(number: float) -> float:
@@ -141,13 +156,20 @@ def contrast(snapshot: Snapshot, a: Node, b: Node, chosen: str | None = None) ->
     if found.basis == "noise":
         counts = [side.noise.runs if side.noise else len(side.values) for side in (first, second)]
         found.noise_runs = min(filter(None, counts), default=0)
+    found.same_by_seed = _agree_seed_for_seed(first, second) or None
     if found.gain_se is None:
         found.advice = _advice([a, b], [first, second], snapshot)
     else:
-        found.within_noise = is_same_setup(a, b, snapshot) or Noise.covers(
-            found.difference, found.gain_se
-        )
+        changes_nothing = found.same_by_seed or is_same_setup(a, b, snapshot)
+        found.within_noise = changes_nothing or Noise.covers(found.difference, found.gain_se)
     return found
+
+
+def _agree_seed_for_seed(first: Sample, second: Sample) -> bool:
+    ours, theirs = first.by_every_seed, second.by_every_seed
+    shared = ours.keys() & theirs.keys()
+    seeds_matter = any(len(set(side.values())) > 1 for side in (ours, theirs))
+    return seeds_matter and bool(shared) and all(ours[seed] == theirs[seed] for seed in shared)
 
 
 def is_same_setup(a: Node, b: Node, snapshot: Snapshot) -> bool:
@@ -231,16 +253,16 @@ def _sample(node: Node, metric: str, snapshot: Snapshot) -> Sample:
     facts = facts_for(node, snapshot)
     facts = facts._replace(metric=metric, value=value, seed_draws=seed_draws(node, metric))
     reruns = replicated_draws(snapshot, {node.id: facts}, retracted_or_in_question(snapshot))
-    draws = once_if_equal(facts.draws) + reruns.get(node.id, [])
-    return Sample(draws, series_noise(facts.series, metric, snapshot))
+    noise = series_noise(facts.series, metric, snapshot)
+    return Sample(facts.draws, reruns.get(node.id, []), noise)
 
 
 def run_sample(run_id: str, snapshot: Snapshot) -> Sample:
     """A run's sample of its own metric. It is quick enough to take for every run."""
     evidence = pooled(snapshot)
     facts = evidence.facts[run_id]
-    draws = once_if_equal(facts.draws) + evidence.reruns.get(run_id, [])
-    return Sample(draws, series_noise(facts.series, facts.metric or "", snapshot))
+    noise = series_noise(facts.series, facts.metric or "", snapshot)
+    return Sample(facts.draws, evidence.reruns.get(run_id, []), noise)
 
 
 def series_noise(series: str, metric: str, snapshot: Snapshot) -> Noise | None:

@@ -11,9 +11,11 @@ from knoten.console.gain_prose import gain_lines
 from knoten.text.settings import name_key
 from knoten.text.values import as_text
 from tests.features.page.nights import LOSS, autoresearch, fragment, random_night, read_each
+from tests.features.runs.test_lucky_seeds import LUCKY_START, seeded
 from tests.lab import needs_data
 from tests.runs_by_hand import diff, file_run
 
+CAUTIONS = ("no gain to give", "different series", "only in comments", "in question", "Each seed")
 READ_PAIR = """() => {
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
   const table = (name) => all(`[data-scroll=${name}] tbody tr`)
@@ -72,7 +74,7 @@ def check_pairs(graph, visit, pairs):
         compared, said = graph.compare(*pair), shown["said"]
         check_tables(shown, compared)
         assert shown["inherited"] == [len(compared.a.inherited), len(compared.b.inherited)]
-        for caution in ("no gain to give", "different series", "only in comments", "in question"):
+        for caution in CAUTIONS:
             assert (caution in said) == any(caution in note for note in compared.notes), caution
         if compared.contrast:
             check_gain(said, compared.contrast)
@@ -97,6 +99,17 @@ def test_pairs_whose_noise_is_unknown_or_whose_metrics_differ(lab, visit):
     file_run(lab, 2, 5.1, 1, diff("LR = 1", "LR = 2"), status="discarded")
     file_run(lab, 3, 0, 1, diff("LR = 1", "LR = 3"), metric="acc", results="{acc: 0.5}")
     assert check_pairs(lab.graph, visit, [("r1", "r2"), ("r2", "r3")]) == {None}
+
+
+def test_pairs_that_agree_seed_for_seed(lab, visit):
+    tries = [LUCKY_START, [0.3], LUCKY_START[:3], [0.3, 0.3], [0.3, 0.2345]]
+    for step, losses in enumerate(tries, 1):
+        seeded(lab, step, losses, 1 if step > 1 else None, log_every=step)
+    pairs = list(itertools.permutations([f"main-{step}" for step in range(1, 6)], 2))
+    check_pairs(lab.graph, visit, pairs)
+    page = visit(lab.graph, "runs?part=compare&a=main-1&b=main-2")
+    expect(page.locator(".digest-head")).to_contain_text("within noise")
+    expect(page.locator(".digest-head")).to_contain_text("gave the same loss")
 
 
 @needs_data

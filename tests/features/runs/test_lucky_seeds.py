@@ -9,6 +9,7 @@ from tests.features.runs.test_digest_advice import add, advice
 from tests.lab import cli
 
 BASELINE = (0.37, 0.41, 0.42, 0.43, "0.4310")
+LUCKY_START = (0.3, *(0.4 + seed / 1000 for seed in range(1, 10)))
 
 
 def seeded(lab, step, losses, base=None, status="kept", **params):
@@ -44,6 +45,34 @@ def test_every_shared_seed_must_agree_and_seeds_must_matter(lab, base, losses, i
     seeded(lab, 1, base, lr=1)
     seeded(lab, 2, losses, 1, lr=2)
     assert lab.graph.show("main-2").run.changes_nothing is is_same
+
+
+def rerun_of(lab, run, losses):
+    seeds = ", ".join(f"{{seed: {1000 + n}, results: {{loss: {x}}}}}" for n, x in enumerate(losses))
+    lab.node(f"again-{run}", type="replication", status="alive", knoten=f"{{seeds: [{seeds}]}}",
+             links=f"[{{rel: mp:supports, to: {run}}}]")  # fmt: skip
+
+
+@pytest.mark.parametrize("pair", [("main-1", "main-2"), ("main-2", "main-1")])
+def test_compare_marks_the_gain_of_a_lucky_seed_however_large(lab, pair):
+    seeded(lab, 1, LUCKY_START, log_every=1)
+    seeded(lab, 2, [0.3], 1, log_every=5)
+    found = lab.graph.compare(*pair).contrast
+    assert abs(found.gain) > 2 * found.gain_se
+    assert (found.same_by_seed, found.within_noise) == (True, True)
+    lab.graph.commit("claim", type="hypothesis", status="open", title="Logging helps")
+    assert "within noise" in lab.cli("update", "claim", "--from-runs", *pair).out
+
+
+def test_runs_do_not_agree_seed_for_seed_once_any_shared_seed_differs(lab):
+    seeded(lab, 1, LUCKY_START, lr=1)
+    seeded(lab, 2, [0.3, 0.3], 1, lr=2)
+    seeded(lab, 3, [0.3], 1, lr=3)
+    rerun_of(lab, "main-1", [0.4, 0.41])
+    rerun_of(lab, "main-3", [0.2, 0.21])
+    for other in ("main-2", "main-3"):
+        compared = lab.graph.compare("main-1", other)
+        assert (compared.contrast.same_by_seed, compared.notes) == (None, [])
 
 
 def test_a_value_that_changed_nothing_opens_no_edge(lab):

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from knoten.analysis.contrast import Contrast, contrast, facts_for, is_same_setup, two_runs
 from knoten.analysis.doubt import retracted_or_in_question
 from knoten.analysis.inheritance import Descent, descents
-from knoten.analysis.noise import is_same_by_seed
 from knoten.analysis.run_facts import RunFacts, run_facts
 from knoten.console.command import Command, Flag
 from knoten.console.flags import NODE, show_all
@@ -102,6 +101,11 @@ def compare(
         if metric:
             raise
         result.notes.append(_no_gain_note(error, result, snapshot))
+    if is_same_setup(first, second, snapshot):
+        result.notes.append("They differ only in comments or a seed, so any difference is noise.")
+    elif result.contrast and result.contrast.same_by_seed:
+        name = result.contrast.metric
+        result.notes.append(f"Each seed that both have gave the same {name}, so any gain is noise.")
     return result
 
 
@@ -144,12 +148,6 @@ def _cautions(a: Node, b: Node, facts: dict[str, RunFacts], snapshot: Snapshot) 
     first, second = facts[a.id].series, facts[b.id].series
     if first and second and first != second:
         yield f"They are of different series, {first} and {second}, so more may differ."
-    if is_same_setup(a, b, snapshot):
-        yield "They differ only in comments or a seed, so any difference is noise."
-    elif snapshot.config.words.outcome.crashed not in (a.status, b.status):
-        ours, theirs = facts[a.id], facts[b.id]
-        if is_same_by_seed(ours, theirs) or is_same_by_seed(theirs, ours):
-            yield f"Each seed that both have gave the same {ours.metric}, so any gain is noise."
 
 
 def _no_gain_note(error: InvalidInput, result: Compared, snapshot: Snapshot) -> str:

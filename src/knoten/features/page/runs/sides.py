@@ -51,11 +51,14 @@ def _numbered(values: Mapping[str, Hashable]) -> dict[str, int]:
 
 def _sample(run: Run, sample: Sample) -> Json | None:
     """A run's measurements, if there is more to them than its value."""
-    values = sample.values
-    if run.value is None or (values == [run.value] and len(sample.by_seed) < 2):
+    if run.value is None:
         return None
-    return {
-        "mean": statistics.mean(values),
-        "values": values,
-        "seeds": list(sample.by_seed.items()),
-    }
+    values, seeds, every_seed = sample.values, sample.by_seed, sample.by_every_seed
+    found: Json = {}
+    if values != [run.value]:
+        found |= {"mean": statistics.mean(values), "values": values}
+    if seeds:
+        found["seeds"] = list(seeds.items())
+    if every_seed != seeds:
+        found["everySeed"] = list(every_seed.items())
+    return found

@@ -57,6 +57,9 @@ function pairCautions([a, b], found, ways) {
     ),
     a.run.series !== b.run.series && "They are of different series, so more may differ.",
     found.sameSetup && "They differ only in comments or a seed, so any difference is noise.",
+    found.sameBySeed &&
+      !found.sameSetup &&
+      `Each seed that both have gave the same ${a.run.metric}, so any gain is noise.`,
     !found.whyNot && ways.length > 1 && severalWays(ways),
   ].map((text) => text && h("p", {}, text));
 }

@@ -32,7 +32,7 @@ function sideOf(node) {
 }
 
 function sampleOf({ node: { run }, series, sample }) {
-  const { mean = run.value, values = [run.value], seeds = [] } = sample ?? {};
+  const { mean = run.value, values = [run.value], seeds = [], everySeed = seeds } = sample ?? {};
   const noise = series.metric === run.metric ? series.noise : null;
   const own = values.length > 1 ? deviationOf(values) : undefined;
   const count = values.length;
@@ -43,7 +43,17 @@ function sampleOf({ node: { run }, series, sample }) {
     sd: noise?.sd ?? own,
     sdFrom: noise?.runs ?? count,
     seeds: new Map(seeds),
+    everySeed: new Map(everySeed),
   };
+}
+
+/** Whether seeds matter, and each seed that both samples have gave the same value in both. */
+function agreeSeedForSeed({ everySeed: ours }, { everySeed: theirs }) {
+  const shared = [...ours.keys()].filter((seed) => theirs.has(seed));
+  const seedsMatter = [ours, theirs].some((side) => new Set(side.values()).size > 1);
+  return (
+    seedsMatter && shared.length > 0 && shared.every((seed) => ours.get(seed) === theirs.get(seed))
+  );
 }
 
 /** The means and their error, by the first basis in the manual's table that fits. */
@@ -95,7 +105,9 @@ export function pairContrast(a, b) {
   const sides = [a, b].map(sideOf);
   const sameSetup = Boolean(sides[0].setup) && sides[0].setup === sides[1].setup;
   if (whyNot) return { whyNot, sameSetup };
-  const { means, counts, error, ...source } = estimateOf(...sides.map(sampleOf));
+  const samples = sides.map(sampleOf);
+  const sameBySeed = agreeSeedForSeed(...samples);
+  const { means, counts, error, ...source } = estimateOf(...samples);
   const [from, to] = counts.some((count) => count > 1) ? roundedMeans(means) : means;
   const difference = paperDifference(to, from);
   const found = {
@@ -105,6 +117,7 @@ export function pairContrast(a, b) {
     counts,
     ...source,
     sameSetup,
+    sameBySeed,
     goal: a.run.goal ?? b.run.goal,
   };
   if (!source.basis) return found;
@@ -112,7 +125,7 @@ export function pairContrast(a, b) {
   return {
     ...found,
     error: rounded,
-    withinNoise: sameSetup || Math.abs(difference) <= ERRORS_OF_NOISE * rounded,
+    withinNoise: sameSetup || sameBySeed || Math.abs(difference) <= ERRORS_OF_NOISE * rounded,
   };
 }
 
