@@ -1,5 +1,6 @@
 """A lucky seed is no gain, and the advice about it leads to an answer."""
 
+import re
 import shlex
 
 import pytest
@@ -128,18 +129,23 @@ def test_other_code_or_no_more_seeds_is_no_better_measurement(code, train):
     assert "better measurement" not in train(["--seeds", 3])
 
 
-@pytest.mark.parametrize("last", [2, 3])
-def test_once_doubtful_keeps_are_rerun_the_digest_points_to_compare(lab, last):
+@pytest.mark.parametrize(("last", "keeps"), [(2, "step 2"), (3, "steps 2 to 3 together")])
+@pytest.mark.parametrize(
+    ("mean", "verdict"),
+    [(0.3, "a clear gain"), (0.41, "still within noise"), (0.6, "clearly worse")],
+)
+def test_once_doubtful_keeps_are_rerun_the_digest_answers(lab, last, keeps, mean, verdict):
     seeded(lab, 1, BASELINE, lr=1)
     for step in range(2, last + 1):
         seeded(lab, step, [0.42 - step / 100], step - 1, lr=step)
-    assert not any(what.startswith("See whether") for what in advice(lab))
-    seeds = ", ".join(f"{{seed: {1000 + n}, results: {{loss: 0.3{n}0}}}}" for n in range(5))
-    lab.node("again", type="replication", status="alive", knoten=f"{{seeds: [{seeds}]}}",
-             links=f"[{{rel: mp:supports, to: main-{last}}}]")  # fmt: skip
-    (found,) = (each for each in lab.graph.digest().suggestions if "real" in each.what)
-    assert found.command == f"knoten compare main-1 main-{last}"
-    assert "± is one standard error" in lab.cli(*found.command.split()[1:]).out
+    assert lab.graph.digest().rechecks == []
+    rerun_of(lab, f"main-{last}", [mean + n / 100 for n in range(-2, 3)])
+    (found,) = lab.graph.digest().rechecks
+    compared = lab.graph.compare("main-1", f"main-{last}").contrast
+    assert (found.difference, found.error) == (compared.difference, compared.gain_se)
+    shown = screen(lab)
+    assert re.search(rf"\n  {keeps}: \S+ ± \S+, {verdict}\n", shown)
+    assert "knoten compare" not in shown
 
 
 def test_compare_takes_numbers_that_were_printed_with_a_last_zero(lab):

@@ -85,6 +85,19 @@ class RunGroup:
 
 
 @dataclass
+class Recheck:
+    """What `compare` says of a keep within noise, or a row of them, after more measurements."""
+
+    steps: list[int]
+    before: str
+    after: str
+    """With `before`, the ids of the two runs that were compared."""
+    difference: float
+    error: float | None = None
+    within_noise: bool | None = None
+
+
+@dataclass
 class Suggestion:
     """Something to try next."""
 
@@ -135,6 +148,7 @@ class Digest(Report):
     keeps_within_noise: list[Run]
     keeps_that_changed_nothing: list[Run]
     """Those that changed only comments or a seed, or no seed's result. No other list has them."""
+    rechecks: list[Recheck] = field(default_factory=list)
     is_sweep: bool
     runs_needed: int | None = None
     """How many measured runs it takes to rank the parameters, if this sweep has too few."""
@@ -162,6 +176,7 @@ def digest_from(row: dict[str, Any]) -> Digest:
     ]
     parts["suggestions"] = [Suggestion(**each) for each in row["suggestions"]]
     parts["crash_zones"] = [CrashZone(**each) for each in row["crash_zones"]]
+    parts["rechecks"] = [Recheck(**each) for each in row["rechecks"]]
     parts["piles"] = [Pile(**each) for each in row["piles"]]
     parts["unreadable"] = []
     return Digest(**parts)

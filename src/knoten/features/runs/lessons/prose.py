@@ -19,6 +19,7 @@ from knoten.features.runs.lessons.answer import (
     Digest,
     Parameter,
     Pile,
+    Recheck,
     RunGroup,
     Suggestion,
 )
@@ -83,6 +84,7 @@ def digest_sections(digest: Digest, everything: bool) -> list[Section]:
         _gains(digest, changes),
         _adding_up(digest),
         _luck(digest, changes),
+        _rechecks(digest),
         parameter_section(digest, everything),
         Section("REPEATS", digest.repeats, functools.partial(_repeat_lines, limit=limit), share=2),
         Section("CRASHES", digest.crashes, functools.partial(_crash_lines, limit=limit)),
@@ -246,6 +248,23 @@ def _luck(digest: Digest, changes: _Changes) -> Section:
         name_of=lambda keep: str(keep.run.step),
         names_are=", at steps",
     )
+
+
+def _rechecks(digest: Digest) -> Section:
+    def lines(found: Recheck) -> list[str]:
+        first, last = found.steps[0], found.steps[-1]
+        keeps = f"steps {first} to {last} together" if first != last else f"step {last}"
+        change = effect_text(found.difference)
+        if found.error is None:
+            return [f"  {keeps}: {change}, with no standard error"]
+        is_better = score(found.difference, digest.goal or "max") > 0
+        verdict = "a clear gain" if is_better else "clearly worse"
+        if found.within_noise:
+            verdict = f"still {WITHIN_NOISE}"
+        return [f"  {keeps}: {change} ± {amount(found.error)}, {verdict}"]
+
+    heading = "MEASURED AGAIN: doubtful keeps with their reruns, ± one standard error"
+    return Section(heading, digest.rechecks, lines)
 
 
 def _keep(run: Run, changes: _Changes, remark: str, share: float | None = None) -> Keep:

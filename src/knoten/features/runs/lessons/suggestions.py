@@ -8,20 +8,20 @@ import shlex
 import statistics
 from collections.abc import Iterator
 
-from knoten.analysis.noise import pooled, seed_use
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.noise import seed_use
+from knoten.analysis.runs import Run
 from knoten.console.prose import counted, some
 from knoten.features.runs.lessons.answer import Digest, Parameter, Suggestion
 from knoten.features.runs.lessons.history import History
 from knoten.features.runs.lessons.parameters import inherited_parameters
 from knoten.features.runs.lessons.repeats import described
+from knoten.features.runs.lessons.small_keeps import SEEDS, best_row, ends_to_rerun
 from knoten.features.runs.lessons.values import effect_text, value_text
 from knoten.text.markdown import one_line
 from knoten.text.settings import SEED_PLACE, identity, literal, magnitude, name_key
 from knoten.text.values import Value
 
-_SEEDS = 5
-_EDGES, _CONFIRMATIONS, _RETRIES = 3, 2, 2
+_EDGES, _RETRIES = 3, 2
 _KEEPS_BEFORE_A_RETRY = 3
 _MISSES_LOOKED_AT = 30
 _TITLE_WIDTH = 40
@@ -37,7 +37,7 @@ def suggestions(history: History, digest: Digest) -> list[Suggestion]:
     kinds = (
         _measure_noise(history, record),
         itertools.islice(_pass_edges(history, digest), _EDGES),
-        itertools.islice(_confirm_small_keeps(history), _CONFIRMATIONS),
+        _confirm_small_keeps(history),
         itertools.islice(_retry_near_misses(history, digest), _RETRIES),
     )
     found = [each for turn in itertools.zip_longest(*kinds) for each in turn if each]
@@ -58,16 +58,16 @@ def _step(history: History, run: Run) -> str:
 
 def _measure_noise(history: History, best: Run) -> Iterator[Suggestion]:
     noise = history.noise
-    if noise and not 0 < (noise.degrees or 0) < _SEEDS - 1:
+    if noise and not 0 < (noise.degrees or 0) < SEEDS - 1:
         return
     if witness := _seed_ignored_by(history, best):
         why = (
             f"every seed gave {_step(history, witness)} the same result, which says nothing of luck"
         )
-        yield Suggestion(f"{_USE_THE_SEED}, and then use `run --seeds {_SEEDS}`", why)
+        yield Suggestion(f"{_USE_THE_SEED}, and then use `run --seeds {SEEDS}`", why)
         return
     why = f"{noise.runs} runs are too few" if noise else "until then no gain can be told from luck"
-    what = f"Measure the noise, by running {_step(history, best)} with {_SEEDS} seeds"
+    what = f"Measure the noise, by running {_step(history, best)} with {SEEDS} seeds"
     yield Suggestion(what, why, _rerun(history, best))
 
 
@@ -84,7 +84,7 @@ def _rerun(history: History, run: Run) -> str | None:
     """The command that runs a run again with fresh seeds, if its own command is known."""
     if history.facts[run.id].command is None:
         return None
-    return f"knoten rerun {shlex.quote(run.id)} --seeds {_SEEDS}"
+    return f"knoten rerun {shlex.quote(run.id)} --seeds {SEEDS}"
 
 
 def _pass_edges(history: History, digest: Digest) -> Iterator[Suggestion]:
@@ -139,41 +139,20 @@ def _is_passed_in_a_title(history: History, parameter: Parameter) -> bool:
 
 
 def _confirm_small_keeps(history: History) -> Iterator[Suggestion]:
-    """The row of small keeps that gained most, and then each other one that has been rerun."""
-    edits = [run for run in history.keeps if not run.changes_nothing]
-    rows = itertools.groupby(edits, lambda run: bool(run.within_noise))
-    stretches = [list(keeps) for are_small, keeps in rows if are_small]
-    row = max(stretches, key=lambda keeps: sum(map(history.gain, keeps)), default=[])
-    if len(row) > 1:
-        yield _confirm_together(history, row)
-    replicated = pooled(history.snapshot).reruns
-    for run in reversed(edits):
-        if run.within_noise and run.id in replicated and (len(row) < 2 or run not in row):
-            what = f"See whether the keep of step {run.step} was real"
-            yield Suggestion(what, "it has been rerun", _compare(run, run))
-
-
-def _confirm_together(history: History, row: list[Run]) -> Suggestion:
     """Small keeps in a row can add up to a gain that a few seeds at either end would show."""
-    first, last = row[0], row[-1]
-    keeps = f"the {len(row)} small keeps of steps {first.step} to {last.step}"
-    ends = runs(history.snapshot)[first.built_on or ""], last
-    unsure = [run for run in ends if (run.seeds or 0) + len(run.reruns or ()) < _SEEDS]
+    row = best_row(history)
+    unsure = ends_to_rerun(history, row) if row else []
     if not unsure:
-        why = "both ends have enough measurements"
-        return Suggestion(f"See whether {keeps} were real", why, _compare(first, last))
+        return
+    first, last = row[0], row[-1]
     total = effect_text(sum(run.difference or 0 for run in row))
     commands = [command for run in unsure if (command := _rerun(history, run))]
     why = f"they sum to {total}, so run before and after with seeds"
     if any(_seed_ignored_by(history, run) for run in unsure):
         why, commands = f"{why}. {_USE_THE_SEED}", []
-    line = "; ".join([*commands, _compare(first, last)]) if commands else None
-    return Suggestion(f"Confirm {keeps} together", why, line)
-
-
-def _compare(first: Run, last: Run) -> str:
-    """The command that weighs the keeps from `first` to `last`, with the reruns of both ends."""
-    return shlex.join(["knoten", "compare", first.built_on or "", last.id])
+    compare = shlex.join(["knoten", "compare", first.built_on or "", last.id])
+    what = f"Confirm the {len(row)} small keeps of steps {first.step} to {last.step} together"
+    yield Suggestion(what, why, "; ".join([*commands, compare]) if commands else None)
 
 
 def _retry_near_misses(history: History, digest: Digest) -> Iterator[Suggestion]:

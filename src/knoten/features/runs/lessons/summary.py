@@ -14,6 +14,7 @@ from knoten.features.runs.lessons.history import History
 from knoten.features.runs.lessons.parameters import parameters
 from knoten.features.runs.lessons.piles import piles
 from knoten.features.runs.lessons.repeats import crashes, repeats
+from knoten.features.runs.lessons.small_keeps import rechecks
 from knoten.features.runs.lessons.suggestions import suggestions
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
@@ -57,6 +58,7 @@ def digest_of(snapshot: Snapshot, series: str) -> Digest:
     if digest.is_sweep:
         digest.crash_zones = sweep.crash_zones(history, digest.parameters)
     if not digest.wrong_goal:
+        digest.rechecks = rechecks(history)
         digest.piles = piles(history, digest.parameters)
         digest.suggestions = suggestions(history, digest)
     return digest
