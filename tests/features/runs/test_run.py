@@ -256,10 +256,31 @@ def test_an_experiment_takes_over_the_captures_of_the_series(code):
     assert cli("run", "exp", "--json", *TRAIN).json["results"] == {"loss": 1.0}
 
 
-def test_the_page_is_no_code(code):
-    cli("viz")
-    assert (code.root / "knoten.html").exists()
+@pytest.mark.parametrize("shape", ["page", "fragment", "branded"])
+@pytest.mark.parametrize("name", ["knoten.html", "other.html"])
+def test_the_page_is_no_code(code, name, shape):
+    cli("viz", "-o", name, "--shape", shape)
+    assert (code.root / name).exists()
+    assert code.graph.tried().is_empty
     assert code.graph.show(code.graph.run("true").node).attachments is None
+
+
+def test_a_page_that_was_committed_is_no_code_either(code, filed):
+    first = code.graph.run("python train.py", metric="loss:min", capture={"loss": r"loss: (\S+)"})
+    cli("viz", "-o", "other.html")
+    code.git("add", "other.html")
+    code.git("commit", "-m", "Add the page")
+    assert code.graph.rerun(first.node, yes=True).supports
+    cli("viz", "-o", "other.html")
+    code.set_loss(0.5)
+    node, diff = filed("python train.py")
+    assert ("train.py" in diff, "other.html" in diff + node.body) == (True, False)
+
+
+def test_a_site_that_holds_a_page_is_code(code, filed):
+    fragment = code.graph.viz(shape="fragment").html
+    code.write("index.html", f"<!doctype html>\n<body>\n{fragment}</body>\n")
+    assert "b/index.html" in filed()[1]
 
 
 def test_a_claim_that_goes_alive_with_its_criterion_undecided_is_pointed_out(code):

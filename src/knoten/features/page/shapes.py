@@ -6,6 +6,7 @@ from html import escape
 from typing import Literal
 
 from knoten.errors import InvalidInput
+from knoten.features.runs.repository.pages import PAGE_END
 
 Shape = Literal["page", "fragment", "branded"]
 
@@ -27,11 +28,12 @@ _BRANDED = """\
 def shaped(page: str, title: str, shape: Shape) -> str:
     """The page itself, an `iframe` that holds it, or a document with a banner above that."""
     if shape == "page":
-        return page
+        return page + PAGE_END
     if shape == "fragment":
-        return _frame(page, title, "height:80vh")
+        return _frame(page, title, "height:80vh") + PAGE_END
     if shape == "branded":
-        return _BRANDED.format(title=escape(title), frame=_frame(page, title, "flex:1"))
+        frame = _frame(page, title, "flex:1")
+        return _BRANDED.format(title=escape(title), frame=frame) + PAGE_END
     raise InvalidInput(f"there is no shape '{shape}'", hint="Choose from: page, fragment, branded.")
 
 

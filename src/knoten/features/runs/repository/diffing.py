@@ -14,6 +14,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from knoten.features.runs.repository.code import Code, scratch_index
+from knoten.features.runs.repository.pages import is_page
 from knoten.features.runs.repository.patches import (
     BULK,
     SECRET,
@@ -28,7 +29,6 @@ from knoten.features.runs.repository.patches import (
 from knoten.features.runs.repository.secrets import Secrets, holds_private_key, is_secret_file
 
 _HEADER_BYTES = 100  # the least that a diff spends on a new file
-_PAGE = "knoten.html"
 
 
 def patch_since(code: Code, base: str, secrets: Secrets) -> Patch:
@@ -95,6 +95,8 @@ def _own_changes(
         secret_files |= {new for old, new in _renames(listing) if old in secret_files}
     changes = []
     for path, part in parts.items():
+        if is_page(Path(code.top, path)):
+            continue
         tracking = Tracking.EDITED
         if re.match(rb".*\nnew file mode ", part):
             tracking = Tracking.UNTRACKED if path in untracked else Tracking.ADDED
@@ -138,7 +140,7 @@ def _untracked_files(code: Code) -> tuple[set[str], list[FileChange]]:
                     omitted[name.removesuffix("/")] = UNREADABLE
             elif is_secret_file(name):
                 omitted[name] = SECRET
-            elif path.name != _PAGE and path.is_file() and _is_text(path):
+            elif path.is_file() and _is_text(path) and not is_page(path):
                 sizes[name] = path.lstat().st_size + _HEADER_BYTES
         except OSError:
             omitted[name] = UNREADABLE

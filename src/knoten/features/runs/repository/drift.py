@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from knoten.features.runs.repository.code import Code, scratch_index
+from knoten.features.runs.repository.pages import is_page
 from knoten.features.runs.repository.patches import split_by_file
 from knoten.features.runs.repository.secrets import is_secret_file
 
@@ -59,4 +61,8 @@ def _own_drift(
     changed |= {path for path in added if not code.is_attachment(path)}
     # All that is known of a file that was left out is that it differed from the base.
     omitted = {path for path in recorded | changed if code.prefix + path in left_out}
-    return {code.prefix + path for path in changed ^ omitted if not is_secret_file(path)}
+    return {
+        code.prefix + path
+        for path in changed ^ omitted
+        if not is_secret_file(path) and not is_page(Path(code.top, path))
+    }
