@@ -197,8 +197,8 @@ from knoten.features.runs.lessons.answer import Digest as Digest
 from knoten.features.runs.rejudge import Rejudged as Rejudged
 from knoten.features.runs.rejudge import RejudgedSeries as RejudgedSeries
 from knoten.features.runs.rejudge import rejudge as _rejudge
-from knoten.features.runs.rerun import NotRerun as NotRerun
-from knoten.features.runs.rerun import Replicated as Replicated
+from knoten.features.runs.replication import NotRerun as NotRerun
+from knoten.features.runs.replication import Replicated as Replicated
 from knoten.features.runs.rerun import rerun as _rerun
 from knoten.features.runs.run import Ran as Ran
 from knoten.features.runs.run import run as _run

@@ -269,7 +269,7 @@ RUNS = Feature(
     entries=(
         Entry("run", EVERY_DAY, "run a command, and file what came of it", ("Ran",)),
         Entry("tried", "Read", exports=("Tried", "TriedRun")),
-        Entry("rerun", "Write", exports=("Comparison", "NotRerun", "Replicated")),
+        Entry("rerun", "Write", exports=("NotRerun", "Replicated")),
         Entry("compare", "Read", exports=("Compared", "ComparedRun", "ComparedValue")),
         Entry("rejudge", "Write", exports=("Rejudged", "RejudgedSeries")),
         Entry("track", None, exports=("Tracked",)),
@@ -281,7 +281,7 @@ RUNS = Feature(
         Extension("FrontierPart", "extensions:SeriesProgress"),
         Extension("SyncPart", "extensions:MixedSeries"),
     ),
-    exports=("execution:Unrecorded",),
+    exports=("comparing:Comparison", "execution:Unrecorded"),
 )
 
 SEMANTIC = Feature(
