@@ -4,12 +4,15 @@ import functools
 import itertools
 import shutil
 import subprocess
+import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from bench.graphs import Writer
 from bench.measure import compare, heading, knoten, medians, timed
 from knoten import Graph
+from knoten.features.requests.parser import MOST_CALLS
 from knoten.store.folder import SETTLING_NS
 
 NODES, LENGTHS = 1000, (100, 1000, 10_000)
@@ -53,6 +56,17 @@ def run(scratch: Path) -> None:
     long_records(scratch, key)
 
 
+def edit_in_one_request(graph: Graph, ids: list[str], numbers: Iterable[int]) -> None:
+    """Each edit gets its own verdict, as it would alone, but they share one scan and one flush."""
+    calls = (
+        f'knoten.update(nodes="{ids[number % len(ids)]}", fields={{"seen": {number}}})'
+        for number in numbers
+    )
+    answer = graph.request(" | ".join(calls))
+    if answer["status"] != "success":
+        sys.exit(f"an edit failed: {next(row for row in answer['results'] if not row['ok'])}")
+
+
 def long_records(scratch: Path, key: Path) -> None:
     """The same hundred nodes, edited again and again."""
     ids, numbers = Writer().graph(scratch / "growing", 100), itertools.count()
@@ -63,8 +77,9 @@ def long_records(scratch: Path, key: Path) -> None:
         graph.update(ids[number % len(ids)], fields={"seen": number})
 
     for earlier, length in itertools.pairwise((1, *LENGTHS)):
-        for _ in range(length - earlier):
-            edit(growing)
+        for done in range(earlier, length, MOST_CALLS):
+            count = min(MOST_CALLS, length - done)
+            edit_in_one_request(growing, ids, itertools.islice(numbers, count))
         copies[length] = shutil.copytree(growing.root, scratch / f"record-{length}")
     time.sleep(SETTLING_NS / 1e9)
     short, medium, long = LENGTHS
