@@ -170,6 +170,46 @@ def test_a_series_is_told_with_its_noise(lab):
     assert "The noise between runs is 0.52" in text
 
 
+@pytest.mark.parametrize(("metric", "values"), [("loss", (5, 3)), ("accuracy", (3, 5))])
+def test_a_keep_is_called_better_whichever_way_the_metric_runs(lab, tmp_path, metric, values):
+    log = tmp_path / "night.csv"
+    log.write_text("{},status,idea\n{},keep,stock\n{},keep,wider\n".format(metric, *values))
+    lab.graph.import_file(log)
+    assert "“Wider” (better by 2)" in lab.graph.report().markdown
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [
+        ("![Loss](../attachments/a/my%20plot.png)", "Figure: Loss (not included: my plot.png)"),
+        ('![p.png](<../a b/p.png> "Loss")', "Figure (not included: p.png)"),
+        ("[the\nscript](/home/ada/run(1).py)", "the script (not included: run(1).py)"),
+        ("[data](file:///home/ada/d.csv)", "data (not included: d.csv)"),
+        ("[that test](exp-b.md#results), [above](#setup)", "that test, above"),
+        ("[exp-b](exp-b.md)", "“About exp-b”"),
+        ("[![](p.png)](p.png)", "Figure (not included: p.png) (not included: p.png)"),
+        ("[the plot][p]\n\n[p]: p.png", "[p]: p.png"),
+        ("<[script](b.md)> [<](b.md)script>", "&lt;script&gt; &lt;script&gt;"),
+        ("`[a](b.png)`", "<code>[a](b.png)</code>"),
+    ],
+)
+def test_a_link_to_a_local_file_becomes_text(lab, written, sent):
+    lab.node("exp-b", type="experiment")
+    lab.node("a", body=f"# A\n\n{written}\n")
+    ran = lab.cli("report")
+    page = MarkdownIt().render(ran.out)
+    assert f"<p>{sent}</p>" in page
+    assert not re.search("<(a|img) ", page)
+    assert ("does not hold" in ran.err) == ("not included" in sent)
+
+
+def test_links_to_the_web_stay(lab):
+    text = "[a](https://a.org/x_(y)) ![b]( <HTTP://b.org/p.png> ) [c](mailto:c@c.org) [d]"
+    lab.node("a", body=f"# A\n\n{text}\n\n[d]:  https://d.org\n")
+    page = MarkdownIt().render(lab.graph.report().markdown)
+    assert len(re.findall("<(a|img) ", page)) == 4
+
+
 def test_a_history_of_commits(tmp_path):
     run("sh", REPOSITORY / "examples/four-color/replay.sh", tmp_path / "proof", cwd=tmp_path)
     graph = Lab(tmp_path / "proof").graph

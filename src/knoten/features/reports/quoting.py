@@ -5,20 +5,30 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Mapping
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from knoten.text.markdown import one_line
 
+NOT_INCLUDED = "(not included: "
+
 _NO_BLANK_LINE = r"(?:(?!\n[ \t]*\n).)"
+_NOT_ON_THE_WEB = r"(?!<?(?i:(?!file:)[a-z][a-z0-9+.-]+:|//))"
+_LOCAL_LINK = rf"""(?P<image>!?)\[(?P<shown>(?:(?![\[\]]){_NO_BLANK_LINE}|\[[^\[\]\n]*\])*)\]
+    \([ ]*+{_NOT_ON_THE_WEB}(?P<address><[^<>\n]*>|(?:[^()\s]|\([^()\s]*\))+)
+    (?:[ ]+(?:"[^"\n]*"|'[^'\n]*'))?[ ]*\)"""
+_LOCAL_DEFINITION = rf"(?m:^[ ]{{0,3}}\[(?=[^\[\]^\n]+\]:[ \t]*+{_NOT_ON_THE_WEB}\S))"
 _PIECE = re.compile(
     rf"""(?P<code>(?<!`)(?P<ticks>`+)(?!`)(?P<coded>{_NO_BLANK_LINE}+?)(?<!`)(?P=ticks)(?!`))
     |(?P<math>\$\$.+?\$\$|\$(?=\S)[^$\n]*(?<=\S)\$(?!\d)|\\\(.+?\\\))
+    |(?P<link>{_LOCAL_LINK})
+    |(?P<definition>{_LOCAL_DEFINITION})
     |(?P<kept>\\.|<https?://[^\s<>]*>|https?://[^\s<>`]+|\]\([^\s()<>`]*\))
     |\[\[(?P<page>[^\[\]|\n]+)(?:\|(?P<label>[^\[\]<>`\n]+))?\]\]
     |(?P<word>(?<![\w/.-])\w+(?:-\w+)+(?![\w/-]|\.\w))
-    |(?P<mark><(?=[A-Za-z/!?])|`|\$\$)""",
+    |(?P<mark><(?=[A-Za-z/!?\[]|\Z)|`|\$\$)""",
     re.VERBOSE | re.DOTALL,
 )
 _TAG = re.compile(r"<(?=[A-Za-z/!?][^<]*>|!--)")
@@ -32,7 +42,7 @@ class Quoter:
         self._titles = titles
 
     def text(self, text: str) -> str:
-        """Running text with its HTML escaped. Code, mathematics and links stay as they are."""
+        """Running text with its HTML escaped. Code, mathematics and web links stay as they are."""
         return _PIECE.sub(self._piece, text)
 
     def line(self, text: str) -> str:
@@ -73,14 +83,27 @@ class Quoter:
     def _piece(self, match: re.Match[str]) -> str:
         if match["math"]:
             return _TAG.sub("< ", match[0])
-        if match["mark"]:
-            return "".join(f"\\{character}" for character in match[0])
+        if match["mark"] or match["definition"]:
+            return re.sub(r"\S", r"\\\g<0>", match[0])
+        if match["link"]:
+            return self._unlinked(match["shown"], match["address"], is_image=bool(match["image"]))
         if match["label"]:
             return match["label"]
         name = match["word"] or match["coded"] or match["page"]
         if name in self._titles:
             return f"“{PLAIN.text(one_line(self._titles[name]))}”"
         return PLAIN.text(name) if match["page"] else match[0]
+
+    def _unlinked(self, shown: str, address: str, *, is_image: bool) -> str:
+        """A link to a local file as text, since the file does not travel with the report."""
+        path = unquote(address.strip("<>").partition("#")[0])
+        name = re.split(r"[/\\]", path.rstrip("/"))[-1]
+        if not name or name.endswith(".md"):  # a heading, or another node
+            return self.line(shown or name.removesuffix(".md"))
+        caption = "" if shown == name else self.line(shown)
+        if is_image:
+            caption = f"Figure: {caption}" if caption else "Figure"
+        return f"{caption or 'a file'} {NOT_INCLUDED}{PLAIN.line(name)})"
 
 
 PLAIN = Quoter({})

@@ -19,6 +19,7 @@ from knoten.features.reports.document import markdown
 from knoten.features.reports.gather import gather
 from knoten.features.reports.outline import Outline
 from knoten.features.reports.period import period_since
+from knoten.features.reports.quoting import NOT_INCLUDED
 from knoten.features.reports.selection import Selection
 from knoten.features.reports.wording import NOT_SHOWN
 from knoten.features.reports.write_up import WriteUp
@@ -88,6 +89,11 @@ def _run(invocation: Invocation, out: str | None, **options: Any) -> None:
         warn(
             f"some lists stop at {_ENTRIES} entries",
             "--all has the rest; --since and --tag narrow.",
+        )
+    if NOT_INCLUDED in result.markdown:
+        warn(
+            "the report names images or files that it does not hold",
+            'Search it for "not included", and send those that your reader needs.',
         )
 
 

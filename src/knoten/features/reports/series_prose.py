@@ -11,6 +11,7 @@ from knoten.features.reports.quoting import PLAIN
 from knoten.features.reports.wording import listed, named, result_name
 from knoten.features.reports.write_up import Mention, SeriesReport
 from knoten.features.runs.lessons.answer import Digest
+from knoten.model.numbers import score
 from knoten.text.markdown import heading_line
 
 _SHOWN = 5
@@ -90,9 +91,17 @@ def _keep(run: Run, digest: Digest) -> str:
     change = digest.over_last_keep.get(run.id, run.difference)
     if change is None:
         return title
-    has_error = run.error and run.id not in digest.over_last_keep
-    amount = with_error(change, run.error or 0) if has_error else rounded(change, 3)
-    return f"{title} ({'+' if change > 0 else ''}{amount})"
+    error = None if run.id in digest.over_last_keep else run.error
+    return f"{title} ({_better_or_worse(change, digest, error)})"
+
+
+def _better_or_worse(change: float, digest: Digest, error: float | None = None) -> str:
+    """A change of the metric in words, since a sign would contradict that of a claim's gain."""
+    if not change:
+        return "no change"
+    direction = "better" if score(change, digest.goal or "max") > 0 else "worse"
+    amount = with_error(abs(change), error) if error else rounded(abs(change), 3)
+    return f"{direction} by {amount}"
 
 
 def _parameters(digest: Digest) -> Iterator[str]:
@@ -103,8 +112,8 @@ def _parameters(digest: Digest) -> Iterator[str]:
         yield PLAIN.line(f"The settings that mattered, the most first: {listed(names, _SHOWN)}.")
     for each in digest.parameters:
         if each.together:
-            total = rounded(each.together, 3)
-            yield PLAIN.line(f"The changes to {each.name} add up to {total}, beyond the noise.")
+            total = _better_or_worse(each.together, digest)
+            yield PLAIN.line(f"Together, the changes to {each.name} beat the noise ({total}).")
 
 
 def _caveats(digest: Digest) -> Iterator[str]:
