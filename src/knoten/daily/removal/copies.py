@@ -74,6 +74,10 @@ class Copies:
         if not (file.exists() or file.is_symlink()):
             file.write_bytes(b"*\n")
 
+    def ids(self) -> set[str]:
+        """The ids of all nodes of which a copy is kept."""
+        return {names.node_id(path) for paths in self._node_files.values() for path in paths}
+
     def of_last_removal(self) -> list[Copy]:
         if not self._node_files:
             raise NotFound("no removed node is kept here, so there is nothing to undo")

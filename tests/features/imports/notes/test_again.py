@@ -89,6 +89,23 @@ def test_a_removed_note_stays_and_is_named(vault, lab):
     assert (vault.bring().gone, files(lab.root)) == (["note-b"], before)
 
 
+def test_a_removed_node_is_named_when_it_comes_back(vault, lab):
+    lab.graph.remove("note-c")
+    vault.write({"new.md": "Something else."})
+    assert "removed earlier, and now added again: note-c\n" in lab.cli("import", vault.root).out
+    assert vault.bring().returned == []
+
+
+@pytest.mark.parametrize("frontmatter", ["knoten: false", 'knoten: "false"', "a: [\nknoten: no"])
+def test_a_note_can_be_kept_out(vault, lab, frontmatter):
+    lab.graph.remove("note-c")
+    before = files(lab.root)
+    report = vault.bring({"sub/c.md": f"---\n{frontmatter}\n---\nPrivate."})
+    assert report.skipped == {"sub/c.md": "a note marked `knoten: false`"}
+    assert lab.cli("import", vault.root / "sub/c.md").code == 1
+    assert files(lab.root) == before
+
+
 def test_a_moved_vault_takes_edits(vault):
     vault.root = vault.root.rename(vault.root.with_name("elsewhere"))
     report = vault.bring({"a.md": "All new"})

@@ -110,7 +110,8 @@ class RowFiler:
         undecided = [entry.line for entry in entries if not entry.decision]
         if undecided:
             is_all = all(entry.decision in (None, "crashed") or entry.key for entry in entries)
-            lacking = f"{reading.source} has" if is_all else f"{on_lines(undecided)} with"
+            have = "has" if len(undecided) == 1 else "have"
+            lacking = f"{reading.source} has" if is_all else f"{on_lines(undecided)} {have}"
             rule = "if it beat all before it" if series.metric else "unless it failed"
             reading.inferred.append(f"{lacking} no keep decision, so a run is kept {rule}")
         best = series.best_keep if self._is_sweep else None

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from knoten.analysis.successors import lost_post_mortem
 from knoten.console.prose import some
+from knoten.daily.removal.copies import Copies
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput
 from knoten.features.imports.notes.content import Checksums, Content, NoteLinker
@@ -53,6 +54,8 @@ def import_notes(draft: Draft, path: Path) -> tuple[ImportedNotes, list[str]]:
     by_path = {path_in(vault.root, note.file): note for note in notes}
     report = ImportedNotes(given.name, skipped=skipped, gone=_gone(vault, given, set(by_path)))
     _NoteFiler(draft, vault, by_path, report).file_all()
+    removed = Copies(draft.call.store.root).ids()
+    report.returned = [key for key in report.added if key in removed]
     draft.refusal_hint = _REFUSAL_HINT
     written = [*report.added, *report.updated]
     if exposed := [key for key in written if holds_secret(draft.require(key).body)]:

@@ -15,6 +15,9 @@ from knoten.text.files import SIZE_LIMIT, decode_any_size, encode, unix_lines
 from knoten.text.markdown import fenced, heading_line, one_line, outline, trim
 from knoten.text.values import Value, as_text, comma_list, leaves
 
+KEEP_OUT = "knoten: false"
+"""The line of frontmatter that keeps a note out of every import."""
+
 _DAY = r"\d{4}-\d\d-\d\d"
 _DATED = r"\d+[-./]\d+[-./]\d+|\b(?:19|20)\d\d\b"
 _DATE_KEYS = ("created", "date", "date created", "created_at")
@@ -46,6 +49,8 @@ def read_note(file: Path) -> Note:
     text = _text_of(file)
     frontmatter, body = split_frontmatter(text)
     properties = dict(frontmatter.properties)
+    if as_text(properties.get("knoten")).lower() in ("false", "no"):
+        raise InvalidInput(f"a note marked `{KEEP_OUT}`", hint="Delete that line to import it.")
     tags = [tag for value in _take(properties, "tags", "tag") for tag in _tags(value)]
     aliases = [name for value in _take(properties, "aliases", "alias") for name in _names(value)]
     name = one_line(unicodedata.normalize("NFC", file.stem)) or "Untitled"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from knoten.console.prose import counted, some
+from knoten.features.imports.notes.note import KEEP_OUT
 from knoten.text.markdown import one_line
 
 _SHOWN = 3
@@ -26,6 +27,8 @@ class ImportedNotes:
     """The notes that changed both in the vault and in the graph, each with its node's file."""
     gone: list[str] = field(default_factory=list)
     """The nodes whose notes are no longer in the vault."""
+    returned: list[str] = field(default_factory=list)
+    """Those of `added` that `knoten remove` had taken out of this copy of the graph."""
     skipped: dict[str, str] = field(default_factory=dict)
     """The files that were not imported, each with the reason."""
     links: int = 0
@@ -49,6 +52,9 @@ def notes_lines(notes: ImportedNotes) -> Iterator[str]:
     yield from _skipped_lines(notes.skipped)
     if notes.gone:
         yield f"  ! no longer among the notes, and still in the graph: {_some(notes.gone)}"
+    if notes.returned:
+        yield f"  ! removed earlier, and now added again: {_some(notes.returned)}"
+        yield f"    to keep a note out, put `{KEEP_OUT}` in its frontmatter and remove its node"
     yield from _conflict_lines(notes.conflicts)
     if _has_left_out(notes):
         yield "  --json lists them all"
@@ -96,6 +102,7 @@ def _has_left_out(notes: ImportedNotes) -> bool:
         notes.broken_links,
         notes.unknown_keys,
         notes.gone,
+        notes.returned,
         *_by_reason(notes.skipped).values(),
     ]
     return len(notes.conflicts) > _CONFLICTS_SHOWN or any(len(each) > _SHOWN for each in lists)
