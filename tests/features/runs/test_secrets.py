@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knoten import NotRerun
-from knoten.features.runs.repository.secrets import Secrets, is_secret_file
+from knoten.features.runs.repository.secrets import Secrets, is_secret_file, without_private_keys
 from tests.lab import cli, files
 
 VALUE = "zq-4f9Xw27LmPa81"
@@ -78,6 +78,19 @@ def test_private_keys_are_known_by_their_content(code, filed):
         True,
     )
     assert (holders(code, BODY.split()[7]), "[a private key]\nafter" in node.body) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("output", "filed"),
+    [
+        (f"before\n{KEY}after", "before\n[a private key]\nafter"),
+        (f"{KEY[99:]}between\n{KEY}", "[a private key]\nbetween\n[a private key]\n"),
+        (f"before\n{KEY[:99]}", "before\n[a private key]"),
+    ],
+    ids=["whole", "start cut off", "end cut off"],
+)
+def test_only_the_key_is_cut_from_the_output(output, filed):
+    assert without_private_keys(output) == filed
 
 
 def test_a_file_whose_diff_holds_a_value_is_left_out_and_the_rest_applies(code):

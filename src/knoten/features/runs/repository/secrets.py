@@ -34,7 +34,7 @@ _SECRET_FILE = re.compile(
 # A line end or the key's body must follow, since code may mention the header alone.
 _KEY_HEADER = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----"
 _PRIVATE_KEY = rf"{_KEY_HEADER}(\r?\n|\\[rn]| ?[A-Za-z0-9+/]{{16}})|PuTTY-User-Key-File-\d: "
-_PRINTED_KEY = r"(?s)(?:{0}.*?(?:{1}|\Z)|\A.*?{1})".format(
+_PRINTED_KEY = r"(?s)(?:{0}.*?(?:{1}|\Z)|\A(?:(?!{0}).)*?{1})".format(
     _KEY_HEADER, _KEY_HEADER.replace("BEGIN", "END")
 )
 
