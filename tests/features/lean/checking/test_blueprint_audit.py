@@ -50,6 +50,24 @@ def test_an_open_lemma_does_not_excuse_a_second_sorry(honest):
     assert "in Sums.six_dvd itself" in cli("lean", "audit", "--axioms", "kernel.jsonl").out
 
 
+def test_an_open_lemma_does_not_excuse_a_sorry_in_another_library(honest, content):
+    """`make lean` has Lean give these rows."""
+    saved = honest / "kernel.jsonl"
+    edit(saved, '"uses":["Sums.squares"', '"uses":["step","Sums.squares"')
+    with saved.open("a") as rows:
+        for name, used in [("step", "hole"), ("hole", "sorryAx")]:
+            row = {"axioms": ["sorryAx"], "name": name, "outside": True, "uses": [used]}
+            print(json.dumps(row), file=rows)
+    assert audit()[0] == {"cor:six": "kernel-refutes-claim"}
+    assert "Sums.six_dvd → step → hole" in cli("lean", "audit", "--axioms", saved).out
+    assert len(cli("lean", "lean-graph", "--axioms", saved).json["nodes"]) == 7
+
+    with content.open("a") as tex:
+        tex.write(r"\begin{lemma}\label{lem:hole}\lean{hole}\leanok\uses{def:total}\end{lemma}")
+    assert audit()[0] == {}
+    assert "lem:hole -> def:total" not in cli("lean", "depcheck", "--lean-deps", saved).out
+
+
 def test_an_open_lemma_does_not_excuse_what_is_drawn_as_fully_proved(honest, content):
     edit(content, r"\uses{lem:squares}", "")
     assert audit()[0] == {"cor:six": "kernel-refutes-claim"}

@@ -54,7 +54,9 @@ class LeanDependencies:
         """From each statement, through helpers, to the first statements that it reaches."""
 
     def is_reported(self, id: str) -> bool:
-        return not self._kernel.uses.keys().isdisjoint(self._names.get(id, ()))
+        """Whether the kernel data has all the dependencies of one of its declarations."""
+        names = self._names.get(id, set()) - self._kernel.outside
+        return not self._kernel.uses.keys().isdisjoint(names)
 
     def against_commits(self, dependencies: Iterable[Dependency]) -> Agreement:
         """A commit's dependency holds if any of the commit's claims has it."""

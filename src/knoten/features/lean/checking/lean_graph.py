@@ -73,7 +73,8 @@ def _ask_lean(project: str | os.PathLike[str], save: str | os.PathLike[str] | No
 
 
 def _declarations(report: KernelReport, namespaces: list[str]) -> list[str]:
-    names = [name for name in report.uses if not looks_generated(name, report.uses)]
+    own = report.uses.keys() - report.outside
+    names = [name for name in own if not looks_generated(name, report.uses)]
     if namespaces:
         names = [name for name in names if any(is_within(name, each) for each in namespaces)]
     if not names:

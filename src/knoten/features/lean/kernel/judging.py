@@ -9,11 +9,17 @@ from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from knoten.errors import InvalidInput, nearest
+from knoten.features.claims.lint_settings import load_dialect
 from knoten.features.lean.kernel.names import SORRY, canonical
 from knoten.features.lean.kernel.reports import KernelReport
 
 CHECKED, AXIOMATISED, OPEN = "math.machine-checked", "math.axiomatised", "math.open"
 _AXIOMS_OFFERED = 3
+
+
+def standard_axioms() -> list[str]:
+    """The axioms that any finished proof may rest on."""
+    return list(load_dialect().pack["standard_axioms"])
 
 
 class Kernel:
@@ -24,6 +30,7 @@ class Kernel:
     ) -> None:
         self.axioms = report.axioms
         self.uses = report.uses
+        self.outside = report.outside
         self._naming_axioms = report.naming_axioms
         if {SORRY, "sorry"} & set(map(canonical, allowed)):
             raise InvalidInput(f"{SORRY} cannot be allowed: a proof that rests on it is no proof")

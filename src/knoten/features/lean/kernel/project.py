@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knoten.features.claims.history.registry import parse_toml
+from knoten.features.lean.kernel.judging import standard_axioms
 from knoten.features.lean.kernel.programs import LeanFailed, failure, run
 from knoten.text.files import decode, decode_any_size
 
@@ -50,6 +51,7 @@ class Project:
         request = {
             "imports": self._imports(),
             "libraries": [library.root for library in self._libraries()],
+            "standard": standard_axioms(),
             "names": names,
         }
         words = [self._program(), "env", "lean", "--run", str(_QUERY)]

@@ -29,6 +29,8 @@ class KernelReport:
     """What the statement and the proof of each one name directly."""
     naming_axioms: set[str] = field(default_factory=set)
     """Those whose `uses` name axioms too, as Query.lean's do. claimgraph's leave out `sorryAx`."""
+    outside: set[str] = field(default_factory=set)
+    """Those of other libraries. Their `uses` leave out what is clean."""
 
     def add_axioms(self, name: str, axioms: Iterable[str]) -> None:
         """Where a log answers twice for one name, the axioms of both answers count."""
@@ -68,6 +70,8 @@ def _read_json_line(line: str, report: KernelReport) -> str:
         if _is_names(row.get("uses")):
             report.uses[canonical(name)] = [canonical(used) for used in row["uses"]]
             report.naming_axioms.add(canonical(name))
+        if row.get("outside"):
+            report.outside.add(canonical(name))
     return str(row.get("data", ""))
 
 

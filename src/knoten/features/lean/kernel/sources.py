@@ -11,8 +11,7 @@ from typing import TypedDict
 
 from knoten.engine.arguments import Words, several
 from knoten.errors import InvalidInput, KnotenError, storage_errors
-from knoten.features.claims.lint_settings import load_dialect
-from knoten.features.lean.kernel.judging import Kernel
+from knoten.features.lean.kernel.judging import Kernel, standard_axioms
 from knoten.features.lean.kernel.programs import LeanFailed, ask_reporter
 from knoten.features.lean.kernel.project import Project, find_program
 from knoten.features.lean.kernel.reports import KernelReport, read_report
@@ -58,7 +57,7 @@ def load_dependencies(names: Sequence[str], project: File, saved: File | None) -
 
 
 def kernel_of(report: KernelReport, allow_axioms: Words = ()) -> Kernel:
-    return Kernel(report, load_dialect().pack["standard_axioms"], several(allow_axioms))
+    return Kernel(report, standard_axioms(), several(allow_axioms))
 
 
 def flag_advice(path: File) -> str | None:
