@@ -257,6 +257,14 @@ def test_a_refuted_statement_is_marked(project, notes):
     assert (last.id, last.doubt[:6]) == ("lem:squares", "fallen")
 
 
+@pytest.mark.parametrize("as_of", [None, "HEAD"])
+def test_a_refutation_counts_without_a_graph_as_it_does_in_frontier(project, as_of):
+    project.save("refute(pyramid)!: it fails for 1\n\nRefutes: Sums.squares")
+    graph = Graph(project.root, blueprint=project.root / ROOT)
+    last = graph.lean.next(as_of=as_of).steps[-1]
+    assert (last.id, last.doubt[:6]) == ("lem:squares", "fallen")
+
+
 @pytest.mark.parametrize("words", [["lean", "blockers"], ["show"]])
 def test_the_start_of_a_label_gets_the_labels(project, words):
     edit(project.root / CONTENT, "{lem:odds}", "{1-2-18-the-sum-of-the-first-odd-numbers}")

@@ -51,8 +51,9 @@ def open_project(call: Call, as_of: str | None = None) -> Project:
     store = call.store
     call.moment = None if as_of is None else store.moment(as_of)
     graph = None
+    read = functools.partial(store.at, call.moment) if call.moment else store.work_tree
     if store.place.has_files:
-        graph = store.at(call.moment) if call.moment else store.work_tree()
+        graph = read()
         call.unreadable = graph.unreadable
     config = None if graph is None else graph.config
     blueprint = blueprint_version(store, config, call.moment).blueprint
@@ -60,6 +61,8 @@ def open_project(call: Call, as_of: str | None = None) -> Project:
         when = f" as of {as_of}" if as_of else ""
         hint = one_line(str(blueprint.problems[0])) if blueprint.problems else None
         raise NotFound(f"{blueprint.root} has no statement with a label{when}", hint=hint)
+    if graph is None and store.place.blueprint:
+        graph = read()  # without a graph.yaml, the commits may still refute a statement
     return Project(blueprint, graph)
 
 
