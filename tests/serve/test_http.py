@@ -7,6 +7,7 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode, urlsplit
+from urllib.request import ProxyHandler, build_opener
 
 import anyio
 import pytest
@@ -166,3 +167,14 @@ def test_sixteen_clients_lose_nothing(lab):
         == {row.id for row in lab.graph.index(types="idea", limit=None).nodes}
         == written
     )
+
+
+def test_a_header_counts_the_matches_past_the_limit(lab):
+    lab.config("packs: [kg]")
+    for name in ("Dense layers", "Sparse layers", "Tied layers"):
+        lab.graph.kg.create(kind="concept", name=name)
+    with serving(lab) as url:
+        for verb, arguments in {"list": {}, "search": {"query": "layers"}}.items():
+            body = json.dumps({"kind": "concept", "limit": 1, **arguments}).encode()
+            with build_opener(ProxyHandler({})).open(f"{url}api/kg/{verb}", body) as response:
+                assert response.headers["X-Total-Count"] == "3"

@@ -162,8 +162,7 @@ class _Endpoints:
             raise self._access.no_token() if self._access.writable else ReadOnly(operation.name)
         arguments = checked(operation, parse_arguments(await _body(request)))
         answer = await run_in_threadpool(operation.run, self._workspace, **arguments)
-        headers = {"X-Total-Count": str(answer.total)} if isinstance(answer, Rows) else {}
-        return _json(as_json(answer), 200, headers)
+        return _json(as_json(answer), 200, _total_header(answer))
 
     async def request(self, request: Request) -> Response:
         """Runs a request. The body is its text, or a JSON object that has the text as `ops`."""
@@ -234,6 +233,15 @@ def _accepted_types(header: str) -> list[str]:
         entry.partition(";")[0].strip()
         for entry in sorted(header.split(","), key=quality, reverse=True)
     ]
+
+
+def _total_header(answer: object) -> dict[str, str]:
+    """How long a verb's list would be without its limit, if the verb has counted."""
+    if isinstance(answer, Rows):
+        return {"X-Total-Count": str(answer.total)}
+    if isinstance(answer, dict) and "total" in answer:
+        return {"X-Total-Count": str(answer["total"])}
+    return {}
 
 
 def _json(shape: Any, status: int, headers: dict[str, str] | None = None) -> Response:

@@ -27,7 +27,7 @@ class ReadOnly(KnotenError):
     """A client asked for a write that the server does not allow it."""
 
     def __init__(self, tool: str) -> None:
-        hint = "Over HTTP, a write needs `serve --write` and its token."
+        hint = "A write needs `serve --write` and its token, or `knoten-mcp` without --read-only."
         super().__init__(f"{tool} writes, and this server is read-only for you", hint=hint)
 
 
