@@ -92,6 +92,15 @@ def test_the_user_s_hooks_can_use_patterns(team, hook):
     assert (ada.cli("sync").code, team.tip()) == (1, tip)
 
 
+@pytest.mark.parametrize("hook", ["pre-commit", "commit-msg", "pre-push"])
+@pytest.mark.parametrize("stream", [1, 2])
+def test_a_hook_that_refuses_is_heard(team, hook, stream):
+    ada = team("ada")
+    ada.write(f".git/hooks/{hook}", f"#!/bin/sh\necho Not today >&{stream}\nexit 1\n").chmod(0o755)
+    ada.node("a")
+    assert "Not today" in ada.cli("sync").err
+
+
 def test_a_name_that_looks_like_a_pattern_commits_that_file_alone(lab, monkeypatch):
     lab.save()
     lab.write("nodes/a.txt.md.swp", "")

@@ -121,6 +121,19 @@ def test_a_conflict_loses_nothing_and_its_commands_settle_it(lab, team, keep):
     assert ada.git("rev-parse", "HEAD^1") == theirs
 
 
+def test_a_reason_for_a_pushed_commit_is_not_dropped_silently(lab, team):
+    lab.node("a")
+    ada = team("ada")
+    before = team.tip()
+    (ada.root / "nodes/a.md").unlink()
+    ada.save()
+    ada.git("push", "-q")
+    (note,) = ada.graph.sync(amend="filed twice").notes
+    assert not ada.graph.validate(against=before).valid
+    assert ada.run("sh", "-c", note.split("`")[1].replace("HASH", team.tip())).code == 0
+    assert ada.graph.validate(against=before).valid
+
+
 @pytest.mark.parametrize("committed", [False, True])
 def test_the_record_is_amended_only_with_a_reason(lab, team, committed):
     lab.node("a")
@@ -132,7 +145,8 @@ def test_the_record_is_amended_only_with_a_reason(lab, team, committed):
     with pytest.raises(Refused, match="deleted-record"):
         ada.graph.sync()
     assert team.tip() == before
-    assert ada.graph.sync(amend="filed twice").commit == team.tip()
+    synced = ada.graph.sync(amend="filed twice")
+    assert (synced.commit, synced.notes) == (team.tip(), [])
     assert (ada.graph.validate(against=before).valid, ada.graph.log("a").events[-1].reason) == (
         True,
         "filed twice",

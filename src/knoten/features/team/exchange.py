@@ -28,8 +28,14 @@ from knoten.model.violation import Refused, Violation
 from knoten.store import journal
 from knoten.store.git.driver import configure_driver, ignore_working_files
 from knoten.store.lock import locked
+from knoten.text.commits import AMENDS_COMMIT, AMENDS_RECORD
 
 _LOCK_FILE = "knoten-sync.lock"
+_UNUSED_REASON = (
+    "This sync had nothing to commit, so it did not record your reason. To explain an earlier "
+    "commit, run `git commit --allow-empty -m 'Amend the record' "
+    f"-m '{AMENDS_RECORD}: REASON' -m '{AMENDS_COMMIT}: HASH'`, then sync."
+)
 
 
 class Conflict(KnotenError):
@@ -68,6 +74,7 @@ class Exchange:
         self._git = branch.repository
         self._message = message
         self._amend = amend
+        self._has_given_reason = False
         self.branch = branch
         self.committed: list[str] = []
         self.pulled = 0
@@ -96,6 +103,8 @@ class Exchange:
             if upstream and upstream.label != self.remote.label:
                 self._exchange(upstream, push=False)
             self._exchange(self.remote, push=True)
+        if self._amend and not self._has_given_reason:
+            self.notes.append(_UNUSED_REASON)
         for part in self._parts:
             self.notes += part.remarks(self._workspace, bool(self.pulled))
 
@@ -130,6 +139,7 @@ class Exchange:
             judged.raise_if_refused(f"Nothing was committed. Mend the above, or `{undo}` the file.")
             message = self._message or self.with_commit_type(judged.commit_message)
             self.branch.commit(paths, with_reason(message, self._amend))
+        self._has_given_reason = bool(self._amend)
         self.committed.append(message.partition("\n")[0])
         self.consequences = judged.consequences
         return True

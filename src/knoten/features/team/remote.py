@@ -105,7 +105,8 @@ class Remote:
             rejection = "".join(line.split("\t")[2] for line in _ref_lines(output))
             if rejection and "declined" not in rejection and self._has_moved_from(expected):
                 return False
-            reason = f"{complaint.strip()}\n{rejection}".strip("\n") or output.strip()
+            # With no line about a ref, git stopped early, and any output is the pre-push hook's.
+            reason = f"{complaint.strip()}\n{rejection or output.strip()}".strip("\n")
             raise StorageError(f"git push failed: {reason}", hint=_NOT_PUSHED)
         self._last_pushed = commit
         if not self._repository.ask("config", f"branch.{self._branch}.remote"):
