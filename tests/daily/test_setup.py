@@ -171,6 +171,9 @@ def test_tracked_or_global_hooks_are_left_alone_even_by_force(lab, tmp_path, sco
     ran = lab.cli("hook", "--force")
     assert (ran.code, hook.read_text()) == (1, "#!/bin/sh\n")
     assert "knoten -C . validate --staged || exit 1" in ran.err
+    assert "run `knoten hook` again, for the commit-msg hook" in ran.err
+    lab.write(hook, "#!/bin/sh\nknoten -C . validate --staged || exit 1\n").chmod(0o755)
+    assert 'knoten -C . validate --commit-msg "$1" || exit 1' in lab.cli("hook").err
 
 
 def test_only_force_replaces_a_stranger_s_hook_and_never_the_framework_s(lab):

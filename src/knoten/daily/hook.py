@@ -8,6 +8,7 @@ from knoten.console.command import Command, Flag
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Result
+from knoten.errors import StorageError
 from knoten.store.git.driver import configure_driver
 from knoten.store.git.hooks import Hook
 from knoten.store.git.repository import Repository
@@ -61,8 +62,15 @@ def _status(hooks: list[Hook], refused: str, install_command: str) -> HookStatus
 def install_hooks(repository: Repository, root: str, *, force: bool = False) -> None:
     """Installs the merge driver and the hooks of the graph in the folder `root`."""
     configure_driver(repository, root)
-    for graph_hook in _graph_hooks(repository, root):
-        graph_hook.install(force=force)
+    for_rules, for_record = _graph_hooks(repository, root)
+    try:
+        for_rules.install(force=force)
+    except StorageError as error:
+        if not for_record.is_active():
+            again = f"Then run `knoten hook` again, for the {for_record.path.name} hook."
+            error.hint = "\n".join(filter(None, [error.hint, again]))
+        raise
+    for_record.install(force=force)
 
 
 def lint_hook(repository: Repository) -> Hook:
