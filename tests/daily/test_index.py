@@ -51,6 +51,7 @@ def test_keys_that_users_wrote_keep_their_meaning(lab):
     assert steps(lab, "--where", "params.LR=0.10") == "own 2"
     assert steps(lab, "--where", "params.LR=0.1") == "2"
     assert steps(lab, "--where", "params.LR>0.05") == "own 2"
+    assert steps(lab, "--where", "params.l_r>0.05") == "own 2"
     assert steps(lab, "--where", "rule=a<b=c") == "own"
     assert steps(lab, "--where", "results.p<0.05=true") == "own"
 

@@ -29,7 +29,9 @@ def column(snapshot: Snapshot, name: str) -> Column:
     if name.startswith(RESULTS):
         found = Column(in_fields)
     elif name.startswith(PARAMS):
-        found = Column(_in_params(snapshot, name.removeprefix(PARAMS)) | in_fields, in_fields)
+        bare = name.removeprefix(PARAMS)
+        written = _in_own_params(snapshot, bare) | in_fields
+        found = Column(_in_params(snapshot, bare) | written, written)
     elif in_fields:
         found = Column(in_fields, in_fields, _hidden_parameter_note(snapshot, name))
     else:
@@ -88,6 +90,23 @@ def _in_params(snapshot: Snapshot, name: str) -> dict[str, Value]:
         if value is not None:
             found[run_id] = value
     return found
+
+
+def _in_own_params(snapshot: Snapshot, name: str) -> dict[str, Value]:
+    """The values under `params:` in nodes that are no runs, however each spells the name."""
+    run_ids = {run.id for run in all_runs(snapshot)}
+    holders = [each for each in snapshot.field_values("params") if each[0] not in run_ids]
+    if not holders:
+        return {}
+    from knoten.text.settings import name_key
+
+    return {
+        node_id: value
+        for node_id, params in holders
+        if isinstance(params, dict)
+        for key, value in params.items()
+        if value is not None and name_key(key) == name_key(name)
+    }
 
 
 def _hidden_parameter_note(snapshot: Snapshot, name: str) -> str | None:
