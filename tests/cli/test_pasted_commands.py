@@ -10,7 +10,7 @@ from tests.lab import DEATHS, REPOSITORY
 ODD_IDS = ["a$(touch MARK)", "a`touch MARK`", "a b;touch MARK", "it's"]
 OPENS_AN_ARGUMENT = r"(knoten (govern )?[a-z-]+|(?<![\w-])--[a-z-]+|HEAD --) (\S+=)?$"
 NEEDS_NO_QUOTES = (
-    r"(shlex\.\w+|len|next)\(.*|[A-Z_]+|.*words\..*|.*\[:\d+\]|request\.id|again|quoted"
+    r"(shlex\.\w+|typed|len|next)\(.*|[A-Z_]+|.*words\..*|.*\[:\d+\]|request\.id|again|quoted"
 )
 
 
