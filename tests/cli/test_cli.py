@@ -308,7 +308,9 @@ def test_every_command_has_its_documented_method(lab):
     assert all(getattr(knoten, name) for name in knoten.__all__)
 
 
-@pytest.mark.parametrize("command", ["show hyp-vote", "query voting", "index", "frontier", "gates"])
+@pytest.mark.parametrize(
+    "command", ["show hyp-vote", "query voting", "index", "frontier", "gates", "prime"]
+)
 def test_a_warm_read_imports_no_parser(lab, command):
     lab.cli(*command.split())
     ran = lab.run(sys.executable, "-X", "importtime", "-m", "knoten", *command.split())

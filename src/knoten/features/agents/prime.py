@@ -15,7 +15,6 @@ from knoten.features.agents.priming.budget import LeftOut, fitted
 from knoten.features.agents.priming.focus import Focus
 from knoten.features.agents.priming.sections import sections
 from knoten.features.agents.priming.tokens import tokens
-from knoten.features.runs.digest import digest
 from knoten.features.runs.lessons.cached import last_runs
 
 USUAL_BUDGET = 1500
@@ -50,7 +49,11 @@ def prime(
     snapshot = call.read(**scope)
     most = min(max(budget // _CHEAPEST_LINE, 1), _MOST_LINES)
     focus = Focus(call, snapshot, about, most)
-    series = digest.perform(call, **scope) if last_runs(snapshot) else None
+    series = None
+    if last_runs(snapshot):
+        from knoten.features.runs.digest import digest
+
+        series = digest.perform(call, **scope)
     commands = frame.Commands(call.workspace.root, scope)
     text, left_out = fitted(
         list(frame.head(call, focus, about, commands)),

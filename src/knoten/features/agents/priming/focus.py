@@ -6,12 +6,10 @@ import functools
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from knoten.daily.query import fold_runs
 from knoten.engine.call import Call
 from knoten.model.holds import HELD, Hold
 from knoten.model.node import Head
-from knoten.model.snapshot import Filter, Snapshot
-from knoten.store.git.repository import Repository
+from knoten.model.snapshot import Filter, Match, Snapshot, sorted_heads
 
 _NOTE = "note"
 
@@ -31,11 +29,8 @@ class Focus:
         self.snapshot = snapshot
         self.words = words = snapshot.config.words
         self.most = most
-        matches = snapshot.search(about) if about else []
-        self.matches = [match for match in matches if not match.weak]
-        folded, _ = fold_runs(self.matches, snapshot)
-        ranked = dict.fromkeys(match.id for match in (*folded, *self.matches))
-        self._ranks = {node_id: rank for rank, node_id in enumerate(ranked)}
+        self.matches = snapshot.search(about) if about else []
+        self._ranks = _ranks(self.matches, snapshot) if self.matches else {}
         kinds = words.type
         self.reading = [kinds.source, _NOTE]
         self.background = {*self.reading, kinds.question, kinds.run, snapshot.config.gate_type}
@@ -46,14 +41,16 @@ class Focus:
         last = len(self._ranks)
         return min((self._ranks.get(node_id, last) for node_id in ids), default=last)
 
-    def matching(self, where: Filter, but_ids: Collection[str] = ()) -> list[Head]:
+    def matching(self, where: Filter) -> list[Head]:
         """The best matches of the topic among the nodes that pass a filter."""
+        heads = self.snapshot.heads(Filter(ids=self._best_matches(where)))
+        return sorted(heads, key=lambda head: self._ranks[head.id])
+
+    def _best_matches(self, where: Filter, but_ids: Collection[str] = ()) -> list[str]:
         if not self._ranks:
             return []
-        found = (self._ranks.keys() & self.snapshot.ids(where)).difference(but_ids)
-        best = sorted(found, key=self._ranks.__getitem__)[: self.most]
-        heads = self.snapshot.heads(Filter(ids=best))
-        return sorted(heads, key=lambda head: self._ranks[head.id])
+        found = (self._ranks.keys() & self.snapshot.statuses(where)).difference(but_ids)
+        return sorted(found, key=self._ranks.__getitem__)[: self.most]
 
     def pool(
         self,
@@ -72,9 +69,11 @@ class Focus:
         if but_ids:
             unwanted.update(snapshot.ids(_among(where, but_ids)))
         newest = snapshot.heads(where, limit=self.most + len(unwanted), recent_first=True)
-        wanted = {head.id for head in (*newest, *self.matching(where, unwanted))}.union(also)
-        heads = snapshot.heads(_among(where, wanted - unwanted), recent_first=True)
-        heads.sort(key=lambda head: self.topic_rank([head.id]))
+        older = {*self._best_matches(where, unwanted), *also} - {head.id for head in newest}
+        found = (*newest, *snapshot.heads(_among(where, older)))
+        wanted = [head for head in found if head.id not in unwanted]
+        heads = sorted_heads(wanted, limit=None, recent_first=True)
+        heads.sort(key=lambda head: self._ranks.get(head.id, len(self._ranks)))
         return Pool(snapshot.count(where) - len(unwanted), heads)
 
     def meaning(self, status: str) -> Filter:
@@ -94,6 +93,8 @@ class Focus:
         """The nodes that are held in the name that `take` would use."""
         if not self.holds:
             return []
+        from knoten.store.git.repository import Repository
+
         actor = self._workspace.actor or Repository(self._workspace.root).user()
         return [key for key, hold in self.holds.items() if hold.by == actor]
 
@@ -102,6 +103,15 @@ class Focus:
         """The open work that nobody holds."""
         waiting = self.meaning(self.words.status.open)
         return self.pool(waiting, but_types=self.background, but_ids=self.holds)
+
+
+def _ranks(matches: list[Match], snapshot: Snapshot) -> dict[str, int]:
+    """Each node's place in `query`'s answer, followed by the runs that it folds into claims."""
+    from knoten.daily.query import fold_runs
+
+    folded, _ = fold_runs(matches, snapshot)
+    ranked = dict.fromkeys(match.id for match in (*folded, *matches))
+    return {node_id: rank for rank, node_id in enumerate(ranked)}
 
 
 def _among(where: Filter, ids: Collection[str]) -> Filter:

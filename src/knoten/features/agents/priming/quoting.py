@@ -38,8 +38,9 @@ def name(text: str) -> str:
 
 def escaped(text: str) -> str:
     """The text with an escape for each character that is hidden or could deceive."""
-    shown = "".join(each if each.isprintable() else _escape(each) for each in text)
-    return _DECEPTIVE.sub(lambda found: _escape(found[0]), shown)
+    if not text.isprintable():
+        text = "".join(each if each.isprintable() else _escape(each) for each in text)
+    return _DECEPTIVE.sub(lambda found: _escape(found[0]), text)
 
 
 def _escape(character: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from knoten.analysis.compression import general_ids
 from knoten.analysis.doubt import in_question, retracted_or_in_question
@@ -12,10 +13,11 @@ from knoten.features.agents.priming.budget import Item, Section
 from knoten.features.agents.priming.dead_ends import dead_ends
 from knoten.features.agents.priming.focus import Focus, Pool
 from knoten.features.agents.priming.frame import Commands
-from knoten.features.agents.priming.series_lines import digest_items, discard_items
-from knoten.features.runs.lessons.answer import Digest
 from knoten.model.snapshot import Filter
 from knoten.text.values import is_missing
+
+if TYPE_CHECKING:
+    from knoten.features.runs.lessons.answer import Digest
 
 _HEADINGS_AND_SHARES = {
     "questions": ("QUESTION", 4),
@@ -70,6 +72,8 @@ def _unsettled(focus: Focus, frontier: str) -> Iterator[Section]:
 
 
 def _series(focus: Focus, digest: Digest, commands: Commands) -> Iterator[Section]:
+    from knoten.features.agents.priming.series_lines import digest_items, discard_items
+
     facts, outcome = digest_items(digest), focus.words.outcome
     yield _section("digest_lines", facts, len(facts), commands.read("digest", "--all"))
     failed = Filter(statuses=[outcome.discarded, outcome.crashed])
@@ -97,7 +101,7 @@ def _index(focus: Focus, where: Filter, commands: Commands) -> str:
     """The command that lists these nodes. It names only the statuses that are in use."""
     words = [word for kind in where.types or () for word in ("--type", kind)]
     for status in where.statuses or ():
-        if focus.snapshot.heads(Filter(statuses=[status]), limit=1):
+        if focus.snapshot.count(Filter(statuses=[status])):
             words += ["--status", status]
     return commands.read("index", *words)
 

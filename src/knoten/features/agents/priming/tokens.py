@@ -9,7 +9,8 @@ import re
 CHARACTERS_PER_TOKEN = 4
 """No line is counted as cheaper than this, so a budget of 2,500 stays within 10,000 characters."""
 
-_PIECE = re.compile(r"(?P<word>[A-Z]?[a-z]+)|(?P<capitals>[A-Z]+)| (?=[A-Za-z\"(`])|(?P<other>.)")
+# A space before a word is free, so it is no piece.
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|(?! [A-Za-z\"(`]).")
 _CONSONANTS = re.compile(r"[^aeiouy]{3,}")
 _UNLIKE_ENGLISH = re.compile(
     r"[jqz]|k[^es]|..[aiu]$|...o$|aa|ii|uu|sch|ung|eh|^([^aeiou][aeiou]){3,}$"
@@ -22,21 +23,20 @@ def tokens(text: str) -> int:
     return sum(map(_of_line, text.splitlines()))
 
 
+@functools.lru_cache(maxsize=1024)
 def _of_line(line: str) -> int:
-    by_pieces = sum(map(_of_piece, _PIECE.finditer(line)))
+    by_pieces = sum(map(_of_piece, _PIECE.findall(line)))
     return max(by_pieces, math.ceil(len(line) / CHARACTERS_PER_TOKEN)) + 1
 
 
-def _of_piece(piece: re.Match[str]) -> int:
-    """A space before a word is free. A digit, a sign or another script costs a token a byte."""
-    if word := piece["word"]:
-        return _of_word(word.lower())
-    if capitals := piece["capitals"]:
-        return math.ceil(len(capitals) * 2 / 3)
-    return len((piece["other"] or "").encode(errors="replace"))
-
-
 @functools.lru_cache(maxsize=4096)
+def _of_piece(piece: str) -> int:
+    """The tokens of a word or of capitals. A digit, a sign or another script costs one a byte."""
+    if not (piece.isascii() and piece.isalpha()):
+        return len(piece.encode(errors="replace"))
+    return math.ceil(len(piece) * 2 / 3) if piece.isupper() else _of_word(piece.lower())
+
+
 def _of_word(word: str) -> int:
     """Tokenizers know English words whole, and break others into syllables or letters."""
     clusters = sum(len(run) - 2 for run in _CONSONANTS.findall(word))

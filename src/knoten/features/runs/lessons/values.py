@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
-from knoten.features.runs.lessons.answer import Attempt
 from knoten.text.markdown import one_line
 from knoten.text.values import Value, as_text
+
+if TYPE_CHECKING:
+    from knoten.features.runs.lessons.answer import Attempt
 
 _VALUE_WIDTH = 24
 _LONGEST_FLOAT = 8  # characters
