@@ -23,7 +23,8 @@ CREATE TABLE nodes (
     reopen TEXT
 );
 CREATE UNIQUE INDEX nodes_by_name ON nodes (view, name);
-CREATE INDEX nodes_by_status ON nodes (view, status, type, name, id);
+CREATE INDEX nodes_by_status ON nodes (view, status, moved DESC, name, type, id);
+CREATE INDEX nodes_to_reopen ON nodes (view, status, moved DESC, name) WHERE reopen NOT NULL;
 CREATE INDEX nodes_by_type ON nodes (view, type);
 CREATE INDEX nodes_as_hits ON nodes (number, view, id, status);
 CREATE INDEX nodes_with_attachments ON nodes (view, name) WHERE instr(keys, '"attachments"');

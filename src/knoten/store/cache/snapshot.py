@@ -444,6 +444,8 @@ def _best_index(where: Filter) -> str:
         return "INDEXED BY nodes_by_name"
     if where.field in _INDEXED_FIELDS:
         return f"INDEXED BY nodes_with_{where.field}"
+    if where.reopenable:
+        return "INDEXED BY nodes_to_reopen"
     if where.statuses is not None:
         return "INDEXED BY nodes_by_status"
     return "INDEXED BY nodes_by_type" if where.types is not None else ""
