@@ -24,8 +24,11 @@ lint: .venv/installed $(BIOME)
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
+# It times an installed copy, as users have it.
 bench: .venv/installed
-	.venv/bin/python -m bench $(ARGS)
+	rm -rf .venv/bench
+	.venv/bin/python -m pip install --quiet --no-deps --target .venv/bench .
+	PYTHONPATH=$(VENV)/bench .venv/bin/python -m bench $(ARGS)
 
 census: .venv/installed
 	.venv/bin/python -m census $(ARGS)

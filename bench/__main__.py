@@ -1,7 +1,6 @@
 """Usage: python -m bench [--parts PART ...] [--sizes N ...]"""
 
 import argparse
-import compileall
 import os
 import platform
 import tempfile
@@ -25,7 +24,6 @@ from bench import (
     repeats,
     runs,
 )
-from knoten.resources import PACKAGE
 
 PARTS = {
     "histories": histories,
@@ -52,7 +50,6 @@ parser.add_argument(
 )
 options = parser.parse_args()
 
-compileall.compile_dir(PACKAGE, quiet=1)  # as an installed package is
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
 with tempfile.TemporaryDirectory() as scratch:
     os.environ["KNOTEN_CACHE_DIR"] = os.path.join(scratch, "cache")

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import sys
 import time
+from importlib import metadata
 from pathlib import Path
 from unittest import mock
 
@@ -47,6 +48,23 @@ def test_two_installations_each_keep_their_cache(lab, tmp_path):
             db.execute("CREATE TABLE witness (x)")
     read_with_both()
     assert [b"witness" in database.read_bytes() for database in databases()] == [True, True]
+
+
+def test_an_installed_package_is_known_by_the_installers_list_of_its_files(lab, tmp_path):
+    lab.node("a")
+    site = tmp_path / "site-packages"
+    shutil.copytree(Path(knoten.__file__).parent, site / "knoten")
+    real = next(file for file in metadata.files("knoten-graph") if file.name == "RECORD")
+    record = site / real.parent.name / real.name
+    record.parent.mkdir()
+
+    def caches_after_installing(listed):
+        record.write_text(listed)
+        (site / "knoten/store/cache/view.py").touch()
+        assert lab.run(sys.executable, "-m", "knoten", "index", PYTHONPATH=str(site)).code == 0
+        return len(databases())
+
+    assert [caches_after_installing(listed) for listed in ("one", "one", "other")] == [1, 1, 2]
 
 
 def test_upgrades_do_not_pile_up_caches(lab):

@@ -16,6 +16,7 @@ import zlib
 from importlib.machinery import PathFinder
 
 from knoten.resources import PACKAGE
+from knoten.version import __version__
 
 DATABASE = "cache.sqlite"
 
@@ -25,7 +26,7 @@ _PREFIX = "graph-"
 _DAY = 24 * 60 * 60
 _DAYS_KEPT = 30
 _BUILDS_KEPT = 4
-# No code in these folders decides what a cache holds, so `code_version` is spared a look at them.
+# No code in these folders decides what a cache holds, so `_source_stamps` is spared a look at them.
 _FILLS_NO_CACHE = frozenset(
     """__pycache__ assets auditing cli command commands console deciding entities exports
     imports overlays past queries record repository requests semantic serve signing starter team
@@ -59,18 +60,36 @@ def cache_folder(root: str) -> str:
 def code_version() -> int:
     """A number for this build. Any upgrade of knoten, its parsers, Python or SQLite changes it."""
     parsers = (PathFinder.find_spec(name) for name in ("yaml", "markdown_it"))
-    seen = [os.stat(spec.origin) for spec in parsers if spec and spec.origin]
-    folders = [PACKAGE]
+    stamps = [_stamp(os.stat(spec.origin)) for spec in parsers if spec and spec.origin]
+    own = _installed_files() or _source_stamps()
+    checksum = zlib.crc32(repr((sys.version, sqlite3.sqlite_version, stamps, own)).encode())
+    return checksum >> 1 or 1  # SQLite's `user_version` is signed, and 0 in a new database
+
+
+def _installed_files() -> int | None:
+    """A checksum of the installer's list of knoten's files and their hashes, if there is one."""
+    try:
+        with open(f"{PACKAGE}_graph-{__version__}.dist-info/RECORD", "rb") as record:
+            return zlib.crc32(record.read())
+    except OSError:
+        return None
+
+
+def _source_stamps() -> list[tuple[int, int]]:
+    """In a checkout of knoten any file may be edited, so each that matters is looked at."""
+    stamps, folders = [], [PACKAGE]
     while folders:
         with os.scandir(folders.pop()) as entries:
             for entry in entries:
                 if entry.is_file():
-                    seen.append(entry.stat())
+                    stamps.append(_stamp(entry.stat()))
                 elif entry.is_dir() and entry.name not in _FILLS_NO_CACHE:
                     folders.append(entry.path)
-    stamps = sorted([(status.st_size, status.st_mtime_ns) for status in seen])
-    checksum = zlib.crc32(repr((sys.version, sqlite3.sqlite_version, stamps)).encode())
-    return checksum >> 1 or 1  # SQLite's `user_version` is signed, and 0 in a new database
+    return sorted(stamps)
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
 
 
 def prepare(folder: str, root: str) -> bool:
