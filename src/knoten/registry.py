@@ -18,11 +18,12 @@ from knoten.table import Entry, Feature, Group
 TABLE = (DAILY, *FEATURES)
 
 _CORE_EXPORTS = {
+    "knoten.analysis.chains": ("Chain",),
     "knoten.analysis.compression": ("Cluster",),
     "knoten.analysis.contrast": ("Contrast",),
-    "knoten.analysis.doubt": ("Chain",),
     "knoten.analysis.metrics": ("MetricSummary", "Point"),
-    "knoten.analysis.runs": ("Run", "Series"),
+    "knoten.analysis.runs": ("Run",),
+    "knoten.analysis.series_summaries": ("Series",),
     "knoten.errors": (
         "Ambiguous",
         "InvalidInput",

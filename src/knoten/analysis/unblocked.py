@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from knoten.analysis.doubt import Explainer, in_question, retracted, retracted_or_in_question
+from knoten.analysis.doubt import in_question, retracted, retracted_or_in_question
 from knoten.analysis.grounds import Fall
 from knoten.model.snapshot import Filter, Snapshot
+
+if TYPE_CHECKING:
+    from knoten.analysis.chains import Explainer
 
 _Release = tuple[str, str, list[Fall]]
 """A node, why it is free, and the falls behind that."""
@@ -83,4 +87,6 @@ class Releases:
 
     @functools.cached_property
     def _explainer(self) -> Explainer:
+        from knoten.analysis.chains import Explainer
+
         return Explainer(self._snapshot)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Unpack
 
-from knoten.analysis.doubt import chain_along, challengers, grounds_of
+from knoten.analysis.chains import chain_along
+from knoten.analysis.doubt import challengers, grounds_of
 from knoten.analysis.grounds import Fall, Trail
 from knoten.analysis.runs import Run, as_run, inherited_code
 from knoten.console.command import Command

@@ -13,7 +13,8 @@ from knoten.analysis import compression, metrics
 from knoten.analysis.compression import Cluster
 from knoten.analysis.doubt import challengers, in_question, retracted
 from knoten.analysis.metrics import MetricSummary
-from knoten.analysis.runs import Run, Series, all_series, as_run, remember_about_runs
+from knoten.analysis.runs import Run, as_run, remember_about_runs
+from knoten.analysis.series_summaries import Series, all_series
 from knoten.analysis.unblocked import unblocked
 from knoten.console.command import Command
 from knoten.console.flags import capped

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from knoten import extensions
-from knoten.analysis.doubt import Chain, Explainer
+from knoten.analysis.chains import Chain, Explainer
 from knoten.console.command import Command
 from knoten.console.flags import grouped, show_all
 from knoten.console.prose import badge, fact, route, some

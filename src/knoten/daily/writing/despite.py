@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from knoten.analysis.doubt import Explainer, excused_falls
+from knoten.analysis.chains import Explainer
+from knoten.analysis.doubt import excused_falls
 from knoten.analysis.unblocked import Releases
 from knoten.analysis.unsupported import unsupported
 from knoten.engine.draft import Draft
