@@ -1,8 +1,8 @@
 """Run nodes written as knoten files them, and what `analysis/` makes of a graph's runs."""
 
-from knoten.analysis.noise import pooled
-from knoten.analysis.runs import runs
-from knoten.analysis.series_summaries import all_series
+from knoten.analysis.loops.noise import pooled
+from knoten.analysis.loops.runs import runs
+from knoten.analysis.loops.series_summaries import all_series
 from knoten.engine.operation import operation
 from knoten.engine.workspace import Workspace
 from knoten.model.run_edits import edit_text

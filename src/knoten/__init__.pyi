@@ -3,11 +3,11 @@
 from knoten import graph as _graph
 from knoten.analysis.chains import Chain as Chain
 from knoten.analysis.compression import Cluster as Cluster
-from knoten.analysis.contrast import Contrast as Contrast
+from knoten.analysis.loops.contrast import Contrast as Contrast
+from knoten.analysis.loops.runs import Run as Run
+from knoten.analysis.loops.series_summaries import Series as Series
 from knoten.analysis.metrics import MetricSummary as MetricSummary
 from knoten.analysis.metrics import Point as Point
-from knoten.analysis.runs import Run as Run
-from knoten.analysis.series_summaries import Series as Series
 from knoten.daily.affected import Affected as Affected
 from knoten.daily.affected import AffectedNode as AffectedNode
 from knoten.daily.affected import affected as _affected

@@ -20,10 +20,10 @@ TABLE = (DAILY, *FEATURES)
 _CORE_EXPORTS = {
     "knoten.analysis.chains": ("Chain",),
     "knoten.analysis.compression": ("Cluster",),
-    "knoten.analysis.contrast": ("Contrast",),
+    "knoten.analysis.loops.contrast": ("Contrast",),
     "knoten.analysis.metrics": ("MetricSummary", "Point"),
-    "knoten.analysis.runs": ("Run",),
-    "knoten.analysis.series_summaries": ("Series",),
+    "knoten.analysis.loops.runs": ("Run",),
+    "knoten.analysis.loops.series_summaries": ("Series",),
     "knoten.errors": (
         "Ambiguous",
         "InvalidInput",

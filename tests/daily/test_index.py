@@ -120,4 +120,6 @@ def test_a_graph_without_runs_is_spared_the_code_that_reads_them(example, flags)
     ran = example.run(sys.executable, "-X", "importtime", "-m", "knoten", "index", *flags)
     assert "exp-steepest" in ran.out
     assert ("knoten.daily.listing" in ran.err) == bool(flags)
-    assert not any(name in ran.err for name in ("knoten.text.settings", "knoten.analysis.noise"))
+    assert not any(
+        name in ran.err for name in ("knoten.text.settings", "knoten.analysis.loops.noise")
+    )

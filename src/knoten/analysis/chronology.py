@@ -7,7 +7,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.runs import Run
 from knoten.model.node import Head
 from knoten.model.snapshot import Snapshot
 

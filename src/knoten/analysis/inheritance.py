@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
-from knoten.analysis.noise import base_of
-from knoten.analysis.run_facts import RunFacts
+from knoten.analysis.loops.noise import base_of
+from knoten.analysis.loops.run_facts import RunFacts
 from knoten.text.settings import identity, name_key
 from knoten.text.values import Value
 

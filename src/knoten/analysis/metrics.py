@@ -7,7 +7,7 @@ from typing import Any
 
 from knoten.analysis.chronology import oldest_first
 from knoten.analysis.doubt import challengers, retracted_or_in_question
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.runs import Run, runs
 from knoten.model.node import Head
 from knoten.model.numbers import Goal, difference, is_measure, is_nameless, score
 from knoten.model.snapshot import Filter, Snapshot

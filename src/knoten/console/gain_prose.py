@@ -10,8 +10,8 @@ from knoten.console.run_prose import WITHIN_NOISE, signed
 from knoten.text.markdown import one_line
 
 if TYPE_CHECKING:
-    from knoten.analysis.contrast import Contrast
-    from knoten.analysis.runs import Run
+    from knoten.analysis.loops.contrast import Contrast
+    from knoten.analysis.loops.runs import Run
 
 _RERUNS_SHOWN = 5
 _CHANGES_SHOWN = 4

@@ -10,7 +10,7 @@ from knoten.text.markdown import one_line
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from knoten.analysis.runs import Run
+    from knoten.analysis.loops.runs import Run
 
 
 WITHIN_NOISE = "within noise"

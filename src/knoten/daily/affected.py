@@ -9,7 +9,7 @@ from typing import Unpack
 from knoten.analysis.chains import chain_along
 from knoten.analysis.doubt import challengers, grounds_of
 from knoten.analysis.grounds import Fall, Trail
-from knoten.analysis.runs import Run, as_run, inherited_code
+from knoten.analysis.loops.runs import Run, as_run, inherited_code
 from knoten.console.command import Command
 from knoten.console.flags import HISTORY, capped
 from knoten.console.prose import badge, counted, route, table

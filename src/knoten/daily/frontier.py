@@ -12,9 +12,9 @@ from knoten import extensions
 from knoten.analysis import compression, metrics
 from knoten.analysis.compression import Cluster
 from knoten.analysis.doubt import challengers, in_question, retracted
+from knoten.analysis.loops.runs import Run, as_run, remember_about_runs
+from knoten.analysis.loops.series_summaries import Series, all_series
 from knoten.analysis.metrics import MetricSummary
-from knoten.analysis.runs import Run, as_run, remember_about_runs
-from knoten.analysis.series_summaries import Series, all_series
 from knoten.analysis.unblocked import unblocked
 from knoten.console.command import Command
 from knoten.console.flags import capped

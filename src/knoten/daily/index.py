@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from knoten.analysis.compression import general_ids
 from knoten.analysis.doubt import challengers, in_question, retracted
-from knoten.analysis.runs import Run, as_run
+from knoten.analysis.loops.runs import Run, as_run
 from knoten.console.command import Command, Flag, UsageError
 from knoten.console.flags import SEMANTIC
 from knoten.console.prose import TITLE_WIDTH, badge, table

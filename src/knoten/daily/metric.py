@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from knoten.analysis.lineage import ancestors
+from knoten.analysis.loops.runs import by_series, runs
 from knoten.analysis.metrics import MetricSummary, Point, points, record_holder, summaries
-from knoten.analysis.runs import by_series, runs
 from knoten.console.command import Command, Flag
 from knoten.console.flags import show_all
 from knoten.console.gain_prose import record_caveats

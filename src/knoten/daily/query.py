@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 from knoten.analysis.doubt import challengers, in_question, retracted
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.console.command import Argument, Command, Flag
 from knoten.console.flags import SEMANTIC

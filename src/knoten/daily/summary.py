@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from knoten.analysis.doubt import challengers, in_question, retractors
-from knoten.analysis.runs import Run, as_run
+from knoten.analysis.loops.runs import Run, as_run
 from knoten.analysis.unblocked import unblocked
 from knoten.console.prose import fact, some
 from knoten.model.node import Node

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 from knoten.analysis.doubt import retractors
-from knoten.analysis.runs import inherited_code
+from knoten.analysis.loops.runs import inherited_code
 from knoten.console.command import Command, Flag
 from knoten.console.flags import NODES, text_file
 from knoten.console.gain_prose import gain_lines
@@ -41,7 +41,7 @@ from knoten.text.files import BOM
 from knoten.text.values import is_missing
 
 if TYPE_CHECKING:
-    from knoten.analysis.contrast import Contrast
+    from knoten.analysis.loops.contrast import Contrast
 
 
 @dataclass

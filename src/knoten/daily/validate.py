@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from knoten import extensions
-from knoten.analysis.misjudged import wrong_goals
-from knoten.analysis.series_summaries import mixed_series
+from knoten.analysis.loops.misjudged import wrong_goals
+from knoten.analysis.loops.series_summaries import mixed_series
 from knoten.console.command import Command, Flag
 from knoten.console.flags import show_all
 from knoten.console.prose import counted, violation_lines, violations_under

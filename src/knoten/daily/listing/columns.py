@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.runs import Run, runs
 from knoten.errors import nearest
 from knoten.model.numbers import nested_results
 from knoten.model.snapshot import Filter, Snapshot

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from knoten.analysis.contrast import Contrast, contrast, two_runs
-from knoten.analysis.run_facts import SEEDS
+from knoten.analysis.loops.contrast import Contrast, contrast, two_runs
+from knoten.analysis.loops.run_facts import SEEDS
 from knoten.daily.writing.content import Additions, link_records
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput

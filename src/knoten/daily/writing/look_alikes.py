@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from knoten.analysis.doubt import challengers, in_question, retracted
-from knoten.analysis.runs import Run, as_run
+from knoten.analysis.loops.runs import Run, as_run
 from knoten.analysis.unblocked import unblocked
 from knoten.console.prose import counted
 from knoten.model.node import Head, Node

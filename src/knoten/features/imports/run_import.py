@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from knoten.analysis.runs import runs
+from knoten.analysis.loops.runs import runs
 from knoten.engine.draft import Draft
 from knoten.features.imports.dialects import read_log
 from knoten.features.imports.filing.known_rows import (

@@ -7,7 +7,7 @@ from typing import Any
 
 from knoten.analysis.compression import general_ids
 from knoten.analysis.doubt import challengers, retractors
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.daily.frontier import survey
 from knoten.errors import InvalidInput

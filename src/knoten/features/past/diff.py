@@ -9,8 +9,8 @@ from typing import Any
 from knoten.analysis.doubt import in_question
 from knoten.analysis.events import rule_changes, setting_changes
 from knoten.analysis.evidence import experiments
-from knoten.analysis.runs import Run, by_series, runs
-from knoten.analysis.series_summaries import all_series
+from knoten.analysis.loops.runs import Run, by_series, runs
+from knoten.analysis.loops.series_summaries import all_series
 from knoten.analysis.successors import with_verified_renames
 from knoten.analysis.versions import Versions, merges, renames, versions_between
 from knoten.console.command import Command, Flag

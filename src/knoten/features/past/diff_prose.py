@@ -16,7 +16,7 @@ from knoten.text.markdown import one_line
 from knoten.text.values import as_text
 
 if TYPE_CHECKING:
-    from knoten.analysis.runs import Run
+    from knoten.analysis.loops.runs import Run
     from knoten.daily.summary import Summary
     from knoten.features.past.diff import Diff, ResultChange, SeriesChange
 

@@ -13,7 +13,7 @@ from knoten.analysis.evidence import (
     is_retracted,
     killing_trial,
 )
-from knoten.analysis.runs import runs
+from knoten.analysis.loops.runs import runs
 from knoten.analysis.unblocked import Releases
 from knoten.features.reports.outline import Outline
 from knoten.features.reports.passages import mention, passages, section_text

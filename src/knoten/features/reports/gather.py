@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from knoten.analysis.runs import by_series, runs
+from knoten.analysis.loops.runs import by_series, runs
 from knoten.features.reports.entries import Entries
 from knoten.features.reports.outline import Outline, Part
 from knoten.features.reports.passages import described, mention, passages, source

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.runs import Run
 from knoten.console.number_prose import digits_to_tell_apart, rounded, with_error
 from knoten.console.prose import counted
 from knoten.features.reports.quoting import PLAIN

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.runs import Run
 from knoten.daily.writing.look_alikes import LookAlike, look_alikes
 from knoten.features.runs.filing import RunRequest
 from knoten.features.runs.repeats.before_run import Precedent, precedent

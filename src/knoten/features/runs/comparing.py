@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from knoten.analysis.noise import Noise
+from knoten.analysis.loops.noise import Noise
 from knoten.features.runs.repository.secrets import holds_mask
 from knoten.features.runs.spread import margin
 from knoten.model.numbers import Tolerance, difference, is_measure

@@ -14,8 +14,8 @@ from pathlib import Path
 from secrets import token_hex
 from typing import NamedTuple, TypeVar
 
-from knoten.analysis.run_facts import SEEDS
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.run_facts import SEEDS
+from knoten.analysis.loops.runs import Run
 from knoten.daily.writing.content import set_value
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput, KnotenError

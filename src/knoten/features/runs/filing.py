@@ -6,8 +6,8 @@ import os
 import shlex
 from collections.abc import Mapping
 
-from knoten.analysis.run_facts import PARAMS
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.run_facts import PARAMS
+from knoten.analysis.loops.runs import Run
 from knoten.daily.commit import start_node
 from knoten.daily.update import fill_title, release_hold
 from knoten.daily.writing.content import Content, fill

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knoten.analysis.edits import facts_of
-from knoten.analysis.noise import pooled
-from knoten.analysis.run_facts import run_facts
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.edits import facts_of
+from knoten.analysis.loops.noise import pooled
+from knoten.analysis.loops.run_facts import run_facts
+from knoten.analysis.loops.runs import Run, runs
 from knoten.engine.draft import Draft
 from knoten.features.runs.execution import Execution
 from knoten.features.runs.judging import Judging

@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
-from knoten.analysis.noise import measurements, pooled
-from knoten.analysis.run_facts import NOISE, PARAMS, SWEEP, RunFacts, run_facts
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.noise import measurements, pooled
+from knoten.analysis.loops.run_facts import NOISE, PARAMS, SWEEP, RunFacts, run_facts
+from knoten.analysis.loops.runs import Run, runs
 from knoten.daily.commit import start_node
 from knoten.daily.writing.content import Content, fill, link_records, set_fields
 from knoten.engine.draft import Draft

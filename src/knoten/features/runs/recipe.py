@@ -8,8 +8,8 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from knoten.analysis.noise import Noise, pooled
-from knoten.analysis.run_facts import SEEDS
+from knoten.analysis.loops.noise import Noise, pooled
+from knoten.analysis.loops.run_facts import SEEDS
 from knoten.engine.call import Call
 from knoten.engine.operation import operation
 from knoten.engine.result import Result

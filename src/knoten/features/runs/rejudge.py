@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from knoten.analysis.misjudged import Misjudged, misjudged_series, opposite
-from knoten.analysis.runs import Run, best_of, runs, series_tips
+from knoten.analysis.loops.misjudged import Misjudged, misjudged_series, opposite
+from knoten.analysis.loops.runs import Run, best_of, runs, series_tips
 from knoten.console.command import Command, Flag
 from knoten.console.flags import show_all
 from knoten.console.prose import some, write_report_lines

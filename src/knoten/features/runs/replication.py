@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from knoten.analysis.noise import OTHER_CODE
+from knoten.analysis.loops.noise import OTHER_CODE
 from knoten.console.prose import some, table, write_report_lines
 from knoten.daily.writing.content import Content, fill
 from knoten.engine.call import Call

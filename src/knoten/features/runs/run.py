@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any, Unpack
 
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.runs import Run, runs
 from knoten.console.command import AfterDashes, Command, Flag
 from knoten.console.failure import explain
 from knoten.console.flags import NODE, PARTITION, SEMANTIC, Pairs

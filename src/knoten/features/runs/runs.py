@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
-from knoten.analysis import runs as analysis
 from knoten.analysis.doubt import in_question, retracted
+from knoten.analysis.loops import runs as analysis
 from knoten.engine.call import Call, Scope
 from knoten.engine.operation import operation
 from knoten.errors import KnotenError, NotFound, suggest

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from knoten.analysis.runs import Run, best_of, runs, standing_keeps
-from knoten.analysis.series_runs import SeriesRuns
-from knoten.analysis.series_summaries import mixed_series
+from knoten.analysis.loops.runs import Run, best_of, runs, standing_keeps
+from knoten.analysis.loops.series_runs import SeriesRuns
+from knoten.analysis.loops.series_summaries import mixed_series
 from knoten.engine.call import Call
 from knoten.engine.draft import Draft
 from knoten.engine.operation import operation

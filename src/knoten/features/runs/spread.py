@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from knoten.analysis.noise import ERRORS_OF_NOISE, Noise
+from knoten.analysis.loops.noise import ERRORS_OF_NOISE, Noise
 
 _T_OF_FEW_DEGREES = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 

@@ -12,7 +12,7 @@ from secrets import token_hex
 from types import TracebackType
 from typing import Self
 
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.runs import Run, runs
 from knoten.daily.writing.content import Content, Links, link_pairs, link_records
 from knoten.engine.arguments import Words, several
 from knoten.engine.call import Call

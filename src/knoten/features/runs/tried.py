@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from knoten.analysis.doubt import in_question, retracted
-from knoten.analysis.edits import facts_of
-from knoten.analysis.run_facts import run_facts
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.edits import facts_of
+from knoten.analysis.loops.run_facts import run_facts
+from knoten.analysis.loops.runs import Run, runs
 from knoten.console.command import Command, Flag
 from knoten.console.flags import capped, text_file
 from knoten.console.prose import TITLE_WIDTH, badge, counted, fact, table

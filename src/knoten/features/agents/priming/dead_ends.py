@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from knoten.analysis.compression import supersessions
 from knoten.analysis.doubt import retracted, retractors
-from knoten.analysis.runs import by_series, runs
+from knoten.analysis.loops.runs import by_series, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.features.agents.priming.focus import Focus, Pool
 from knoten.model.node import Head

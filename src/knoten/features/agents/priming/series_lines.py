@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.runs import Run, by_series, remember_about_runs, runs
+from knoten.analysis.loops.runs import Run, by_series, remember_about_runs, runs
 from knoten.console.prose import counted, some
 from knoten.console.run_prose import WITHIN_NOISE, tally
 from knoten.features.agents.priming.budget import Item

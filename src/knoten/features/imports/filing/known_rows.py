@@ -8,8 +8,8 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
-from knoten.analysis.lineup import lineup
-from knoten.analysis.run_facts import PARAMS, run_facts
+from knoten.analysis.loops.lineup import lineup
+from knoten.analysis.loops.run_facts import PARAMS, run_facts
 from knoten.errors import InvalidInput
 from knoten.features.imports.meaning.entries import Entry
 from knoten.model.node import Node

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from knoten.analysis.run_facts import PARAMS, SWEEP
-from knoten.analysis.runs import runs
+from knoten.analysis.loops.run_facts import PARAMS, SWEEP
+from knoten.analysis.loops.runs import runs
 from knoten.console.prose import some
 from knoten.engine.draft import Draft
 from knoten.errors import InvalidInput

@@ -6,7 +6,7 @@ import sys
 import zlib
 from typing import Any
 
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.runs import Run
 from knoten.daily.listing.columns import PARAMS, RESULTS, as_number
 from knoten.features.runs.comparing import flattened
 from knoten.model.snapshot import Filter, Snapshot

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from knoten.analysis.contrast import series_noise
+from knoten.analysis.loops.contrast import series_noise
+from knoten.analysis.loops.noise import ERRORS_OF_NOISE, measurements, pooled
+from knoten.analysis.loops.run_facts import seed_draws
 from knoten.analysis.metrics import Point, record_holder
-from knoten.analysis.noise import ERRORS_OF_NOISE, measurements, pooled
-from knoten.analysis.run_facts import seed_draws
 from knoten.daily.metric import track
 from knoten.model.numbers import Goal
 from knoten.model.plain import plain

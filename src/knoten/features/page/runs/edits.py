@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from knoten.analysis.runs import runs
+from knoten.analysis.loops.runs import runs
 from knoten.model.node import Node
 from knoten.model.run_edits import edit_text, logged_edit, section_edit
 from knoten.model.snapshot import Filter, Snapshot

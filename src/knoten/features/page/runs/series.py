@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from knoten.analysis.contrast import series_noise
-from knoten.analysis.runs import Run, by_series, runs
+from knoten.analysis.loops.contrast import series_noise
+from knoten.analysis.loops.runs import Run, by_series, runs
 from knoten.features.page.runs.cells import columns
 from knoten.features.page.runs.digest import digest_fields
 from knoten.features.page.runs.sides import sides

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from knoten.analysis.contrast import Sample, further_edit, run_sample
 from knoten.analysis.inheritance import Hints
-from knoten.analysis.noise import pooled
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.contrast import Sample, further_edit, run_sample
+from knoten.analysis.loops.noise import pooled
+from knoten.analysis.loops.runs import Run, runs
 from knoten.features.page.runs.cells import cell
 from knoten.model.snapshot import Snapshot
 from knoten.text.settings import name_key

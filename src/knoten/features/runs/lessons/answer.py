@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.runs import Run
 from knoten.engine.result import Report
 from knoten.model.numbers import Goal
 from knoten.text.values import Value

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from knoten.analysis.runs import by_series, remember_about_runs, runs
+from knoten.analysis.loops.runs import by_series, remember_about_runs, runs
 from knoten.model.plain import plain
 from knoten.model.snapshot import Snapshot
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from knoten.analysis.noise import Noise
+from knoten.analysis.loops.noise import Noise
 from knoten.features.runs.lessons.answer import NoiseEstimate
 
 _Z_975, _Z_99 = 1.96, 2.326

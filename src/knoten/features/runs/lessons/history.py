@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.noise import Noise, base_of, measurements, pooled, related_series
-from knoten.analysis.run_facts import changed_alone, changed_params, run_facts
-from knoten.analysis.runs import Run, best_of, runs
-from knoten.analysis.series_runs import SeriesRuns
+from knoten.analysis.loops.noise import Noise, base_of, measurements, pooled, related_series
+from knoten.analysis.loops.run_facts import changed_alone, changed_params, run_facts
+from knoten.analysis.loops.runs import Run, best_of, runs
+from knoten.analysis.loops.series_runs import SeriesRuns
 from knoten.model.numbers import score
 from knoten.model.snapshot import Snapshot
 from knoten.text.settings import is_seed, name_key

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable
 
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.runs import Run
 from knoten.features.runs.lessons.answer import Attempt, Parameter
 from knoten.features.runs.lessons.history import History, Move
 from knoten.text.settings import identity, magnitude, name_key

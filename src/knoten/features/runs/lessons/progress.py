@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import sys
 
-from knoten.analysis.runs import Run, runs
-from knoten.analysis.series_summaries import all_series
+from knoten.analysis.loops.runs import Run, runs
+from knoten.analysis.loops.series_summaries import all_series
 from knoten.features.runs.lessons.history import History
 from knoten.model.numbers import difference, score
 

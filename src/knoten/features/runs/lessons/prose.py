@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.runs import Run
 from knoten.console.prose import counted, some
 from knoten.console.run_prose import WITHIN_NOISE, reruns_text, tally
 from knoten.features.runs.lessons.answer import (

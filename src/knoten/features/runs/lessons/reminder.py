@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import shlex
 
-from knoten.analysis.runs import Run, runs
-from knoten.analysis.series_runs import SeriesRuns
+from knoten.analysis.loops.runs import Run, runs
+from knoten.analysis.loops.series_runs import SeriesRuns
 from knoten.features.runs.lessons.history import History
 from knoten.features.runs.lessons.parameters import parameter
 from knoten.features.runs.lessons.piles import SMALLEST_PILE, discards

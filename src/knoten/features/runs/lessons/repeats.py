@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 
-from knoten.analysis.run_facts import tried_change
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.run_facts import tried_change
+from knoten.analysis.loops.runs import Run
 from knoten.features.runs.lessons.answer import Attempt, RunGroup
 from knoten.features.runs.lessons.history import History
 from knoten.features.runs.lessons.values import change_text

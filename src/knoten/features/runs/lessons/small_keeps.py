@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 import itertools
 
-from knoten.analysis.contrast import contrast
-from knoten.analysis.noise import pooled
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.contrast import contrast
+from knoten.analysis.loops.noise import pooled
+from knoten.analysis.loops.runs import Run, runs
 from knoten.errors import InvalidInput
 from knoten.features.runs.lessons.answer import Recheck
 from knoten.features.runs.lessons.history import History

@@ -8,8 +8,8 @@ import shlex
 import statistics
 from collections.abc import Iterator
 
-from knoten.analysis.noise import seed_use
-from knoten.analysis.runs import Run
+from knoten.analysis.loops.noise import seed_use
+from knoten.analysis.loops.runs import Run
 from knoten.console.prose import counted, some
 from knoten.features.runs.lessons.answer import Digest, Parameter, Suggestion
 from knoten.features.runs.lessons.history import History

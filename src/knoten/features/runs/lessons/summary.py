@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from knoten.analysis.misjudged import misjudged_series
-from knoten.analysis.runs import by_series, runs
+from knoten.analysis.loops.misjudged import misjudged_series
+from knoten.analysis.loops.runs import by_series, runs
 from knoten.features.runs.lessons import progress, sweep
 from knoten.features.runs.lessons.answer import Digest
 from knoten.features.runs.lessons.chance import estimate

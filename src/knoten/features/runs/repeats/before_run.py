@@ -6,10 +6,10 @@ from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.edits import facts_of
-from knoten.analysis.noise import base_of
-from knoten.analysis.run_facts import RunFacts, run_facts
-from knoten.analysis.runs import Run, runs
+from knoten.analysis.loops.edits import facts_of
+from knoten.analysis.loops.noise import base_of
+from knoten.analysis.loops.run_facts import RunFacts, run_facts
+from knoten.analysis.loops.runs import Run, runs
 from knoten.analysis.unblocked import unblocked
 from knoten.console.prose import TITLE_WIDTH, counted
 from knoten.console.run_prose import standing

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from knoten.analysis.doubt import retracted
-from knoten.analysis.edits import EditFacts
+from knoten.analysis.loops.edits import EditFacts
 from knoten.model.snapshot import Filter, Snapshot
 from knoten.text.code import code_lines
 from knoten.text.diffs import Block

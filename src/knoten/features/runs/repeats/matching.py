@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from knoten.analysis.edits import Changes, EditFacts
-from knoten.analysis.noise import base_of
-from knoten.analysis.run_facts import RunFacts, changed_params
+from knoten.analysis.loops.edits import Changes, EditFacts
+from knoten.analysis.loops.noise import base_of
+from knoten.analysis.loops.run_facts import RunFacts, changed_params
 from knoten.console.prose import some
 from knoten.text.markdown import one_line
 from knoten.text.settings import is_seed, name_key

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from knoten.analysis.runs import Run, best_of
-from knoten.analysis.series_runs import SeriesRuns
+from knoten.analysis.loops.runs import Run, best_of
+from knoten.analysis.loops.series_runs import SeriesRuns
 from knoten.errors import InvalidInput
 from knoten.features.runs.repository.code import Code
 from knoten.features.runs.repository.diffing import patch_since

@@ -10,7 +10,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.runs import Run, best_of, by_series, remember_about_runs, runs, standing_keeps
+from knoten.analysis.loops.runs import (
+    Run,
+    best_of,
+    by_series,
+    remember_about_runs,
+    runs,
+    standing_keeps,
+)
 from knoten.model.numbers import score
 from knoten.model.plain import plain
 from knoten.model.snapshot import Filter, Snapshot
@@ -83,7 +90,7 @@ def _summaries(snapshot: Snapshot) -> Iterator[Series]:
 
 def _tried_once(misses: list[Run], tries: list[Run], snapshot: Snapshot) -> Iterator[Run]:
     """The misses whose change no other of the `tries` has made."""
-    from knoten.analysis.run_facts import run_facts, tried_change
+    from knoten.analysis.loops.run_facts import run_facts, tried_change
 
     facts = run_facts(snapshot)
 

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Container, Hashable
 from typing import Any, NamedTuple
 
-from knoten.analysis.edits import Changes, EditFacts, facts_of
+from knoten.analysis.loops.edits import Changes, EditFacts, facts_of
 from knoten.model.config import Config
 from knoten.model.node import OWN_KEY, Node
 from knoten.model.numbers import Goal, is_measure

@@ -7,8 +7,8 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
-from knoten.analysis.lineup import lineup
-from knoten.analysis.noise import (
+from knoten.analysis.loops.lineup import lineup
+from knoten.analysis.loops.noise import (
     Pooled,
     base_of,
     is_same_by_seed,
@@ -16,7 +16,7 @@ from knoten.analysis.noise import (
     once_if_equal,
     pooled,
 )
-from knoten.analysis.run_facts import RunFacts, run_facts
+from knoten.analysis.loops.run_facts import RunFacts, run_facts
 from knoten.model.numbers import difference, is_measure
 from knoten.model.snapshot import Snapshot
 from knoten.text.values import Value

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knoten.analysis.edits import facts_of
+from knoten.analysis.loops.edits import facts_of
 from knoten.text.diffs import Block, blocks_of
 from tests.lab import DATA, needs_data
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from typing import overload
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.lineup import lineup
-from knoten.analysis.noise import base_of
-from knoten.analysis.run_facts import RunFacts, run_facts
-from knoten.analysis.runs import Run, runs, tips_among
+from knoten.analysis.loops.lineup import lineup
+from knoten.analysis.loops.noise import base_of
+from knoten.analysis.loops.run_facts import RunFacts, run_facts
+from knoten.analysis.loops.runs import Run, runs, tips_among
 from knoten.model.numbers import Goal, score
 from knoten.model.snapshot import Snapshot
 

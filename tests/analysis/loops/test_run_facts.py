@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from knoten.analysis.run_facts import changed_alone, changed_params, run_facts
-from knoten.analysis.runs import runs
+from knoten.analysis.loops.run_facts import changed_alone, changed_params, run_facts
+from knoten.analysis.loops.runs import runs
 from knoten.engine.draft import Draft
 from knoten.engine.operation import operation
 from knoten.engine.workspace import Workspace

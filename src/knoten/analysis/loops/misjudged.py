@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.runs import Run, by_series, runs
+from knoten.analysis.loops.runs import Run, by_series, runs
 from knoten.model.amendments import amended_status
 from knoten.model.node import Node
 from knoten.model.numbers import Goal, score
@@ -136,7 +136,7 @@ class _Replay:
         """The standard error of a run's margin, if the noise is known."""
         if run.built_on:
             return run.error
-        from knoten.analysis.noise import pooled  # a warm `validate` is spared it
+        from knoten.analysis.loops.noise import pooled  # a warm `validate` is spared it
 
         noise = pooled(self._snapshot).noise.get(run.series)
         return noise.error(run.seeds or 1) if noise else None
@@ -144,7 +144,7 @@ class _Replay:
     def _is_within_noise(self, run: Run) -> bool:
         if run.built_on:
             return bool(run.within_noise)
-        from knoten.analysis.noise import Noise
+        from knoten.analysis.loops.noise import Noise
 
         return Noise.covers(self._margins[run.id], self._error(run) or 0)
 

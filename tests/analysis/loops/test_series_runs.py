@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from knoten.analysis.lineup import Lineup, lineup
-from knoten.analysis.run_facts import run_facts
-from knoten.analysis.runs import best_of, by_series, runs, series_tips, standing_keeps
-from knoten.analysis.series_runs import SeriesRuns
-from knoten.analysis.series_summaries import metrics_of
+from knoten.analysis.loops.lineup import Lineup, lineup
+from knoten.analysis.loops.run_facts import run_facts
+from knoten.analysis.loops.runs import best_of, by_series, runs, series_tips, standing_keeps
+from knoten.analysis.loops.series_runs import SeriesRuns
+from knoten.analysis.loops.series_summaries import metrics_of
 from tests.runs_by_hand import ask, diff, file_run
 
 EDITS = ["", None, diff("lr = 1", "lr = 2"), diff("seed = 1", "seed = 2")]

@@ -55,7 +55,7 @@ def runs(snapshot: Snapshot) -> Mapping[str, Run]:
     def load() -> Mapping[str, Run]:
         if not _has_runs(snapshot):
             return {}
-        from knoten.analysis.run_table import RunTable
+        from knoten.analysis.loops.run_table import RunTable
 
         return RunTable(snapshot, Run)
 

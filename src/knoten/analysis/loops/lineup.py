@@ -9,7 +9,7 @@ import operator
 from collections import deque
 from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping
 
-from knoten.analysis.run_facts import RunFacts, run_facts
+from knoten.analysis.loops.run_facts import RunFacts, run_facts
 from knoten.model.snapshot import Snapshot
 from knoten.text.settings import is_seed
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.lineup import Lineup, bases_first, in_order, lineup
-from knoten.analysis.run_facts import Draw, RunFacts, run_facts, seed_draws
+from knoten.analysis.loops.lineup import Lineup, bases_first, in_order, lineup
+from knoten.analysis.loops.run_facts import Draw, RunFacts, run_facts, seed_draws
 from knoten.model.node import OWN_KEY
 from knoten.model.numbers import is_measure
 from knoten.model.snapshot import Filter, Snapshot

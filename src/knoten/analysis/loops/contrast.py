@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
 from knoten.analysis.inheritance import descents
-from knoten.analysis.noise import (
+from knoten.analysis.loops.noise import (
     Noise,
     independent_values,
     once_if_equal,
@@ -18,7 +18,7 @@ from knoten.analysis.noise import (
     replicated_draws,
     seed_use,
 )
-from knoten.analysis.run_facts import Draw, RunFacts, read_facts, seed_draws
+from knoten.analysis.loops.run_facts import Draw, RunFacts, read_facts, seed_draws
 from knoten.errors import InvalidInput, suggest
 from knoten.model.node import Node
 from knoten.model.numbers import Goal, difference, is_measure, metric_and_goal
