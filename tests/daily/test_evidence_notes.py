@@ -51,6 +51,14 @@ def test_the_frontier_lists_a_claim_whose_last_experiment_was_retracted(lab, by_
     )
 
 
+def test_prime_and_the_report_agree_with_the_frontier_on_a_claim_that_has_results(lab):
+    lab.graph.update("hyp", status="alive", results={"gain": 2})
+    retract(lab, "exp")
+    assert unsupported(lab) == ["hyp"]
+    assert 'hyp "Ramps help" UNSUPPORTED, retracted tests: exp' in lab.graph.prime().text
+    assert "every experiment that tested it has been withdrawn" in lab.cli("report").out
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -11,11 +11,12 @@ from typing import Any, Unpack
 from knoten import extensions
 from knoten.analysis import compression, metrics
 from knoten.analysis.compression import Cluster
-from knoten.analysis.doubt import challengers, in_question, retracted
+from knoten.analysis.doubt import challengers, in_question
 from knoten.analysis.loops.runs import Run, as_run, remember_about_runs
 from knoten.analysis.loops.series_summaries import Series, all_series
 from knoten.analysis.metrics import MetricSummary
 from knoten.analysis.unblocked import unblocked
+from knoten.analysis.unsupported import unsupported
 from knoten.console.command import Command
 from knoten.console.flags import capped
 from knoten.console.prose import CHALLENGED, TITLE_WIDTH, counted, some, table
@@ -174,7 +175,7 @@ def _band_filters(snapshot: Snapshot) -> dict[str, Filter]:
     untested = snapshot.remember("untested", lambda: _untested_gates(snapshot))
     return {
         "in_question": Filter(ids=in_question(snapshot)),
-        "unsupported": Filter(ids=_unsupported(snapshot)),
+        "unsupported": Filter(ids=unsupported(snapshot)),
         "challenged": Filter(ids=challengers(snapshot), statuses=standing),
         "unblocked": Filter(ids=unblocked(snapshot)),
         "open": Filter(statuses=words.statuses_meaning(words.status.open)),
@@ -221,7 +222,7 @@ def _add_reasons(
     for row in rows["in_question"]:
         row.because = f"it rests on {fallen_under[row.id]}, which fell"
     for row in rows["unsupported"]:
-        withdrawn = some(_unsupported(snapshot)[row.id], 3)
+        withdrawn = some(unsupported(snapshot)[row.id], 3)
         row.because = f"every experiment that tested it was retracted: {withdrawn}"
     for row in rows["unblocked"]:
         row.because = why_unblocked[row.id]
@@ -266,17 +267,6 @@ def _met_kill_criteria(snapshot: Snapshot) -> dict[str, str]:
 
     trials = {node.id: killing_trial(node, snapshot) for node in snapshot.nodes(waiting)}
     return {key: f"its kill criterion is met: {trial}" for key, trial in trials.items() if trial}
-
-
-def _unsupported(snapshot: Snapshot) -> dict[str, list[str]]:
-    def compute() -> dict[str, list[str]]:
-        if not retracted(snapshot):
-            return {}
-        from knoten.analysis.unsupported import unsupported  # it loads the parser of expressions
-
-        return unsupported(snapshot)
-
-    return snapshot.whole.remember("unsupported", compute)
 
 
 def _unchecked_claims(snapshot: Snapshot) -> list[str]:

@@ -49,6 +49,13 @@ def test_the_overview_says_what_stands_what_died_and_what_is_next(example, visit
         expect(page.locator(f"section:has(> h2:has-text('{heading}'))")).to_contain_text(text)
 
 
+def test_the_overview_lists_a_claim_whose_experiments_were_retracted(lab, visit):
+    lab.node("hyp", type="hypothesis", status="alive", body="# Ramps help\n")
+    lab.node("exp", "kn:tests=hyp", type="experiment", status="retracted")
+    band = visit(lab.graph).locator("h3:has-text('its experiments were retracted') + *")
+    expect(band).to_contain_text("Ramps help")
+
+
 def test_cards_fold_covered_nodes_under_their_general_node(example, visit):
     page = visit(example.graph, "cards")
     expect(

@@ -31,8 +31,8 @@ Json = dict[str, Any]
 # The fields that the page shows in places of their own.
 _SHOWN_APART = {"id", "type", "status", "tags", "cause", "created", "updated", "links", "results",
                 "repro", "attachments", "commits", OWN_KEY}  # fmt: skip
-_BANDS = ("in_question", "challenged", "unblocked", "open", "unchecked", "reopenable",
-          "untested_gates")  # fmt: skip
+_BANDS = ("in_question", "unsupported", "challenged", "unblocked", "open", "unchecked",
+          "reopenable", "untested_gates")  # fmt: skip
 
 
 def page_data(snapshot: Snapshot, judged: Snapshot) -> Json:

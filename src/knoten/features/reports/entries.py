@@ -15,6 +15,7 @@ from knoten.analysis.evidence import (
 )
 from knoten.analysis.loops.runs import runs
 from knoten.analysis.unblocked import Releases
+from knoten.analysis.unsupported import unsupported
 from knoten.features.reports.outline import Outline
 from knoten.features.reports.passages import mention, passages, section_text
 from knoten.features.reports.selection import Selection
@@ -245,6 +246,8 @@ class Entries:
 
     def _lost_its_evidence(self, node: Node) -> bool:
         snapshot = self._outline.snapshot
+        if node.id in unsupported(snapshot):
+            return True
         if node.status != self._words.status.alive or node.results:
             return False
         return bool(fallen_experiments(node, snapshot)) and not experiments(node, snapshot)

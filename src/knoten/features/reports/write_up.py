@@ -77,7 +77,7 @@ class Claim(Mention):
     """The amendments to its results."""
     despite: list[Excused]
     lost_its_evidence: bool
-    """Whether it stands, although all its experiments have fallen and it has no results."""
+    """Whether it stands, although its experiments were retracted, or died and it has no results."""
     findings: list[Described]
     """Those that come from its experiments and share its fate. They have no entry of their own."""
     supersedes: list[Mention]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from knoten.analysis.doubt import challengers, in_question
 from knoten.analysis.effective import limits_of
+from knoten.analysis.unsupported import unsupported
 from knoten.console.prose import some
 from knoten.daily.summary import Summary, summarise
 from knoten.features.agents.priming.budget import Item
@@ -30,6 +31,8 @@ def standing(focus: Focus, head: Head) -> Item:
         short += f" but in effect {name(limit[0]) if limit[0] else 'unproven'}"
     if summary.challenged_by:
         short += f" CHALLENGED by {_names(summary.challenged_by)}"
+    if withdrawn := unsupported(focus.snapshot).get(head.id):
+        short += f" UNSUPPORTED, retracted tests: {_names(withdrawn)}"
     return Item([head.id], short, _results(summary))
 
 

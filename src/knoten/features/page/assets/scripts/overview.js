@@ -43,6 +43,7 @@ const BANDS = {
     "Settle what is in question",
     ({ doubt: [id] }) => ["“", byId.has(id) ? titleOf(byId.get(id)) : id, "” fell"],
   ],
+  unsupported: ["Alive, but its experiments were retracted"],
   challenged: ["Answer a challenge"],
   unblocked: ["Unblocked", (node) => node.unblocked],
   open: ["Open"],
