@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.inheritance import descents
+from knoten.analysis.loops.inheritance import descents
 from knoten.analysis.loops.noise import (
     Noise,
     independent_values,

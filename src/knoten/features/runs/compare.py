@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from knoten.analysis.doubt import retracted_or_in_question
-from knoten.analysis.inheritance import Descent, descents
 from knoten.analysis.loops.contrast import Contrast, contrast, facts_for, is_same_setup, two_runs
+from knoten.analysis.loops.inheritance import Descent, descents
 from knoten.analysis.loops.run_facts import RunFacts, run_facts
 from knoten.console.command import Command, Flag
 from knoten.console.flags import NODE, show_all

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from knoten.analysis.inheritance import Hints
 from knoten.analysis.loops.contrast import Sample, further_edit, run_sample
+from knoten.analysis.loops.inheritance import Hints
 from knoten.analysis.loops.noise import pooled
 from knoten.analysis.loops.runs import Run, runs
 from knoten.features.page.runs.cells import cell
