@@ -364,3 +364,12 @@ def test_viz_refuses_a_graph_with_no_nodes_folder(tmp_path):
     assert (ran.code, "no nodes/ folder" in ran.err, page.exists()) == (1, True, False)
     (tmp_path / "nodes").mkdir()
     assert (cli("viz", tmp_path, "-o", page).code, page.exists()) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "words", [("metric", "loss"), ("match", "MATCH (n:entity) RETURN n.id"), ("commit", "b")]
+)
+def test_a_failure_names_an_unreadable_config_once(lab, words):
+    lab.config("packs: [kg]\nmetrics: {loss: {goal: min}}\nrelations: {odd: 3}\n")
+    ran = lab.cli(*words)
+    assert (ran.code, ran.err.count("the relation 'odd' is malformed")) == (1, 1)

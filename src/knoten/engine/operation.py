@@ -26,6 +26,7 @@ from knoten.engine.signature import Parameter, parameters_of
 from knoten.engine.workspace import Workspace
 from knoten.errors import KnotenError, storage_errors
 from knoten.extensions import WriteWrapper
+from knoten.model.config import CONFIG_FILE
 from knoten.store import journal
 from knoten.store.cache.database import Cache, with_cache
 from knoten.store.locate import no_graph
@@ -136,6 +137,7 @@ class Operation(Runnable[Parameters, Answer]):
                 perform = functools.partial(self.perform, call, *args, **kwargs)
                 answer = call.wrapped(perform) if self.is_wrapped else perform()
             except KnotenError as error:
+                _blame_unreadable_config(error, call)
                 store.save_view()
                 return error, store.stored(call.left_by_failure)
             store.save_view()
@@ -175,6 +177,14 @@ def procedure(
 ]:
     """Makes a `Procedure` of a function. Unless it `needs_files`, commits alone are a graph."""
     return lambda function: Procedure(name, function, needs_files)
+
+
+def _blame_unreadable_config(error: KnotenError, call: Call) -> None:
+    """A read goes on without `graph.yaml`, so what it then misses may well be declared there."""
+    fault = next((file for file in call.unreadable if file.path == CONFIG_FILE), None)
+    if fault and error.path != CONFIG_FILE:
+        cause = f"That may be because knoten cannot read {fault.error().with_hint()}"
+        error.hint = f"{cause}\n{error.hint}" if error.hint else cause
 
 
 def _lock_for_writing(root: str, cleanup: contextlib.ExitStack) -> list[str]:
