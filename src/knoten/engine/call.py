@@ -50,6 +50,8 @@ class Selection(Protocol):
 
     def check_exportable(self) -> None: ...
 
+    def withholds(self, node_id: str) -> bool: ...
+
     def in_other_state(self, home: CachedSnapshot) -> Snapshot: ...
 
 
@@ -136,6 +138,13 @@ class Call:
         from knoten.model.validity import ValidAt
 
         return ValidAt(snapshot, valid_at)
+
+    def withheld(self, home: CachedSnapshot) -> Callable[[str], bool]:
+        """A test for the ids whose text must not leave the graph, though a link leads to them."""
+        selection = self.selection
+        if selection is None and home.config.mounts:  # a mount may label itself
+            selection = extensions.service("selection")(home, (), {}, self.workspace.clock())
+        return selection.withholds if selection else lambda _: False
 
     def _select(
         self, home: CachedSnapshot, scope: Scope, about: Collection[str]

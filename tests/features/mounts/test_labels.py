@@ -11,6 +11,7 @@ from tests.lab import Lab
 RANKS = st.dictionaries(st.sampled_from("abc"), st.integers(0, 3), min_size=1, max_size=2)
 LABELS = st.dictionaries(st.sampled_from(AXES), RANKS)
 MEMBERS = st.lists(LABELS, max_size=4)
+KINDS = {"source": "active", "experiment": "alive", "finding": "retracted", "gate": "active"}
 
 
 @given(MEMBERS, MEMBERS, MEMBERS, st.sampled_from(AXES))
@@ -110,6 +111,32 @@ def test_a_mount_s_opinion_of_itself_only_lowers(ours, bio):
     shutil.rmtree(bio.root)
     with pytest.raises(BelowFloor):
         ours.graph.index(within="bio", floor={"trust": "lab:0"})
+
+
+@pytest.mark.parametrize("place", ["north/", "bio:"])
+@pytest.mark.parametrize(
+    "command", ["report", "report --json", "export --format json", "viz -o -", "build"]
+)
+def test_no_link_carries_text_out_of_a_part_that_is_not_for_export(ours, bio, place, command):
+    holder, folder = (bio, "") if place == "bio:" else (ours, place)
+    ids = {kind: f"{place.removeprefix('north/')}the-{kind}" for kind in KINDS}
+    for kind, status in KINDS.items():
+        body = "# Hush title\n\nHush body.\n\n## Why it exists\nHush reason.\n"
+        fields = {"url": "https://example.org/hush", "results": "{hush: 1}"}
+        holder.node(f"{folder}the-{kind}", type=kind, status=status, body=body, **fields)
+    ours.node(
+        "claim",
+        *(f"prov:wasDerivedFrom={ids[kind]}" for kind in ("source", "experiment", "finding")),
+        f"kn:survivedGate={ids['gate']}",
+    )
+    words = [*command.split(), *(["--in", "root"] if holder is ours else [])]
+    assert "Hush title" in ours.cli("report", *words[len(command.split()) :]).out
+    if holder is bio:
+        bio.config("labels: {root: {obligations: [no-export]}}")
+    else:
+        labelled(ours, "north: {obligations: [no-export]}")
+    ran = ours.cli(*words)
+    assert (ran.code, "the-source" in ran.out, "hush" in ran.out.lower()) == (0, True, False)
 
 
 @pytest.mark.parametrize("command", ["export --format json", "viz -o ../out", "bundle -o ../out"])

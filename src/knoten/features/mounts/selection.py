@@ -21,7 +21,7 @@ from knoten.features.mounts.labels import (
 )
 from knoten.features.mounts.union import Part, Union
 from knoten.model.config import CONFIG_FILE
-from knoten.model.partitions import ROOT, SELF
+from knoten.model.partitions import ROOT, SELF, partition_of
 from knoten.model.snapshot import Snapshot, Unreadable
 from knoten.store.cache.snapshot import CachedSnapshot
 from knoten.text.values import comma_list
@@ -39,7 +39,7 @@ class Selection:
         about: Iterable[str] = (),
     ) -> None:
         """With no `names` it is the graph itself, and the mounts of the nodes it is `about`."""
-        self.home = home
+        self.home, self._now = home, now
         self._declared = Composition(home.config)
         wanted = comma_list([part for name in names for part in name.split(",")])
         chains = self._declared.chains
@@ -64,6 +64,11 @@ class Selection:
             if NO_EXPORT in label.get(OBLIGATIONS, ()):
                 hint = "Choose the other members with --in."
                 raise BelowFloor(name, f"{name} is labelled {NO_EXPORT}", hint)
+
+    def withholds(self, node_id: str) -> bool:
+        """Whether a node is labelled no-export. It need not be in one of the members."""
+        member = self._mount_holding(node_id) or partition_of(self.home.path(node_id) or "")
+        return NO_EXPORT in self._label(member, self._now).get(OBLIGATIONS, ())
 
     def in_other_state(self, home: CachedSnapshot) -> Snapshot:
         """The same members of another snapshot of this graph."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from knoten.analysis.doubt import in_question
@@ -11,6 +11,8 @@ from knoten.analysis.effective import limits_of
 from knoten.features.past.diff_states import States
 from knoten.model.node import Link, Node
 from knoten.model.snapshot import Filter, Snapshot
+from knoten.text.document import Document
+from knoten.text.values import Value
 
 Part = Literal["holds", "conditional", "in_question", "died", "retracted", "open", "other"]
 _NOTE, _RETRACTION = "note", "retraction"
@@ -19,8 +21,9 @@ _NOTE, _RETRACTION = "note", "retraction"
 class Outline:
     """A graph's nodes, sorted into the entries of a write-up."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, is_withheld: Callable[[str], bool]) -> None:
         self.snapshot = snapshot
+        self._is_withheld = is_withheld
         self.words = words = snapshot.config.words
         self.limits = limits_of(snapshot)
         self.states = States.of(snapshot)
@@ -43,8 +46,14 @@ class Outline:
         self.retracted_experiments = self._take_out(self.retracted_with)
 
     def node(self, node_id: str) -> Node | None:
-        """Any node, even one that the read is not about."""
-        return self.nodes.get(node_id) or self.snapshot.node(node_id)
+        """Any node, even one that the read is not about. One that is withheld has no text."""
+        if node_id in self.nodes:
+            return self.nodes[node_id]
+        node = self.snapshot.node(node_id)
+        if node and self._is_withheld(node_id):
+            fields: dict[str, Value] = {"type": node.type, "status": node.status}
+            return Node(node_id, node.path, Document(fields, {}, "", f"{node_id} (withheld)", []))
+        return node
 
     def citers(self, node_id: str, *rels: str) -> list[Node]:
         """The nodes that link to this one, by these relations or else by any."""

@@ -50,7 +50,7 @@ def report(
     home = call.read_whole(scope.get("as_of"))
     snapshot = call.narrowed(home, scope, exporting=True)
     period = None if since is None else period_since(call, since, home, snapshot)
-    outline = Outline(snapshot)
+    outline = Outline(snapshot, call.withheld(home))
     title = snapshot.config.name or os.path.basename(call.store.root)
     result = gather(outline, Selection(outline, several(tags), period), title, _day(call))
     result.unreadable, result.missing_mounts = call.unreadable, call.missing_mounts or None
