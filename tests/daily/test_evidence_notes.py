@@ -51,6 +51,15 @@ def test_the_frontier_lists_a_claim_whose_last_experiment_was_retracted(lab, by_
     )
 
 
+def test_the_report_tells_why_a_death_stands_although_its_experiment_was_retracted(lab):
+    lab.graph.update("hyp", status="dead")
+    retract(lab, "exp")
+    assert "Retracted, and so no part of its evidence: “Warm-up" in lab.graph.report().markdown
+    lab.graph.update("hyp", despite={"exp": "The rerun is worse too."})
+    said = "**This verdict stands although “Warm-up against none” fell.** The rerun is worse too."
+    assert said in lab.graph.report().markdown
+
+
 def test_prime_and_the_report_agree_with_the_frontier_on_a_claim_that_has_results(lab):
     lab.graph.update("hyp", status="alive", results={"gain": 2})
     retract(lab, "exp")

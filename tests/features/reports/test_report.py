@@ -170,6 +170,16 @@ def test_a_series_is_told_with_its_noise(lab):
     assert "The noise between runs is 0.52" in text
 
 
+def test_a_lucky_record_is_told_with_its_reruns(lab):
+    lab.config("metrics: {loss: {goal: min}}\n")
+    of_series = {"type": "run", "status": "kept", "series": "night", "metric": "loss"}
+    lab.node("first", step=1, results="{loss: 5}", **of_series)
+    lab.node("best", "kn:builtOn=first", step=2, results="{loss: 3}", **of_series)
+    for name, loss in (("again", 4), ("once-more", 4.5)):
+        lab.node(name, "mp:challenges=best", type="replication", results=f"{{loss: {loss}}}")
+    assert "In 2 reruns, the best run gave 4.25 on average." in lab.graph.report().markdown
+
+
 @pytest.mark.parametrize(("metric", "values"), [("loss", (5, 3)), ("accuracy", (3, 5))])
 def test_a_keep_is_called_better_whichever_way_the_metric_runs(lab, tmp_path, metric, values):
     log = tmp_path / "night.csv"

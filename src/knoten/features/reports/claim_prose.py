@@ -54,7 +54,8 @@ class ClaimProse:
         yield from self._related_claims(claim)
         yield from self._evidence(claim)
         for excused in claim.despite:
-            label = f"It stands although {named([excused])} fell."
+            subject = "This verdict" if claim.has_fallen else "It"
+            label = f"{subject} stands although {named([excused])} fell."
             yield self._quoter.block(excused.reason, label)
         if notes := " ".join([*self._standing_notes(claim), *self._citations(claim)]):
             yield notes
@@ -151,6 +152,8 @@ class ClaimProse:
         if pointers := list(self._pointers(claim)):
             also = " also" if sentences or others else ""
             yield f"It{also} draws on {listed(pointers)}."
+        if withdrawn := self._withdrawn_tests(claim):
+            yield f"Retracted, and so no part of its evidence: {self._named(withdrawn)}."
 
     def _corrections(self, claim: Claim) -> Iterator[str]:
         for entry in claim.corrections:
@@ -161,12 +164,19 @@ class ClaimProse:
 
     def _pointers(self, claim: Claim) -> Iterator[str]:
         for home, tests in list(claim.experiments_elsewhere.items())[: self._limit]:
-            if home in self._retracted and [test.id for test in tests] == [home]:
-                told = [claim.rests_on_fallen, *claim.despite]
-                if not any(each and each.id == home for each in told):
-                    yield f"{named(tests)} (retracted)"
-            elif home in self._entries:
+            if home in self._entries and not self._is_withdrawn(home, tests):
                 yield f"{self._named(tests)} (shown under {named([self._entries[home]])})"
+
+    def _withdrawn_tests(self, claim: Claim) -> list[Mention]:
+        """Its retracted experiments, but for those that its entry has named already."""
+        told = {each.id for each in (claim.rests_on_fallen, *claim.despite) if each}
+        elsewhere = claim.experiments_elsewhere.items()
+        withdrawn = (tests[0] for home, tests in elsewhere if self._is_withdrawn(home, tests))
+        return [test for test in withdrawn if test.id not in told]
+
+    def _is_withdrawn(self, home: str, tests: list[Mention]) -> bool:
+        """Whether these are one retracted experiment, which has an entry of its own."""
+        return home in self._retracted and [test.id for test in tests] == [home]
 
     def _standing_notes(self, claim: Claim) -> Iterator[str]:
         is_on_a_ladder = "." in claim.status and plain_words(claim.status) != "open"
@@ -199,6 +209,7 @@ class ClaimProse:
         if claim.freed:
             effects.append(f"It calls for another look at {self._named(claim.freed)}.")
         if effects or claim.id in self._retracted:
-            yield f"**What this affects.** {' '.join(effects) or 'It puts nothing in question.'}"
+            affected = " ".join(effects) or "No claim is in question over it now."
+            yield f"**What this affects.** {affected}"
         if claim.what_would_reopen_this:
             yield self._quoter.block(claim.what_would_reopen_this, "What would reopen it.")

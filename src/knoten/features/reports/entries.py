@@ -89,7 +89,7 @@ class Entries:
             results=self.measurement(node).results,
             metric=self._metric(node),
             corrections=[entry for entry in amendments(node) if "result" in entry],
-            despite=[] if has_fallen else list(self._excused(node)),
+            despite=list(self._excused(node)),
             lost_its_evidence=not has_fallen and self._lost_its_evidence(node),
             findings=[self._finding(finding) for finding in findings],
             supersedes=list(map(mention, outline.supersedes.get(key, ()))),

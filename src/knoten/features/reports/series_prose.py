@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Iterator
 
 from knoten.analysis.loops.runs import Run
@@ -52,7 +53,11 @@ def course(digest: Digest) -> list[str]:
     values = f"from {rounded(start.value, digits)} to {rounded(best.value, digits)}"
     aim = "lower" if digest.goal == "min" else "higher"
     noise = ", which is within the noise" if digest.within_noise else ""
-    return [f"The {metric} went {values} ({aim} is better){noise}."]
+    sentences = [f"The {metric} went {values} ({aim} is better){noise}."]
+    if best.reruns:
+        mean, reruns = statistics.mean(map(float, best.reruns)), counted(len(best.reruns), "rerun")
+        sentences.append(f"In {reruns}, the best run gave {rounded(mean, digits)} on average.")
+    return sentences
 
 
 def _noise(digest: Digest) -> Iterator[str]:
