@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from knoten.console.prose import some
+from knoten.console.prose import counted, some
 from knoten.console.run_prose import WITHIN_NOISE, signed
 from knoten.text.markdown import one_line
 
@@ -33,6 +33,14 @@ def gain_lines(found: Contrast) -> Iterator[str]:
     else:
         yield f"{amount}: {values}. It has no goal, so neither is better."
     yield _basis(found)
+    if found.unpaired:
+        seeds = counted(found.unpaired, "seed")
+        yield f"This leaves out {seeds} that only one of them ran. Rerun the other too."
+    if found.luck_reaches:
+        yield (
+            f"It may still be luck, which with so few measurements reaches {found.luck_reaches} "
+            "standard errors. Rerun both with more seeds."
+        )
     if found.shared_by:
         changes = some([one_line(each, 60) for each in found.shared_by], _CHANGES_SHOWN)
         count = len(found.shared_by)

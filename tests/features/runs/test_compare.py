@@ -42,6 +42,21 @@ def test_the_same_seeds_are_paired(lab, add):
     assert lab.graph.compare("b", "a").contrast.gain == -0.2
 
 
+@pytest.mark.parametrize(("shift", "reach"), [(0.1, None), (0.2, 4.3), (0.3, None)])
+def test_a_gain_that_three_pairs_cannot_tell_from_luck_says_so(lab, add, shift, reach):
+    add("a", {0: 1.0, 1: 2.0, 2: 3.0})
+    add("b", {0: 1.1 - shift, 1: 2.0 - shift, 2: 2.9 - shift})  # 1.7, 3.5 and 5.2 errors
+    assert lab.graph.compare("a", "b").contrast.luck_reaches == reach
+    for words in ("compare a b", "update claim --from-runs a b"):
+        assert ("It may still be luck" in lab.cli(*words.split()).out) == bool(reach)
+
+
+def test_the_seeds_that_pairs_leave_out_are_counted(lab, add):
+    add("a", {0: 1.0, 1: 2.0})
+    add("b", {0: 0.9, 1: 1.8, 2: 9.0, 3: 9.5, 4: 9.1})
+    assert "leaves out 3 seeds that only one of them ran" in lab.cli("compare", "a", "b").out
+
+
 def test_other_seeds_give_each_side_its_own_spread(lab, add):
     add("a", {0: 1.0, 1: 2.0, 2: 3.0})
     add("b", {3: 1.0, 4: 2.0})

@@ -29,6 +29,8 @@ from knoten.text.values import same
 Basis = Literal["pairs", "repeats", "noise"]
 
 _DIGITS, _ERROR_DIGITS = 6, 3
+_REACH_OF_LUCK = {1: 12.7, 2: 4.3, 3: 3.2, 4: 2.8}
+"""Student's t at 95%, by degrees of freedom, where that lies far above two."""
 
 
 @dataclass(kw_only=True)
@@ -57,6 +59,10 @@ class Contrast:
     """The source of the error: `pairs` by seed, each side's `repeats`, or the series' `noise`."""
     noise_runs: int | None = None
     """The measurements that such noise was learnt from, on the side with fewer. 0 if declared."""
+    unpaired: int | None = None
+    """How many seeds of one side the pairs leave out."""
+    luck_reaches: float | None = None
+    """Given if the gain passes two standard errors, but so few measurements let luck pass these."""
     advice: str | None = None
     """How to learn `gain_se`, if it is unknown."""
     shared_by: list[str] | None = None
@@ -162,7 +168,16 @@ def contrast(snapshot: Snapshot, a: Node, b: Node, chosen: str | None = None) ->
     else:
         changes_nothing = found.same_by_seed or is_same_setup(a, b, snapshot)
         found.within_noise = changes_nothing or Noise.covers(found.difference, found.gain_se)
+        found.luck_reaches = _reach_of_luck(found, found.gain_se)
+    if found.basis == "pairs":
+        found.unpaired = len(first.by_seed.keys() ^ second.by_seed.keys()) or None
     return found
+
+
+def _reach_of_luck(found: Contrast, error: float) -> float | None:
+    degrees = found.n - 1 if found.basis == "pairs" else found.n_a + found.n_b - 2
+    reach = None if found.within_noise or found.basis == "noise" else _REACH_OF_LUCK.get(degrees)
+    return reach if reach and abs(found.difference) <= reach * error else None
 
 
 def _agree_seed_for_seed(first: Sample, second: Sample) -> bool:
