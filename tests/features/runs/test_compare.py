@@ -51,6 +51,12 @@ def test_a_gain_that_three_pairs_cannot_tell_from_luck_says_so(lab, add, shift, 
         assert ("It may still be luck" in lab.cli(*words.split()).out) == bool(reach)
 
 
+def test_six_pairs_need_more_than_two_and_a_half_standard_errors(lab, add):
+    add("a", dict.fromkeys(range(6), 10.0) | {0: 11.0})
+    add("b", dict(enumerate([8.9, 7.9, 7.9, 9.9, 9.9, 9.9])))  # 2.46 errors
+    assert lab.graph.compare("a", "b").contrast.luck_reaches == 2.57
+
+
 def test_the_seeds_that_pairs_leave_out_are_counted(lab, add):
     add("a", {0: 1.0, 1: 2.0})
     add("b", {0: 0.9, 1: 1.8, 2: 9.0, 3: 9.5, 4: 9.1})

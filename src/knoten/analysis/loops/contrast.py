@@ -29,8 +29,8 @@ from knoten.text.values import same
 Basis = Literal["pairs", "repeats", "noise"]
 
 _DIGITS, _ERROR_DIGITS = 6, 3
-_REACH_OF_LUCK = {1: 12.7, 2: 4.3, 3: 3.2, 4: 2.8}
-"""Student's t at 95%, by degrees of freedom, where that lies far above two."""
+_REACH_OF_LUCK = dict(enumerate([12.71, 4.3, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26], 1))
+"""Student's t at 95%, by degrees of freedom. With more of them it is close to two."""
 
 
 @dataclass(kw_only=True)
