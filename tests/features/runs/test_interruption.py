@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import io
 import json
 import os
 import pty
@@ -10,6 +11,7 @@ import signal
 import subprocess
 import sys
 import termios
+import threading
 import time
 from pathlib import Path
 
@@ -82,7 +84,7 @@ def test_a_signal_reaches_every_worker(code, number, script):
 
 
 def test_a_worker_may_save_its_work_and_is_told_once(code):
-    code.write("worker.sh", "trap 'sleep .5; echo saved; n=1' TERM\necho up\nuntil [ $n ]; do sleep .1; done; sleep .5")  # fmt: skip
+    code.write("worker.sh", "trap 'sleep .5; echo saved; n=1' TERM\necho up\nfor i in $(seq 600); do [ $n ] && break; sleep .1; done; sleep .5")  # fmt: skip
     with start("sh worker.sh & wait") as process:
         process.stdout.readline()
         process.terminate()
@@ -93,6 +95,18 @@ def test_a_worker_that_ignores_the_signal_is_killed(code, monkeypatch):
     monkeypatch.setattr(workers, "GRACE_SECONDS", 0.5)
     ran = code.graph.run("(trap '' TERM; kill $PPID; exec sleep 60) & echo pid $!; wait", capture={"pid": r"pid (\d+)"})  # fmt: skip
     assert (ends(ran.results["pid"]), "were killed" in str(ran.notes)) == (True, True)
+
+
+def test_a_signal_that_does_not_break_the_wait_is_passed_on(code):
+    """So it is for one that comes just before the wait begins, or that another thread takes."""
+
+    class Interrupting(io.StringIO):
+        def write(self, text):
+            signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+
+    script = "sleep .5; echo up; sleep 20; touch finished"
+    code.graph.run(script, streams=(Interrupting(), io.StringIO()))
+    assert not (code.root / "finished").exists()
 
 
 def test_a_kill_of_the_whole_group_reaches_the_command(code):

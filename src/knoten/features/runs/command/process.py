@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from knoten.features.runs.repository.secrets import Secrets
 from knoten.text.values import Value
 
 _DRAIN_SECONDS = 2
+_TURN_SECONDS = 0.1
 
 Streams = tuple[TextIO, TextIO]
 """Where the command's standard output and its standard error go."""
@@ -67,9 +69,7 @@ def execute(
             Pump(process.stdout, output.stdout, relays[0], secrets),
             Pump(process.stderr, output.stderr, relays[1], secrets),
         ]
-        exit_code = process.wait()
-        if exit_code < 0:  # a signal ended it
-            exit_code = 128 - exit_code
+        exit_code = _wait_for(process)
         finished = Finished(exit_code, seconds=round(time.monotonic() - start, 2))
         _wind_down(finished, pumps, signals)
         finished.results, problems = read_results(results_file, secrets)
@@ -104,6 +104,19 @@ def _start(
         program = secrets.mask(str(error.filename))
         hint = "Leave out the quotes, or use sh -c." if " " in program else None
         raise InvalidInput(f"cannot run {program}: {error.strerror}", hint=hint) from None
+
+
+def _wait_for(process: subprocess.Popen[bytes]) -> int:
+    """Waits for a command's end, and gives its exit code as a shell does.
+
+    A signal that comes just before a wait does not break it, and Python runs the handler only
+    afterwards. So this thread waits in short turns, and another one notices the end at once.
+    """
+    waiter = threading.Thread(target=process.wait, daemon=True)
+    waiter.start()
+    while waiter.is_alive():
+        waiter.join(_TURN_SECONDS)
+    return 128 - process.returncode if process.returncode < 0 else process.returncode
 
 
 def _wind_down(finished: Finished, pumps: list[Pump], signals: Signals) -> None:
