@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -81,7 +82,16 @@ def serving(lab, *flags):
         try:
             yield server.stdout.readline().strip()
         finally:
-            server.terminate()
+            stop(server)
+
+
+def stop(process, how=signal.SIGTERM):
+    """Tells a command to end. One that does not is killed, and fails the test."""
+    process.send_signal(how)
+    try:
+        process.communicate(timeout=60)
+    finally:
+        process.kill()
 
 
 def git(folder, *arguments, **settings):

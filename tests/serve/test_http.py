@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import os
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode, urlsplit
@@ -139,6 +140,18 @@ def test_a_cross_join_ends_at_the_server_s_limit_while_it_goes_on_answering(exam
         assert ask(url, "/api/gates", {})[0] == 200
         assert [each.result()[0] for each in slow] == [408, 408]
         assert ask(url, "/api/gates", {})[0] == 200
+
+
+def test_a_client_that_stalls_cannot_keep_the_server_from_stopping(lab):
+    with socket.socket() as client:
+        with serving(lab) as url:
+            client.connect(("127.0.0.1", urlsplit(url).port))
+            client.sendall(
+                b"POST /api/gates HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"
+            )
+            assert ask(url, "/api/gates", {})[0] == 200
+        with pytest.raises(ConnectionRefusedError):
+            ask(url, "/api/gates", {})
 
 
 def test_sixteen_clients_lose_nothing(lab):

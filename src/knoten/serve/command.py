@@ -16,6 +16,8 @@ from knoten.errors import StorageError, needing
 from knoten.features.page.viz import page_state
 from knoten.serve.access import Access
 
+_GRACE_SECONDS = 10  # with no limit, one open connection keeps a stopped server alive
+
 
 def _run(
     invocation: Invocation,
@@ -41,7 +43,11 @@ def _run(
         click.echo(f"token: {access.token}")
     gc.enable()
     settings = uvicorn.Config(
-        application(workspace, access), log_level="warning", proxy_headers=False, ws="none"
+        application(workspace, access),
+        log_level="warning",
+        proxy_headers=False,
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     uvicorn.Server(settings).run([listener])
 

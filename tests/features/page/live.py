@@ -6,6 +6,8 @@ import signal
 import subprocess
 from urllib.parse import urlsplit
 
+from tests.lab import stop
+
 _EYES = """() => {
   const name = (each) => `${each.tagName} ${each.dataset.node ?? each.dataset.focus ?? each.id}`;
   const scrolled = [...document.querySelectorAll("*")].filter((e) => e.scrollTop || e.scrollLeft);
@@ -81,8 +83,7 @@ class Follower:
             self.url = first_line
 
     def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        self.process.communicate()
+        stop(self.process, how)
 
     @contextlib.contextmanager
     def running(self):
