@@ -4,6 +4,7 @@ import contextlib
 import re
 import shutil
 import signal
+import sys
 
 import pytest
 from playwright.sync_api import expect
@@ -312,6 +313,32 @@ def test_watch_keeps_its_files_from_git_and_leaves_a_still_page(lab, how):
     assert watcher.process.returncode == 0
     assert [file.name for file in lab.root.glob("my page*")] == [watcher.file.name]
     assert watcher.file.read_text("utf-8") == lab.graph.viz().html
+
+
+# Python drops an exception that is raised in a finalizer, such as the one of each call to git.
+SIGNALLED_IN_A_FINALIZER = """
+import signal, sys
+from knoten.features.page.watch import keep_up_to_date
+from knoten import Graph
+signal.signal(signal.SIGINT, signal.default_int_handler)
+stamps = iter("abc")
+class Garbage:
+    def __del__(self):
+        signal.raise_signal(int(sys.argv[1]))
+def write(stamp):
+    print(stamp)
+    if stamp == "b":
+        Garbage()
+    return Graph().viz().html
+keep_up_to_date("page.html", 0.1, stamps.__next__, write, lambda: None)
+"""
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_watch_stops_whenever_the_signal_comes(lab, how):
+    lab.node("a")
+    ran = lab.run(sys.executable, "-c", SIGNALLED_IN_A_FINALIZER, int(how))
+    assert (ran.code, ran.out.split()) == (0, ["a", "b", "None"])
 
 
 def test_watch_makes_its_folder_again_and_a_copy_of_the_page_says_that_it_is_alone(lab, follow):

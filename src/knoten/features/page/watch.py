@@ -97,12 +97,12 @@ def keep_up_to_date(
     """
     gc.enable()
     feed = Feed(path)
-    with contextlib.suppress(KeyboardInterrupt), _ending_as_on_ctrl_c(), feed.running():
+    with contextlib.suppress(KeyboardInterrupt), _ending_as_on_ctrl_c() as received, feed.running():
         stamp = stamp_now()
         feed.publish(write(stamp), stamp)
         started()
         last_error = None
-        while True:
+        while not received:
             time.sleep(pause)
             try:
                 if (now := stamp_now()) != stamp or not feed.is_whole:
@@ -121,14 +121,20 @@ def keep_up_to_date(
 
 
 @contextlib.contextmanager
-def _ending_as_on_ctrl_c() -> Iterator[None]:
-    """Lets `kill` and a closed terminal end the watch in good order too, unless under `nohup`."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
-    for number in fatal:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number in fatal:
-            signal.signal(number, signal.SIG_DFL)
+def _ending_as_on_ctrl_c() -> Iterator[list[int]]:
+    """Lets `kill` and a closed terminal end the watch in good order too, unless under `nohup`.
+
+    It gives the signals that came, since Python drops an interrupt that is raised in a finalizer.
+    """
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    with contextlib.ExitStack() as restore:
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) != signal.SIG_IGN:
+                restore.callback(signal.signal, number, signal.signal(number, interrupt))
+        yield received
