@@ -245,10 +245,10 @@ def test_a_terminal_gets_colour_and_a_progress_bar(lab):
         lab.node(f"n{number}")
     ours, theirs = pty.openpty()
     with open(theirs, "wb") as terminal:
-        subprocess.run(["knoten"], cwd=lab.root, stdout=terminal, stderr=terminal)
+        command = subprocess.Popen(["knoten"], cwd=lab.root, stdout=terminal, stderr=terminal)
     written = b""
     # One read may bring only a part, and the end of a closed terminal comes as an error.
-    with open(ours, "rb", buffering=0) as screen, contextlib.suppress(OSError):
+    with command, open(ours, "rb", buffering=0) as screen, contextlib.suppress(OSError):
         while part := screen.read(100_000):
             written += part
     shown = written.decode()

@@ -3,21 +3,10 @@
 from urllib.parse import urlencode
 
 from knoten import Graph
+from tests.features.page.routes import read_each
 from tests.lab import DATA
 
-_READ = """async (fragments) => {
-  const seen = [];
-  for (const fragment of fragments) {
-    await new Promise((done) => {
-      addEventListener("hashchange", done, { once: true });
-      location.replace(fragment);
-    });
-    for (let more; (more = document.querySelector(".matches .more, .column .more")); ) more.click();
-    seen.push(READ);
-  }
-  return seen;
-}"""
-_AT_ONCE = 150
+_EXTEND = "for (let more; (more = document.querySelector('.matches .more, .column .more')); ) more.click()"
 HISTORIES = ["fermat", "four-color", "igl", "kepler", "paper-igl", "weak-pfr"]
 
 
@@ -32,13 +21,12 @@ WEAK_MATCHES = ids_at(".weak-matches .row > .name")
 
 def read_at(page, view, routes, expression):
     """The value of a script's expression at each route, with the lists of matches extended."""
-    fragments = [f"#{view}?{urlencode({**route, 'n': n})}" for n, route in enumerate(routes)]
-    seen = []
-    for start in range(0, len(fragments), _AT_ONCE):
-        page.evaluate("history.replaceState(null, '', '#')")
-        page.reload()  # Chromium ignores a page that changes its address 200 times in a row
-        seen += page.evaluate(_READ.replace("READ", expression), fragments[start:][:_AT_ONCE])
-    return seen
+    fragments = [f"{view}?{urlencode({**route, 'n': n})}" for n, route in enumerate(routes)]
+    page.evaluate(
+        "history.replaceState(null, '', '#')"
+    )  # the last call may have ended at the first
+    page.reload()
+    return read_each(page, fragments, f"() => {{ {_EXTEND}; return ({expression}); }}")
 
 
 def history(name):

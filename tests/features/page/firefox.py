@@ -134,7 +134,7 @@ def firefox_tab(program, profile):
             with contextlib.closing(socket):
                 yield Tab(socket)
         finally:
-            process.terminate()
+            process.kill()  # its profile is thrown away, so it has nothing to save
 
 
 def _address(process):

@@ -8,26 +8,10 @@ from tests.lab import DATA
 from tests.runs_by_hand import diff, file_run
 
 LOSS = "name: lab\nmetrics:\n  loss: {goal: min}\n"
-_READ_EACH = """async (fragments) => {
-  const [read, found] = [READER, []];
-  for (const fragment of fragments) {
-    await new Promise((done) => {
-      addEventListener("hashchange", done, { once: true });
-      location.hash = fragment;
-    });
-    found.push(read());
-  }
-  return found;
-}"""
 
 
 def fragment(view="runs", **settings):
     return f"{view}?{urlencode(settings)}"
-
-
-def read_each(page, fragments, reader):
-    """What the script `reader` finds at each fragment. Each must differ from the one before."""
-    return page.evaluate(_READ_EACH.replace("READER", reader), fragments)
 
 
 def autoresearch(lab):

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from tests.features.page.nights import LOSS, autoresearch, fragment, random_night, read_each, seeds
+from tests.features.page.nights import LOSS, autoresearch, fragment, random_night, seeds
+from tests.features.page.routes import read_each
 from tests.lab import needs_data
 from tests.runs_by_hand import diff, file_run
 

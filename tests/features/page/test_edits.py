@@ -6,7 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from knoten.features.page.runs import edits
-from tests.features.page.nights import LOSS, read_each
+from tests.features.page.nights import LOSS
+from tests.features.page.routes import read_each
 from tests.lab import DATA, needs_data
 from tests.runs_by_hand import changed_lines, diff, file_old_run, file_run
 

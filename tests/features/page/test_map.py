@@ -1,27 +1,23 @@
 """The map, held to `affected` and `status`."""
 
 import random
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
 from bench.graphs import Writer
 from knoten import Graph
+from tests.features.page.routes import read_each
 from tests.features.page.test_page import choose, ids, show
 from tests.lab import DATA, POST_MORTEM, needs_data
 
-# Chooses each node in turn, and gives what is lit, what is listed as not drawn, and the legend.
-LIT = """async (ids) => {
+# What is chosen, what is lit, what is listed as not drawn, and the legend.
+LIT = """() => {
   const named = (all) => [...document.querySelectorAll(all)].map((each) => each.dataset.node);
-  const found = {};
-  for (const id of ids) {
-    location.hash = `map/${encodeURIComponent(id)}`;
-    while (named(".box.chosen")[0] !== id) await new Promise((done) => setTimeout(done));
-    while (document.querySelector(".undrawn .more")) document.querySelector(".undrawn .more").click();
-    const said = document.querySelector(".key.above").textContent;
-    found[id] = [named(".box.above"), named(".undrawn .name"), said];
-  }
-  return found;
+  while (document.querySelector(".undrawn .more")) document.querySelector(".undrawn .more").click();
+  const said = document.querySelector(".key.above").textContent;
+  return [named(".box.chosen"), named(".box.above"), named(".undrawn .name"), said];
 }"""
 NAMED = "(all) => [...document.querySelectorAll(all)].map((each) => each.dataset.node)"
 OUT_OF_SIGHT = """(selector) => {
@@ -56,7 +52,9 @@ PLACE = """() => {
 def assert_lit_as_affected(graph, visit):
     page = visit(graph, "map")
     every = [claim.id for claim in graph.status().claims]
-    for node_id, (lit, listed, said) in page.evaluate(LIT, every).items():
+    shown = read_each(page, [f"map/{quote(node_id, safe='')}" for node_id in every], LIT)
+    for node_id, (chosen, lit, listed, said) in zip(every, shown, strict=True):
+        assert chosen == [node_id]
         expected = sorted(row.id for row in graph.affected(node_id).affected)
         assert sorted(lit + listed) == expected, node_id
         assert said == f"{len(expected)} would fall with it"

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from bench.graphs import Writer
 from knoten import Graph
+from tests.features.page.routes import read_each
 from tests.lab import POST_MORTEM, REPOSITORY, Lab, run
 
 VIEWS = ["overview", "cards", "map", "metric", "timeline"]
@@ -173,8 +174,11 @@ def test_the_keyboard_is_enough(example, visit):
     page.keyboard.press("/")
     page.keyboard.type("PARALLEL")
     expect(page.locator(".box")).to_have_count(1)
-    while not page.evaluate("document.activeElement.matches('.box')"):
+    for _ in range(100):
         page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.matches('.box')"):
+            break
+    expect(page.locator(".box")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator("aside")).to_be_focused()
     page.keyboard.press("Escape")
@@ -219,12 +223,9 @@ def test_hostile_text_stays_text(lab, visit, tmp_path):
     expect(page.locator("aside img")).to_have_js_property("naturalWidth", 9)
     expect(page.locator("aside .absent")).to_have_count(2)
     assert page.locator("iframe, [onerror], [href^=javascript]").count() == 0
-    for fragment in ("constructor/%", "metric?metric=x&series=y", "timeline?at=-9", "map?around=x"):
-        page.evaluate(
-            "to => new Promise(done => { onhashchange = () => done(); location.hash = to })",
-            fragment,
-        )
-        expect(page.locator("main")).to_contain_text(HOSTILE)
+    odd = ["constructor/%", "metric?metric=x&series=y", "timeline?at=-9", "map?around=x"]
+    for text in read_each(page, odd, "() => document.querySelector('main').textContent"):
+        assert HOSTILE in text
 
 
 def test_a_large_graph_opens_on_a_neighbourhood(tmp_path, visit):

@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 from knoten.console.gain_prose import gain_lines
 from knoten.text.settings import name_key
 from knoten.text.values import as_text
-from tests.features.page.nights import LOSS, autoresearch, fragment, random_night, read_each
+from tests.features.page.nights import LOSS, autoresearch, fragment, random_night
+from tests.features.page.routes import read_each
 from tests.features.runs.test_lucky_seeds import LUCKY_START, seeded
 from tests.lab import needs_data
 from tests.runs_by_hand import diff, file_run

@@ -10,9 +10,9 @@ from tests.features.page.nights import (
     autoresearch,
     fragment,
     random_night,
-    read_each,
     sweep,
 )
+from tests.features.page.routes import read_each
 from tests.lab import DATA, needs_data, serving
 from tests.runs_by_hand import diff, file_run
 

@@ -7,26 +7,18 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.features.page.routes import read_each
 from tests.lab import DATA, Lab, git, needs_data
 
-# Steps through the frames, and gives the text of each box with the number of nodes counted.
-SHOWN = """async () => {
-  const slider = document.querySelector("[type=range]");
-  const found = [];
-  for (let at = 1; at <= slider.max; at++) {
-    await new Promise((done) => {
-      addEventListener("hashchange", done, { once: true });
-      location.hash = `timeline?at=${at}`;
-    });
-    const boxes = [...document.querySelectorAll(".box:not(.unborn)")];
-    const facts = (box) => [...box.querySelectorAll(".pill, .note:not(.holds)")];
-    const totals = [...document.querySelectorAll(".legend .pill")];
-    found.push([
-      boxes.map((box) => [box.dataset.node, facts(box).map((f) => f.textContent.slice(2))]),
-      totals.reduce((sum, pill) => sum + Number(pill.textContent.split(" ").at(-1)), 0),
-    ]);
-  }
-  return found;
+# The text of each box, and the number of nodes counted.
+SHOWN = """() => {
+  const boxes = [...document.querySelectorAll(".box:not(.unborn)")];
+  const facts = (box) => [...box.querySelectorAll(".pill, .note:not(.holds)")];
+  const totals = [...document.querySelectorAll(".legend .pill")];
+  return [
+    boxes.map((box) => [box.dataset.node, facts(box).map((f) => f.textContent.slice(2))]),
+    totals.reduce((sum, pill) => sum + Number(pill.textContent.split(" ").at(-1)), 0),
+  ];
 }"""
 
 
@@ -62,7 +54,9 @@ def assert_is_as_of(graph, visit, at_least):
     drawn = set(page.eval_on_selector_all(".box", "all => all.map(box => box.dataset.node)"))
     frames = list(frames_of(graph))
     assert len(frames) >= at_least
-    for (frame, states), (boxes, total) in zip(frames, page.evaluate(SHOWN), strict=True):
+    last = int(page.get_attribute("[type=range]", "max"))
+    shown = read_each(page, [f"timeline?at={at}" for at in range(1, last + 1)], SHOWN)
+    for (frame, states), (boxes, total) in zip(frames, shown, strict=True):
         claims = graph.status(as_of=frame["caption"][0]).claims
         expected = {claim.id: state_of(claim) for claim in claims}
         assert states == expected, frame["caption"]
