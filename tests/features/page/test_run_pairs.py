@@ -46,8 +46,11 @@ def check_gain(said, found):
     assert (error and number(error), bool(noise)) == (found.gain_se, bool(found.within_noise))
     means = re.search(r"(\S+) → (\S+)\. ", said).groups()
     assert tuple(map(number, means)) == (found.a, found.b)
+    lines = list(gain_lines(found))
     if found.basis:
-        assert list(gain_lines(found))[1] in said
+        assert lines[1] in said
+    for warning in ("This leaves out", "It may still be luck"):
+        assert [line in said for line in lines if warning in line] == [True] * said.count(warning)
     ways = re.search(r"differ in (\d+) ways", said)
     assert (ways and int(ways[1])) == (found.shared_by and len(found.shared_by))
 
@@ -111,6 +114,14 @@ def test_pairs_that_agree_seed_for_seed(lab, visit):
     page = visit(lab.graph, "runs?part=compare&a=main-1&b=main-2")
     expect(page.locator(".digest-head")).to_contain_text("within noise")
     expect(page.locator(".digest-head")).to_contain_text("gave the same loss")
+
+
+def test_pairs_with_few_seeds_or_with_seeds_left_out(lab, visit):
+    for step, losses in enumerate([[1.0, 2.0, 3.0], [0.9, 1.8, 2.7], [0.9, 1.8, 2.7, 9.0]], 1):
+        seeded(lab, step, losses, 1 if step > 1 else None, lr=step)
+    found = lab.graph.compare("main-1", "main-3").contrast
+    assert (found.unpaired, found.luck_reaches) == (1, 4.3)
+    check_pairs(lab.graph, visit, list(itertools.permutations(["main-1", "main-2", "main-3"], 2)))
 
 
 @needs_data

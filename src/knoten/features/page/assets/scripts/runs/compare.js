@@ -60,6 +60,10 @@ function pairCautions([a, b], found, ways) {
     found.sameBySeed &&
       !found.sameSetup &&
       `Each seed that both have gave the same ${a.run.metric}, so any gain is noise.`,
+    found.unpaired > 0 &&
+      `This leaves out ${counted(found.unpaired, "seed")} that only one of them ran. Rerun the other too.`,
+    found.luckReaches &&
+      `It may still be luck, which with so few measurements reaches ${found.luckReaches} standard errors. Rerun both with more seeds.`,
     !found.whyNot && ways.length > 1 && severalWays(ways),
   ].map((text) => text && h("p", {}, text));
 }

@@ -6,6 +6,9 @@ import { cellsOf, cellText, runIndex } from "./data.js";
 
 export const ERRORS_OF_NOISE = 2;
 
+/** Student's t at 95%, from one degree of freedom. With more of them it is close to two. */
+const REACH_OF_LUCK = [12.71, 4.3, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26];
+
 const meanOf = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const toDigits = (number, digits) => Number(number.toPrecision(digits));
 
@@ -68,6 +71,7 @@ function estimateOf(a, b) {
       counts: [seeds.length, seeds.length],
       error,
       basis: "pairs",
+      unpaired: a.seeds.size + b.seeds.size - 2 * seeds.length,
     };
   }
   const found = { means: [a.mean, b.mean], counts: [a.count, b.count] };
@@ -84,6 +88,13 @@ function roundedMeans(means) {
   const gap = Math.abs(paperDifference(...means.map((mean) => toDigits(mean, 14))));
   const needed = gap ? Math.ceil(Math.log10(Math.max(...means.map(Math.abs)) / gap)) + 3 : 0;
   return means.map((mean) => toDigits(mean, Math.min(14, Math.max(6, needed))));
+}
+
+/** How many standard errors luck reaches with so few measurements, if the gain is within them. */
+function reachOfLuck({ basis, counts: [a, b], difference }, error) {
+  const degrees = basis === "pairs" ? a - 1 : a + b - 2;
+  const reach = basis !== "noise" && REACH_OF_LUCK[degrees - 1];
+  return reach && Math.abs(difference) <= reach * error && reach;
 }
 
 function whyNoGain(a, b) {
@@ -122,11 +133,9 @@ export function pairContrast(a, b) {
   };
   if (!source.basis) return found;
   const rounded = toDigits(error, 3);
-  return {
-    ...found,
-    error: rounded,
-    withinNoise: sameSetup || sameBySeed || Math.abs(difference) <= ERRORS_OF_NOISE * rounded,
-  };
+  const withinNoise = sameSetup || sameBySeed || Math.abs(difference) <= ERRORS_OF_NOISE * rounded;
+  const luckReaches = !withinNoise && reachOfLuck(found, rounded);
+  return { ...found, error: rounded, withinNoise, luckReaches };
 }
 
 /** A run and those that it built on, the oldest first. */
