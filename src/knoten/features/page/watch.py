@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import gc
 import json
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from knoten.console.signals import interruptions_handled_by
 from knoten.console.terminal import warn
 from knoten.errors import KnotenError, storage_errors
 from knoten.features.page.document import data_in
@@ -132,9 +132,5 @@ def _ending_as_on_ctrl_c() -> Iterator[list[int]]:
         received.append(number)
         raise KeyboardInterrupt
 
-    with contextlib.ExitStack() as restore:
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            number = getattr(signal, name, None)
-            if number and signal.getsignal(number) != signal.SIG_IGN:
-                restore.callback(signal.signal, number, signal.signal(number, interrupt))
+    with interruptions_handled_by(interrupt):
         yield received

@@ -16,6 +16,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from knoten.console.signals import interruptions_handled_by
+
 GRACE_SECONDS = 10
 
 _SAVING_SECONDS = 3
@@ -51,14 +53,7 @@ class Signals:
     @contextlib.contextmanager
     def caught(self) -> Iterator[Signals]:
         """Catches SIGINT, SIGTERM and SIGHUP for the length of a block."""
-        with contextlib.ExitStack() as restore:
-            for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-                number = getattr(signal, name, None)
-                # Under nohup the command must inherit the ignoring. Only the main thread may ask.
-                if number and signal.getsignal(number) != signal.SIG_IGN:
-                    with contextlib.suppress(ValueError):
-                        previous = signal.signal(number, self._pass_on)
-                        restore.callback(signal.signal, number, previous)
+        with interruptions_handled_by(self._pass_on):
             yield self
 
     def watch(self, command: subprocess.Popen[bytes], mark: str) -> None:
