@@ -22,9 +22,8 @@ WEAK_MATCHES = ids_at(".weak-matches .row > .name")
 def read_at(page, view, routes, expression):
     """The value of a script's expression at each route, with the lists of matches extended."""
     fragments = [f"{view}?{urlencode({**route, 'n': n})}" for n, route in enumerate(routes)]
-    page.evaluate(
-        "history.replaceState(null, '', '#')"
-    )  # the last call may have ended at the first
+    # The last call may have ended at this one's first route.
+    page.evaluate("history.replaceState(null, '', '#')")
     page.reload()
     return read_each(page, fragments, f"() => {{ {_EXTEND}; return ({expression}); }}")
 

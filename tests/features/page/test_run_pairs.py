@@ -3,6 +3,7 @@
 import itertools
 import random
 import re
+import statistics
 
 import pytest
 from playwright.sync_api import expect
@@ -122,6 +123,20 @@ def test_pairs_with_few_seeds_or_with_seeds_left_out(lab, visit):
     found = lab.graph.compare("main-1", "main-3").contrast
     assert (found.unpaired, found.luck_reaches) == (1, 4.3)
     check_pairs(lab.graph, visit, list(itertools.permutations(["main-1", "main-2", "main-3"], 2)))
+
+
+def test_luck_reaches_as_far_as_the_engine_says_for_each_number_of_pairs(lab, visit):
+    pairs = []
+    for count in range(2, 12):
+        base, scatter = [10.0 + seed for seed in range(count)], [1, -1] + [0] * (count - 2)
+        gain = 2.1 * statistics.stdev(scatter) / count**0.5
+        losses = [round(loss - gain + off, 4) for loss, off in zip(base, scatter, strict=True)]
+        seeded(lab, 2 * count, base, lr=2 * count)
+        seeded(lab, 2 * count + 1, losses, 2 * count, lr=2 * count + 1)
+        pairs.append((f"main-{2 * count}", f"main-{2 * count + 1}"))
+    reaches = [lab.graph.compare(*pair).contrast.luck_reaches for pair in pairs]
+    assert list(map(bool, reaches)) == [True] * 9 + [False]
+    check_pairs(lab.graph, visit, pairs)
 
 
 @needs_data
